@@ -1,0 +1,1 @@
+"""The built-in providers. Each registers through the same entry point as a plug-in."""
