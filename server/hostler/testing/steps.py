@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-PATIENCE_SECONDS = 90.0
-"""How long any wait in a test lasts before it fails."""
+from hostler.testing.waiting import PATIENCE_SECONDS
 
 
 class Step:

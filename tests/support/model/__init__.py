@@ -7,6 +7,7 @@ with ScriptedModel() as model:  # point the CLI at model.url, or model.url + "/v
 """
 
 from hostler.testing.steps import Hold, HttpError, Reasoning, Text, ToolCall
+
 from tests.support.model.dialect import Drop, Headers, RawItem, Request
 from tests.support.model.server import ScriptedModel
 

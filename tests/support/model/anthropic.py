@@ -3,6 +3,7 @@
 import json
 
 from hostler.testing.steps import Text, ToolCall
+
 from tests.support.model.dialect import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, content, new_id
 
 USAGE = {

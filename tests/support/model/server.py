@@ -7,6 +7,7 @@ from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from hostler.testing.steps import Hold, HttpError, Text
+
 from tests.support.model import anthropic, gemini, openai_chat, openai_responses
 from tests.support.model.dialect import Dropped, Headers, Request
 

@@ -1,0 +1,49 @@
+"""Fixtures for every suite. A test of one provider gets its own from `hostler.testing.fixtures.ProviderTest`."""
+
+from contextlib import ExitStack
+
+import pytest
+from hostler.testing import Server
+
+from tests.support.model import ScriptedModel
+
+
+@pytest.fixture
+def user_home(tmp_path):
+    """A private HOME."""
+    (tmp_path / "home").mkdir()
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (tmp_path / "work space").mkdir()
+    return tmp_path / "work space"
+
+
+@pytest.fixture
+def start_server(user_home):
+    """Starts servers that share one home: `start_server(env, **initialize_params)`."""
+    with ExitStack() as servers:
+        yield lambda env=None, **initialize: servers.enter_context(Server(user_home, env, **initialize))
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def mock_config(workspace):
+    """Makes a config for the mock: `mock_config(scenario="approval", delay_ms=5)`."""
+
+    def mock_config(**options):
+        return {"workspace": str(workspace), "provider": "mock", "provider_config": {"type": "mock", **options}}
+
+    return mock_config
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as model:
+        yield model
