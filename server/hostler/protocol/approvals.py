@@ -1,0 +1,65 @@
+"""Approvals and questions."""
+
+from typing import Annotated, Literal
+
+from typing_extensions import TypeAliasType
+
+from .base import OPEN, Model
+from .turns import FileChange
+
+ApprovalKind = TypeAliasType(
+    "ApprovalKind",
+    Annotated[Literal["command", "edit", "read", "search", "mcp", "subagent", "question", "plan", "other"], OPEN],
+)
+Decision = TypeAliasType("Decision", Annotated[Literal["allow", "allow_session", "deny"], OPEN])
+Resolution = TypeAliasType("Resolution", Annotated[Literal["allow", "allow_session", "deny", "cancelled"], OPEN])
+
+
+class QuestionOption(Model):
+    label: str
+    description: str | None = None
+
+
+class Question(Model):
+    id: str
+    text: str
+    header: str | None = None
+    options: list[QuestionOption]
+    """Suggestions. An answer may be any text."""
+    multiple: bool | None = None
+
+
+class ApprovalRequested(Model):
+    """The provider waits for `approval/respond`."""
+
+    type: Literal["approval_requested"] = "approval_requested"
+    approval_id: str
+    kind: ApprovalKind
+    title: str
+    item_id: str | None = None
+    command: str | None = None
+    detail: str | None = None
+    """The reason given, or the plan to approve, as Markdown."""
+    changes: list[FileChange] | None = None
+    questions: list[Question] | None = None
+
+
+class ApprovalResolved(Model):
+    """Exactly one follows each request."""
+
+    type: Literal["approval_resolved"] = "approval_resolved"
+    approval_id: str
+    decision: Resolution
+    message: str | None = None
+    answers: dict[str, list[str]] | None = None
+
+
+class ApprovalRespondParams(Model):
+    session_id: str
+    approval_id: str
+    decision: Decision
+    """`allow_session` also covers the same request later in this session."""
+    message: str | None = None
+    """Why it is denied. It reaches the model where the CLI has a way."""
+    answers: dict[str, list[str]] | None = None
+    """The chosen labels, or free text, by question id."""

@@ -1,0 +1,186 @@
+"""The one method table. Dispatch, the schema, the clients and the reference all come from it."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+from . import agents, approvals, events, lifecycle, providers, sessions, turns
+from .base import Empty, Model
+
+P = ParamSpec("P")
+R = TypeVar("R", bound=Model)
+
+
+class Method(Generic[P, R]):
+    """A row of the table. On an instance of `Methods` it is a typed call that takes the params as keywords."""
+
+    def __init__(self, name: str, params: Callable[P, Model], result: type[R], summary: str) -> None:
+        self.name = name
+        self.params = cast(type[Model], params)
+        self.result = result
+        self.summary = summary
+
+    def __set_name__(self, owner: type, attribute: str) -> None:
+        self.attribute = attribute
+
+    def __get__(self, caller: "Methods", owner: type) -> Callable[P, Awaitable[R]]:
+        return lambda *_, **params: caller.call(self, self.params.model_validate(params, extra="forbid"))
+
+
+class Methods:
+    async def call(self, method: Method[Any, R], params: Model) -> R:
+        raise NotImplementedError
+
+    initialize = Method(
+        "initialize", lifecycle.InitializeParams, lifecycle.InitializeResult, "Opens the connection. First, and once."
+    )
+    shutdown = Method("shutdown", Empty, Empty, "Interrupts this server's turns, stops its providers and exits.")
+
+    provider_list = Method(
+        "provider/list",
+        providers.ProviderListParams,
+        providers.ProviderListResult,
+        "Every registered provider: whether it can run, what it can do, and its config form.",
+    )
+    provider_models = Method(
+        "provider/models", providers.ProviderModelsParams, providers.ProviderModelsResult, "A provider's models."
+    )
+
+    agent_create = Method("agent/create", agents.ConfigParams, agents.AgentResult, "Creates an agent.")
+    agent_list = Method("agent/list", Empty, agents.AgentListResult, "Every agent, oldest first.")
+    agent_delete = Method(
+        "agent/delete",
+        agents.AgentParams,
+        Empty,
+        "Deletes an agent with its sessions and folder. A `conflict` while one of its turns runs.",
+    )
+    agent_clone = Method(
+        "agent/clone",
+        agents.AgentCloneParams,
+        agents.AgentResult,
+        "Copies an agent, without what ties it to a conversation.",
+    )
+    config_read = Method("config/read", agents.AgentParams, agents.AgentResult, "An agent's config.")
+    config_update = Method(
+        "config/update",
+        agents.ConfigUpdateParams,
+        agents.AgentResult,
+        "Patches an agent's config. It is saved at once and applies from the next turn.",
+    )
+    config_validate = Method(
+        "config/validate", agents.ConfigParams, agents.ConfigValidateResult, "Checks a config and stores nothing."
+    )
+    config_import = Method(
+        "config/import", agents.ConfigImportParams, agents.ConfigImportResult, "Imports the agents of a Wardian file."
+    )
+    config_export = Method(
+        "config/export", agents.ConfigExportParams, agents.ConfigExportResult, "Agents in Wardian's format."
+    )
+    context_preview = Method(
+        "context/preview",
+        agents.AgentParams,
+        agents.ContextPreviewResult,
+        "Exactly what the agent's provider is given, where each part came from, and what is left out.",
+    )
+
+    session_spawn = Method(
+        "session/spawn",
+        sessions.SessionSpawnParams,
+        sessions.SessionResult,
+        "Begins a session, subscribes from its start and warms its provider. The workspace is taken as trusted.",
+    )
+    session_resume = Method(
+        "session/resume",
+        sessions.SessionResumeParams,
+        sessions.SessionReadResult,
+        "Subscribes to a session, warms its provider and runs its queued turns.",
+    )
+    session_read = Method(
+        "session/read", sessions.SessionParams, sessions.SessionReadResult, "A session as it stands. Starts nothing."
+    )
+    session_rename = Method(
+        "session/rename", sessions.SessionRenameParams, sessions.SessionResult, "Sets a session's title."
+    )
+    session_list = Method(
+        "session/list", sessions.SessionListParams, sessions.SessionListResult, "A page of sessions, newest first."
+    )
+    session_switch = Method(
+        "session/switch",
+        sessions.SessionSwitchParams,
+        sessions.SessionResult,
+        "Moves a session to another provider or model, from its next turn.",
+    )
+    session_fork = Method(
+        "session/fork",
+        sessions.SessionForkParams,
+        sessions.SessionResult,
+        "Copies a session's finished turns into a new one, and subscribes from its start.",
+    )
+    session_stop = Method(
+        "session/stop",
+        sessions.SessionParams,
+        Empty,
+        "Interrupts running and queued turns and stops the provider. Subscriptions stay.",
+    )
+    session_delete = Method(
+        "session/delete", sessions.SessionParams, Empty, "Stops a session and deletes its journal and snapshots."
+    )
+    session_launch = Method(
+        "session/launch",
+        sessions.SessionParams,
+        sessions.SessionLaunchResult,
+        "Stops the idle provider and gives the command that opens the conversation in its own terminal UI.",
+    )
+
+    turn_start = Method(
+        "turn/start",
+        turns.TurnStartParams,
+        turns.TurnStartResult,
+        "Queues a prompt and answers once it is on disk. Subscribes the caller and resumes a stopped session.",
+    )
+    turn_steer = Method(
+        "turn/steer",
+        turns.TurnSteerParams,
+        turns.TurnSteerResult,
+        "Adds a message to the running turn, or queues it where that cannot be done.",
+    )
+    turn_interrupt = Method(
+        "turn/interrupt", turns.TurnInterruptParams, Empty, "Ends turns, and the commands that they are running."
+    )
+    turn_diff = Method(
+        "turn/diff", turns.TurnParams, turns.TurnDiffResult, "What changed in the workspace while a turn ran."
+    )
+    turn_file = Method(
+        "turn/file", turns.TurnFileParams, turns.TurnFileResult, "A changed file before and after a turn, whole."
+    )
+    turn_revert = Method(
+        "turn/revert",
+        turns.TurnParams,
+        turns.TurnRevertResult,
+        "Undoes a turn's changes, all or none. A `conflict` if a file has changed since, or another turn overlapped.",
+    )
+    approval_respond = Method(
+        "approval/respond", approvals.ApprovalRespondParams, Empty, "Answers an approval. The first answer wins."
+    )
+
+    events_subscribe = Method(
+        "events/subscribe",
+        events.EventsSubscribeParams,
+        events.EventsSubscribeResult,
+        "Follows a session's events. Starts nothing.",
+    )
+    events_unsubscribe = Method("events/unsubscribe", sessions.SessionParams, Empty, "Stops following a session.")
+    events_read = Method(
+        "events/read", events.EventsReadParams, events.EventsReadResult, "A page of a session's journal, in order."
+    )
+    file_read = Method(
+        "file/read", sessions.FileReadParams, sessions.FileReadResult, "A file that a `file` event announced."
+    )
+
+
+METHODS: dict[str, Method[Any, Any]] = {row.name: row for row in vars(Methods).values() if isinstance(row, Method)}
+
+NOTIFICATIONS: dict[str, type[Model]] = {
+    "session/event": events.SessionEvent,
+    "agent/changed": agents.AgentChanged,
+    "session/changed": sessions.SessionChanged,
+}

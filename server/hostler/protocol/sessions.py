@@ -1,0 +1,113 @@
+"""Sessions: conversations with an agent."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, SkipValidation
+from typing_extensions import TypeAliasType
+
+from .approvals import ApprovalRequested
+from .base import OPEN, Model, Seq, Time
+from .config import AgentConfig, ProviderChoice
+
+SessionStatus = TypeAliasType(
+    "SessionStatus", Annotated[Literal["starting", "idle", "running", "waiting", "stopped"], OPEN]
+)
+
+
+class Session(Model):
+    session_id: str
+    agent_id: str
+    workspace: str
+    provider: str
+    model: str | None = None
+    override: ProviderChoice | None = None
+    parent_session_id: str | None = None
+    status: SessionStatus
+    last_seq: int
+    title: str | None = None
+    created_at: Time
+    updated_at: Time
+
+
+class SessionParams(Model):
+    session_id: str
+
+
+class SessionResult(Model):
+    session: Session
+
+
+class SessionReadResult(SessionResult):
+    pending_approvals: list[ApprovalRequested]
+
+
+class SessionSpawnParams(Model):
+    agent_id: str | None = None
+    config: SkipValidation[AgentConfig] | None = None
+    """In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one."""
+    override: SkipValidation[ProviderChoice] | None = None
+    parent_session_id: str | None = None
+    """Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice."""
+    provider_session_id: str | None = None
+    """Continue a conversation that was begun in the CLI itself."""
+
+
+class SessionResumeParams(SessionParams):
+    after_seq: Seq | None = None
+    """Send the events after this one. Default: from now."""
+
+
+class SessionRenameParams(SessionParams):
+    title: Annotated[str, Field(max_length=1000)] | None = None
+    """Default: the start of the first prompt."""
+
+
+class SessionListParams(Model):
+    agent_id: str | None = None
+    workspace: str | None = None
+    cursor: str | None = None
+    limit: Annotated[int, Field(ge=1)] | None = None
+    """Default 100; a page holds at most 1,000."""
+
+
+class SessionListResult(Model):
+    sessions: list[Session]
+    next_cursor: str | None = None
+
+
+class SessionSwitchParams(SessionParams):
+    override: SkipValidation[ProviderChoice] | None = None
+    """Absent for the agent's own choice."""
+    handoff: bool | None = None
+    """With false the new provider is told nothing of earlier turns."""
+
+
+class SessionForkParams(SessionParams):
+    override: SkipValidation[ProviderChoice] | None = None
+    before_turn_id: str | None = None
+    """Leave out this turn and all later ones. Files are not changed."""
+
+
+class SessionLaunchResult(Model):
+    argv: list[str]
+    env: dict[str, str]
+    """Additions to the environment. Never a key."""
+    unset_env: list[str] | None = None
+    cwd: str
+
+
+class FileReadParams(SessionParams):
+    path: str
+    """A path that a `file` event announced."""
+
+
+class FileReadResult(Model):
+    media_type: str
+    data: str
+    """Base64."""
+
+
+class SessionChanged(Model):
+    session_id: str
+    session: Session | None = None
+    """Absent when it was deleted."""

@@ -1,0 +1,135 @@
+"""Turns: a prompt and everything up to its end."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+from typing_extensions import TypeAliasType
+
+from .base import OPEN, TAGGED, Model, Time
+
+
+class TextInput(Model):
+    type: Literal["text"] = "text"
+    text: str
+
+
+class ImageInput(Model):
+    type: Literal["image"] = "image"
+    media_type: Annotated[str, Field(pattern=r"^image/[A-Za-z0-9.+-]+$")]
+    data: Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]+={0,2}$")]
+    """Base64."""
+
+
+class LineRange(Model):
+    """Lines counted from 1, both ends included."""
+
+    start_line: Annotated[int, Field(ge=1)]
+    end_line: Annotated[int, Field(ge=1)]
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.end_line < self.start_line:
+            raise ValueError("end_line is before start_line")
+        return self
+
+
+class FileInput(Model):
+    type: Literal["file"] = "file"
+    path: str
+    """Absolute, or relative to the workspace."""
+    text: str | None = None
+    """The whole of an unsaved buffer. Without it the file is read from disk."""
+    range: LineRange | None = None
+
+
+Input = TypeAliasType("Input", Annotated[TextInput | ImageInput | FileInput, TAGGED, OPEN])
+
+ChangeKind = TypeAliasType("ChangeKind", Annotated[Literal["add", "update", "delete"], OPEN])
+
+
+class FileChange(Model):
+    path: str
+    kind: ChangeKind
+    diff: str
+    """A unified diff."""
+
+
+class Usage(Model):
+    """What one turn cost."""
+
+    input_tokens: int = 0
+    """Cached tokens included."""
+    cached_input_tokens: int = 0
+    output_tokens: int = 0
+    """Reasoning included."""
+    cost_usd: float | None = None
+
+
+FailureKind = TypeAliasType(
+    "FailureKind",
+    Annotated[
+        Literal[
+            "auth", "rate_limit", "overloaded", "context_window", "max_turns", "provider_exited", "protocol", "other"
+        ],
+        OPEN,
+    ],
+)
+
+
+class TurnError(Model):
+    kind: FailureKind
+    message: str
+    resets_at: Time | None = None
+    exit_code: int | None = None
+    stderr_tail: str | None = None
+
+
+class TurnSteerParams(Model):
+    session_id: str
+    input: Annotated[list[Input], Field(min_length=1)]
+
+
+class TurnSteerResult(Model):
+    turn_id: str
+    steered: bool
+    """False if it was queued as a new turn."""
+
+
+class TurnStartParams(TurnSteerParams):
+    idempotency_key: str | None = None
+    """Sending it again returns the same turn, for as long as the session lasts."""
+
+
+class TurnStartResult(Model):
+    turn_id: str
+
+
+class TurnInterruptParams(Model):
+    session_id: str
+    turn_id: str | None = None
+    """Default: the running turn and all that are queued."""
+
+
+class TurnParams(Model):
+    session_id: str
+    turn_id: str
+
+
+class TurnDiffResult(Model):
+    changes: list[FileChange]
+
+
+class TurnFileParams(TurnParams):
+    path: str
+    """A path from `turn/diff`."""
+
+
+class TurnFileResult(Model):
+    before: str | None = None
+    """Base64. Absent if the turn added the file."""
+    after: str | None = None
+    """Base64. Absent if the turn deleted the file."""
+
+
+class TurnRevertResult(Model):
+    paths: list[str]

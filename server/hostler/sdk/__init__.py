@@ -1,0 +1,51 @@
+"""The public API for providers. docs/writing-a-provider.md is its guide."""
+
+from .config import CliConfig, Config, DroppedOnClone, Legacy
+from .conversation import Answer, Ask, Checkpoint, Continuation, Conversation, Host, KeepAlive, Prompt, Report, Retry
+from .errors import ContinuationLost, ProviderError
+from .helpers import file_change, kind_of_status, lines_of, without_flags
+from .launch import Api, Context, Fork, InstructionSpec, Launch, Skill, Terminal
+from .process import Child, Spawn, output_of, spawn
+from .provider import Adoption, Cli, Exchange, Provider
+from .registry import Registry
+from .tasks import background
+
+__all__ = [
+    "Adoption",
+    "Answer",
+    "Api",
+    "Ask",
+    "Checkpoint",
+    "Child",
+    "Cli",
+    "CliConfig",
+    "Config",
+    "Context",
+    "Continuation",
+    "ContinuationLost",
+    "Conversation",
+    "DroppedOnClone",
+    "Exchange",
+    "Fork",
+    "Host",
+    "InstructionSpec",
+    "KeepAlive",
+    "Launch",
+    "Legacy",
+    "Prompt",
+    "Provider",
+    "ProviderError",
+    "Registry",
+    "Report",
+    "Retry",
+    "Skill",
+    "Spawn",
+    "Terminal",
+    "background",
+    "file_change",
+    "kind_of_status",
+    "lines_of",
+    "output_of",
+    "spawn",
+    "without_flags",
+]

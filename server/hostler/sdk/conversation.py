@@ -1,0 +1,153 @@
+"""A running provider, and the host that it reports to.
+
+The host keeps the stream's promises, so an adapter need not: it gives items their public ids (an adapter's need only
+differ among those that are open), makes deltas add up, closes what is left open, cuts long output and ends each turn
+once.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypeAlias, TypeVar
+
+from hostler import protocol as p
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    text: str
+    """The user's own words. Only here may a CLI run a slash command or expand an `@path`."""
+    images: Sequence[p.ImageInput] = ()
+    preamble: str = ""
+    """What hostler puts before them: a handoff, attached files. It must stay inert text."""
+
+    @property
+    def joined(self) -> str:
+        """Both texts, for a CLI that acts on neither."""
+        return "\n\n".join(filter(None, (self.preamble, self.text)))
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """The provider's own id for this conversation. Report it as soon as it is known."""
+
+    id: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """With `native_fork`: a mark from which a fork keeps everything up to now. A turn's last one is saved."""
+
+    mark: str
+
+
+@dataclass(frozen=True)
+class Retry:
+    """The CLI will try again. The host gives notice, and ends a turn that is not worth the wait."""
+
+    kind: p.FailureKind
+    message: str
+    delay: float | None = None
+    """Seconds until the next try."""
+
+
+@dataclass(frozen=True)
+class KeepAlive:
+    """While on, the idle stop leaves the process alone: it has background work, or could not be resumed."""
+
+    on: bool
+
+
+Report: TypeAlias = (
+    p.MessageDelta
+    | p.MessageCompleted
+    | p.ReasoningDelta
+    | p.ReasoningCompleted
+    | p.ToolStarted
+    | p.ToolOutput
+    | p.ToolCompleted
+    | p.LimitsUpdated
+    | p.PlanUpdated
+    | p.FileMade
+    | p.Notice
+    | p.ProviderEvent
+    | p.Usage  # added to the turn's total
+    | Continuation
+    | Checkpoint
+    | Retry
+    | KeepAlive
+)
+
+
+@dataclass(frozen=True)
+class Ask:
+    """An approval or a question."""
+
+    kind: p.ApprovalKind
+    title: str
+    item_id: str | None = None
+    command: str | None = None
+    detail: str | None = None
+    changes: list[p.FileChange] | None = None
+    questions: list[p.Question] | None = None
+    key: str | None = None
+    """What `allow_session` takes as the same request. Default: the command, else the changed paths, else the title."""
+    background: bool = False
+    """It comes from background work, and stays open when the turn ends."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`allow` always means this once. The host remembers `allow_session` itself."""
+
+    decision: Literal["allow", "deny", "cancelled"]
+    message: str | None = None
+    answers: Mapping[str, list[str]] = field(default_factory=dict)
+
+
+class Host(Protocol):
+    def emit(self, *reports: Report) -> None:
+        """Never waits. Between turns only notices, limits, tool output and provider events are journalled."""
+
+    async def ask(self, ask: Ask) -> Answer:
+        """Waits for the user, so call it from a task of its own. Cancel that task to withdraw the request."""
+
+    def begin_turn(self, finished: Callable[[], Awaitable[None]]) -> None:
+        """The provider has begun work by itself. `finished` stands in for `Conversation.run`.
+
+        Reports belong to the new turn from this call on. If a prompt's `run` has not returned yet, it must be about to.
+        """
+
+    def share(
+        self, key: Hashable, start: Callable[[], AbstractAsyncContextManager[T]]
+    ) -> AbstractAsyncContextManager[T]:
+        """One runtime for all of this server's sessions that name `key`, stopped when the last of them leaves.
+
+        If the runtime fails, each block that uses it raises that error, and the next one starts a new runtime.
+        """
+
+
+class Conversation(ABC):
+    model: str | None = None
+    """The model in use, if the CLI has said."""
+    commands: Sequence[p.SlashCommand] = ()
+    capabilities: p.Capabilities | None = None
+    """Set where the config or the handshake makes them differ from the provider's."""
+
+    @abstractmethod
+    async def run(self, prompt: Prompt) -> None:
+        """Returns once the prompt, and each message steered in, is answered. Raises ProviderError if the turn fails."""
+
+    async def steer(self, prompt: Prompt) -> bool:
+        """Adds a message while `run` runs. After False (too late) the host runs it next, within the same turn."""
+        return False
+
+    async def interrupt(self) -> None:
+        """Called after `run` was cancelled. Ends the CLI's turn and its commands, and returns when it is ready again.
+
+        If this raises or takes over ten seconds, the host closes the conversation and resumes it for the next turn.
+        """
+        return

@@ -1,0 +1,31 @@
+"""How a provider says that a turn or a start has failed."""
+
+from hostler.protocol import FailureKind, TurnError, timestamp
+
+
+class ProviderError(Exception):
+    def __init__(
+        self,
+        kind: FailureKind,
+        message: str,
+        *,
+        resets_at: float | None = None,
+        exit_code: int | None = None,
+        stderr_tail: str | None = None,
+    ) -> None:
+        """`resets_at` is in Unix seconds."""
+        super().__init__(message)
+        self.error = TurnError(
+            kind=kind,
+            message=message,
+            resets_at=None if resets_at is None else timestamp(resets_at),
+            exit_code=exit_code,
+            stderr_tail=stderr_tail or None,
+        )
+
+
+class ContinuationLost(ProviderError):
+    """The provider no longer knows `launch.resume` or `launch.fork`. hostler starts afresh, once, with a handoff."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("other", message)

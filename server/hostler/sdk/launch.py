@@ -1,0 +1,100 @@
+"""All that a provider is given when it starts."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from hostler.protocol import Effort, McpServer
+
+from . import process
+from .config import Config
+
+C = TypeVar("C", bound=Config, covariant=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstructionSpec:
+    """How the composer writes this provider's document."""
+
+    file_name: str = "AGENTS.md"
+    byte_cap: int = 1024 * 1024
+    blocks: tuple[str, ...] = ()
+    """Markdown sections of the provider's own."""
+    lists_skills: bool = False
+    """The CLI cannot be pointed at skills, so the document gives each one's name, description and path."""
+    escape: Callable[[str], str] = str
+    """Makes text inert for a CLI that would act on it, such as by importing an `@path`."""
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    folder: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """The agent's instructions, skills and memory, composed afresh for this start."""
+
+    document: str
+    document_path: Path
+    """The document as a file, in a folder that belongs to this agent and provider and is the same at each start."""
+    instruction_files: tuple[Path, ...] = ()
+    """With `owns_instructions`: the include roots' files, in order, whose text the document leaves out."""
+    skills: tuple[Skill, ...] = ()
+    skills_dir: Path
+    """Holds a link to each of `skills`, by name."""
+    memory_dir: Path
+    """The provider must be able to read and write here with no approval."""
+    directories: tuple[Path, ...] = ()
+    """The `include_directories` that exist."""
+
+
+@dataclass(frozen=True)
+class Api:
+    """The config's `endpoint`, with its key looked up. The key goes in the environment or on stdin, never in a file."""
+
+    base_url: str
+    key: str | None = field(default=None, repr=False)
+    key_env: str | None = None
+    """The variable that the key came from, if it came from one."""
+
+
+@dataclass(frozen=True)
+class Fork:
+    continuation: str
+    checkpoint: str | None
+    """The last `Checkpoint` of the last turn to keep. Without one the fork is of the whole conversation."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch(Generic[C]):
+    config: C
+    agent_id: str
+    workspace: Path
+    env: Mapping[str, str] = field(repr=False)
+    """The whole environment, with the agent's `env` and `unset_env` applied."""
+    context: Context
+    scratch: Path
+    """A private folder for this session's files, such as a settings file. It lasts until the session is deleted."""
+    model: str | None = None
+    effort: Effort | None = None
+    custom_args: tuple[str, ...] = ()
+    api: Api | None = None
+    mcp_servers: Mapping[str, McpServer] = field(default_factory=dict, repr=False)
+    resume: str | None = None
+    """The continuation to go on with."""
+    fork: Fork | None = None
+    """With `native_fork`: the conversation to copy. `resume` is then unset."""
+    isolated: bool = False
+    """hostler's sandbox is around the CLI."""
+    spawn: process.Spawn = field(default=process.spawn, compare=False)
+
+
+@dataclass(frozen=True)
+class Terminal:
+    argv: list[str]
+    env: dict[str, str] = field(default_factory=dict)
+    """Additions only, and never a key."""

@@ -1,0 +1,166 @@
+"""Child processes that end with their block, together with all that they started."""
+
+import logging
+import os
+import re
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, Protocol
+
+import trio
+
+from hostler.protocol import MAX_MESSAGE_BYTES
+from hostler.rpc import FrameError, LineFraming, Wire, decode
+
+from .errors import ProviderError
+from .tasks import background
+
+log = logging.getLogger(__name__)
+
+_TAIL_BYTES = 4096
+_GUARD = str(Path(__file__).with_name("guard.py"))
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+started_children: ContextVar[list["Child"]] = ContextVar("started_children")
+"""Set by hostler around a provider, to quote the stderr of one that never answers."""
+
+
+class Child:
+    """A running CLI that speaks in lines."""
+
+    def __init__(self, name: str, process: trio.Process) -> None:
+        assert process.stdin and process.stdout
+        self.name = name
+        self._process = process
+        self._stdin = process.stdin
+        self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES))
+        self._stderr = b""
+        self._stderr_ended = trio.Event()
+
+    @property
+    def stderr_tail(self) -> str:
+        return _COLOUR.sub("", self._stderr.decode(errors="replace")).strip()
+
+    def send(self, message: Any) -> None:
+        """Queues one JSON line. If the child has gone, `receive` is what says so."""
+        self._wire.post(message)
+
+    async def send_last(self, data: bytes) -> None:
+        """Writes raw bytes and closes stdin."""
+        await self._wire.drain()
+        with suppress(trio.BrokenResourceError):
+            await self._stdin.send_all(data)
+        await self._stdin.aclose()
+
+    async def receive_line(self) -> bytes | None:
+        """The next line that is not blank, or None at the end of the output."""
+        line = await self._wire.receive()
+        if isinstance(line, FrameError):
+            raise ProviderError("protocol", f"{self.name}: {line.message}", stderr_tail=self.stderr_tail)
+        return line
+
+    async def receive(self) -> dict[str, Any]:
+        """The next JSON object. Plain text is logged and passed over. The end of the output raises `exited()`."""
+        while (line := await self.receive_line()) is not None:
+            if not line.lstrip(b"\xef\xbb\xbf \t").startswith(b"{"):
+                log.info("%s printed: %.500s", self.name, line.decode(errors="replace"))
+                continue
+            try:
+                frame: dict[str, Any] = decode(line, errors="replace")
+            except ValueError as error:
+                # It may have been the frame that ends the turn, so waiting on could be waiting for ever.
+                message = f"{self.name} sent a broken frame: {error}"
+                raise ProviderError("protocol", message, stderr_tail=self.stderr_tail) from None
+            return frame
+        raise await self.exited()
+
+    async def wait(self) -> int:
+        code = await self._process.wait()
+        with trio.move_on_after(1):
+            await self._stderr_ended.wait()
+        return code
+
+    async def exited(self) -> ProviderError:
+        """The error for a child whose output has ended."""
+        with trio.move_on_after(3):
+            await self.wait()
+        code = self._process.returncode
+        ending = "closed its output" if code is None else f"exited with code {code}"
+        return ProviderError("provider_exited", f"{self.name} {ending}.", exit_code=code, stderr_tail=self.stderr_tail)
+
+    async def connect(self, port: int) -> trio.abc.Stream:
+        """A connection to a loopback port that the child listens on. It also reaches into a sandbox."""
+        return await trio.open_tcp_stream("127.0.0.1", port)
+
+    async def _keep_stderr_tail(self) -> None:
+        assert self._process.stderr
+        async for data in self._process.stderr:
+            self._stderr = (self._stderr + data)[-_TAIL_BYTES:]
+        self._stderr_ended.set()
+
+
+class Spawn(Protocol):
+    def __call__(
+        self, argv: Sequence[str], *, env: Mapping[str, str], cwd: Path
+    ) -> AbstractAsyncContextManager[Child]: ...
+
+
+@asynccontextmanager
+async def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AsyncIterator[Child]:
+    """Adapters call `launch.spawn`, which is this unless the agent is isolated."""
+    # An npm launcher needs the node that lies beside it, which an editor's PATH often lacks.
+    folders = [str(Path(argv[0]).parent)] if os.sep in argv[0] else []
+    path = os.pathsep.join(dict.fromkeys([*env.get("PATH", os.defpath).split(os.pathsep), *folders]))
+    theirs, lifeline = os.pipe()
+    process = None
+    try:
+        try:
+            with trio.CancelScope(shield=True):
+                process = await trio.lowlevel.open_process(
+                    [sys.executable, "-I", "-S", _GUARD, str(theirs), *argv],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    env={**env, "PATH": path},
+                    cwd=cwd,
+                    pass_fds=(theirs,),
+                    start_new_session=True,
+                )
+        except (OSError, ValueError) as error:
+            raise ProviderError("provider_exited", f"Cannot start {argv[0]} in {cwd}: {error}") from None
+        finally:
+            os.close(theirs)
+        assert process
+        child = Child(Path(argv[0]).name, process)
+        started_children.get([])[:] = [child]
+        async with background() as tasks:
+            tasks.start_soon(child._keep_stderr_tail)
+            tasks.start_soon(child._wire.write_posted)
+            yield child
+    finally:
+        os.close(lifeline)
+        if process:
+            assert process.stdin and process.stdout and process.stderr
+            with trio.CancelScope(shield=True):
+                await process.stdin.aclose()
+                with trio.move_on_after(10):
+                    await process.wait()
+                await process.stdout.aclose()
+                await process.stderr.aclose()
+
+
+async def output_of(argv: Sequence[str], env: Mapping[str, str], *, seconds: float = 30) -> tuple[int, str]:
+    """The exit code and stdout of a short command, such as `--version`. It runs in no workspace."""
+    async with spawn(argv, env=env, cwd=Path(os.sep)) as child:
+        with trio.move_on_after(seconds):
+            await child.send_last(b"")
+            lines = []
+            while (line := await child.receive_line()) is not None:
+                lines.append(line.decode(errors="replace"))
+            return await child.wait(), "\n".join(lines)
+        message = f"`{' '.join(argv)}` gave no answer in {seconds:g} s."
+        raise ProviderError("other", message, stderr_tail=child.stderr_tail)

@@ -1,0 +1,130 @@
+"""What a provider declares and implements. Register the class under the entry point group `hostler.providers`."""
+
+import re
+import shlex
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from hostler import protocol as p
+
+from .config import CliConfig, Config
+from .conversation import Conversation, Host
+from .errors import ProviderError
+from .launch import InstructionSpec, Launch, Terminal
+from .process import output_of
+
+C = TypeVar("C", bound=Config)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cli:
+    """The program behind a provider."""
+
+    command: str
+    tested_version: str
+    install: Sequence[str]
+    login: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exchange:
+    """A finished turn."""
+
+    agent_id: str
+    session_id: str
+    turn_id: str
+    provider: str
+    continuation: str | None
+    prompt: str
+    result: str
+    status: p.TurnStatus
+    time: str
+
+
+@dataclass(frozen=True)
+class Adoption:
+    """What an agent from Wardian needs here."""
+
+    env: Mapping[str, str] = field(default_factory=dict)
+    differences: Mapping[str, str] = field(default_factory=dict)
+    """By config field: how it acts differently here."""
+
+
+class Provider(ABC, Generic[C]):
+    name: str
+    title: str
+    config_model: type[C]
+    capabilities = p.Capabilities()
+    cli: Cli | None = None
+    instructions = InstructionSpec()
+    max_prompt_chars: int | None = None
+
+    @abstractmethod
+    def open(self, launch: Launch[C], host: Host) -> AbstractAsyncContextManager[Conversation]:
+        """Starts the CLI and shakes hands, for which the host allows 30 s.
+
+        The block runs in a task of its own. A ProviderError from one of its tasks, such as the reader when the CLI
+        dies, fails the running turn, and the next turn opens the conversation again.
+        """
+
+    def check(self, config: C, custom_args: Sequence[str]) -> list[p.Problem]:
+        """Faults that the config model cannot see. Paths start with `/provider_config` or `/custom_args`."""
+        return []
+
+    def executable(self, config: C, env: Mapping[str, str]) -> str | None:
+        """The absolute path of the CLI, or None if the provider has none. Raises `provider_not_installed`."""
+        if self.cli is None:
+            return None
+        named = config.executable if isinstance(config, CliConfig) else None
+        if found := shutil.which(Path(named).expanduser() if named else self.cli.command, path=env.get("PATH")):
+            return str(Path(found).absolute())
+        missing = f"{named} is not an executable file" if named else f"`{self.cli.command}` is not on PATH"
+        raise p.HostlerError(
+            "provider_not_installed",
+            f"{self.title} is not installed: {missing}. Install it with `{shlex.join(self.cli.install)}`, "
+            "or set provider_config.executable.",
+        )
+
+    async def version(self, config: C, env: Mapping[str, str]) -> str | None:
+        if (executable := self.executable(config, env)) is None:
+            return None
+        code, output = await output_of([executable, "--version"], env)
+        if code:
+            raise ProviderError("provider_exited", f"`{executable} --version` exited with code {code}.")
+        found = re.search(r"\d+\.\d+[\w.+-]*", output)
+        return found[0] if found else None
+
+    async def auth(self, config: C, env: Mapping[str, str]) -> p.Auth | None:
+        """Which login a start with `env` would use."""
+        return None
+
+    async def models(self, config: C, env: Mapping[str, str]) -> list[p.ModelInfo]:
+        return []
+
+    def terminal(self, launch: Launch[C]) -> Terminal:
+        """With `terminal`: the command that opens `launch.resume` in the CLI's own UI."""
+        raise NotImplementedError
+
+    def transcript_to_rotate(self, launch: Launch[C]) -> Path | None:
+        """With `rotation`: the transcript of `launch.resume`, if it is too large to resume."""
+        return None
+
+    async def exchange_complete(self, config: C, exchange: Exchange) -> None:
+        """With `exchange_hook`: called after each turn. A failure is logged and costs no turn."""
+        return
+
+    def cleared(self, config: C, continuation: str) -> C:
+        """The config to save after `/clear` has dropped `continuation`."""
+        return config
+
+    def clone_args(self, custom_args: Sequence[str]) -> list[str]:
+        """`custom_args` without the flags that resume a conversation."""
+        return list(custom_args)
+
+    def adopt(self, config: C, wardian_agent_folder: Path) -> Adoption:
+        return Adoption()
