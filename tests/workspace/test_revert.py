@@ -1,0 +1,182 @@
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from hostler.workspace import RevertConflict, Snapshots, SnapshotUnavailable
+
+FILES = {
+    "crlf.txt": b"one\r\ntwo\r\n",
+    "picture": bytes(range(256)),
+    "café menu": "tea",
+    os.fsdecode(b"odd \xe9\n*"): "odd",
+    "run": "#!/bin/sh",
+    "plain": "",
+    "secret": "key",
+    "private": "diary",
+    "file": "file",
+    "folder/deep/a": "a",
+    "linked/b": "b",
+}
+SETUP = "chmod 750 run; chmod 600 secret private; ln -s plain link; ln -s nowhere dangling"
+TURN = """
+echo lf > crlf.txt; echo >> picture; mv café* renamed; rm odd* secret dangling; echo more >> private
+chmod -x run; chmod +x plain; rm link; echo text > link; mkdir -p new/deep; echo new > new/deep/file
+rm file; mkdir -p file/sub; echo in > file/sub/in; rm -r folder; echo flat > folder
+rm -r linked; mkdir -p ../outside; echo theirs > ../outside/b; ln -s ../outside linked
+"""
+
+
+async def busy_turn(ws):
+    ws.write(FILES)
+    ws.sh(SETUP)
+    return ws.state(), await ws.turn(TURN)
+
+
+async def test_every_kind_of_change_is_undone_by_another_server(ws):
+    original, turn = await busy_turn(ws)
+    paths = await Snapshots(ws.store, ws.path).revert(*turn)
+    assert ws.state() == original
+    assert paths == await ws.snapshots.changed_paths(*turn)
+    assert (ws / "../outside/b").read_text() == "theirs\n"
+    assert await ws.snapshots.take() == turn[0]
+    with pytest.raises(RevertConflict):
+        await ws.snapshots.revert(*turn)
+
+
+async def test_a_later_edit_that_was_committed_stays(ws):
+    ws.sh("git init -q; echo 1 | tee a b; git add .; git commit -qm first")
+    turn = await ws.turn("echo 2 | tee a b")
+    ws.sh("echo 3 > b; git commit -qam mine")
+    state = ws.state()
+    with pytest.raises(RevertConflict) as conflict:
+        await ws.snapshots.revert(*turn)
+    assert conflict.value.paths == ["b"]
+    assert ws.state() == state
+
+
+@pytest.mark.parametrize(
+    ("turn", "later", "path"),
+    [
+        ("echo 2 > d/a", "rm d/a", "d/a"),
+        ("echo 2 > d/a", "chmod +x d/a", "d/a"),
+        ("echo 2 > d/a", "rm d/a; mkfifo d/a", "d/a"),
+        ("echo 2 > new", "echo 3 > new", "new"),
+        ("rm d/a", "echo mine > d/a", "d/a"),
+        ("rm d/a; mkdir d/a; touch d/a/new", "touch d/a/mine.log", "d/a"),
+        ("echo 2 > d/a", "mv d ../outside; ln -s ../outside d", "d/a"),
+        ("rm d/a", "mv d ../outside; ln -s ../outside d", "d/a"),
+    ],
+)
+async def test_conflicts_change_nothing_inside_or_outside(ws, make_workspace, turn, later, path):
+    ws.write({"d/a": "1", ".gitignore": "*.log"})
+    trees = await ws.turn(f"touch other; {turn}")
+    ws.sh(later)
+    outside = make_workspace("outside")
+    state = ws.state(), outside.state()
+    with pytest.raises(RevertConflict) as conflict:
+        await ws.snapshots.revert(*trees)
+    assert conflict.value.paths == [path]
+    assert (ws.state(), outside.state()) == state
+
+
+async def test_later_work_in_other_files_stays(ws):
+    turn = await ws.turn("mkdir new; touch new/a")
+    ws.write({"new/mine": "mine"})
+    assert await ws.snapshots.revert(*turn) == ["new/a"]
+    assert set(ws.state()) == {"new", "new/mine"}
+
+
+@pytest.mark.parametrize(
+    "script", ["rm .gitignore", ": > .git/info/exclude", "git add -f .env build/out", "rm cache/.gitignore"]
+)
+async def test_a_file_that_the_turn_only_stopped_ignoring_is_kept(ws, script):
+    kept = {".env": "key", "build/out": "1", "notes": "2", "cache/data": "3"}
+    ws.write({".gitignore": ".env\nbuild/\n", "cache/.gitignore": "*", **kept})
+    ws.sh("git init -q; echo notes > .git/info/exclude")
+    paths = await ws.snapshots.revert(*await ws.turn(f"{script}; touch new"))
+    assert set(paths) - {".gitignore"} == {"new"}
+    assert {name: (ws / name).read_text() for name in kept} == kept
+
+
+async def test_a_file_that_the_turn_edited_and_ignored_is_restored(ws):
+    ws.write({"a": "1"})
+    await ws.snapshots.revert(*await ws.turn("echo 2 > a; echo a > .gitignore"))
+    assert (ws / "a").read_text() == "1"
+
+
+@pytest.mark.parametrize("call", ["rename", "mkdir", "fchmod"])
+async def test_a_failure_at_any_step_is_rolled_back(ws, monkeypatch, call):
+    original, turn = await busy_turn(ws)
+    state = ws.state()
+    real = getattr(os, call)
+    for failing in itertools.count():
+        calls = itertools.count()
+
+        def flaky(*args, calls=calls, failing=failing, **options):
+            if args[0] != ws.store and next(calls) == failing:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return real(*args, **options)
+
+        monkeypatch.setattr(os, call, flaky)
+        try:
+            await ws.snapshots.revert(*turn)
+            break
+        except SnapshotUnavailable as error:
+            assert "No space left" in str(error)
+            assert ws.state() == state
+    assert failing > 3
+    assert ws.state() == original
+
+
+async def test_an_edit_during_the_revert_is_kept(ws, monkeypatch):
+    ws.write({"a": "1", "b": "1"})
+    turn = await ws.turn("echo 2 | tee a b")
+    real = os.rename
+
+    def rename(source, *args, **options):
+        if source == b"a":
+            ws.write({"b": "typed just now"})
+        real(source, *args, **options)
+
+    monkeypatch.setattr(os, "rename", rename)
+    with pytest.raises(RevertConflict):
+        await ws.snapshots.revert(*turn)
+    assert {name: content for name, (_, content) in ws.state().items()} == {"a": b"2\n", "b": b"typed just now"}
+
+
+KILLED_REVERT = """
+import os, pathlib, sys, trio
+from hostler.workspace import Snapshots
+real = os.rename
+def rename(source, target, **options):
+    real(source, target, **options)
+    if target == b"plain":
+        os.kill(os.getpid(), 9)
+os.rename = rename
+trio.run(Snapshots(*map(pathlib.Path, sys.argv[1:3])).revert, *sys.argv[3:])
+"""
+
+
+async def test_a_revert_that_was_killed_partway_can_be_finished(ws):
+    original, turn = await busy_turn(ws)
+    killed = subprocess.run([sys.executable, "-c", KILLED_REVERT, ws.store, ws.path, *turn])
+    assert killed.returncode == -signal.SIGKILL
+    await ws.snapshots.revert(*turn)
+    assert ws.state() == original
+
+
+async def test_files_that_could_not_be_read_before_the_turn_are_not_taken_for_new(ws, monkeypatch):
+    if os.geteuid() == 0:  # Root reads everything, so run git without that power.
+        git = ws / "../bin/git"
+        drop = "setpriv --bounding-set=-dac_override,-dac_read_search"
+        ws.write({"../bin/git": f'#!/bin/sh\nexec {drop} {shutil.which("git")} "$@"\n'})
+        git.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{git.parent}:{os.environ['PATH']}")
+    ws.sh("mkdir shut; touch shut/mine; chmod 0 shut")
+    assert await ws.snapshots.revert(*await ws.turn("chmod 755 shut; touch new")) == ["new"]
+    assert (ws / "shut/mine").exists()
