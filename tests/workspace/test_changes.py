@@ -45,3 +45,21 @@ async def test_the_total_size_is_bounded_and_every_file_is_still_named(ws, monke
 async def test_an_unknown_snapshot_is_an_error(ws, tree):
     with pytest.raises(SnapshotUnavailable):
         await ws.snapshots.diff(await ws.snapshots.take(), tree)
+
+
+async def test_a_file_is_read_as_it_was_in_a_snapshot(make_workspace, monkeypatch):
+    make_workspace("repo").sh("git init -q; echo secret > outside")
+    ws = make_workspace("repo/app")
+    ws.write({"d/café *": b"old\r\n", os.fsdecode(b"odd\xe9"): "odd", "empty": ""})
+    before, after = await ws.turn("rm -r d; ln -s ../outside link")
+    read = ws.snapshots.read
+    assert await read(before, "d/café *") == b"old\r\n"
+    assert await read(after, "d/café *") is None
+    assert await read(before, "odd\\xe9") == b"odd"
+    assert await read(before, "empty") == b""
+    assert await read(after, "link") == b"../outside"
+    for path in ("", "d", "d/", "d/*", "../outside", "/empty", "a\0b"):
+        assert await read(before, path) is None
+    monkeypatch.setattr(changes, "MAX_READ_BYTES", 4)
+    with pytest.raises(SnapshotUnavailable, match="too large"):
+        await read(before, "d/café *")

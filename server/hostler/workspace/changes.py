@@ -1,4 +1,4 @@
-"""What differs between two snapshots, as entries and as unified diffs."""
+"""What differs between two snapshots, as entries and as unified diffs, and each side of a file."""
 
 import re
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from hostler.workspace.store import Store, covers
 
 MAX_FILE_BYTES = 1 << 20  # A larger file is reported without its lines.
 MAX_DIFF_BYTES = 4 << 20  # For all files together. JSON can make a byte six.
+MAX_READ_BYTES = 20 << 20
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,32 @@ def display(path: bytes) -> str:
     return path.decode(errors="backslashreplace")
 
 
-def _diff_tree(store: Store, before: str, after: str) -> list[str | bytes]:
-    if not (store.exists() and all(re.fullmatch("[0-9a-f]{40}", tree) for tree in (before, after))):
+def _undisplay(path: bytes) -> bytes:
+    return re.sub(rb"\\x([89a-f][0-9a-f])", lambda escape: bytes([int(escape[1], 16)]), path)
+
+
+def _check(store: Store, *trees: str) -> None:
+    if not (store.exists() and all(re.fullmatch("[0-9a-f]{40}", tree) for tree in trees)):
         raise SnapshotUnavailable("There is no such snapshot of this workspace.")
+
+
+async def read_file(store: Store, tree: str, path: str) -> bytes | None:
+    _check(store, tree)
+    literal = path.encode(errors="surrogatepass")
+    if b"\0" in literal or {b"", b".", b".."} & set(literal.split(b"/")):
+        return None
+    for name in dict.fromkeys([literal, _undisplay(literal)]):
+        entry = await store.read("--literal-pathspecs", "ls-tree", "--long", tree, "--", store.prefix() + name)
+        match entry.partition(b"\t")[0].split():
+            case [_, b"blob", blob, size]:
+                if size.isdigit() and int(size) > MAX_READ_BYTES:
+                    raise SnapshotUnavailable(f"{path} is too large to read: over {MAX_READ_BYTES >> 20} MiB.")
+                return await store.read("cat-file", "blob", blob)
+    return None
+
+
+def _diff_tree(store: Store, before: str, after: str) -> list[str | bytes]:
+    _check(store, before, after)
     return ["diff-tree", "-r", "--no-renames", b"--relative=" + store.prefix(), before, after]
 
 

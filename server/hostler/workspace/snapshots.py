@@ -6,7 +6,7 @@ from pathlib import Path
 import trio
 
 from hostler.protocol import FileChange
-from hostler.workspace.changes import compare, describe, display
+from hostler.workspace.changes import compare, describe, display, read_file
 from hostler.workspace.errors import SnapshotUnavailable
 from hostler.workspace.recorder import Recorder
 from hostler.workspace.revert import Revert
@@ -46,6 +46,11 @@ class Snapshots:
         with _explained("read the snapshots"):
             changes = [] if before == after else await compare(self._store, before, after)
         return [display(change.path) for change in changes if change.real]
+
+    async def read(self, tree: str, path: str) -> bytes | None:
+        """The content of a file, named as in a diff, or None if the snapshot has none. A symlink gives its target."""
+        with _explained("read the snapshot"):
+            return await read_file(self._store, tree, path)
 
     async def revert(self, before: str, after: str) -> list[str]:
         """Undo every change from `before` to `after`, or none: `RevertConflict` names the files changed since."""
