@@ -25,13 +25,13 @@ run: .venv/.installed ## Chat with the mock, or with PROVIDER=claude, codex, gem
 	@scripts/with-cli $(PROVIDER) $(BIN)/hostler run --provider $(PROVIDER) $(ARGS)
 
 test: $(VENV) $(CLIS) ## Run the tests, with the real CLIs against scripted models (ARGS go to pytest)
-	$(PYTEST) -n auto --maxprocesses 4 --dist worksteal -m "not ($(EXTRA_SUITES))" $(ARGS)
+	$(PYTEST) -n auto --maxprocesses 4 --dist loadscope -m "not ($(EXTRA_SUITES))" $(ARGS)
 
 test-latest: $(VENV) ## Run the contract suite on the newest release of each CLI
 	npm install --prefix .tools/latest --no-audit --no-fund \
 		$$(node -p 'Object.keys(require("./tests/clis/package.json").dependencies).join("@latest ")')@latest
 	npm ls --prefix .tools/latest
-	HOSTLER_TEST_CLIS=.tools/latest $(PYTEST) -n auto --maxprocesses 4 --dist worksteal tests/contract $(ARGS)
+	HOSTLER_TEST_CLIS=.tools/latest $(PYTEST) -n auto --maxprocesses 4 --dist loadscope tests/contract $(ARGS)
 
 test-packaging: $(VENV) ## Install the wheel and the git URL outside the checkout, and run them
 	$(BIN)/pytest -m packaging tests/packaging $(ARGS)

@@ -2,32 +2,30 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from hostler.testing.promises import Json
 from hostler.testing.steps import Hold, HttpError, Reply, Step, Text
 
-Trait = Literal[
-    "deltas",  # text streams before its message ends
-    "reasoning",
-    "usage",
-    "context_fill",  # limits_updated has context_used
-    "approvals",  # the agent waits for an answer before a command or an edit
-    "denial_message",  # a denial's message reaches the model
-    "exit_code",  # a failed command's tool_completed has its exit code
-    "changes",  # an edit's tool_completed has its diff
-    "resets_at",  # the error after `rate_limit()` has a reset time
-    "instructions",  # the composed instructions reach the model
-    "memory_writes",  # the agent writes its memory without an approval
-]
+TRAITS = {
+    "deltas": "text streams before its message ends",
+    "context_fill": "limits_updated has context_used",
+    "denial_message": "a denial's message reaches the model",
+    "exit_code": "a failed command's tool_completed has its exit code",
+    "changes": "an edit's tool_completed has its diff",
+    "resets_at": "the error after `rate_limit()` has a reset time",
+    "instructions": "the composed instructions reach the model",
+    "memory_writes": "the agent writes its memory without an approval",
+}
+"""What the suite expects of every agent with a model, beside the capabilities that its provider declares."""
 
 
 class Rig(ABC):
     """Sets a provider up for one test. A provider with a model behind it should use `ModelRig`."""
 
     provider: ClassVar[str]
-    lacks: ClassVar[frozenset[Trait]] = frozenset()
-    """What this agent cannot do, whatever its adapter tries. Those checks are left out."""
+    lacks: ClassVar[frozenset[str]] = frozenset()
+    """The `TRAITS` and capabilities that this agent lacks, whatever its adapter tries. Their tests are left out."""
 
     def __init__(self, user_home: Path) -> None:
         self.user_home = user_home
@@ -38,7 +36,7 @@ class Rig(ABC):
         return {}
 
     def config(self) -> Json:
-        """The agent's config, without `workspace`. When it changes, the suite updates the agent before the next turn."""
+        """The agent's config, without `workspace`. The suite applies a change to it before the next turn."""
         return {"provider": self.provider}
 
     def close(self) -> None:  # noqa: B027
@@ -52,9 +50,17 @@ class Rig(ABC):
     def will_stall(self) -> Hold | None:
         """Arrange for the next turn to run until it is interrupted. A returned hold says when it has got that far."""
 
-    def will_ask(self) -> bool:
-        """Arrange for the next turn to ask for one approval. False if this provider never asks."""
-        return False
+    def will_ask(self) -> None:
+        """With `approvals`: arrange for the next turn to ask for one."""
+        raise NotImplementedError
+
+    def will_show(self) -> None:
+        """With `reasoning`, `tools`, `plans`, `questions` or `usage` but no model: the next turn shows each of them."""
+        raise NotImplementedError
+
+    def hooked_prompts(self) -> list[str]:
+        """With `exchange_hook`: the prompts of the exchanges that the provider was told of."""
+        raise NotImplementedError
 
     def will_hit_rate_limit(self) -> bool:
         """Arrange for the next turn to fail with `rate_limit`. False if it cannot."""
@@ -62,10 +68,12 @@ class Rig(ABC):
 
 
 class ModelRig(Rig):
-    """A rig whose agent talks to a scripted model. A method that returns None leaves its tests out."""
+    """A rig whose agent talks to a scripted model. The optional methods are needed with their capabilities."""
 
     instruction_file: ClassVar[str | None] = "AGENTS.md"
     """The file in a workspace that the agent reads by itself."""
+    local_command: ClassVar[str]
+    """With `slash_commands`: one that the agent answers without its model, such as "/help"."""
 
     @abstractmethod
     def script(self, *replies: Reply) -> None:
@@ -77,7 +85,7 @@ class ModelRig(Rig):
 
     @abstractmethod
     def run_command(self, command: str) -> Step:
-        """The tool call that runs a shell command and waits for it."""
+        """The tool call that runs a shell command to its end. With `approvals`, a command that writes must ask."""
 
     @abstractmethod
     def write_file(self, path: Path, text: str) -> Step:
@@ -88,23 +96,35 @@ class ModelRig(Rig):
         """Delete the agent's own record of its conversations. No process of it is running."""
 
     def read_image(self, path: Path) -> Step | None:
+        """The tool call that looks at an image, if the agent has one."""
         return None
 
-    def update_plan(self, steps: list[str]) -> Step | None:
-        return None
+    def update_plan(self, steps: list[str]) -> Step:
+        """With `plans`."""
+        raise NotImplementedError
 
-    def ask_question(self, question: str, options: list[str]) -> Step | None:
-        return None
+    def ask_question(self, question: str, options: list[str]) -> Step:
+        """With `questions`."""
+        raise NotImplementedError
 
-    def call_mcp_tool(self, server: str, tool: str, arguments: Json) -> Step | None:
-        return None
+    def call_mcp_tool(self, server: str, tool: str, arguments: Json) -> Step:
+        """With `mcp`."""
+        raise NotImplementedError
 
-    def endpoint_config(self) -> Json | None:
-        """A whole config, as `config` gives, that reaches the model through `endpoint`, with `api_key_env` TEST_KEY."""
-        return None
+    def endpoint_config(self) -> Json:
+        """With `endpoint`: a whole config that reaches the model through it, with `api_key_env` TEST_KEY."""
+        raise NotImplementedError
 
     def received_headers(self) -> str:
-        """The values of the last request's headers. Needed with `endpoint_config`."""
+        """With `endpoint`: the values of the last request's headers."""
+        raise NotImplementedError
+
+    def received_effort(self) -> str | None:
+        """With `effort`: the one that the last request asked for."""
+        raise NotImplementedError
+
+    def outgrow_transcript(self) -> None:
+        """With `rotation`: make the transcripts too large to resume. No process of the agent is running."""
         raise NotImplementedError
 
     def unattended_config(self) -> Json:
@@ -125,9 +145,8 @@ class ModelRig(Rig):
         self.script([Text("Thinking ", hold, "at length.")])
         return hold
 
-    def will_ask(self) -> bool:
-        self.script([self.run_command("touch asked")])
-        return "approvals" not in self.lacks
+    def will_ask(self) -> None:
+        self.script([self.run_command(f"touch out/asked-{len(self.received())}")])
 
     def will_hit_rate_limit(self) -> bool:
         self.script(*[[self.rate_limit()]] * 30)

@@ -15,7 +15,7 @@ from typing import IO, Any, Self, TypeVar
 
 import psutil
 
-from hostler.testing.processes import expect_gone
+from hostler.testing.processes import command_line, expect_gone, is_alive
 from hostler.testing.promises import Json, check_promises, open_turns
 from hostler.testing.session import Session
 from hostler.testing.traffic import check_traffic
@@ -50,7 +50,8 @@ class Server:
     def __init__(self, user_home: Path, env: Mapping[str, str] | None = None, **initialize: Any) -> None:
         self.user_home = user_home
         self.home = user_home / ".hostler"
-        self.env = clean_env(user_home) | dict(env or {})
+        plugins = {name: value for name, value in os.environ.items() if name == "PYTHONPATH"}
+        self.env = clean_env(user_home) | plugins | dict(env or {})
         self.notifications: list[Json] = []
         self._initialize = initialize
         self._ids = itertools.count(1)
@@ -138,6 +139,15 @@ class Server:
 
     def descendants(self) -> list[psutil.Process]:
         return psutil.Process(self.process.pid).children(recursive=True)
+
+    def provider_processes(self) -> list[psutil.Process]:
+        """The providers' CLIs and all that they run, without the guards that hostler puts above them."""
+        found: list[psutil.Process] = []
+        for child in psutil.Process(self.process.pid).children():
+            if "guard.py" in command_line(child):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    found += filter(is_alive, child.children(recursive=True))
+        return found
 
     def stop(self) -> None:
         """Close its stdin. It must exit 0 and leave no process."""

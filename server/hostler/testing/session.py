@@ -70,6 +70,9 @@ class Session:
     def start(self, prompt: Prompt, **params: Any) -> "Turn":
         return Turn(self, self.call("turn/start", input=as_input(prompt), **params)["turn_id"])
 
+    def turn(self, turn_id: str) -> "Turn":
+        return Turn(self, turn_id)
+
     def steer(self, prompt: Prompt) -> Any:
         return self.call("turn/steer", input=as_input(prompt))
 
@@ -120,17 +123,16 @@ class Turn:
         """Its `turn_completed`."""
         return self.wait("turn_completed")
 
+    @property
+    def unanswered(self) -> list[Json]:
+        closed = self.session.answered | {event["approval_id"] for event in self.of("approval_resolved")}
+        return [event for event in self.of("approval_requested") if event["approval_id"] not in closed]
+
     def finish(self, decision: str | None = None, status: str | None = "completed") -> "Turn":
         """Wait for the end, which must have `status`. Each approval gets `decision`; with none, asking is a failure."""
-        answered = self.session.answered
-
-        def unanswered() -> list[Json]:
-            closed = answered | {event["approval_id"] for event in self.of("approval_resolved")}
-            return [event for event in self.of("approval_requested") if event["approval_id"] not in closed]
-
         while not self.of("turn_completed"):
-            self.session.server.wait(lambda: self.of("turn_completed") or unanswered(), "the turn's end")
-            for request in unanswered()[:1]:
+            self.session.server.wait(lambda: self.of("turn_completed") or self.unanswered, "the turn's end")
+            for request in self.unanswered[:1]:
                 assert decision, f"an approval that the test did not expect: {request}"
                 self.session.respond(request, decision)
         assert status in (None, self.end["status"]), f"expected {status}, got {self.end}"

@@ -5,17 +5,28 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
+from hostler.protocol import METHODS, NOTIFICATIONS
 from hostler.testing.promises import Json
 
 
 @cache
-def _validator(name: str) -> Any:
+def _definitions() -> Any:
     from hostler.schema import json_schema
 
-    return Draft202012Validator({"$defs": json_schema()["$defs"], "$ref": f"#/$defs/{name}"})
+    return json_schema()["$defs"]
+
+
+@cache
+def _validator(name: str) -> Draft202012Validator:
+    return Draft202012Validator({"$defs": _definitions(), "$ref": f"#/$defs/{name}"})
 
 
 def check_traffic(responses: list[tuple[str, Json]], notifications: list[Json]) -> None:
+    """`responses` pairs each with the name of its method."""
+    for method, response in responses:
+        if "result" in response:
+            _validator(METHODS[method].result.__name__).validate(response["result"])
+        else:
+            assert "Traceback" not in str(response["error"]), response
     for notification in notifications:
-        if notification["method"] == "session/event":
-            _validator("SessionEvent").validate(notification["params"])
+        _validator(NOTIFICATIONS[notification["method"]].__name__).validate(notification["params"])

@@ -33,3 +33,7 @@ class CliRig(ModelRig):
 
     def received_headers(self):
         return "\n".join(self.model.requests[-1].headers.values())
+
+    def received_effort(self):
+        body = self.model.requests[-1].body
+        return body.get("reasoning_effort") or (body.get("reasoning") or body.get("output_config") or {}).get("effort")
