@@ -36,6 +36,8 @@ class Child:
         assert process.stdin and process.stdout
         self.name = name
         self._process = process
+        self.stdout: trio.abc.ReceiveStream = process.stdout
+        """The raw output, for a CLI that prints plain text. Read either this or through the `receive` methods."""
         self._stdin = process.stdin
         self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES))
         self._stderr = b""

@@ -6,13 +6,12 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from hostler.protocol import METHODS, NOTIFICATIONS
+from hostler.schema import json_schema
 from hostler.testing.promises import Json
 
 
 @cache
 def _definitions() -> Any:
-    from hostler.schema import json_schema
-
     return json_schema()["$defs"]
 
 
