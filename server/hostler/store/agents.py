@@ -1,0 +1,60 @@
+"""Agents' records."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from .changes import Changes
+from .database import Database
+
+
+@dataclass(frozen=True)
+class AgentRecord:
+    agent_id: str
+    config: dict[str, Any]
+    origin: dict[str, Any] | None = None
+    """What an export needs of the file that it was imported from."""
+    spawn_key: str | None = None
+    """Identifies the config from which `session/spawn` made it."""
+
+
+class AgentTable:
+    def __init__(self, database: Database, changes: Changes) -> None:
+        self._database = database
+        self._changes = changes
+
+    def get(self, agent_id: str) -> AgentRecord | None:
+        return next(iter(self._select("agent_id = ?", agent_id)), None)
+
+    def find(self, spawn_key: str) -> AgentRecord | None:
+        return next(iter(self._select("spawn_key = ?", spawn_key)), None)
+
+    def all(self) -> list[AgentRecord]:
+        return self._select("1")
+
+    def put(self, record: AgentRecord) -> None:
+        with self._database.atomic(durable=True):
+            self._database.run(
+                """INSERT INTO agents (agent_id, config, origin, spawn_key) VALUES (?, ?, ?, ?)
+                ON CONFLICT (agent_id) DO UPDATE
+                SET config = excluded.config, origin = excluded.origin, spawn_key = excluded.spawn_key""",
+                record.agent_id,
+                json.dumps(record.config),
+                None if record.origin is None else json.dumps(record.origin),
+                record.spawn_key,
+            )
+            self._changes.note("agent", record.agent_id)
+
+    def delete(self, agent_id: str) -> None:
+        with self._database.atomic():
+            self._database.run("DELETE FROM agents WHERE agent_id = ?", agent_id)
+            self._changes.note("agent", agent_id)
+
+    def _select(self, condition: str, *values: str) -> list[AgentRecord]:
+        rows = self._database.run(f"SELECT * FROM agents WHERE {condition} ORDER BY key", *values)
+        return [
+            AgentRecord(
+                row["agent_id"], json.loads(row["config"]), json.loads(row["origin"] or "null"), row["spawn_key"]
+            )
+            for row in rows
+        ]

@@ -1,0 +1,114 @@
+"""The store's format. Its version is the number of migrations applied; a released migration never changes."""
+
+MIGRATIONS = [
+    """
+    CREATE TABLE agents (
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        agent_id TEXT NOT NULL UNIQUE,
+        config TEXT NOT NULL,
+        origin TEXT,
+        spawn_key TEXT
+    );
+    CREATE INDEX agents_by_spawn_key ON agents (spawn_key) WHERE spawn_key IS NOT NULL;
+
+    CREATE TABLE sessions (
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        session_id TEXT NOT NULL UNIQUE,
+        agent_id TEXT NOT NULL REFERENCES agents (agent_id) ON DELETE CASCADE,
+        workspace TEXT NOT NULL,
+        provider TEXT NOT NULL,
+        model TEXT,
+        override TEXT,
+        parent_session_id TEXT,
+        isolation TEXT,
+        fallback INTEGER,
+        fallback_until REAL,
+        wanted INTEGER NOT NULL DEFAULT 0,
+        status TEXT NOT NULL DEFAULT 'stopped',
+        title TEXT,
+        created_at TEXT NOT NULL,
+        updated_at TEXT NOT NULL
+    );
+    CREATE INDEX sessions_by_agent ON sessions (agent_id);
+    CREATE INDEX sessions_by_workspace ON sessions (workspace);
+    CREATE INDEX live_sessions ON sessions (key) WHERE status != 'stopped';
+
+    CREATE TABLE slots (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        provider TEXT NOT NULL,
+        continuation TEXT,
+        cwd TEXT,
+        standing TEXT NOT NULL DEFAULT 'new',
+        seen INTEGER NOT NULL DEFAULT 0,
+        floor INTEGER NOT NULL DEFAULT 0,
+        fork_of TEXT,
+        fork_checkpoint TEXT,
+        PRIMARY KEY (session, provider)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE turns (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        turn_id TEXT NOT NULL,
+        state TEXT NOT NULL,
+        first_seq INTEGER NOT NULL,
+        start_seq INTEGER,
+        end_seq INTEGER,
+        idempotency_key TEXT,
+        steerable INTEGER NOT NULL DEFAULT 0,
+        cleared INTEGER NOT NULL DEFAULT 0,
+        provider TEXT,
+        continuation TEXT,
+        checkpoint TEXT,
+        workspace TEXT,
+        started_at REAL,
+        ended_at REAL,
+        snapshot_owner TEXT,
+        tree_before TEXT,
+        tree_after TEXT,
+        reverted_seq INTEGER,
+        PRIMARY KEY (session, turn_id)
+    ) WITHOUT ROWID;
+    CREATE INDEX turns_in_order ON turns (session, start_seq);
+    CREATE INDEX open_turns ON turns (session, first_seq) WHERE state != 'done';
+    CREATE INDEX reverted_turns ON turns (session, reverted_seq) WHERE reverted_seq IS NOT NULL;
+    CREATE INDEX turns_by_end ON turns (ended_at);
+    CREATE UNIQUE INDEX turns_by_key ON turns (session, idempotency_key) WHERE idempotency_key IS NOT NULL;
+
+    CREATE TABLE approvals (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        approval_id TEXT NOT NULL,
+        seq INTEGER NOT NULL,
+        turn_id TEXT,
+        pending INTEGER NOT NULL DEFAULT 1,
+        PRIMARY KEY (session, approval_id)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE allowed (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        request TEXT NOT NULL,
+        PRIMARY KEY (session, request)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE changes (
+        revision INTEGER PRIMARY KEY AUTOINCREMENT,
+        noun TEXT NOT NULL,
+        id TEXT NOT NULL,
+        UNIQUE (noun, id)
+    );
+
+    CREATE TABLE commands (key INTEGER PRIMARY KEY, session INTEGER NOT NULL, body TEXT NOT NULL);
+    CREATE INDEX commands_by_session ON commands (session);
+
+    -- position is session << 32 | seq, so a session's events lie together and in order with no index.
+    CREATE TABLE events (
+        position INTEGER PRIMARY KEY,
+        time TEXT NOT NULL,
+        turn_id TEXT,
+        type TEXT NOT NULL,
+        item_id TEXT,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX finished_items ON events (item_id)
+        WHERE type IN ('message_completed', 'reasoning_completed', 'tool_completed')
+    """,
+]

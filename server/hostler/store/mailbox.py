@@ -1,0 +1,74 @@
+"""The seam between a session's runner and everyone else: commands go in, the journal comes out."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
+
+import trio
+
+from hostler.protocol import SessionEvent
+
+
+class Entry(NamedTuple):
+    """A journalled event, kept as text so that it is sent without being parsed."""
+
+    time: str
+    turn_id: str | None
+    type: str
+    item_id: str | None
+    body: str
+    seq: int = 0
+
+    def to_json(self, session_id: str) -> str:
+        turn = f'"turn_id":"{self.turn_id}",' if self.turn_id else ""
+        return f'{{"session_id":"{session_id}","seq":{self.seq},"time":"{self.time}",{turn}"event":{self.body}}}'
+
+    @property
+    def event(self) -> Any:
+        return SessionEvent.model_validate_json(self.to_json("")).event
+
+
+class Page(NamedTuple):
+    entries: list[Entry]
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Command:
+    """`steer` and `answer` name the journalled event that holds their content."""
+
+    type: Literal["steer", "answer", "interrupt", "refresh", "stop"]
+    turn_id: str | None = None
+    seq: int = 0
+
+
+class Mailbox(Protocol):
+    """Sessions are named by their store key. Every method takes part in the store's current transaction."""
+
+    def append(self, session: int, entries: Sequence[Entry]) -> int:
+        """Numbers the entries from the journal's end, and returns the first one's `seq`."""
+
+    def last_seq(self, session: int) -> int: ...
+
+    def page(
+        self, session: int, *, after: int | None, before: int | None = None, limit: int, size: int, deltas: bool = True
+    ) -> Page:
+        """The oldest entries after `after`, or else the newest before `before`: one, and more up to `size` bytes."""
+
+    def entries(self, session: int, first: int, last: int, types: Collection[str] = ()) -> Iterator[Entry]:
+        """Those from `first` to `last`; with `types`, only of those types."""
+
+    def journal_bell(self, session: int) -> trio.Event: ...
+
+    def post(self, session: int, command: Command) -> None: ...
+
+    def take_commands(self, session: int) -> list[Command]: ...
+
+    def command_bell(self, session: int) -> trio.Event: ...
+
+    def lock(self, session: int) -> bool:
+        """Makes the caller the session's one runner, if it has none."""
+
+    def unlock(self, session: int) -> None: ...
+
+    def erase(self, session: int) -> None: ...

@@ -1,0 +1,98 @@
+"""The mailbox in SQLite."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from sqlite3 import Row
+
+import trio
+
+from .bells import Bells
+from .database import Database
+from .locks import RunnerLocks
+from .mailbox import Command, Entry, Page
+
+_LAST = 2**32 - 1
+_COLUMNS = f"time, turn_id, type, item_id, body, position & {_LAST}"
+_NOT_A_FINISHED_DELTA = f"""
+    AND NOT (type IN ('message_delta', 'reasoning_delta', 'tool_output') AND EXISTS (
+        SELECT 1 FROM events AS finish INDEXED BY finished_items
+        WHERE finish.type IN ('message_completed', 'reasoning_completed', 'tool_completed')
+            AND finish.item_id = events.item_id
+            AND finish.position BETWEEN events.position AND events.position | {_LAST}))
+"""
+_ENVELOPE_BYTES = 200
+
+
+def _position(session: int, seq: int) -> int:
+    return session << 32 | max(0, min(seq, _LAST))
+
+
+class SqliteMailbox:
+    def __init__(self, database: Database, bells: Bells, locks: RunnerLocks) -> None:
+        self._database = database
+        self._bells = bells
+        self.lock = locks.acquire
+        self.unlock = locks.release
+
+    def append(self, session: int, entries: Sequence[Entry]) -> int:
+        first = self.last_seq(session) + 1
+        rows = ((position, *entry[:5]) for position, entry in enumerate(entries, _position(session, first)))
+        self._database.run_many("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._bells.ring(("journal", session))
+        return first
+
+    def last_seq(self, session: int) -> int:
+        rows = self._database.run(
+            "SELECT position FROM events WHERE position BETWEEN ? AND ? ORDER BY position DESC LIMIT 1",
+            _position(session, 0),
+            _position(session, _LAST),
+        )
+        return rows[0][0] & _LAST if rows else 0
+
+    def page(
+        self, session: int, *, after: int | None, before: int | None = None, limit: int, size: int, deltas: bool = True
+    ) -> Page:
+        entries: list[Entry] = []
+        has_more = False
+        with self._database.scan(
+            f"SELECT {_COLUMNS} FROM events WHERE position > ? AND position < ? {'' if deltas else _NOT_A_FINISHED_DELTA}"
+            f" ORDER BY position {'DESC' if after is None else 'ASC'}",
+            _position(session, after or 0),
+            _position(session, _LAST if before is None else before),
+        ) as rows:
+            for row in rows:
+                size -= _ENVELOPE_BYTES + (len(row[4]) if row[4].isascii() else len(row[4].encode()))
+                if has_more := len(entries) == limit or (size < 0 and bool(entries)):
+                    break
+                entries.append(Entry(*row))
+        return Page(entries[::-1] if after is None else entries, has_more)
+
+    def entries(self, session: int, first: int, last: int, types: Collection[str] = ()) -> Iterator[Entry]:
+        of_types = f"AND type IN ({', '.join('?' * len(types))})" if types else ""
+        sql = f"SELECT {_COLUMNS} FROM events WHERE position BETWEEN ? AND ? {of_types} ORDER BY position LIMIT 256"
+        rows: list[Row]
+        while rows := self._database.run(sql, _position(session, first), _position(session, last), *types):
+            yield from (Entry(*row) for row in rows)
+            first = rows[-1][5] + 1
+
+    def journal_bell(self, session: int) -> trio.Event:
+        return self._bells.bell(("journal", session))
+
+    def post(self, session: int, command: Command) -> None:
+        self._database.insert("commands", session=session, body=json.dumps(vars(command)))
+        self._bells.ring(("commands", session))
+
+    def take_commands(self, session: int) -> list[Command]:
+        rows = self._database.run("SELECT key, body FROM commands WHERE session = ? ORDER BY key", session)
+        if rows:
+            self._database.run("DELETE FROM commands WHERE session = ? AND key <= ?", session, rows[-1][0])
+        return [Command(**json.loads(body)) for _, body in rows]
+
+    def command_bell(self, session: int) -> trio.Event:
+        return self._bells.bell(("commands", session))
+
+    def erase(self, session: int) -> None:
+        bounds = _position(session, 0), _position(session, _LAST)
+        self._database.run("DELETE FROM events WHERE position BETWEEN ? AND ?", *bounds)
+        self._database.run("DELETE FROM commands WHERE session = ?", session)
+        self._bells.ring(("journal", session))

@@ -1,0 +1,86 @@
+"""Turns' records: the queue, and where each turn lies in the journal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from hostler.protocol import HostlerError
+
+from .database import Database
+from .sessions import SessionRecord
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    session: int
+    turn_id: str
+    state: Literal["queued", "running", "done"]
+    first_seq: int
+    start_seq: int | None
+    end_seq: int | None
+    idempotency_key: str | None
+    steerable: bool
+    cleared: bool
+    """It was a `/clear`, so no handoff reaches back past it."""
+    provider: str | None
+    continuation: str | None
+    """Set if this conversation of `provider` knew the whole session when the turn ended."""
+    checkpoint: str | None
+    workspace: str | None
+    started_at: float | None
+    ended_at: float | None
+    snapshot_owner: str | None
+    """The session whose snapshots hold the two trees. In a fork it is the original."""
+    tree_before: str | None
+    tree_after: str | None
+    reverted_seq: int | None
+
+
+class TurnTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, **fields: Any) -> None:
+        self._database.insert("turns", **fields)
+
+    def update(self, session: SessionRecord, turn_id: str, **fields: Any) -> None:
+        self._database.update("turns", fields, session=session.key, turn_id=turn_id)
+
+    def get(self, session: SessionRecord, turn_id: str) -> TurnRecord:
+        if turns := self._select("WHERE session = ? AND turn_id = ?", session.key, turn_id):
+            return turns[0]
+        raise HostlerError("not_found", f"Session {session.session_id} has no turn {turn_id:.100}.")
+
+    def with_key(self, session: SessionRecord, idempotency_key: str) -> TurnRecord | None:
+        turns = self._select("WHERE session = ? AND idempotency_key = ?", session.key, idempotency_key)
+        return next(iter(turns), None)
+
+    def queued(self, session: SessionRecord) -> list[TurnRecord]:
+        return [turn for turn in self.unfinished(session) if turn.state == "queued"]
+
+    def running(self, session: SessionRecord) -> TurnRecord | None:
+        return next((turn for turn in self.unfinished(session) if turn.state == "running"), None)
+
+    def unfinished(self, session: SessionRecord) -> list[TurnRecord]:
+        query = "INDEXED BY open_turns WHERE session = ? AND state != 'done' ORDER BY first_seq"
+        return self._select(query, session.key)
+
+    def started_after(self, session: SessionRecord, seq: int) -> Iterator[TurnRecord]:
+        """Newest first, and read only as far as they are used."""
+        query = "INDEXED BY turns_in_order WHERE session = ? AND start_seq > ? AND start_seq < ?"
+        before: int | None = 2**32
+        while turns := self._select(f"{query} ORDER BY start_seq DESC LIMIT 64", session.key, seq, before):
+            yield from turns
+            before = turns[-1].start_seq
+
+    def reverted_after(self, session: SessionRecord, seq: int) -> list[TurnRecord]:
+        return self._select("INDEXED BY reverted_turns WHERE session = ? AND reverted_seq > ?", session.key, seq)
+
+    def beside(self, turn: TurnRecord) -> list[TurnRecord]:
+        """Other turns, of any session, that ran at the same time or are running now."""
+        turns = self._select("WHERE ended_at > ? AND started_at < ?", turn.started_at, turn.ended_at)
+        turns += self._select("INDEXED BY open_turns WHERE state != 'done' AND start_seq IS NOT NULL")
+        return [other for other in turns if other.turn_id != turn.turn_id]
+
+    def _select(self, query: str, *values: Any) -> list[TurnRecord]:
+        return [TurnRecord(*row) for row in self._database.run(f"SELECT * FROM turns {query}", *values)]
