@@ -1,0 +1,152 @@
+"""The agents of one home."""
+
+import hashlib
+import itertools
+import json
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hostler import protocol as p
+from hostler.sdk import Provider, Registry
+from hostler.store import AgentRecord, Store
+
+from . import folders
+from .changes import patched, without_conversation
+from .choice import Choice, Json, overridden, provider_name
+from .validation import Checker
+
+
+class Agents:
+    """Each method either does all that it says or raises HostlerError and changes nothing."""
+
+    def __init__(self, home: Path, store: Store, registry: Registry) -> None:
+        self._home = home
+        self._store = store
+        self._registry = registry
+
+    def validate(self, raw: Any) -> list[p.Problem]:
+        checker = Checker(self._registry)
+        checker.agent(raw)
+        return checker.problems
+
+    def create(self, raw: Any) -> p.Agent:
+        return self._add(AgentRecord(_new_id(), self._checked(raw)))
+
+    def for_spawn(self, raw: Any) -> p.Agent:
+        """The agent that an earlier spawn made from an equal config, else a new one."""
+        config = self._checked(raw)
+        key = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
+        with self._store.atomic():
+            found = self._store.agents.find(key)
+            return self._agent(found) if found else self._add(AgentRecord(_new_id(), config, spawn_key=key))
+
+    def read(self, agent_id: str) -> p.Agent:
+        return self._agent(self._record(agent_id))
+
+    def update(self, agent_id: str, patch: Json) -> p.Agent:
+        with self._store.atomic():
+            old = self._record(agent_id)
+            config = self._checked(patched(old.config, patch), before=old.config)
+            # A spawn must get the config that it asks for. A new name or a `/clear` does not change that.
+            unnamed = [self._loose(each) | {"name": None} for each in (old.config, config)]
+            spawn_key = old.spawn_key if unnamed[0] == unnamed[1] else None
+            new = replace(old, config=config, origin=old.origin and old.origin | {"changed": True}, spawn_key=spawn_key)
+            self._store.agents.put(new)
+        return self._agent(new)
+
+    def clone(self, agent_id: str, patch: Json | None = None) -> p.Agent:
+        source = self._record(agent_id)
+        config = self._loose(source.config)
+        if "name" in config:
+            taken = {record.config.get("name") for record in self._store.agents.all()}
+            names = (f"{config['name']}-copy" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
+            config["name"] = next(name for name in names if name not in taken)
+        config = self._checked(patched(config, patch or {}), before=source.config)
+        origin = source.origin and {"entry": source.origin["entry"] | {"resume_session": None}, "changed": True}
+        return self._add(AgentRecord(_new_id(), config, origin), like=agent_id)
+
+    def delete(self, agent_id: str) -> None:
+        self._record(agent_id)
+        self._store.agents.delete(agent_id)
+        folders.remove(self._folder(agent_id))
+        folders.remove(self._home / "run" / agent_id)
+
+    def check_override(self, config: p.AgentConfig, raw: Any) -> p.ProviderChoice:
+        checker = Checker(self._registry)
+        override = checker.override(raw, config)
+        checker.settle()
+        if len(override["provider_config"]) == 1 and raw.get("provider_config") is None:
+            del override["provider_config"]
+        return p.ProviderChoice.model_validate(override)
+
+    def resolve(self, config: p.AgentConfig, override: p.ProviderChoice | None = None) -> Choice:
+        return self.resolve_fallback(overridden(config, override))
+
+    def resolve_fallback(self, fallback: p.ProviderChoice) -> Choice:
+        provider = self._registry.get(provider_name(fallback.provider))
+        # Checked again: an import is lenient, and the agent under an override may have changed.
+        checker = Checker(self._registry)
+        config = checker.options(provider, fallback.provider_config or {"type": provider.name}, fallback.custom_args)
+        checker.settle()
+        assert config
+        return Choice.of(provider, config, fallback)
+
+    def _checked(self, raw: Any, before: Json | None = None) -> Json:
+        checker = Checker(self._registry)
+        config = checker.agent(raw, before)
+        checker.settle()
+        return config
+
+    def _loose(self, config: Json) -> Json:
+        loose = without_conversation(config, self._provider(config["provider"]))
+        if "fallbacks" in loose:
+            loose["fallbacks"] = [self._loose(fallback) for fallback in loose["fallbacks"]]
+        return loose
+
+    def _provider(self, name: str) -> Provider[Any] | None:
+        with suppress(p.HostlerError):
+            return self._registry.get(name)
+        return None
+
+    def _add(self, record: AgentRecord, like: str | None = None) -> p.Agent:
+        with self._new_folder(record.agent_id) as folder:
+            if like:
+                folders.copy_identity(self._folder(like), folder)
+            self._store.agents.put(record)
+        return self._agent(record)
+
+    @contextmanager
+    def _new_folder(self, agent_id: str) -> Iterator[Path]:
+        folder = self._folder(agent_id)
+        try:
+            folder.mkdir(parents=True)
+            yield folder
+        except BaseException as error:
+            folders.remove(folder)
+            if isinstance(error, OSError):
+                raise p.HostlerError("storage", f"Cannot make the agent's folder: {error}") from None
+            raise
+
+    def _record(self, agent_id: str) -> AgentRecord:
+        if record := self._store.agents.get(agent_id):
+            return record
+        raise p.HostlerError("not_found", f"There is no agent {agent_id}. agent/list shows those that exist.")
+
+    def _folder(self, agent_id: str) -> Path:
+        return self._home / "agents" / agent_id
+
+    def _agent(self, record: AgentRecord) -> p.Agent:
+        config = p.AgentConfig.model_validate(record.config)
+        return p.Agent(agent_id=record.agent_id, config=config, folder=str(self._folder(record.agent_id)))
+
+    # Last, because its name hides the built-in from the annotations after it.
+    def list(self) -> list[p.Agent]:
+        return [self._agent(record) for record in self._store.agents.all()]
+
+
+def _new_id() -> str:
+    return str(uuid.uuid4())

@@ -1,0 +1,50 @@
+"""How a patch and a clone change a config."""
+
+import shlex
+from typing import Any, TypeVar
+
+from hostler.sdk import DroppedOnClone, Provider
+
+from .choice import Json, provider_name, split_args
+
+T = TypeVar("T")
+
+_TIED_TO_PROVIDER = ("provider_config", "custom_args", "model", "endpoint")
+
+
+def declared(provider: Provider[Any], kind: type[T]) -> dict[str, T]:
+    """The fields of a provider's config that carry metadata of this kind."""
+    fields = provider.config_model.model_fields
+    return {name: mark for name, field in fields.items() for mark in field.metadata if isinstance(mark, kind)}
+
+
+def patched(config: Json, patch: Json) -> Json:
+    """Applies a JSON Merge Patch. A change of provider first resets all that belonged to the old one."""
+    if "provider" in patch and provider_name(patch["provider"]) != config["provider"]:
+        config = {key: value for key, value in config.items() if key not in _TIED_TO_PROVIDER}
+    merged: Json = _merge(config, patch)
+    return merged
+
+
+def _merge(target: Any, patch: Any) -> Any:
+    if not isinstance(patch, dict):
+        return patch
+    merged = dict(target) if isinstance(target, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = _merge(merged.get(key), value)
+    return merged
+
+
+def without_conversation(choice: Json, provider: Provider[Any] | None) -> Json:
+    """A config or a fallback, less what its provider says ties it to a conversation."""
+    if provider is None:
+        return dict(choice)
+    dropped = declared(provider, DroppedOnClone)
+    loose = choice | {"provider_config": {k: v for k, v in choice["provider_config"].items() if k not in dropped}}
+    args = list(split_args(choice.get("custom_args")))
+    if (kept := provider.clone_args(args)) != args:
+        loose["custom_args"] = shlex.join(kept)
+    return {key: value for key, value in loose.items() if value != ""}

@@ -1,0 +1,59 @@
+"""Which provider a turn runs on, and with what."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from hostler.protocol import AgentConfig, Effort, Endpoint, ProviderChoice
+from hostler.sdk import Config, Provider
+
+DEFAULT_PROVIDER = "claude"
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A provider with its own typed config. Two that are equal launch alike."""
+
+    provider: Provider[Any]
+    config: Config
+    model: str | None
+    effort: Effort | None
+    custom_args: tuple[str, ...]
+    endpoint: Endpoint | None
+
+    @classmethod
+    def of(cls, provider: Provider[Any], config: Config, fields: ProviderChoice) -> "Choice":
+        variable = "HOSTLER_DEFAULT_MODEL_" + "".join(c if c.isalnum() else "_" for c in provider.name.upper())
+        model = fields.model or os.environ.get(variable, "").strip() or None
+        return cls(provider, config, model, fields.effort, split_args(fields.custom_args), fields.endpoint)
+
+
+def split_args(custom_args: str | None) -> tuple[str, ...]:
+    """Raises ValueError for an unclosed quote."""
+    return tuple(shlex.split(custom_args)) if custom_args else ()
+
+
+def provider_name(value: Any, default: str = DEFAULT_PROVIDER) -> str:
+    return (value.strip().lower() if isinstance(value, str) else "") or default
+
+
+def overridden(config: AgentConfig, override: ProviderChoice | None) -> ProviderChoice:
+    """An override for the agent's own provider merges over its choice. One for another inherits nothing."""
+    if override is None:
+        return config
+    if provider_name(override.provider, provider_name(config.provider)) != provider_name(config.provider):
+        return override
+    fields = {name: getattr(override, name) or getattr(config, name) for name in ProviderChoice.model_fields}
+    fields["provider_config"] = {**(config.provider_config or {}), **(override.provider_config or {})}
+    return ProviderChoice(**fields)
+
+
+def environment(config: AgentConfig | None) -> dict[str, str]:
+    """The server's environment, less the agent's `unset_env`, plus its `env`."""
+    if config is None:
+        return dict(os.environ)
+    unset = set(config.unset_env or ())
+    return {name: value for name, value in os.environ.items() if name not in unset} | (config.env or {})

@@ -1,0 +1,46 @@
+"""Copies and removes the files that belong to an agent."""
+
+import logging
+import os
+import shutil
+import stat
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+
+_MAX_COPIED_BYTES = 64 * 1024 * 1024
+_CLONED = ("instructions.prepend.md", "AGENTS.md", ".agents", "memory")
+
+
+def copy_identity(source: Path, target: Path) -> None:
+    """Gives a clone the persona, instructions, skills and memory, but not the conversations."""
+    for name in _CLONED:
+        if (source / name).is_dir():
+            copy_tree((source / name).resolve(), target / name)
+        elif (source / name).is_file():
+            shutil.copy(source / name, target / name)
+
+
+def copy_tree(source: Path, target: Path) -> None:
+    """Links stay links and pipes are passed over, since an agent may have put them there."""
+    for folder, folders, files, parent in os.fwalk(source):
+        into = target / Path(folder).relative_to(source)
+        into.mkdir(parents=True, exist_ok=True)
+        for name in folders + files:
+            status = os.stat(name, dir_fd=parent, follow_symlinks=False)
+            if stat.S_ISLNK(status.st_mode):
+                (into / name).symlink_to(os.readlink(name, dir_fd=parent))
+            elif stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_COPIED_BYTES:
+                with os.fdopen(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent), "rb") as file:
+                    (into / name).write_bytes(file.read(status.st_size) or b"")
+                (into / name).chmod(status.st_mode & 0o777)
+            elif not stat.S_ISDIR(status.st_mode):
+                log.warning("%s/%s is not copied: it is over 64 MiB, or not a regular file.", folder, name)
+
+
+def remove(folder: Path) -> None:
+    if folder.is_symlink():
+        folder.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        log.warning("Some of %s could not be removed.", folder)

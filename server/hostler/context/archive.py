@@ -1,0 +1,33 @@
+"""The conversation archive: one Markdown file for each session, for people and agents to read."""
+
+import shutil
+from pathlib import Path
+
+from hostler.sdk import Exchange
+
+
+def archive_path(agent_folder: Path, session_id: str) -> Path:
+    return agent_folder / "conversations" / f"{session_id}.md"
+
+
+def archive(agent_folder: Path, exchange: Exchange) -> None:
+    facts = {
+        "turn": exchange.turn_id,
+        "provider": exchange.provider,
+        "continuation": exchange.continuation,
+        "status": exchange.status,
+    }
+    listed = "".join(f"- {name}: {value}\n" for name, value in facts.items() if value)
+    text = f"# {exchange.time}\n\n{listed}\n## Prompt\n\n{exchange.prompt}\n\n## Result\n\n{exchange.result}\n\n"
+    path = archive_path(agent_folder, exchange.session_id)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(text.encode(errors="replace"))
+
+
+def keep_transcript(agent_folder: Path, transcript: Path) -> Path:
+    """Copies a CLI's own transcript into the archive. A link is kept as a link, since the CLI chose its target."""
+    kept = agent_folder / "conversations" / f"transcript-{transcript.name}"
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    kept.unlink(missing_ok=True)
+    return shutil.copyfile(transcript, kept, follow_symlinks=False)

@@ -1,0 +1,62 @@
+"""An agent's memory: a tree of Markdown files that every provider reads and writes."""
+
+import logging
+import os
+from contextlib import suppress
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+
+INDEX = """\
+Nothing is recorded yet. Replace this line with one line for each memory: `- [Title](file.md): when it matters`.
+"""
+
+GUIDE = """\
+# Keeping memory
+
+Your memory outlasts this conversation, and is the same whichever model or tool runs you.
+
+- Record what you would otherwise have to ask or work out again: the user's preferences, decisions and their reasons,
+  corrections, and facts about the project that its files do not show.
+- Keep one subject in each file, with a name that says what it holds. Use folders once there are many.
+- `index.md` is given to you at each start, and the other files are not. Keep it short: one line for each file.
+- Before you add a file, look for one to update. Correct or delete what has turned out wrong.
+- Write dates in full. Never record passwords, keys or tokens.
+"""
+
+
+def briefing(folder: Path) -> str:
+    return (
+        f"You have a memory that lasts between conversations: the files in {folder}. You may read and write them "
+        "without asking. When you learn something worth keeping, or are asked to remember it, save it there and list "
+        "it in index.md. system/README.md in that folder says how."
+    )
+
+
+def scaffold(folder: Path) -> None:
+    """Makes what is missing. Whatever is there is left alone, and a symlink inside is never followed."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _create(folder.resolve(), "index.md", INDEX)
+        with suppress(FileExistsError):
+            (folder / "system").mkdir()
+        _create(folder / "system", "README.md", GUIDE)
+    except OSError as error:
+        log.warning("Cannot scaffold the memory in %s: %s", folder, error)
+
+
+def _create(folder: Path, name: str, text: str) -> None:
+    if os.path.lexists(folder / name):
+        return
+    parent = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    draft = f".{os.urandom(8).hex()}"
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
+            file.write(text.encode())
+        # A hard link appears whole, and replaces nothing that another session has just written.
+        with suppress(FileExistsError):
+            os.link(draft, name, src_dir_fd=parent, dst_dir_fd=parent, follow_symlinks=False)
+    finally:
+        with suppress(OSError):
+            os.unlink(draft, dir_fd=parent)
+        os.close(parent)
