@@ -1,0 +1,42 @@
+"""The text that goes ahead of the user's words. ACP has no place for instructions, so they go there too."""
+
+import hashlib
+from pathlib import Path
+
+
+class Briefing:
+    """Its files outlive the process, so a resumed conversation is given the instructions again only if they changed."""
+
+    def __init__(self, document: str, session_id: str, folder: Path) -> None:
+        name = hashlib.sha256(session_id.encode()).hexdigest()[:16]
+        self._given, self._held = folder / f"{name}.given", folder / f"{name}.held"
+        self._digest = hashlib.sha256(document.encode()).hexdigest()
+        self._document = "" if _read(self._given) == self._digest else document
+        self._preamble = _read(self._held)
+
+    def hold(self, preamble: str) -> None:
+        """Keeps it for the next prompt: a slash command works only at the very start."""
+        if preamble:
+            self._preamble += f"{preamble}\n\n"
+            self._held.write_text(self._preamble, encoding="utf-8")
+
+    def text(self, preamble: str) -> str:
+        """It starts with a tag, so no agent takes it for a command."""
+        instructions = self._document and (
+            "<instructions>\nThese hold for the whole conversation, and replace any that came this way before.\n\n"
+            f"{self._document}\n</instructions>\n\n"
+        )
+        context = self._preamble + preamble
+        return instructions + (context and f"<context>\n{context}\n</context>\n\n")
+
+    def delivered(self) -> None:
+        """Called once a prompt is answered. An agent may keep nothing of one that failed or was cancelled."""
+        if self._document:
+            self._given.write_text(self._digest, encoding="utf-8")
+        if self._preamble:
+            self._held.unlink(missing_ok=True)
+        self._document = self._preamble = ""
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8") if path.exists() else ""

@@ -1,0 +1,138 @@
+"""Gemini's command line, environment and policy, from the config. No I/O."""
+
+import json
+import re
+from pathlib import Path
+
+from hostler import protocol as p
+from hostler.sdk import Launch, ProviderError, Terminal
+
+from hostler_providers.acp.launch import ignored
+
+from .config import GeminiConfig
+from .settings import API_KEY, Settings, auth_type
+
+_NO_KEY = "none"
+"""Stands in for the key of an endpoint that needs none, so that the user's Google key is not sent there."""
+_CODE_OR_IMPORT = re.compile(r"(`++).*?\1|`+|(?<![^ \t\r\n])@(?=[./A-Za-z])", re.DOTALL)
+
+
+def escape_imports(text: str) -> str:
+    """Gemini replaces an `@path` outside backticks with that file, or with an error.
+
+    A stray backtick is escaped too: it would pair with one in the next section and turn code there into prose.
+    """
+    return _CODE_OR_IMPORT.sub(
+        lambda found: found[0] if found[1] else found[0].replace("@", "\\@").replace("`", "&#96;"), text
+    )
+
+
+def policy_path(launch: Launch[GeminiConfig]) -> Path:
+    return launch.scratch / "gemini-policy.toml"
+
+
+def policy(launch: Launch[GeminiConfig]) -> str:
+    """Turns two kinds of write into requests, of which hostler grants those that land in the memory.
+
+    Their priority is the lowest, so the user's own rules come first.
+    """
+
+    def inside(folder: Path) -> str:
+        return re.sub(r"[^\w/ -]", lambda found: "\\" + found[0], json.dumps(f"{folder}/", ensure_ascii=False)[1:-1])
+
+    detour = r"[^\x00]*(?:\.\.|%|file:|\\u0000)"
+    # `replace` looks for a relative path in every included folder.
+    found_elsewhere = r"(?!/)[^\x00]*(?:SKILL|GEMINI)\.md"
+    patterns = {
+        # The plan mode would refuse the memory too.
+        "plan": rf'\x00"file_path":"{inside(launch.context.memory_dir)}(?!{detour})',
+        # This mode would write unasked in every included folder: instructions, skills, `include_directories`.
+        "autoEdit": rf'\x00"file_path":"(?:{detour}|(?!{inside(launch.workspace)})[/~]|{found_elsewhere})',
+    }
+    return "\n".join(
+        f'[[rule]]\ntoolName = ["write_file", "replace"]\nmodes = ["{mode}"]\n'
+        f'argsPattern = {json.dumps(pattern, ensure_ascii=False)}\ndecision = "ask_user"\npriority = 0\n'
+        for mode, pattern in patterns.items()
+    )
+
+
+def options(launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
+    """What ACP and the terminal UI share."""
+    config, context = launch.config, launch.context
+    readable = [context.document_path.parent, context.memory_dir, *(skill.folder for skill in context.skills)]
+    # Either policy flag replaces what the user's settings name.
+    users_policies = settings.policy_paths or [settings.folder / "policies"]
+    lists = {
+        "include-directories": [*readable, *context.directories],
+        "policy": [*users_policies, *(config.policy or ()), policy_path(launch)],
+        "admin-policy": [*settings.admin_policy_paths, *config.admin_policy] if config.admin_policy else (),
+        "allowed-mcp-server-names": config.allowed_mcp_server_names or (),
+        "extensions": config.extensions or (),
+    }
+    argv = [f"--{flag}={value}" for flag, value in (("model", launch.model), ("approval-mode", config.mode)) if value]
+    for flag, values in lists.items():
+        for value in filter(str.strip, map(str, values)):
+            if "," in value and "/" in value:
+                raise ProviderError("other", f"Gemini splits --{flag} at commas, so it cannot be given {value}.")
+            argv.append(f"--{flag}={value}")
+    return [*argv, *(["--screen-reader"] if config.screen_reader else []), *launch.custom_args]
+
+
+def additions(launch: Launch[GeminiConfig], settings: Settings) -> dict[str, str]:
+    """The variables to add, but for a key."""
+    # In a folder that it does not trust, Gemini drops instructions, MCP servers and the approval mode in silence.
+    env = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_AUTH_OVERRIDE": auth_type(settings, launch.env)}
+    if launch.api:
+        env |= {"GEMINI_CLI_AUTH_OVERRIDE": API_KEY, "GOOGLE_GEMINI_BASE_URL": launch.api.base_url}
+    # A relaunch costs a second, and loses the override, which Gemini takes out of its environment.
+    return env | {"GEMINI_CLI_NO_RELAUNCH": "true"}
+
+
+def environment(launch: Launch[GeminiConfig], settings: Settings) -> dict[str, str]:
+    key = {"GEMINI_API_KEY": launch.api.key or _NO_KEY} if launch.api else {}
+    return {**launch.env, **additions(launch, settings), **key}
+
+
+def acp_argv(executable: str, launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
+    sandboxed = launch.config.sandbox or settings.sandbox or {"-s", "--sandbox"} & set(launch.custom_args)
+    if sandboxed and not launch.isolated:
+        raise ProviderError(
+            "other",
+            "Gemini's own sandbox cannot carry ACP, and hostler will not run the agent without it. Set isolation to "
+            '{"type": "bubblewrap"}, or turn the sandbox off (provider_config.sandbox, --sandbox, GEMINI_SANDBOX, or '
+            "tools.sandbox in Gemini's settings).",
+        )
+    argv = [executable, "--acp", *options(launch, settings)]
+    return [*(arg for arg in argv if arg not in ("-s", "--sandbox")), "--no-sandbox"] if sandboxed else argv
+
+
+def notices(launch: Launch[GeminiConfig]) -> list[p.Notice]:
+    config, allowed = launch.config, launch.config.allowed_mcp_server_names
+    messages = [
+        f"The MCP server {name} is left out: allowed_mcp_server_names does not name it."
+        for name in launch.mcp_servers
+        if allowed and name not in allowed
+    ]
+    if config.sandbox:
+        messages.append("sandbox is ignored: hostler's isolation takes its place.")
+    if config.yolo and config.mode != "yolo":
+        messages.append(f"yolo is ignored: approval_mode is {config.mode}.")
+    if config.output_format:
+        messages.append("output_format is ignored: hostler talks to Gemini over ACP.")
+    if config.experimental_acp is False:
+        messages.append("experimental_acp is ignored: hostler always talks to Gemini over ACP.")
+    return [ignored(message) for message in messages]
+
+
+def terminal(executable: str, launch: Launch[GeminiConfig], settings: Settings) -> Terminal:
+    argv = [executable, *(["--sandbox"] if launch.config.sandbox else []), *options(launch, settings)]
+    argv += ["--resume", launch.resume] if launch.resume else []
+    env = additions(launch, settings)
+    if (api := launch.api) and not api.key:
+        env["GEMINI_API_KEY"] = _NO_KEY
+    elif api and not api.key_env:
+        message = "Gemini's terminal UI cannot be given a key from the keyring. Use endpoint.api_key_env."
+        raise p.HostlerError("unsupported", message)
+    elif api and api.key_env and api.key_env != "GEMINI_API_KEY":
+        argv = ["sh", "-c", 'GEMINI_API_KEY=$(printenv "$0") exec "$@"', api.key_env, *argv]
+    return Terminal(argv, env)

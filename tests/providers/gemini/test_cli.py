@@ -1,0 +1,99 @@
+"""What is particular to Gemini, on the real CLI."""
+
+import socket
+
+from hostler.testing import eventually
+from hostler.testing.fixtures import ProviderTest
+
+from tests.support.model import ToolCall
+from tests.support.rigs.gemini import GeminiRig
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def denial(tool, prefix):
+    return f'[[rule]]\ntoolName = "{tool}"\ncommandPrefix = "{prefix}"\ndecision = "deny"\npriority = 100\n'
+
+
+def asks(rig, session, call):
+    """Whether the call is asked about. If so it is denied."""
+    rig.script([call])
+    return bool(session.run("Go.", "deny").of("approval_requested"))
+
+
+class TestGemini(ProviderTest):
+    rig_class = GeminiRig
+
+    def test_instructions_are_inert_skills_readable_and_auto_edit_stays_in_the_workspace(
+        self, rig, server, spawn, workspace
+    ):
+        write(server.home / "common/AGENTS.md", "Ask @team, not @./secret.md `\n" + "Be kind. " * 25_000 + "The end.")
+        write(server.home / "classes/Coder/AGENTS.md", "Use `@cache` and ` @./secret.md `.")
+        skill = write(server.home / "common/.agents/skills/s/SKILL.md", "---\nname: s\ndescription: d\n---\nSteps.")
+        settings = (rig.folder / "settings.json").read_text()
+        session = spawn(agent_class="Coder", provider_config={"approval_mode": "auto_edit"})
+
+        assert not asks(rig, session, ToolCall("read_file", {"file_path": str(skill)}))
+        received = rig.received()[-1]
+        assert all(words in received for words in ("Ask \\@team", "The end.", "` @./secret.md `", "Steps."))
+        assert "Import failed" not in received
+
+        memory = server.home / "agents" / session.agent_id / "memory"
+        for path in (workspace / "a.txt", "b.txt", memory / "c é.md"):
+            assert not asks(rig, session, rig.write_file(path, "new"))
+            assert (workspace / path).read_text() == "new"
+        assert asks(rig, session, rig.write_file(skill, "new"))
+        assert asks(rig, session, rig.write_file(workspace / ".." / skill.relative_to(workspace.parent), "new"))
+        edit = {"file_path": "SKILL.md", "instruction": "Edit.", "old_string": "Steps.", "new_string": "new"}
+        assert asks(rig, session, ToolCall("replace", edit))
+        assert skill.read_text().endswith("Steps.")
+        assert (rig.folder / "settings.json").read_text() == settings
+
+    def test_the_plan_mode_writes_the_memory_alone(self, rig, server, spawn, workspace):
+        session = spawn(provider_config={"approval_mode": "plan"})
+        note = server.home / "agents" / session.agent_id / "memory" / "note.md"
+        assert not asks(rig, session, rig.write_file(note, "new"))
+        assert note.read_text() == "new"
+        assert not asks(rig, session, rig.write_file(workspace / "a.txt", "new"))
+        assert not (workspace / "a.txt").exists()
+
+    def test_a_plan_mode_that_the_settings_turn_off_is_an_error(self, rig, spawn):
+        rig.write_settings(general={"plan": {"enabled": False}})
+        turn = spawn(provider_config={"approval_mode": "plan"}).run("Go.", status="failed")
+        assert "no mode 'plan'" in turn.end["error"]["message"]
+
+    def test_every_policy_holds_under_yolo(self, rig, spawn, workspace):
+        write(rig.folder / "policies/mine.toml", denial("run_shell_command", "touch user"))
+        write(workspace / "own.toml", denial("run_shell_command", "touch own"))
+        admin = write(rig.user_home / "admin/a.toml", denial("run_shell_command", "touch admin"))
+        options = {"yolo": True, "policy": ["own.toml"], "admin_policy": [str(admin.parent)], "extensions": ["none"]}
+        session = spawn(provider_config=options | {"screen_reader": True, "allowed_mcp_server_names": ["docs"]})
+        names = ["user", "own", "admin", "free"]
+        rig.script(*([rig.run_command(f"touch {name}")] for name in names))
+        session.run("Go.")
+        assert [name for name in names if (workspace / name).exists()] == ["free"]
+
+    def test_a_background_command_outlasts_the_idle_limit(self, rig, server, spawn, workspace):
+        server.env["HOSTLER_IDLE_SECONDS"] = "1"
+        server.restart()
+        rig.script([ToolCall("run_shell_command", {"command": "sleep 4; touch done", "is_background": True})])
+        spawn().run("Go.", "allow")
+        eventually((workspace / "done").exists, "the command to finish")
+        eventually(lambda: not server.provider_processes(), "the idle stop")
+
+    def test_an_endpoint_that_refuses_connections_is_named(self, spawn):
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+            assert url in spawn(endpoint={"base_url": url}).start("Go.").wait("notice", code="retrying")["message"]
+
+    def test_with_no_login_it_says_how_to_get_one_and_still_lists_models(self, server, spawn):
+        session = spawn(unset_env=["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"])
+        error = session.run("Go.", status="failed").end["error"]
+        assert (error["kind"], "Run `gemini`" in error["message"]) == ("auth", True)
+        models = server.call("provider/models", provider="gemini", agent_id=session.agent_id)["models"]
+        assert {"auto", "gemini-2.5-pro"} <= {model["id"] for model in models}
