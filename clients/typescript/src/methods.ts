@@ -1,0 +1,180 @@
+// Written by `make generate` from schema/. Do not edit.
+import type * as p from "./protocol.js";
+
+export abstract class Methods {
+  abstract call<M extends keyof p.MethodTable>(
+    method: M,
+    params: p.MethodTable[M]["params"],
+    signal?: AbortSignal,
+  ): Promise<p.MethodTable[M]["result"]>;
+
+  /** Interrupts this server's turns, stops its providers and exits. */
+  shutdown(params: p.Empty = {}, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("shutdown", params, signal);
+  }
+
+  /** Every registered provider: whether it can run, what it can do, and its config form. */
+  providerList(params: p.ProviderListParams = {}, signal?: AbortSignal): Promise<p.ProviderListResult> {
+    return this.call("provider/list", params, signal);
+  }
+
+  /** A provider's models. */
+  providerModels(params: p.ProviderModelsParams, signal?: AbortSignal): Promise<p.ProviderModelsResult> {
+    return this.call("provider/models", params, signal);
+  }
+
+  /** Creates an agent. */
+  agentCreate(params: p.ConfigParams, signal?: AbortSignal): Promise<p.AgentResult> {
+    return this.call("agent/create", params, signal);
+  }
+
+  /** Every agent, oldest first. */
+  agentList(params: p.Empty = {}, signal?: AbortSignal): Promise<p.AgentListResult> {
+    return this.call("agent/list", params, signal);
+  }
+
+  /** Deletes an agent with its sessions and folder. A `conflict` while one of its turns runs. */
+  agentDelete(params: p.AgentParams, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("agent/delete", params, signal);
+  }
+
+  /** Copies an agent, without what ties it to a conversation. */
+  agentClone(params: p.AgentCloneParams, signal?: AbortSignal): Promise<p.AgentResult> {
+    return this.call("agent/clone", params, signal);
+  }
+
+  /** An agent's config. */
+  configRead(params: p.AgentParams, signal?: AbortSignal): Promise<p.AgentResult> {
+    return this.call("config/read", params, signal);
+  }
+
+  /** Patches an agent's config. It is saved at once and applies from the next turn. */
+  configUpdate(params: p.ConfigUpdateParams, signal?: AbortSignal): Promise<p.AgentResult> {
+    return this.call("config/update", params, signal);
+  }
+
+  /** Checks a config and stores nothing. */
+  configValidate(params: p.ConfigParams, signal?: AbortSignal): Promise<p.ConfigValidateResult> {
+    return this.call("config/validate", params, signal);
+  }
+
+  /** Imports the agents of a Wardian file. */
+  configImport(params: p.ConfigImportParams, signal?: AbortSignal): Promise<p.ConfigImportResult> {
+    return this.call("config/import", params, signal);
+  }
+
+  /** Agents in Wardian's format. */
+  configExport(params: p.ConfigExportParams = {}, signal?: AbortSignal): Promise<p.ConfigExportResult> {
+    return this.call("config/export", params, signal);
+  }
+
+  /** Exactly what the agent's provider is given, where each part came from, and what is left out. */
+  contextPreview(params: p.AgentParams, signal?: AbortSignal): Promise<p.ContextPreviewResult> {
+    return this.call("context/preview", params, signal);
+  }
+
+  /** Begins a session, subscribes from its start and warms its provider. The workspace is taken as trusted. */
+  sessionSpawn(params: p.SessionSpawnParams = {}, signal?: AbortSignal): Promise<p.SessionResult> {
+    return this.call("session/spawn", params, signal);
+  }
+
+  /** Subscribes to a session, warms its provider and runs its queued turns. */
+  sessionResume(params: p.SessionResumeParams, signal?: AbortSignal): Promise<p.SessionReadResult> {
+    return this.call("session/resume", params, signal);
+  }
+
+  /** A session as it stands. Starts nothing. */
+  sessionRead(params: p.SessionParams, signal?: AbortSignal): Promise<p.SessionReadResult> {
+    return this.call("session/read", params, signal);
+  }
+
+  /** Sets a session's title. */
+  sessionRename(params: p.SessionRenameParams, signal?: AbortSignal): Promise<p.SessionResult> {
+    return this.call("session/rename", params, signal);
+  }
+
+  /** A page of sessions, newest first. */
+  sessionList(params: p.SessionListParams = {}, signal?: AbortSignal): Promise<p.SessionListResult> {
+    return this.call("session/list", params, signal);
+  }
+
+  /** Moves a session to another provider or model, from its next turn. */
+  sessionSwitch(params: p.SessionSwitchParams, signal?: AbortSignal): Promise<p.SessionResult> {
+    return this.call("session/switch", params, signal);
+  }
+
+  /** Copies a session's finished turns into a new one, and subscribes from its start. */
+  sessionFork(params: p.SessionForkParams, signal?: AbortSignal): Promise<p.SessionResult> {
+    return this.call("session/fork", params, signal);
+  }
+
+  /** Interrupts running and queued turns and stops the provider. Subscriptions stay. */
+  sessionStop(params: p.SessionParams, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("session/stop", params, signal);
+  }
+
+  /** Stops a session and deletes its journal and snapshots. */
+  sessionDelete(params: p.SessionParams, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("session/delete", params, signal);
+  }
+
+  /** Stops the idle provider and gives the command that opens the conversation in its own terminal UI. */
+  sessionLaunch(params: p.SessionParams, signal?: AbortSignal): Promise<p.SessionLaunchResult> {
+    return this.call("session/launch", params, signal);
+  }
+
+  /** Queues a prompt and answers once it is on disk. Subscribes the caller and resumes a stopped session. */
+  turnStart(params: p.TurnStartParams, signal?: AbortSignal): Promise<p.TurnStartResult> {
+    return this.call("turn/start", params, signal);
+  }
+
+  /** Adds a message to the running turn, or queues it where that cannot be done. */
+  turnSteer(params: p.TurnSteerParams, signal?: AbortSignal): Promise<p.TurnSteerResult> {
+    return this.call("turn/steer", params, signal);
+  }
+
+  /** Ends turns, and the commands that they are running. */
+  turnInterrupt(params: p.TurnInterruptParams, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("turn/interrupt", params, signal);
+  }
+
+  /** What changed in the workspace while a turn ran. */
+  turnDiff(params: p.TurnParams, signal?: AbortSignal): Promise<p.TurnDiffResult> {
+    return this.call("turn/diff", params, signal);
+  }
+
+  /** A changed file before and after a turn, whole. */
+  turnFile(params: p.TurnFileParams, signal?: AbortSignal): Promise<p.TurnFileResult> {
+    return this.call("turn/file", params, signal);
+  }
+
+  /** Undoes a turn's changes, all or none. A `conflict` if a file has changed since, or another turn overlapped. */
+  turnRevert(params: p.TurnParams, signal?: AbortSignal): Promise<p.TurnRevertResult> {
+    return this.call("turn/revert", params, signal);
+  }
+
+  /** Answers an approval. The first answer wins. */
+  approvalRespond(params: p.ApprovalRespondParams, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("approval/respond", params, signal);
+  }
+
+  /** Follows a session's events. Starts nothing. */
+  eventsSubscribe(params: p.EventsSubscribeParams, signal?: AbortSignal): Promise<p.EventsSubscribeResult> {
+    return this.call("events/subscribe", params, signal);
+  }
+
+  /** Stops following a session. */
+  eventsUnsubscribe(params: p.SessionParams, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("events/unsubscribe", params, signal);
+  }
+
+  /** A page of a session's journal, in order. */
+  eventsRead(params: p.EventsReadParams, signal?: AbortSignal): Promise<p.EventsReadResult> {
+    return this.call("events/read", params, signal);
+  }
+
+  /** A file that a `file` event announced. */
+  fileRead(params: p.FileReadParams, signal?: AbortSignal): Promise<p.FileReadResult> {
+    return this.call("file/read", params, signal);
+  }
+}

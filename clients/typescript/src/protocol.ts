@@ -1,0 +1,955 @@
+// Written by `make generate` from schema/. Do not edit.
+// A later server may send fields, union members and enum values that are not listed here.
+
+export const PROTOCOL_VERSION = 1;
+
+export const LIMITS = {
+  max_message_bytes: 67108864,
+  max_nesting: 100,
+  max_queued_turns: 100,
+  max_tool_output_bytes: 65536,
+} as const;
+
+export const ERROR_CODES = {
+  parse_error: -32700,
+  invalid_request: -32600,
+  method_not_found: -32601,
+  invalid_params: -32602,
+  internal_error: -32603,
+  cancelled: -32800,
+  overloaded: -32001,
+  not_initialized: -32002,
+  already_initialized: -32003,
+  invalid_config: -32004,
+  unknown_provider: -32005,
+  provider_not_installed: -32006,
+  not_found: -32007,
+  already_resolved: -32008,
+  conflict: -32009,
+  unsupported: -32010,
+  too_large: -32011,
+  storage: -32012,
+} as const;
+
+/** Any agent that speaks version 1 of the Agent Client Protocol on stdio. */
+export interface AcpConfig {
+  type: "acp";
+  /** The program and its arguments, such as ["opencode", "acp"]. No shell reads it. */
+  command?: string[];
+  /** The id of one of the agent's session modes, such as "plan". Default: the agent's own. */
+  mode?: string;
+}
+
+export interface Agent {
+  agent_id: string;
+  config: AgentConfig;
+  /** Holds its `instructions.prepend.md` (the persona), `AGENTS.md`, `memory/` and `conversations/`. */
+  folder: string;
+}
+
+export interface AgentChanged {
+  agent_id: string;
+  /** Absent when it was deleted. */
+  agent?: Agent;
+}
+
+export interface AgentCloneParams {
+  agent_id: string;
+  /** A JSON Merge Patch for the copy's config. */
+  patch?: Record<string, unknown>;
+}
+
+/** All that defines an agent. As returned by the server it always has `provider` and `provider_config`. */
+export interface AgentConfig {
+  provider?: string;
+  /** Default: `HOSTLER_DEFAULT_MODEL_<PROVIDER>`, else the CLI's own. */
+  model?: string;
+  effort?: Effort;
+  /** Extra arguments for the CLI, split by POSIX shell quoting with no expansion. */
+  custom_args?: string;
+  endpoint?: Endpoint;
+  /** The provider's own options. Its `type` is the provider's name. */
+  provider_config?: ProviderConfig;
+  /** The absolute path of the folder that the agent works in. */
+  workspace: string;
+  name?: string;
+  /** Agents of one class share the instructions and skills in `classes/<agent_class>/` under the home. */
+  agent_class?: string;
+  /** More folders that the agent may read, and whose instructions and skills it gets. */
+  include_directories?: string[];
+  mcp_servers?: Record<string, McpServer>;
+  /** Variables for the provider. They are stored as typed, so keep secrets out. */
+  env?: Record<string, string>;
+  /** Inherited variables that the provider must not see. */
+  unset_env?: string[];
+  /** The skills to offer. Default: all that the include roots hold. */
+  skills?: string[];
+  isolation?: Isolation;
+  /** Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`. */
+  fallbacks?: ProviderChoice[];
+}
+
+export interface AgentListResult {
+  agents: Agent[];
+}
+
+export interface AgentParams {
+  agent_id: string;
+}
+
+export interface AgentResult {
+  agent: Agent;
+}
+
+export type ApprovalKind = "command" | "edit" | "read" | "search" | "mcp" | "subagent" | "question" | "plan" | "other";
+
+/** The provider waits for `approval/respond`. */
+export interface ApprovalRequested {
+  type: "approval_requested";
+  approval_id: string;
+  kind: ApprovalKind;
+  title: string;
+  item_id?: string;
+  command?: string;
+  /** The reason given, or the plan to approve, as Markdown. */
+  detail?: string;
+  changes?: FileChange[];
+  questions?: Question[];
+}
+
+/** Exactly one follows each request. */
+export interface ApprovalResolved {
+  type: "approval_resolved";
+  approval_id: string;
+  decision: Resolution;
+  message?: string;
+  answers?: Record<string, string[]>;
+}
+
+export interface ApprovalRespondParams {
+  session_id: string;
+  approval_id: string;
+  /** `allow_session` also covers the same request later in this session. */
+  decision: Decision;
+  /** Why it is denied. It reaches the model where the CLI has a way. */
+  message?: string;
+  /** The chosen labels, or free text, by question id. */
+  answers?: Record<string, string[]>;
+}
+
+/** The login that a provider would use. */
+export interface Auth {
+  logged_in: boolean;
+  /** For a person: which key or account it is, never the key itself. */
+  source: string;
+}
+
+/** The provider sees its workspace alone and holds no real key. Linux only. */
+export interface BubblewrapIsolation {
+  type: "bubblewrap";
+  /** Gives it the network. Otherwise it reaches only the key gateway. */
+  network?: boolean;
+}
+
+/** What a provider can do. The server acts on these and never on a provider's name. */
+export interface Capabilities {
+  /** Continues its own conversation in a new process. */
+  resume: boolean;
+  /** Copies a conversation itself, with no handoff. */
+  native_fork: boolean;
+  /** Takes a message into a running turn. */
+  steering: boolean;
+  /** Runs its own slash commands. */
+  slash_commands: boolean;
+  /** Takes images in a prompt. */
+  images: boolean;
+  /** Streams the model's reasoning. */
+  reasoning: boolean;
+  /** Runs commands and edits files. */
+  tools: boolean;
+  /** Asks before it acts. */
+  approvals: boolean;
+  /** Puts questions with options to the user. */
+  questions: boolean;
+  /** Reports its plan. */
+  plans: boolean;
+  /** Reports tokens for each turn. */
+  usage: boolean;
+  /** Takes `mcp_servers`. */
+  mcp: boolean;
+  /** Takes `effort`. */
+  effort: boolean;
+  /** Takes `endpoint`. */
+  endpoint: boolean;
+  /** Opens a conversation in its own terminal UI. */
+  terminal: boolean;
+  /** Has a transcript that is replaced when it grows too large. */
+  rotation: boolean;
+  /** Is told of each finished exchange. */
+  exchange_hook: boolean;
+  /** Reads the include roots' files itself, so their text is not in the composed document. */
+  owns_instructions: boolean;
+  /** How instructions and the memory index reach the model: as its instructions, or ahead of the first prompt. */
+  memory: MemoryRoute;
+}
+
+export type ChangeKind = "add" | "update" | "delete";
+
+export interface ClientInfo {
+  name: string;
+  version?: string;
+}
+
+export interface ConfigExportParams {
+  agent_ids?: string[];
+}
+
+export interface ConfigExportResult {
+  /** A Wardian state array. */
+  state: Record<string, unknown>[];
+}
+
+export interface ConfigImportParams {
+  /** A Wardian state file. */
+  path: string;
+}
+
+export interface ConfigImportResult {
+  agents: Agent[];
+  problems: Problem[];
+}
+
+export interface ConfigParams {
+  config: AgentConfig;
+}
+
+export interface ConfigUpdateParams {
+  agent_id: string;
+  /** A JSON Merge Patch: null removes a field. */
+  patch: Record<string, unknown>;
+}
+
+export interface ConfigValidateResult {
+  problems: Problem[];
+}
+
+/** Something that the provider is not given. */
+export interface ContextOmission {
+  title: string;
+  path?: string;
+  reason: string;
+}
+
+export interface ContextPreviewResult {
+  document: string;
+  sources: ContextSource[];
+  skills: ContextSkill[];
+  omitted: ContextOmission[];
+}
+
+export interface ContextSkill {
+  name: string;
+  description: string;
+  /** Its `SKILL.md`. */
+  path: string;
+}
+
+/** One part of the composed document. */
+export interface ContextSource {
+  title: string;
+  path?: string;
+  bytes: number;
+}
+
+export type Decision = "allow" | "allow_session" | "deny";
+
+export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
+
+/** Nothing. */
+export type Empty = Record<string, never>;
+
+/** An API that is compatible with the provider's own, such as a local Ollama. */
+export interface Endpoint {
+  base_url: string;
+  /** The environment variable that holds the key. */
+  api_key_env?: string;
+  /** The name of a key that `hostler key set` put in the OS keyring. */
+  api_key_name?: string;
+}
+
+/** The `data` of an error that is hostler's own. */
+export interface ErrorData {
+  type: ErrorType;
+  /** With `invalid_config`. */
+  problems?: Problem[];
+  /** With `unknown_provider`. */
+  registered?: string[];
+  /** With the `conflict` of a revert: the files in its way. */
+  paths?: string[];
+}
+
+export type ErrorType =
+  | "not_initialized"
+  | "already_initialized"
+  | "invalid_config"
+  | "unknown_provider"
+  | "provider_not_installed"
+  | "not_found"
+  | "already_resolved"
+  | "conflict"
+  | "unsupported"
+  | "too_large"
+  | "overloaded"
+  | "storage";
+
+export type Event =
+  | StatusChanged
+  | ProviderStarted
+  | UserMessage
+  | TurnStarted
+  | MessageDelta
+  | MessageCompleted
+  | ReasoningDelta
+  | ReasoningCompleted
+  | ToolStarted
+  | ToolOutput
+  | ToolCompleted
+  | LimitsUpdated
+  | PlanUpdated
+  | ApprovalRequested
+  | ApprovalResolved
+  | FileMade
+  | Notice
+  | ProviderEvent
+  | TurnCompleted;
+
+export interface EventsReadParams {
+  session_id: string;
+  /** The oldest events after this one. Without it: the newest before `before_seq`, or before the end. */
+  after_seq?: number;
+  before_seq?: number;
+  /** Default 1,000. A page holds at most 10,000 events and, past its first event, 4 MiB. */
+  limit?: number;
+  /** False leaves out the deltas and `tool_output` of finished items. */
+  deltas?: boolean;
+}
+
+export interface EventsReadResult {
+  events: SessionEvent[];
+  has_more: boolean;
+}
+
+export interface EventsSubscribeParams {
+  session_id: string;
+  /** Default: from now. */
+  after_seq?: number;
+}
+
+export interface EventsSubscribeResult {
+  last_seq: number;
+}
+
+export type FailureKind =
+  | "auth"
+  | "rate_limit"
+  | "overloaded"
+  | "context_window"
+  | "max_turns"
+  | "provider_exited"
+  | "protocol"
+  | "other";
+
+export interface FileChange {
+  path: string;
+  kind: ChangeKind;
+  /** A unified diff. */
+  diff: string;
+}
+
+export interface FileInput {
+  type: "file";
+  /** Absolute, or relative to the workspace. */
+  path: string;
+  /** The whole of an unsaved buffer. Without it the file is read from disk. */
+  text?: string;
+  range?: LineRange;
+}
+
+/** A file made for the user, such as a generated image. `file/read` fetches it. */
+export interface FileMade {
+  type: "file";
+  path: string;
+}
+
+export interface FileReadParams {
+  session_id: string;
+  /** A path that a `file` event announced. */
+  path: string;
+}
+
+export interface FileReadResult {
+  media_type: string;
+  /** Base64. */
+  data: string;
+}
+
+/** Gemini CLI's own options. */
+export interface GeminiConfig {
+  type: "gemini";
+  /** The CLI to run, as a path or a name on PATH. */
+  executable?: string;
+  /** What runs unasked: nothing that writes (`default`), edits in the workspace, or everything. `plan` only reads. */
+  approval_mode?: GeminiConfigApprovalMode;
+  /** The same as `approval_mode` `yolo`, if that is unset. */
+  yolo?: boolean;
+  /** Policy files or folders, beside the user's own. */
+  policy?: string[];
+  /** Policy files or folders that outrank all others. */
+  admin_policy?: string[];
+  /** The only MCP servers to load. Their tools run unasked. Default: all servers, and their tools ask. */
+  allowed_mcp_server_names?: string[];
+  /** The only extensions to load. Default: all. */
+  extensions?: string[];
+  /** Gemini's own sandbox cannot carry ACP, so with this set the agent starts only under `isolation`. */
+  sandbox?: boolean;
+  /** Screen reader mode in Gemini's terminal UI. */
+  screen_reader?: boolean;
+  /** Kept for Wardian's files. hostler always uses ACP. */
+  experimental_acp?: boolean;
+  /** Kept for Wardian's files. It has no effect. */
+  output_format?: GeminiConfigOutputFormat;
+}
+
+export type GeminiConfigApprovalMode = "default" | "auto_edit" | "yolo" | "plan";
+
+export type GeminiConfigOutputFormat = "text" | "json" | "stream-json";
+
+/** An MCP server that the provider reaches over HTTP. */
+export interface HttpMcpServer {
+  type: "http";
+  url: string;
+  headers?: Record<string, string>;
+}
+
+export interface ImageInput {
+  type: "image";
+  media_type: string;
+  /** Base64. */
+  data: string;
+}
+
+export interface InitializeParams {
+  client_info?: ClientInfo;
+  /** Also send `agent/changed` and `session/changed`, for changes by any server on this home. */
+  watch?: boolean;
+}
+
+export interface InitializeResult {
+  server_info: ServerInfo;
+  protocol_version: number;
+  home: string;
+  limits: Limits;
+  methods: string[];
+}
+
+export type Input = TextInput | ImageInput | FileInput;
+
+export type Isolation = NoIsolation | BubblewrapIsolation;
+
+export interface Limits {
+  max_message_bytes: number;
+  max_nesting: number;
+  max_queued_turns: number;
+  max_tool_output_bytes: number;
+}
+
+/** How full the context and the account's quotas are. An absent field has not changed. */
+export interface LimitsUpdated {
+  type: "limits_updated";
+  context_used?: number;
+  context_window?: number;
+  quotas?: Quota[];
+}
+
+/** Lines counted from 1, both ends included. */
+export interface LineRange {
+  start_line: number;
+  end_line: number;
+}
+
+export type McpServer = StdioMcpServer | HttpMcpServer;
+
+export type MemoryRoute = "none" | "instructions" | "prompt";
+
+/** A whole message. Its deltas add up to this text. */
+export interface MessageCompleted {
+  type: "message_completed";
+  item_id: string;
+  text: string;
+}
+
+/** More of a message. */
+export interface MessageDelta {
+  type: "message_delta";
+  item_id: string;
+  text: string;
+}
+
+export interface ModelInfo {
+  id: string;
+  name?: string;
+  is_default?: boolean;
+  efforts?: string[];
+}
+
+/** The provider runs as the user, with the user's files and login. */
+export interface NoIsolation {
+  type: "none";
+}
+
+/** Something that the user should know. */
+export interface Notice {
+  type: "notice";
+  /**
+   * Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
+   * `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
+   * `snapshot_skipped`, `turn_reverted`.
+   */
+  code: string;
+  message: string;
+}
+
+export interface PlanStep {
+  text: string;
+  status: StepStatus;
+}
+
+/** The whole of the current plan. */
+export interface PlanUpdated {
+  type: "plan_updated";
+  steps: PlanStep[];
+}
+
+/** One thing that is wrong with an input. */
+export interface Problem {
+  /** A JSON Pointer into the input. */
+  path: string;
+  message: string;
+}
+
+/** Which provider runs, and how. */
+export interface ProviderChoice {
+  provider?: string;
+  /** Default: `HOSTLER_DEFAULT_MODEL_<PROVIDER>`, else the CLI's own. */
+  model?: string;
+  effort?: Effort;
+  /** Extra arguments for the CLI, split by POSIX shell quoting with no expansion. */
+  custom_args?: string;
+  endpoint?: Endpoint;
+  /** The provider's own options. Its `type` is the provider's name. */
+  provider_config?: ProviderConfig;
+}
+
+/** The options of a built-in provider. */
+export type ProviderConfig = AcpConfig | GeminiConfig;
+
+/** A frame that the adapter does not know. */
+export interface ProviderEvent {
+  type: "provider_event";
+  provider: string;
+  payload: Record<string, unknown>;
+}
+
+export interface ProviderInfo {
+  name: string;
+  title: string;
+  installed: boolean;
+  version?: string;
+  tested_version?: string;
+  /** Worth knowing, but no obstacle: an untested version, for one. */
+  note?: string;
+  auth?: Auth;
+  /** Why it cannot run, and what to do. */
+  problem?: string;
+  install_command?: string[];
+  login_command?: string[];
+  capabilities: Capabilities;
+  /** The JSON Schema of its `provider_config`, from which a form can be drawn. */
+  config_schema: Record<string, unknown>;
+}
+
+export interface ProviderListParams {
+  /** Look with this agent's environment and executable. */
+  agent_id?: string;
+}
+
+export interface ProviderListResult {
+  providers: ProviderInfo[];
+}
+
+export interface ProviderModelsParams {
+  provider: string;
+  /** Look with this agent's environment and executable. */
+  agent_id?: string;
+}
+
+export interface ProviderModelsResult {
+  models: ModelInfo[];
+}
+
+/** A provider is ready for prompts. */
+export interface ProviderStarted {
+  type: "provider_started";
+  provider: string;
+  model?: string;
+  resumed: boolean;
+  commands?: SlashCommand[];
+  /** Present where its config or handshake makes them differ from `provider/list`. */
+  capabilities?: Capabilities;
+}
+
+export interface Question {
+  id: string;
+  text: string;
+  header?: string;
+  /** Suggestions. An answer may be any text. */
+  options: QuestionOption[];
+  multiple?: boolean;
+}
+
+export interface QuestionOption {
+  label: string;
+  description?: string;
+}
+
+export interface Quota {
+  name: string;
+  used_percent: number;
+  resets_at?: string;
+}
+
+/** A whole piece of reasoning. Its deltas add up to this text. */
+export interface ReasoningCompleted {
+  type: "reasoning_completed";
+  item_id: string;
+  text: string;
+}
+
+/** More of the model's reasoning. */
+export interface ReasoningDelta {
+  type: "reasoning_delta";
+  item_id: string;
+  text: string;
+}
+
+export type Resolution = "allow" | "allow_session" | "deny" | "cancelled";
+
+export interface ServerInfo {
+  name: string;
+  version: string;
+}
+
+export interface Session {
+  session_id: string;
+  agent_id: string;
+  workspace: string;
+  provider: string;
+  model?: string;
+  override?: ProviderChoice;
+  parent_session_id?: string;
+  status: SessionStatus;
+  last_seq: number;
+  title?: string;
+  created_at: string;
+  updated_at: string;
+}
+
+export interface SessionChanged {
+  session_id: string;
+  /** Absent when it was deleted. */
+  session?: Session;
+}
+
+/** An event in its session's journal. */
+export interface SessionEvent {
+  session_id: string;
+  /** From 1, with no gaps. */
+  seq: number;
+  time: string;
+  turn_id?: string;
+  event: Event;
+}
+
+export interface SessionForkParams {
+  session_id: string;
+  override?: ProviderChoice;
+  /** Leave out this turn and all later ones. Files are not changed. */
+  before_turn_id?: string;
+}
+
+export interface SessionLaunchResult {
+  argv: string[];
+  /** Additions to the environment. Never a key. */
+  env: Record<string, string>;
+  unset_env?: string[];
+  cwd: string;
+}
+
+export interface SessionListParams {
+  agent_id?: string;
+  workspace?: string;
+  cursor?: string;
+  /** Default 100; a page holds at most 1,000. */
+  limit?: number;
+}
+
+export interface SessionListResult {
+  sessions: Session[];
+  next_cursor?: string;
+}
+
+export interface SessionParams {
+  session_id: string;
+}
+
+export interface SessionReadResult {
+  session: Session;
+  pending_approvals: ApprovalRequested[];
+}
+
+export interface SessionRenameParams {
+  session_id: string;
+  /** Default: the start of the first prompt. */
+  title?: string;
+}
+
+export interface SessionResult {
+  session: Session;
+}
+
+export interface SessionResumeParams {
+  session_id: string;
+  /** Send the events after this one. Default: from now. */
+  after_seq?: number;
+}
+
+export interface SessionSpawnParams {
+  agent_id?: string;
+  /** In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one. */
+  config?: AgentConfig;
+  override?: ProviderChoice;
+  /** Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice. */
+  parent_session_id?: string;
+  /** Continue a conversation that was begun in the CLI itself. */
+  provider_session_id?: string;
+}
+
+export type SessionStatus = "starting" | "idle" | "running" | "waiting" | "stopped";
+
+export interface SessionSwitchParams {
+  session_id: string;
+  /** Absent for the agent's own choice. */
+  override?: ProviderChoice;
+  /** With false the new provider is told nothing of earlier turns. */
+  handoff?: boolean;
+}
+
+export interface SlashCommand {
+  /** Without the slash. */
+  name: string;
+  description?: string;
+}
+
+/** `waiting` means on an approval; `stopped` means that no server runs the session. */
+export interface StatusChanged {
+  type: "status_changed";
+  status: SessionStatus;
+}
+
+/** An MCP server that the provider starts. */
+export interface StdioMcpServer {
+  type: "stdio";
+  command: string;
+  args?: string[];
+  env?: Record<string, string>;
+}
+
+export type StepStatus = "pending" | "in_progress" | "completed";
+
+export interface TextInput {
+  type: "text";
+  text: string;
+}
+
+/** Exactly one follows each `tool_started`. */
+export interface ToolCompleted {
+  type: "tool_completed";
+  item_id: string;
+  status: ToolStatus;
+  output?: string;
+  exit_code?: number;
+  changes?: FileChange[];
+}
+
+export type ToolKind = "command" | "edit" | "read" | "search" | "mcp" | "subagent" | "other";
+
+/** More output of a tool. From a command left in the background it has no `turn_id`. */
+export interface ToolOutput {
+  type: "tool_output";
+  item_id: string;
+  text: string;
+}
+
+/** The agent calls a tool. */
+export interface ToolStarted {
+  type: "tool_started";
+  item_id: string;
+  kind: ToolKind;
+  title: string;
+  input?: Record<string, unknown>;
+  /** The subagent call that this one runs under. */
+  parent_item_id?: string;
+}
+
+export type ToolStatus = "completed" | "failed" | "denied" | "interrupted";
+
+/** Exactly one ends each accepted turn, and is its last event. */
+export interface TurnCompleted {
+  type: "turn_completed";
+  status: TurnStatus;
+  usage?: Usage;
+  error?: TurnError;
+  /** The first 1,000 files that changed in the workspace while it ran. `turn/diff` has them all. */
+  changed_paths?: string[];
+}
+
+export interface TurnDiffResult {
+  changes: FileChange[];
+}
+
+export interface TurnError {
+  kind: FailureKind;
+  message: string;
+  resets_at?: string;
+  exit_code?: number;
+  stderr_tail?: string;
+}
+
+export interface TurnFileParams {
+  session_id: string;
+  turn_id: string;
+  /** A path from `turn/diff`. */
+  path: string;
+}
+
+export interface TurnFileResult {
+  /** Base64. Absent if the turn added the file. */
+  before?: string;
+  /** Base64. Absent if the turn deleted the file. */
+  after?: string;
+}
+
+export interface TurnInterruptParams {
+  session_id: string;
+  /** Default: the running turn and all that are queued. */
+  turn_id?: string;
+}
+
+export interface TurnParams {
+  session_id: string;
+  turn_id: string;
+}
+
+export interface TurnRevertResult {
+  paths: string[];
+}
+
+export interface TurnStartParams {
+  session_id: string;
+  input: Input[];
+  /** Sending it again returns the same turn, for as long as the session lasts. */
+  idempotency_key?: string;
+}
+
+export interface TurnStartResult {
+  turn_id: string;
+}
+
+/** A turn with no `user_message` is work that the provider began by itself. */
+export interface TurnStarted {
+  type: "turn_started";
+  provider: string;
+}
+
+export type TurnStatus = "completed" | "interrupted" | "failed";
+
+export interface TurnSteerParams {
+  session_id: string;
+  input: Input[];
+}
+
+export interface TurnSteerResult {
+  turn_id: string;
+  /** False if it was queued as a new turn. */
+  steered: boolean;
+}
+
+/** What one turn cost. */
+export interface Usage {
+  /** Cached tokens included. */
+  input_tokens: number;
+  cached_input_tokens: number;
+  /** Reasoning included. */
+  output_tokens: number;
+  cost_usd?: number;
+}
+
+/** A prompt or a steer, journalled when it is accepted. */
+export interface UserMessage {
+  type: "user_message";
+  input: Input[];
+}
+
+export interface MethodTable {
+  "initialize": { params: InitializeParams; result: InitializeResult };
+  "shutdown": { params: Empty; result: Empty };
+  "provider/list": { params: ProviderListParams; result: ProviderListResult };
+  "provider/models": { params: ProviderModelsParams; result: ProviderModelsResult };
+  "agent/create": { params: ConfigParams; result: AgentResult };
+  "agent/list": { params: Empty; result: AgentListResult };
+  "agent/delete": { params: AgentParams; result: Empty };
+  "agent/clone": { params: AgentCloneParams; result: AgentResult };
+  "config/read": { params: AgentParams; result: AgentResult };
+  "config/update": { params: ConfigUpdateParams; result: AgentResult };
+  "config/validate": { params: ConfigParams; result: ConfigValidateResult };
+  "config/import": { params: ConfigImportParams; result: ConfigImportResult };
+  "config/export": { params: ConfigExportParams; result: ConfigExportResult };
+  "context/preview": { params: AgentParams; result: ContextPreviewResult };
+  "session/spawn": { params: SessionSpawnParams; result: SessionResult };
+  "session/resume": { params: SessionResumeParams; result: SessionReadResult };
+  "session/read": { params: SessionParams; result: SessionReadResult };
+  "session/rename": { params: SessionRenameParams; result: SessionResult };
+  "session/list": { params: SessionListParams; result: SessionListResult };
+  "session/switch": { params: SessionSwitchParams; result: SessionResult };
+  "session/fork": { params: SessionForkParams; result: SessionResult };
+  "session/stop": { params: SessionParams; result: Empty };
+  "session/delete": { params: SessionParams; result: Empty };
+  "session/launch": { params: SessionParams; result: SessionLaunchResult };
+  "turn/start": { params: TurnStartParams; result: TurnStartResult };
+  "turn/steer": { params: TurnSteerParams; result: TurnSteerResult };
+  "turn/interrupt": { params: TurnInterruptParams; result: Empty };
+  "turn/diff": { params: TurnParams; result: TurnDiffResult };
+  "turn/file": { params: TurnFileParams; result: TurnFileResult };
+  "turn/revert": { params: TurnParams; result: TurnRevertResult };
+  "approval/respond": { params: ApprovalRespondParams; result: Empty };
+  "events/subscribe": { params: EventsSubscribeParams; result: EventsSubscribeResult };
+  "events/unsubscribe": { params: SessionParams; result: Empty };
+  "events/read": { params: EventsReadParams; result: EventsReadResult };
+  "file/read": { params: FileReadParams; result: FileReadResult };
+}
+
+export interface NotificationTable {
+  "session/event": SessionEvent;
+  "agent/changed": AgentChanged;
+  "session/changed": SessionChanged;
+}
