@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import trio
-from hostler.rpc import Peer, RpcError
-from hostler.rpc.errors import METHOD_NOT_FOUND
 from hostler.sdk import (
+    METHOD_NOT_FOUND,
     Ask,
     Child,
     Continuation,
@@ -16,8 +15,10 @@ from hostler.sdk import (
     Host,
     KeepAlive,
     Launch,
+    Peer,
     Prompt,
     ProviderError,
+    RpcError,
     background,
 )
 

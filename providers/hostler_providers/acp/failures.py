@@ -5,8 +5,7 @@ import re
 import time
 
 from hostler.protocol import FailureKind
-from hostler.rpc import RpcError
-from hostler.sdk import ProviderError, kind_of_status
+from hostler.sdk import ProviderError, RpcError, kind_of_status
 
 from .values import count_at, text_at
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hostler import __version__
-from hostler.rpc import Peer, RpcError
-from hostler.sdk import ContinuationLost, Host, Launch, ProviderError
+from hostler.sdk import ContinuationLost, Host, Launch, Peer, ProviderError, RpcError
 
 from .failures import failure, says_lost
 from .launch import PROTOCOL_VERSION, Offer, ignored, selector

@@ -25,7 +25,7 @@ from hostler_providers.acp.values import objects_at, text_at
 
 from .config import GeminiConfig
 from .conversation import GeminiConversation
-from .launch import acp_argv, environment, escape_imports, notices, policy, policy_path, terminal
+from .launch import acp_argv, auto_edit_policy, environment, escape_imports, notices, policy_path, terminal
 from .settings import Settings, check_policies, login, read_settings
 from .translate import GeminiTranslator
 
@@ -63,7 +63,7 @@ class Gemini(Provider[GeminiConfig]):
 
     def _prepare(self, launch: Launch[GeminiConfig]) -> tuple[str, Settings]:
         check_policies(launch.config, launch.workspace)
-        policy_path(launch).write_text(policy(launch), encoding="utf-8")
+        policy_path(launch).write_text(auto_edit_policy(launch.workspace), encoding="utf-8")
         return str(self.executable(launch.config, launch.env)), read_settings(launch.env, launch.workspace)
 
     async def version(self, config: GeminiConfig, env: Mapping[str, str]) -> str | None:

@@ -28,31 +28,31 @@ def escape_imports(text: str) -> str:
 
 
 def policy_path(launch: Launch[GeminiConfig]) -> Path:
-    return launch.scratch / "gemini-policy.toml"
+    return launch.scratch / "auto-edit.toml"
 
 
-def policy(launch: Launch[GeminiConfig]) -> str:
-    """Turns two kinds of write into requests, of which hostler grants those that land in the memory.
+def edits_unasked(launch: Launch[GeminiConfig], settings: Settings) -> bool:
+    """hostler gives `auto_edit` as a policy. Over ACP the mode itself skips all policies, in every included folder."""
+    if launch.config.mode or any(arg.startswith(("--approval-mode", "--yolo", "-y")) for arg in launch.custom_args):
+        return launch.config.mode == "auto_edit"
+    return settings.approval_mode == "auto_edit"
 
-    Their priority is the lowest, so the user's own rules come first.
-    """
 
-    def inside(folder: Path) -> str:
-        return re.sub(r"[^\w/ -]", lambda found: "\\" + found[0], json.dumps(f"{folder}/", ensure_ascii=False)[1:-1])
-
-    detour = r"[^\x00]*(?:\.\.|%|file:|\\u0000)"
-    # `replace` looks for a relative path in every included folder.
-    found_elsewhere = r"(?!/)[^\x00]*(?:SKILL|GEMINI)\.md"
-    patterns = {
-        # The plan mode would refuse the memory too.
-        "plan": rf'\x00"file_path":"{inside(launch.context.memory_dir)}(?!{detour})',
-        # This mode would write unasked in every included folder: instructions, skills, `include_directories`.
-        "autoEdit": rf'\x00"file_path":"(?:{detour}|(?!{inside(launch.workspace)})[/~]|{found_elsewhere})',
-    }
-    return "\n".join(
-        f'[[rule]]\ntoolName = ["write_file", "replace"]\nmodes = ["{mode}"]\n'
-        f'argsPattern = {json.dumps(pattern, ensure_ascii=False)}\ndecision = "ask_user"\npriority = 0\n'
-        for mode, pattern in patterns.items()
+def auto_edit_policy(workspace: Path) -> str:
+    """The first rule that matches wins. Their priority is the lowest, so the user's own come before them."""
+    folder = json.dumps(f"{workspace}/", ensure_ascii=False)[1:-1]
+    inside = re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", folder)
+    path = r'\x00"file_path":"'
+    rules = [
+        ("ask_user", rf"{path}[^\x00]*\.\./"),
+        # `replace` looks for a relative path in every included folder.
+        ("ask_user", rf'{path}(?:|[^/][^\x00]*)(?:SKILL|GEMINI)\.md"'),
+        ("allow", rf'{path}(?:{inside}|[\pL\pN_.])[^\x00\\%:]*"\x00'),
+    ]
+    return "".join(
+        f'[[rule]]\ntoolName = ["write_file", "replace"]\nargsPattern = {json.dumps(pattern, ensure_ascii=False)}\n'
+        f'decision = "{decision}"\npriority = 0\nmodes = ["default"]\n'
+        for decision, pattern in rules
     )
 
 
@@ -60,16 +60,19 @@ def options(launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
     """What ACP and the terminal UI share."""
     config, context = launch.config, launch.context
     readable = [context.document_path.parent, context.memory_dir, *(skill.folder for skill in context.skills)]
+    mode, policies = config.mode, config.policy or []
+    if edits_unasked(launch, settings):
+        mode, policies = "default", [*policies, str(policy_path(launch))]
     # Either policy flag replaces what the user's settings name.
     users_policies = settings.policy_paths or [settings.folder / "policies"]
     lists = {
         "include-directories": [*readable, *context.directories],
-        "policy": [*users_policies, *(config.policy or ()), policy_path(launch)],
+        "policy": [*users_policies, *policies] if policies else (),
         "admin-policy": [*settings.admin_policy_paths, *config.admin_policy] if config.admin_policy else (),
         "allowed-mcp-server-names": config.allowed_mcp_server_names or (),
         "extensions": config.extensions or (),
     }
-    argv = [f"--{flag}={value}" for flag, value in (("model", launch.model), ("approval-mode", config.mode)) if value]
+    argv = [f"--{flag}={value}" for flag, value in (("model", launch.model), ("approval-mode", mode)) if value]
     for flag, values in lists.items():
         for value in filter(str.strip, map(str, values)):
             if "," in value and "/" in value:
@@ -117,6 +120,8 @@ def notices(launch: Launch[GeminiConfig]) -> list[p.Notice]:
         messages.append("sandbox is ignored: hostler's isolation takes its place.")
     if config.yolo and config.mode != "yolo":
         messages.append(f"yolo is ignored: approval_mode is {config.mode}.")
+    if config.mode == "plan":
+        messages.append("The memory is read-only: in the plan mode Gemini writes nothing but plans.")
     if config.output_format:
         messages.append("output_format is ignored: hostler talks to Gemini over ACP.")
     if config.experimental_acp is False:

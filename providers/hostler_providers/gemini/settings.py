@@ -25,6 +25,7 @@ class Settings:
     folder: Path
     """The user's `.gemini`."""
     auth_type: str = ""
+    approval_mode: str = ""
     sandbox: bool = False
     policy_paths: tuple[str, ...] = ()
     admin_policy_paths: tuple[str, ...] = ()
@@ -47,6 +48,7 @@ def read_settings(env: Mapping[str, str], workspace: Path | None = None) -> Sett
     return Settings(
         folder,
         auth_type=text_at(strongest("security", "auth", "selectedType")),
+        approval_mode=text_at(strongest("general", "defaultApprovalMode")),
         sandbox=(sandbox.get("enabled") if isinstance(sandbox, dict) else sandbox) not in (None, False, "0", "false"),
         policy_paths=union("policyPaths"),
         admin_policy_paths=union("adminPolicyPaths"),
@@ -117,4 +119,6 @@ def _policy_fault(file: Path) -> str | None:
         decides = rule.get("decision") in ("allow", "deny", "ask_user")
         if not (rule.get("toolName") and decides and rule.get("priority") in range(1000)):
             return f"rule {number} needs a toolName, a decision (allow, deny or ask_user) and a priority from 0 to 999"
+        if re.search(r"\(\?<?[=!]", text_at(rule, "argsPattern") + text_at(rule, "commandRegex")):
+            return f"rule {number} looks ahead or behind, which Gemini's patterns cannot"
     return None

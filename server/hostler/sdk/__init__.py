@@ -1,5 +1,8 @@
 """The public API for providers. docs/writing-a-provider.md is its guide."""
 
+from hostler.rpc import Peer, RpcError
+from hostler.rpc.errors import METHOD_NOT_FOUND
+
 from .config import CliConfig, Config, DroppedOnClone, Legacy
 from .conversation import Answer, Ask, Checkpoint, Continuation, Conversation, Host, KeepAlive, Prompt, Report, Retry
 from .errors import ContinuationLost, ProviderError
@@ -11,6 +14,7 @@ from .registry import Registry
 from .tasks import background
 
 __all__ = [
+    "METHOD_NOT_FOUND",
     "Adoption",
     "Answer",
     "Api",
@@ -32,12 +36,14 @@ __all__ = [
     "KeepAlive",
     "Launch",
     "Legacy",
+    "Peer",
     "Prompt",
     "Provider",
     "ProviderError",
     "Registry",
     "Report",
     "Retry",
+    "RpcError",
     "Skill",
     "Spawn",
     "Terminal",

@@ -34,6 +34,8 @@ class TestGemini(ProviderTest):
         write(server.home / "common/AGENTS.md", "Ask @team, not @./secret.md `\n" + "Be kind. " * 25_000 + "The end.")
         write(server.home / "classes/Coder/AGENTS.md", "Use `@cache` and ` @./secret.md `.")
         skill = write(server.home / "common/.agents/skills/s/SKILL.md", "---\nname: s\ndescription: d\n---\nSteps.")
+        rule = '[[rule]]\ntoolName = "write_file"\nargsPattern = "locked"\ndecision = "deny"\npriority = 0\n'
+        write(rig.folder / "policies/mine.toml", rule)
         settings = (rig.folder / "settings.json").read_text()
         session = spawn(agent_class="Coder", provider_config={"approval_mode": "auto_edit"})
 
@@ -46,20 +48,15 @@ class TestGemini(ProviderTest):
         for path in (workspace / "a.txt", "b.txt", memory / "c é.md"):
             assert not asks(rig, session, rig.write_file(path, "new"))
             assert (workspace / path).read_text() == "new"
+        assert not asks(rig, session, rig.write_file("locked.txt", "new"))
+        assert not (workspace / "locked.txt").exists()
+        assert asks(rig, session, rig.write_file("Makefile", "new"))
         assert asks(rig, session, rig.write_file(skill, "new"))
         assert asks(rig, session, rig.write_file(workspace / ".." / skill.relative_to(workspace.parent), "new"))
         edit = {"file_path": "SKILL.md", "instruction": "Edit.", "old_string": "Steps.", "new_string": "new"}
         assert asks(rig, session, ToolCall("replace", edit))
         assert skill.read_text().endswith("Steps.")
         assert (rig.folder / "settings.json").read_text() == settings
-
-    def test_the_plan_mode_writes_the_memory_alone(self, rig, server, spawn, workspace):
-        session = spawn(provider_config={"approval_mode": "plan"})
-        note = server.home / "agents" / session.agent_id / "memory" / "note.md"
-        assert not asks(rig, session, rig.write_file(note, "new"))
-        assert note.read_text() == "new"
-        assert not asks(rig, session, rig.write_file(workspace / "a.txt", "new"))
-        assert not (workspace / "a.txt").exists()
 
     def test_a_plan_mode_that_the_settings_turn_off_is_an_error(self, rig, spawn):
         rig.write_settings(general={"plan": {"enabled": False}})

@@ -23,7 +23,7 @@ def test_each_option_has_its_flag_and_the_users_policies_stay():
     settings = Settings(SETTINGS.folder, admin_policy_paths=("/boss",))
     assert " ".join(acp_argv("gemini", launch(config, model="m", custom_args=("--debug",)), settings)) == (
         "gemini --acp --model=m --approval-mode=yolo --include-directories=/r --include-directories=/m "
-        "--policy=/u/.gemini/policies --policy=p.toml --policy=/s/gemini-policy.toml --admin-policy=/boss "
+        "--policy=/u/.gemini/policies --policy=p.toml --admin-policy=/boss "
         "--admin-policy=a.toml --allowed-mcp-server-names=docs --extensions=x --screen-reader --debug"
     )
 
@@ -34,6 +34,7 @@ def test_what_has_no_effect_is_announced():
     assert [each.message.partition(" is ")[0] for each in notices(given)] == [
         "The MCP server b",
         "yolo",
+        "The memory",
         "output_format",
     ]
     assert "--approval-mode=plan" in acp_argv("gemini", given, SETTINGS)
@@ -77,7 +78,13 @@ def test_imports_are_escaped_and_code_is_not(text, escaped):
 
 @pytest.mark.parametrize(
     ("text", "fault"),
-    [(None, "No such file"), ("[[rule", "not TOML"), ("[[rules]]", "no .*rule"), ("[[rule]]\ntoolName='x'", "rule 1")],
+    [
+        (None, "No such file"),
+        ("[[rule", "not TOML"),
+        ("[[rules]]", "no .*rule"),
+        ("[[rule]]\ntoolName='x'", "rule 1 needs"),
+        ("[[rule]]\ntoolName='x'\ndecision='deny'\npriority=1\nargsPattern='(?!a)'", "looks ahead"),
+    ],
 )
 def test_a_policy_that_gemini_would_ignore_is_an_error(tmp_path, text, fault):
     if text:
