@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -35,6 +35,8 @@ class Child:
     def __init__(self, name: str, process: trio.Process) -> None:
         assert process.stdin and process.stdout
         self.name = name
+        self.on_stderr: Callable[[bytes], None] | None = None
+        """Is given each piece of stderr, for a CLI that says things only there. Set it before the first `await`."""
         self._process = process
         self.stdout: trio.abc.ReceiveStream = process.stdout
         """The raw output, for a CLI that prints plain text. Read either this or through the `receive` methods."""
@@ -102,6 +104,8 @@ class Child:
         assert self._process.stderr
         async for data in self._process.stderr:
             self._stderr = (self._stderr + data)[-_TAIL_BYTES:]
+            if self.on_stderr:
+                self.on_stderr(data)
         self._stderr_ended.set()
 
 
