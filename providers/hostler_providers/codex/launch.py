@@ -1,0 +1,205 @@
+"""From an agent's config to Codex's command line and thread settings. Nothing here does I/O."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+from urllib.parse import urlsplit
+
+from hostler import protocol as p
+from hostler.sdk import Api, Launch, Terminal
+
+from .arguments import Arguments, read_arguments
+from .config import OLDER_POLICIES, ApprovalPolicy, CodexConfig, SandboxMode
+from .settings import Settings, as_flags, merged, nested
+
+_OURS = "hostler"
+"""The name of our permission profile and of our model provider."""
+
+# Without these Codex reports no plan, asks no question, hides its reasoning and lists skills by name alone.
+_DEFAULTS = {
+    "tools.update_plan.enabled": True,
+    "features.default_mode_request_user_input": True,
+    "features.omit_skill_descriptions": False,
+    "model_reasoning_summary": "auto",
+    "suppress_unstable_features_warning": True,
+}
+_POLICIES = {"sandbox_mode": get_args(SandboxMode), "approval_policy": (*get_args(ApprovalPolicy), *OLDER_POLICIES)}
+_BUILT_IN_PROFILES = {":read-only": "read-only", ":danger-full-access": "danger-full-access"}
+
+
+@dataclass(frozen=True)
+class UserConfig:
+    """What the user has set in Codex's own files."""
+
+    settings: Settings
+    keys: Collection[str]
+    """The dotted keys that those files name, as against Codex's defaults."""
+    profile: Settings
+
+
+def problems(config: CodexConfig, custom_args: Sequence[str]) -> list[p.Problem]:
+    found = []
+    if config.profile and Path(config.profile).name != config.profile:
+        found.append(p.Problem(path="/provider_config/profile", message="A profile is a name, not a path."))
+    try:
+        settings = read_arguments(custom_args).settings
+    except ValueError as error:
+        return [*found, p.Problem(path="/custom_args", message=str(error))]
+    for key, values in _POLICIES.items():
+        value, typed = settings.get(key), getattr(config, key)
+        if isinstance(value, str) and value not in values:
+            found.append(p.Problem(path="/custom_args", message=f"{key} must be one of: {', '.join(values)}."))
+        elif value and typed and value != typed:
+            message = f"This sets {key} to {value}, but provider_config.{key} is {typed}. Remove one of them."
+            found.append(p.Problem(path="/custom_args", message=message))
+    return found
+
+
+def profile_name(config: CodexConfig, arguments: Arguments) -> str:
+    return str(config.profile or arguments.settings.get("profile", "")).strip()
+
+
+def server_argv(executable: str, arguments: Arguments) -> list[str]:
+    # Some settings, such as where the login is kept, count only at the start of the process.
+    settings = _without(arguments.settings, "approval_policy", "profile", "default_permissions", "sandbox_mode")
+    return [executable, "app-server", *as_flags(settings), *arguments.others]
+
+
+def notices(launch: Launch[CodexConfig], arguments: Arguments) -> list[p.Notice]:
+    own = merged({"profile": launch.config.profile or None}, _shared_settings(launch))
+    messages = [
+        f"custom_args sets {key}, but the agent's own setting wins."
+        for key in ("model", "model_reasoning_effort", "model_provider", "profile")
+        if key in own and arguments.settings.get(key, own[key]) != own[key]
+    ]
+    if arguments.ignored:
+        messages.append(f"Only Codex's terminal UI takes these custom_args: {' '.join(arguments.ignored)}")
+    return [p.Notice(code="setting_ignored", message=message) for message in messages]
+
+
+def thread_params(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> dict[str, Any]:
+    """For `thread/start`, `thread/resume` and `thread/fork`.
+
+    Every policy is spelt out, or a resumed thread would keep the one that it last ran with. There is no `cwd`: Codex
+    takes that as the user's word to trust the project, and writes so into their config. It uses its own instead.
+    """
+    defaults = (nested(key, value) for key, value in _DEFAULTS.items() if key not in user.keys)
+    config = merged(*defaults, user.profile, _agent_settings(launch, arguments, user))
+    if launch.api and launch.api.key:
+        # On stdin, unlike in the environment, the key is out of the reach of the model's commands.
+        config["model_providers"][_OURS]["experimental_bearer_token"] = launch.api.key
+    config = merged(config, {"mcp_servers": {name: _mcp(server) for name, server in launch.mcp_servers.items()}})
+
+    effective = merged(user.settings, config)
+    instructions = (effective.get("developer_instructions"), launch.context.document)
+    sandbox, sandbox_settings = _sandbox(launch, arguments, user)
+    taken_out = ("approval_policy", "sandbox_mode", "default_permissions", "developer_instructions", "profile")
+    return {
+        **sandbox,
+        "approvalPolicy": _approval_policy(launch, arguments, user),
+        "modelProvider": effective.get("model_provider", "openai"),
+        "developerInstructions": "\n\n".join(str(text) for text in instructions if text),
+        "config": merged(_without(config, *taken_out), sandbox_settings),
+    }
+
+
+def terminal(executable: str, launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Terminal:
+    assert launch.resume
+    # The shared daemon would go on holding the thread after the terminal has closed.
+    argv = [executable, "resume", launch.resume, "--no-daemon"]
+    if profile := profile_name(launch.config, arguments):
+        argv += ["--profile", profile]
+    settings = _agent_settings(launch, arguments, user)
+    if launch.api and launch.api.key:
+        settings["model_providers"][_OURS]["env_key"] = launch.api.key_env or "HOSTLER_API_KEY"
+    servers = {name: _mcp(server) for name, server in launch.mcp_servers.items()}
+    # Variables and headers are where an MCP server's secrets are, and those may not travel in argv.
+    plain = {name: server for name, server in servers.items() if not {"env", "http_headers"} & server.keys()}
+    sandbox, sandbox_settings = _sandbox(launch, arguments, user)
+    settings = _without(settings, "approval_policy", "sandbox_mode", "default_permissions", "profile")
+    settings = merged(settings, sandbox_settings, {"mcp_servers": plain or None})
+    if "sandbox" in sandbox:
+        argv += ["--sandbox", sandbox["sandbox"]]
+    if (policy := _approval_policy(launch, arguments, user)) in ("on-request", "never"):
+        argv += ["--ask-for-approval", policy]
+    return Terminal([*argv, *as_flags(settings)])
+
+
+def _shared_settings(launch: Launch[CodexConfig]) -> Settings:
+    endpoint = launch.api and {"model_provider": _OURS, "model_providers": {_OURS: _model_provider(launch.api)}}
+    return merged({"model": launch.model, "model_reasoning_effort": launch.effort}, endpoint or {})
+
+
+def _agent_settings(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Settings:
+    settings = merged(arguments.settings, _shared_settings(launch))
+    if launch.config.search:
+        settings["web_search"] = "live"
+    elif (
+        launch.config.search is False and merged(user.settings, user.profile, settings).get("web_search") != "disabled"
+    ):
+        settings["web_search"] = "cached"
+    return settings
+
+
+def _model_provider(api: Api) -> Settings:
+    url = api.base_url.rstrip("/")
+    return {"name": _OURS, "base_url": url if urlsplit(url).path else f"{url}/v1", "wire_api": "responses"}
+
+
+def _mcp(server: p.McpServer) -> Settings:
+    if server.type == "http":
+        return merged({"url": server.url, "http_headers": server.headers or None})
+    return merged({"command": server.command, "args": server.args or [], "env": server.env or None})
+
+
+def _policy_layers(config: CodexConfig, arguments: Arguments, user: UserConfig) -> list[Settings]:
+    """The strongest first."""
+    full_auto = config.full_auto or arguments.full_auto
+    return [
+        {"sandbox_mode": config.sandbox_mode, "approval_policy": config.approval_policy},
+        arguments.settings,
+        user.profile,
+        {"sandbox_mode": "workspace-write", "approval_policy": "never"} if full_auto else {},
+        user.settings,
+    ]
+
+
+def _approval_policy(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Any:
+    for layer in _policy_layers(launch.config, arguments, user):
+        if policy := layer.get("approval_policy"):
+            return OLDER_POLICIES.get(policy, policy) if isinstance(policy, str) else policy
+    projects = user.settings.get("projects") or {}
+    nearest: Settings = next((projects[str(path)] for path in _upwards(launch.workspace) if str(path) in projects), {})
+    return "untrusted" if nearest.get("trust_level") == "untrusted" else "on-request"
+
+
+def _upwards(path: Path) -> list[Path]:
+    return [path, *path.parents]
+
+
+def _sandbox(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> tuple[dict[str, str], Settings]:
+    """The thread's params that choose the sandbox, and the settings that open the agent's memory in it."""
+    mode = "read-only"
+    for layer in _policy_layers(launch.config, arguments, user):
+        if layer.get("sandbox_mode") == "read-only":
+            break
+        if chosen := layer.get("default_permissions") or layer.get("sandbox_mode"):
+            mode = _BUILT_IN_PROFILES.get(str(chosen), str(chosen))
+            break
+    memory = str(launch.context.memory_dir)
+    added = [str(launch.workspace / path) for path in arguments.writable]
+    if mode == "danger-full-access":
+        return {"sandbox": mode}, {}
+    if mode == "workspace-write":
+        table = merged(user.settings, user.profile, arguments.settings).get("sandbox_workspace_write", {})
+        roots = [*table.get("writable_roots", ()), *added, memory]
+        return {"sandbox": mode}, {"sandbox_workspace_write": {"writable_roots": roots}}
+    # Only a permission profile can open one folder without the workspace. It extends the user's own, if they chose one.
+    base, writable = (":read-only", [memory]) if mode == "read-only" else (mode, [*added, memory])
+    profile = {"extends": base, "filesystem": dict.fromkeys(writable, "write")}
+    return {"permissions": _OURS}, {"default_permissions": _OURS, "permissions": {_OURS: profile}}
+
+
+def _without(settings: Settings, *keys: str) -> Settings:
+    return {key: value for key, value in settings.items() if key not in keys}

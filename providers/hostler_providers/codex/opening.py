@@ -1,0 +1,111 @@
+"""Starts Codex and opens a new, resumed or forked thread in it."""
+
+import hashlib
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from hostler.sdk import Continuation, ContinuationLost, Host, KeepAlive, Launch, ProviderError, background
+
+from .arguments import Arguments, read_arguments
+from .config import CodexConfig
+from .connection import Connection
+from .conversation import CodexConversation
+from .launch import UserConfig, notices, profile_name, server_argv, thread_params
+from .settings import Settings, merged, parse
+from .translate import Translator
+
+_NEW_INSTRUCTIONS = "These instructions replace the earlier ones on your persona, guidance and memory.\n\n"
+
+
+@asynccontextmanager
+async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) -> AsyncIterator[CodexConversation]:
+    config, arguments = launch.config, read_arguments(launch.custom_args)
+    _refuse_early(launch)
+    profile = read_profile(launch, arguments)
+    host.emit(*notices(launch, arguments))
+    async with (
+        launch.spawn(server_argv(executable, arguments), env=launch.env, cwd=launch.workspace) as child,
+        background() as tasks,
+    ):
+        codex, translator = Connection(child.send), Translator(ephemeral=bool(config.ephemeral))
+        conversation = CodexConversation(codex, host, tasks, translator)
+        async with codex.serving(child, conversation.on_frame):
+            read = await codex.call("config/read", cwd=str(launch.workspace))
+            user = UserConfig(merged(read["config"]), read["origins"], profile)
+            params = thread_params(launch, arguments, user)
+            await _require_login(codex, params, user)
+            if folders := [str(skill.folder) for skill in launch.context.skills]:
+                await codex.call("skills/extraRoots/set", extraRoots=folders)
+
+            digest = hashlib.sha256(params["developerInstructions"].encode()).hexdigest()[:16]
+            conversation.instructions_digest = digest
+            translator.thread_id = launch.resume
+            opened, known_digest = await _open(codex, launch, params, digest)
+            thread_id = translator.thread_id = opened["thread"]["id"]
+            if known_digest != digest:
+                # Codex shows an old thread its new instructions only after a compaction.
+                await codex.inject(thread_id, "developer", _NEW_INSTRUCTIONS + params["developerInstructions"])
+            _digest_file(launch).write_text(f"{thread_id} {digest}")
+
+            conversation.model = opened.get("model")
+            if params["approvalPolicy"] == "untrusted":
+                conversation.unasked_folder = launch.context.memory_dir.resolve()
+            host.emit(Continuation(thread_id), KeepAlive(bool(config.ephemeral)))
+            yield conversation
+
+
+def codex_home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home()) / ".codex")
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        return parse(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise ProviderError("other", f"Cannot read the Codex config {path}: {reason}.") from None
+
+
+def read_profile(launch: Launch[CodexConfig], arguments: Arguments) -> Settings:
+    """`codex app-server` takes no profile, so its keys go in with the thread's own."""
+    name = profile_name(launch.config, arguments)
+    return read_settings(codex_home(launch.env) / f"{name}.config.toml") if name else {}
+
+
+def _refuse_early(launch: Launch[CodexConfig]) -> None:
+    source = launch.fork.continuation if launch.fork else launch.resume
+    if source in (launch.config.cleared_provider_sessions or ()):
+        raise ContinuationLost(f"The Codex thread {source} was cleared.")
+    folders = (launch.workspace, *launch.workspace.parents)
+    if launch.config.skip_git_repo_check is False and not any((folder / ".git").exists() for folder in folders):
+        message = f"{launch.workspace} is not in a git repository. Run `git init`, or unset skip_git_repo_check."
+        raise ProviderError("other", message)
+
+
+async def _require_login(codex: Connection, params: dict[str, Any], user: UserConfig) -> None:
+    """Without a login Codex would only find out from OpenAI's answer."""
+    if params["modelProvider"] == "openai" and "openai_base_url" not in merged(user.settings, params["config"]):
+        login = await codex.call("account/read")
+        if login["requiresOpenaiAuth"] and not login.get("account"):
+            raise ProviderError("auth", "Codex is not logged in. Run `codex login`, or give the agent an endpoint.")
+
+
+async def _open(codex: Connection, launch: Launch[CodexConfig], params: dict[str, Any], digest: str) -> tuple[Any, str]:
+    """Codex's result, and the digest of the instructions in the thread's history, as far as that is known."""
+    ephemeral = bool(launch.config.ephemeral)
+    if not (source := launch.fork.continuation if launch.fork else launch.resume):
+        return await codex.call("thread/start", ephemeral=ephemeral, **params), digest
+    params = {**params, "threadId": source, "excludeTurns": True, "cwd": str(launch.workspace)}
+    if launch.fork or ephemeral:  # a resumed thread would go on being saved
+        last_turn_id, _, known = ((launch.fork and launch.fork.checkpoint) or "").partition(" ")
+        params |= {"lastTurnId": last_turn_id or None, "ephemeral": ephemeral, "deferGoalContinuation": not ephemeral}
+        return await codex.call("thread/fork", **params), known
+    saved = _digest_file(launch)
+    known = saved.read_text().removeprefix(f"{source} ") if saved.exists() else ""
+    return await codex.call("thread/resume", **params), known
+
+
+def _digest_file(launch: Launch[CodexConfig]) -> Path:
+    return launch.scratch / "codex-instructions"

@@ -1,0 +1,140 @@
+"""Codex's requests as approvals and questions, and the user's answers as its replies."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from hostler import protocol as p
+from hostler.sdk import Answer, Ask
+
+from .tools import Item, changes_of, script_of
+
+Params = dict[str, Any]
+Reply = Callable[[Answer], Params]
+
+_DECISIONS = {"allow": "accept", "deny": "decline", "cancelled": "cancel"}
+_BOOKKEEPING = ("threadId", "turnId", "itemId", "approvalId", "startedAtMs", "environmentId", "reason")
+
+
+def question_for(method: str, params: Params, open_items: Mapping[str, Item]) -> tuple[Ask, Reply] | None:
+    """None for a request that is not for the user."""
+    item_id, reason = params.get("itemId"), params.get("reason")
+    match method:
+        case "item/commandExecution/requestApproval" if params.get("kind", "command") == "command":
+            return _command(params), _decision
+        case "item/fileChange/requestApproval" if item_id in open_items:
+            changes = changes_of(open_items[params["itemId"]])
+            title = f"Edit {', '.join(change.path for change in changes)}"
+            root = params.get("grantRoot") and f"Codex also asks to go on writing under {params['grantRoot']}."
+            return Ask("edit", title, item_id, detail=_paragraphs(reason, root), changes=changes), _decision
+        case "item/tool/requestUserInput":
+            return _user_input(params)
+        case "mcpServer/elicitation/request":
+            return _elicitation(params, open_items)
+        case "item/permissions/requestApproval":
+
+            def grant(answer: Answer) -> Params:
+                return {"permissions": params["permissions"] if answer.decision == "allow" else {}, "scope": "turn"}
+
+            return _other("Grant more permissions for this turn", {"permissions": params["permissions"]}, reason), grant
+    return unknown_approval(method, params)
+
+
+def unknown_approval(method: str, params: Params) -> tuple[Ask, Reply] | None:
+    if not method.endswith("Approval"):
+        return None
+    return _other(f"Codex asks for approval: {method}", params, params.get("reason")), _decision
+
+
+def _decision(answer: Answer) -> Params:
+    return {"decision": _DECISIONS[answer.decision]}
+
+
+def _paragraphs(*texts: Any) -> str | None:
+    return "\n\n".join(str(text) for text in texts if text) or None
+
+
+def _block(value: Any) -> str:
+    return f"```json\n{json.dumps(value, indent=2, ensure_ascii=False, sort_keys=True)}\n```"
+
+
+def _other(title: str, params: Params, reason: Any) -> Ask:
+    asked = _block({key: value for key, value in params.items() if key not in _BOOKKEEPING and value is not None})
+    return Ask("other", title, detail=_paragraphs(reason, asked), key=f"{title}\n{asked}")
+
+
+def _command(params: Params) -> Ask:
+    command = script_of(params["command"]) if params.get("command") else None
+    more = {key: params[key] for key in ("networkApprovalContext", "additionalPermissions") if params.get(key)}
+    return Ask(
+        "command",
+        f"Run {command}" if command else "Let a command use the network",
+        params.get("itemId"),
+        command=command,
+        detail=_paragraphs(params.get("reason"), more and _block(more)),
+        key=json.dumps([command, params.get("cwd"), more], sort_keys=True),
+    )
+
+
+def _user_input(params: Params) -> tuple[Ask, Reply]:
+    questions = [
+        p.Question(id=each["id"], text=each["question"], header=each.get("header"), options=each.get("options") or [])
+        for each in params["questions"]
+    ]
+
+    def reply(answer: Answer) -> Params:
+        given = answer.answers if answer.decision == "allow" else {}
+        return {"answers": {question_id: {"answers": labels} for question_id, labels in given.items()}}
+
+    return Ask("question", questions[0].text, questions=questions), reply
+
+
+def _elicitation(params: Params, open_items: Mapping[str, Item]) -> tuple[Ask, Reply]:
+    """Codex's approval of an MCP call, or an MCP server's own form."""
+    server, meta = params.get("serverName"), params.get("_meta") or {}
+    title = str(params.get("message") or params.get("title") or f"The MCP server {server} asks to go on")
+    fields = {name: dict(field) for name, field in (params.get("requestedSchema") or {}).get("properties", {}).items()}
+
+    def reply(answer: Answer) -> Params:
+        if answer.decision != "allow":
+            return {"action": _DECISIONS[answer.decision]}
+        given = {name: labels for name, labels in answer.answers.items() if name in fields and labels}
+        return {"action": "accept", "content": {name: _typed(fields[name], given[name]) for name in given}}
+
+    if meta.get("codex_approval_kind") == "mcp_tool_call":
+        call = [server, meta.get("tool_name"), meta.get("tool_params") or {}]
+        calls = {
+            item_id: [item.get("server"), item.get("tool"), item.get("arguments") or {}]
+            for item_id, item in open_items.items()
+        }
+        item_id = next((item_id for item_id in calls if calls[item_id] == call), None)
+        return Ask("mcp", title, item_id, detail=_block(call[2]), key=json.dumps([title, call], sort_keys=True)), reply
+    if fields:
+        return Ask("question", title, questions=[_field(name, field) for name, field in fields.items()]), reply
+    return Ask(
+        "other", title, detail=_paragraphs(params.get("url")), key=f"{server} {title} {params.get('url')}"
+    ), reply
+
+
+def _field(name: str, field: Params) -> p.Question:
+    choices = field.get("items", field)
+    labels = choices.get("enum") or [each["const"] for each in choices.get("oneOf") or choices.get("anyOf") or ()]
+    if field.get("type") == "boolean":
+        labels = ["true", "false"]
+    return p.Question(
+        id=name,
+        text=field.get("description") or field.get("title") or name,
+        header=field.get("title"),
+        options=[p.QuestionOption(label=str(label)) for label in labels],
+        multiple=field.get("type") == "array" or None,
+    )
+
+
+def _typed(field: Params, labels: list[str]) -> Any:
+    if field.get("type") == "array":
+        return labels
+    if field.get("type") in ("boolean", "integer", "number"):
+        with suppress(ValueError):
+            return json.loads(labels[0].lower(), parse_constant=str)
+    return labels[0]
