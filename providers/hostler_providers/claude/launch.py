@@ -1,0 +1,210 @@
+"""From a config and a context to Claude Code's command line, environment and files. No I/O."""
+
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hostler import protocol as p
+from hostler.sdk import Api, Launch, Prompt, without_flags
+
+from .config import ClaudeConfig
+from .frames import Json
+
+STREAM_FLAGS = (
+    *("-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages"),
+    *("--permission-prompt-tool=stdio", "--await-initialize"),
+)
+# Claude takes one value for each of these, so hostler's would displace the one in `custom_args`. They are merged.
+MERGED_FLAGS = ("--settings", "--append-system-prompt", "--append-system-prompt-file")
+
+_ENV_DEFAULTS = {
+    "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",  # Without a terminal Claude has no tool for a plan.
+    "CLAUDE_CODE_ENABLE_TASKS": "0",  # Picks TodoWrite, which always states the whole plan.
+    "CLAUDE_CODE_STARTUP_FAILURE_RESULTS": "1",
+}
+_KEY_VARIABLE = "HOSTLER_ENDPOINT_KEY"
+_OTHER_LOGINS = (
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
+    *("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_MANTLE"),
+)
+
+
+@dataclass(frozen=True)
+class Custom:
+    """What the `MERGED_FLAGS` in `custom_args` hold."""
+
+    settings: Json
+    instructions: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Command:
+    args: list[str]
+    env: dict[str, str]
+    files: dict[Path, str]
+    initialize: Json
+    """The fields of the first control request."""
+
+
+def headless(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
+    settings = _settings(launch, custom, _KEY_VARIABLE)
+    settings.setdefault("showThinkingSummaries", True)
+    env = {**_ENV_DEFAULTS, **launch.env}
+    if launch.api:
+        env = {name: value for name, value in env.items() if name not in _OTHER_LOGINS}
+        env[_KEY_VARIABLE] = launch.api.key or ""
+    path = launch.scratch / "claude-settings.json"
+    limit = [f"--max-turns={launch.config.max_turns}"] if launch.config.max_turns else []
+    return Command(
+        args=[*STREAM_FLAGS, f"--settings={path}", *limit, *_options(launch)],
+        env=env,
+        files={path: json.dumps(settings)},
+        initialize={
+            "appendSystemPrompt": _instructions(launch, custom),
+            "systemPromptSnapshot": False,  # Else a resume keeps the instructions of the first start.
+            "mcpServers": _mcp_servers(launch),
+        },
+    )
+
+
+def interactive(launch: Launch[ClaudeConfig], custom: Custom, *, has_default_mode: bool) -> Command:
+    if launch.api and launch.api.key and not launch.api.key_env:
+        message = "The terminal cannot be given a key from the keyring. Name a variable in endpoint.api_key_env."
+        raise p.HostlerError("unsupported", message)
+    settings, instructions, mcp = (launch.scratch / f"claude-terminal{end}" for end in (".json", ".md", "-mcp.json"))
+    args = [f"--settings={settings}", f"--append-system-prompt-file={instructions}", "--system-prompt-snapshot=off"]
+    if launch.mcp_servers:
+        args.append(f"--mcp-config={mcp}")
+    if not (has_default_mode or names_mode(launch)):
+        args.append("--permission-mode=manual")  # The terminal's own default lets a model approve.
+    files = {
+        settings: json.dumps(_settings(launch, custom, launch.api.key_env if launch.api else None)),
+        instructions: _instructions(launch, custom),
+        mcp: json.dumps({"mcpServers": _mcp_servers(launch)}),
+    }
+    return Command(args=[*args, *_options(launch)], env={}, files=files, initialize={})
+
+
+def skills_link(launch: Launch[ClaudeConfig]) -> Path:
+    """Where Claude looks for the agent's skills: below a folder that it is given with `--add-dir`."""
+    return launch.scratch / "claude-skills/.claude/skills"
+
+
+def names_mode(launch: Launch[ClaudeConfig]) -> bool:
+    flags = {arg.partition("=")[0] for arg in launch.custom_args}
+    return bool(launch.config.permission_mode or flags & {"--permission-mode", "--dangerously-skip-permissions"})
+
+
+def without_resume(args: Sequence[str]) -> list[str]:
+    return without_flags(
+        args,
+        bare=("-c", "--continue", "--fork-session"),
+        valued=("-r", "--resume", "--session-id", "--resume-session-at", "--from-pr", "--teleport"),
+    )
+
+
+def values_of(args: Sequence[str], flag: str) -> list[str]:
+    pairs = zip(args, [*args[1:], ""], strict=False)
+    return [after if arg == flag else arg.partition("=")[2] for arg, after in pairs if arg.partition("=")[0] == flag]
+
+
+def user_message(prompt: Prompt, uuid: str, *, joins: bool) -> Json:
+    """Claude acts on `@path` and `/command` in the last text block alone, so that must be the user's own."""
+    content: list[Json] = [{"type": "text", "text": prompt.preamble}] if prompt.preamble else []
+    for image in prompt.images:
+        source = {"type": "base64", "media_type": image.media_type, "data": image.data}
+        content.append({"type": "image", "source": source})
+    frame: Json = {"type": "user", "uuid": uuid, "message": {"role": "user", "content": content}}
+    if prompt.text.strip() or not content:
+        content.append({"type": "text", "text": prompt.text})
+    else:
+        frame["client_composed"] = True
+    if not joins:
+        frame["priority"] = "later"  # Else it would be folded into work that Claude began by itself.
+    return frame
+
+
+def _options(launch: Launch[ClaudeConfig]) -> list[str]:
+    config = launch.config
+    resume = launch.fork.continuation if launch.fork else launch.resume
+    values = [
+        ("--resume", resume),
+        ("--resume-session-at", launch.fork and launch.fork.checkpoint),
+        ("--model", launch.model),
+        ("--effort", launch.effort),
+        ("--permission-mode", config.permission_mode),
+        ("--mcp-config", config.mcp_config),
+        ("--add-dir", skills_link(launch).parents[1] if launch.context.skills else None),
+        *(("--allowedTools", rule) for rule in config.allowed_tools or ()),
+        *(("--disallowedTools", rule) for rule in config.disallowed_tools or ()),
+    ]
+    args = [f"{flag}={value}" for flag, value in values if value]
+    if config.tools is not None:
+        args.append(f"--tools={','.join(config.tools)}")
+    if config.strict_mcp_config:
+        args.append("--strict-mcp-config")
+    if launch.fork:
+        args.append("--fork-session")
+    custom_args = _without_merged(launch.custom_args)
+    return [*args, *(without_resume(custom_args) if resume else custom_args)]
+
+
+def _without_merged(args: Sequence[str]) -> list[str]:
+    # Not `without_flags`: these always take the next word, and instructions may well start with a dash.
+    pairs = zip(["", *args], args, strict=False)
+    return [arg for before, arg in pairs if before not in MERGED_FLAGS and arg.partition("=")[0] not in MERGED_FLAGS]
+
+
+def _instructions(launch: Launch[ClaudeConfig], custom: Custom) -> str:
+    return "\n\n".join(
+        filter(None, (launch.context.document, launch.config.append_system_prompt, *custom.instructions))
+    )
+
+
+def _mcp_servers(launch: Launch[ClaudeConfig]) -> Json:
+    return {name: server.to_wire() for name, server in launch.mcp_servers.items()}
+
+
+def _settings(launch: Launch[ClaudeConfig], custom: Custom, key_variable: str | None) -> Json:
+    context, config = launch.context, launch.config
+    # Rules, because `--add-dir` would let `acceptEdits` write to a skill, and would load an overridden one.
+    readable = [context.memory_dir, context.skills_dir, *(skill.folder for skill in context.skills)]
+    ours: Json = {
+        "permissions": {
+            "allow": [_rule("Edit", context.memory_dir), *(_rule("Read", folder) for folder in readable)],
+            "additionalDirectories": [str(folder) for folder in context.directories],
+        }
+    }
+    if config.fast_mode is not None:
+        ours["fastMode"] = config.fast_mode
+    if launch.api:
+        ours |= _endpoint(launch.api, key_variable)
+    defaults: Json = {"autoMemoryEnabled": False}  # A second memory would not follow the agent to another provider.
+    if config.permission_mode != "auto":
+        defaults["useAutoModeDuringPlan"] = False  # Else a model, not the user, approves commands in plan mode.
+    return dict(_merged(defaults | custom.settings, ours))
+
+
+def _endpoint(api: Api, key_variable: str | None) -> Json:
+    """`env` in the user's settings beats the process's, and would send the user's own login to the endpoint."""
+    env = {name: "" for name in _OTHER_LOGINS if name != key_variable}
+    return {
+        "env": {**env, "ANTHROPIC_BASE_URL": api.base_url.rstrip("/").removesuffix("/v1")},
+        "apiKeyHelper": shlex.join(["printenv", key_variable] if api.key and key_variable else ["echo", "no-key"]),
+    }
+
+
+def _rule(tool: str, folder: Path) -> str:
+    pattern = re.sub(r"[\\*\[\]]", r"\\\g<0>", str(folder))
+    escaped = re.sub(r"[\\()]", r"\\\g<0>", pattern)
+    return f"{tool}(/{escaped}/**)"
+
+
+def _merged(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _merged(under.get(key), value) for key, value in over.items()}
+    return under + over if isinstance(under, list) and isinstance(over, list) else over
