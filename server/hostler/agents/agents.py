@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from hostler import protocol as p
 from hostler.sdk import Provider, Registry
 from hostler.store import AgentRecord, Store
 
-from . import folders
+from . import folders, wardian
 from .changes import patched, without_conversation
 from .choice import Choice, Json, overridden, provider_name
 from .validation import Checker
@@ -66,7 +66,10 @@ class Agents:
             names = (f"{config['name']}-copy" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
             config["name"] = next(name for name in names if name not in taken)
         config = self._checked(patched(config, patch or {}), before=source.config)
-        origin = source.origin and {"entry": source.origin["entry"] | {"resume_session": None}, "changed": True}
+        origin = source.origin and {
+            "entry": source.origin["entry"] | {"system_include_directories": None},
+            "changed": True,
+        }
         return self._add(AgentRecord(_new_id(), config, origin), like=agent_id)
 
     def delete(self, agent_id: str) -> None:
@@ -74,6 +77,49 @@ class Agents:
         self._store.agents.delete(agent_id)
         folders.remove(self._folder(agent_id))
         folders.remove(self._home / "run" / agent_id)
+
+    def import_file(self, path: str | Path) -> p.ConfigImportResult:
+        state, theirs = wardian.read_state(path)
+        loaded, problems = wardian.load_state(state, theirs, self._home, self._registry)
+        added: list[wardian.Loaded] = []
+        with self._store.atomic():
+            for agent in loaded:
+                if self._store.agents.get(agent.record.agent_id):
+                    message = "Skipped: an agent with this id exists"
+                    problems.append(p.Problem(path=f"{agent.at}/session_id", message=message))
+                else:
+                    self._store_imported(agent)
+                    added.append(agent)
+                    problems += agent.problems
+
+        # Files come after the commit, so that a failed import leaves none. A later import makes up for missing ones.
+        roots = {root: agent.at for agent in loaded for root in agent.roots}
+        for root, at in roots.items():
+            problems += [p.Problem(path=at, message=fault) for fault in theirs.copy_root(root, self._home)]
+        for agent in added:
+            try:
+                (agent.own_workspace or self._folder(agent.record.agent_id)).mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                problems.append(p.Problem(path=agent.at, message=f"Cannot make the agent's folder: {error}"))
+        problems.sort(key=lambda problem: int(problem.path.split("/")[1]))
+        return p.ConfigImportResult(agents=[self._agent(agent.record) for agent in added], problems=problems)
+
+    def _store_imported(self, agent: wardian.Loaded) -> None:
+        self._store.agents.put(agent.record)
+        if agent.continuation:
+            config = agent.record.config
+            self._store.sessions.create(
+                agent_id=agent.record.agent_id,
+                workspace=config["workspace"],
+                provider=config["provider"],
+                model=config.get("model"),
+                continuation=agent.continuation,
+            )
+
+    def export(self, agent_ids: Sequence[str] | None = None) -> list[Json]:
+        records = self._store.agents.all() if agent_ids is None else map(self._record, dict.fromkeys(agent_ids))
+        flat = wardian.flat_keys(self._registry)
+        return [wardian.export_entry(record, flat, self._store.sessions.latest_continuation) for record in records]
 
     def check_override(self, config: p.AgentConfig, raw: Any) -> p.ProviderChoice:
         checker = Checker(self._registry)

@@ -39,7 +39,7 @@ def copy_tree(source: Path, target: Path) -> None:
 
 
 def remove(folder: Path) -> None:
-    if folder.is_symlink():
+    if folder.is_symlink() or folder.is_file():
         folder.unlink()
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():
