@@ -1,6 +1,6 @@
 """The public API for providers. docs/writing-a-provider.md is its guide."""
 
-from hostler.rpc import Peer, RpcError
+from hostler.rpc import LineFraming, Peer, RpcError, decode
 from hostler.rpc.errors import METHOD_NOT_FOUND
 
 from .config import CliConfig, Config, DroppedOnClone, Legacy
@@ -36,6 +36,7 @@ __all__ = [
     "KeepAlive",
     "Launch",
     "Legacy",
+    "LineFraming",
     "Peer",
     "Prompt",
     "Provider",
@@ -48,6 +49,7 @@ __all__ = [
     "Spawn",
     "Terminal",
     "background",
+    "decode",
     "file_change",
     "kind_of_status",
     "lines_of",

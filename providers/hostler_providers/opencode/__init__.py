@@ -1,0 +1,111 @@
+"""OpenCode, through `opencode serve` or `opencode run`."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+
+from hostler import protocol as p
+from hostler.sdk import Cli, Conversation, Host, Launch, Provider, ProviderError, Terminal, output_of, without_flags
+
+from .config import OpenCodeConfig
+from .launch import Setup, over_inline, parse_custom_args, prepare, without_resume_flags
+from .user_config import opencode_folder, parse_jsonc, read_user_config, setting
+
+_KEY_VARIABLES = (
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+    "OPENCODE_API_KEY",
+    "OPENROUTER_API_KEY",
+    "GEMINI_API_KEY",
+    "GOOGLE_GENERATIVE_AI_API_KEY",
+    "DEEPSEEK_API_KEY",
+    "GROQ_API_KEY",
+    "MISTRAL_API_KEY",
+    "XAI_API_KEY",
+)
+
+
+class OpenCode(Provider[OpenCodeConfig]):
+    name = "opencode"
+    title = "OpenCode"
+    config_model = OpenCodeConfig
+    cli = Cli(
+        command="opencode",
+        tested_version="1.19.5",
+        install=("npm", "install", "-g", "opencode-ai"),
+        login=("opencode", "auth", "login"),
+    )
+    capabilities = p.Capabilities(
+        resume=True,
+        native_fork=True,
+        steering=True,
+        images=True,
+        reasoning=True,
+        tools=True,
+        approvals=True,
+        questions=True,
+        plans=True,
+        usage=True,
+        mcp=True,
+        effort=True,
+        endpoint=True,
+        terminal=True,
+        owns_instructions=True,
+        memory="instructions",
+    )
+
+    def open(self, launch: Launch[OpenCodeConfig], host: Host) -> AbstractAsyncContextManager[Conversation]:
+        # Listing the providers should not cost the import of an HTTP library.
+        from .run import open_headless
+        from .serve import open_served
+
+        setup = self._prepare(launch)
+        host.emit(*(p.Notice(code="setting_ignored", message=message) for message in setup.ignored))
+        if launch.config.transport == "run":
+            return open_headless(launch, setup, host, self.capabilities)
+        return open_served(launch, setup, host)
+
+    def check(self, config: OpenCodeConfig, custom_args: Sequence[str]) -> list[p.Problem]:
+        try:
+            parse_custom_args(custom_args)
+        except ValueError as error:
+            return [p.Problem(path="/custom_args", message=str(error))]
+        return []
+
+    def clone_args(self, custom_args: Sequence[str]) -> list[str]:
+        return without_flags(without_resume_flags(custom_args), valued=("--port",))
+
+    def terminal(self, launch: Launch[OpenCodeConfig]) -> Terminal:
+        setup = self._prepare(launch)
+        settings = setup.terminal_settings()
+        if launch.env.get("OPENCODE_CONFIG"):
+            content = json.dumps(over_inline(read_user_config(launch.env).inline, settings))
+            return Terminal(setup.terminal_argv(launch.resume), {"OPENCODE_CONFIG_CONTENT": content})
+        # A file keeps the MCP servers' secrets, and any in the user's OPENCODE_CONFIG_CONTENT, out of the answer.
+        file = launch.scratch / "opencode.json"
+        file.touch(0o600)
+        file.write_text(json.dumps(settings), encoding="utf-8")
+        return Terminal(setup.terminal_argv(launch.resume), {"OPENCODE_CONFIG": str(file)})
+
+    async def auth(self, config: OpenCodeConfig, env: Mapping[str, str]) -> p.Auth:
+        sources: list[str] = []
+        with suppress(OSError, ValueError):
+            logins = opencode_folder(env, "XDG_DATA_HOME", ".local/share") / "auth.json"
+            sources += (f"the {name} login" for name in parse_jsonc(logins.read_text(encoding="utf-8-sig")))
+        sources += (name for name in _KEY_VARIABLES if env.get(name))
+        providers = setting(read_user_config(env).settings, "provider", default={})
+        sources += (f"{name} in OpenCode's config" for name in providers)
+        return p.Auth(logged_in=bool(sources), source=", ".join(sources) or "no login: only OpenCode's free models")
+
+    async def models(self, config: OpenCodeConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
+        code, output = await output_of([str(self.executable(config, env)), "models"], env)
+        if code:
+            raise ProviderError("provider_exited", f"`opencode models` exited with code {code}.")
+        default = read_user_config(env).settings.get("model")
+        names = re.findall(r"^[^\s/]+/.+$", output, re.MULTILINE)
+        return [p.ModelInfo(id=name, is_default=name == default or None) for name in names]
+
+    def _prepare(self, launch: Launch[OpenCodeConfig]) -> Setup:
+        executable = str(self.executable(launch.config, launch.env))
+        return prepare(launch, executable, read_user_config(launch.env, launch.workspace))

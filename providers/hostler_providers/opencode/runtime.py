@@ -1,0 +1,145 @@
+"""A running `opencode serve`: its process, its HTTP API and its event stream."""
+
+import base64
+import json
+import re
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+from urllib.parse import quote
+
+import h11
+import trio
+from hostler.protocol import MAX_MESSAGE_BYTES
+from hostler.sdk import Child, Launch, LineFraming, ProviderError, background, decode
+
+from .config import OpenCodeConfig
+from .errors import failure
+from .launch import Setup
+from .user_config import Json
+
+_LISTENING = re.compile(rb"listening on http://\S+:(\d+)")
+
+
+class NotFound(ProviderError):
+    """OpenCode answered 404."""
+
+
+class Runtime:
+    def __init__(self, child: Child, port: int, password: str, directory: str) -> None:
+        self.port = port
+        self.listeners: list[Callable[[Json], None]] = []
+        self.stopped = False
+        self._child = child
+        self._query = f"?directory={quote(directory, safe='')}"
+        self._authorization = "Basic " + base64.b64encode(f"opencode:{password}".encode()).decode()
+
+    async def get(self, path: str) -> Any:
+        return await self._call("GET", path, b"")
+
+    async def post(self, path: str, body: Json | None = None) -> Any:
+        return await self._call("POST", path, json.dumps(body or {}).encode())
+
+    async def _call(self, method: str, path: str, body: bytes) -> Any:
+        pieces: list[bytes] = []
+        status = await self._exchange(method, path, body, pieces.append)
+        try:
+            answer = decode(b"".join(pieces) or b"null", errors="replace")
+        except ValueError:
+            raise self._broken(f"its answer to {method} {path} ({status}) is not JSON") from None
+        if status < 400:
+            return answer
+        error = failure(answer if isinstance(answer, dict) else {"name": f"HTTP {status}"})
+        if status == 404:
+            raise NotFound("other", error.error.message)
+        if status >= 500:
+            raise self._broken(f"{method} {path}: {error}")
+        raise error
+
+    async def _exchange(self, method: str, path: str, body: bytes, receive: Callable[[bytes], None]) -> int:
+        """One request on a connection of its own, which costs next to nothing on loopback and is never stale."""
+        http, status = h11.Connection(h11.CLIENT), 0
+        headers = [
+            ("host", f"127.0.0.1:{self.port}"),
+            ("authorization", self._authorization),
+            ("content-type", "application/json"),
+            ("content-length", str(len(body))),
+        ]
+        head = http.send(h11.Request(method=method, target=path + self._query, headers=headers))
+        try:
+            async with await self._child.connect(self.port) as stream:
+                await stream.send_all(head + http.send(h11.Data(body)) + http.send(h11.EndOfMessage()))
+                while not isinstance(event := http.next_event(), h11.EndOfMessage):
+                    if event is h11.NEED_DATA:
+                        http.receive_data(bytes(await stream.receive_some()))
+                    elif isinstance(event, h11.Response):
+                        status = event.status_code
+                    elif isinstance(event, h11.Data):
+                        receive(bytes(event.data))
+        except (OSError, trio.BrokenResourceError, h11.RemoteProtocolError):
+            raise await self._child.exited() from None
+        return status
+
+    async def follow_events(self, task_status: trio.TaskStatus[None]) -> None:
+        """Has started once no event can be missed."""
+        lines, connected = LineFraming(MAX_MESSAGE_BYTES), False
+
+        def receive(data: bytes) -> None:
+            nonlocal connected
+            for line in lines.feed(data):
+                if not isinstance(line, bytes):
+                    raise self._broken(line.message)
+                if not line.startswith(b"data:"):
+                    continue
+                try:
+                    event = dict(decode(line[5:], errors="replace")["payload"])
+                except (ValueError, LookupError, TypeError):
+                    raise self._broken("it sent a broken event") from None
+                if not connected:
+                    connected = True
+                    task_status.started()
+                for listener in self.listeners:
+                    listener(event)
+
+        status = await self._exchange("GET", "/global/event", b"", receive)
+        raise await self._child.exited() if connected else self._broken(f"its event stream answered {status}")
+
+    def _broken(self, cause: str) -> ProviderError:
+        return ProviderError("protocol", f"OpenCode failed: {cause}", stderr_tail=self._child.stderr_tail)
+
+
+@asynccontextmanager
+async def start_runtime(launch: Launch[OpenCodeConfig], setup: Setup) -> AsyncIterator[Runtime]:
+    password = secrets.token_urlsafe(32)
+    env = setup.env | {"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password}
+    for wanted in (setup.port, 0):
+        async with launch.spawn(setup.serve_argv(wanted), env=env, cwd=launch.workspace) as child:
+            if (port := await _announced_port(child)) is None:
+                error = await child.exited()
+                if wanted and "ServeError" in child.stderr_tail:
+                    continue
+                raise error
+            runtime = Runtime(child, port, password, str(launch.workspace))
+            async with background() as tasks:
+                tasks.start_soon(_watch, child)
+                await tasks.start(runtime.follow_events)
+                try:
+                    yield runtime
+                finally:
+                    runtime.stopped = True
+            return
+
+
+async def _announced_port(child: Child) -> int | None:
+    while (line := await child.receive_line()) is not None:
+        if found := _LISTENING.search(line):
+            return int(found[1])
+    return None
+
+
+async def _watch(child: Child) -> None:
+    """Also keeps stdout from filling up, as a plug-in that prints would make it."""
+    while await child.receive_line() is not None:
+        pass
+    raise await child.exited()

@@ -1,0 +1,270 @@
+"""OpenCode's events as reports, and where a turn stands. Nothing here does I/O."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from hostler import protocol as p
+from hostler.sdk import Ask, Checkpoint, Continuation, ProviderError, Report, Retry
+
+from .errors import failure, retry_kind
+from .parts import Parts, item_id, question
+from .user_config import Json
+
+_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+# These repeat what other events say, or are about OpenCode's own UI.
+_REDUNDANT = frozenset(
+    {
+        "message.part.removed",
+        "message.removed",
+        "session.deleted",
+        "session.diff",
+        "session.idle",
+        "session.updated",
+        "todo.updated",
+    }
+)
+
+
+def _compacted() -> p.Notice:
+    return p.Notice(code="context_compacted", message="OpenCode summarised the conversation to make room.")
+
+
+@dataclass(frozen=True)
+class Request:
+    """OpenCode waits for a reply."""
+
+    id: str
+    kind: Literal["permission", "question"]
+    agent: str | None
+    item_id: str | None
+    properties: Json
+
+
+@dataclass(frozen=True)
+class Settled:
+    """The request needs no reply any more."""
+
+    id: str
+
+
+class ServeTranslator:
+    """Follows one session, and its subagents, among the events of a whole runtime.
+
+    An idle status alone does not end a turn: it also comes before an error, twice after one, for an abort that
+    found nothing to stop, and between a reply and a message that was steered in too late for it.
+    """
+
+    def __init__(self, session_id: str, parts: Parts) -> None:
+        self.session_id = session_id
+        self.parts = parts
+        self._subagents: dict[str, str] = {}  # session -> the call that it runs under
+        self._agents: dict[str, str] = {}  # session -> OpenCode agent
+        self._prompts: dict[str, int] = {}  # user message -> its place in the order that they were stored
+        self._open_replies: set[str] = set()
+        self._summaries: set[str] = set()
+        self._overflow: ProviderError | None = None
+        self._error: ProviderError | None = None
+        self.unanswered: list[str] = []
+        self.busy = False
+
+    def new_turn(self) -> None:
+        self.parts.new_turn()
+        self.unanswered, self._open_replies, self._error, self._overflow = [], set(), None, None
+
+    @property
+    def error(self) -> ProviderError | None:
+        return self._error or self._overflow
+
+    @property
+    def stored(self) -> bool:
+        """Whether OpenCode has taken in each message that was sent."""
+        return all(message in self._prompts for message in self.unanswered)
+
+    @property
+    def state(self) -> Literal["working", "over", "unclear"]:
+        """`unclear` is idle with something left open. More events follow at once, or none do."""
+        if self.busy or not (self.stored or self.error):
+            return "working"
+        return "unclear" if self._open_replies or (self.unanswered and not self.error) else "over"
+
+    def ask(self, request: Request) -> Ask:
+        try:
+            return (self.parts.permission if request.kind == "permission" else question)(
+                request.properties, request.item_id
+            )
+        except _MISSHAPEN:
+            return Ask("other", str(request.properties.get("permission", request.kind)), key=request.id)
+
+    def feed(self, event: Json) -> list[Report | Request | Settled]:
+        outputs: list[Report | Request | Settled] = []
+        try:
+            outputs.extend(self._translate(event))
+        except _MISSHAPEN:
+            outputs.append(p.ProviderEvent(provider="opencode", payload=event))
+        return outputs
+
+    def _translate(self, event: Json) -> Iterator[Report | Request | Settled]:
+        name, properties = event.get("type"), event.get("properties") or {}
+        if name == "session.created" and self._follows(properties["info"].get("parentID")):
+            self._subagents.setdefault(properties["info"]["id"], "")
+        if not self._follows(session := properties.get("sessionID", "")):
+            return
+        own = session == self.session_id
+        match name:
+            case "message.part.delta":
+                yield from self.parts.delta(properties["partID"], properties["delta"])
+            case "message.part.updated":
+                yield from self._part(properties["part"], session)
+            case "message.updated":
+                self._agents[session] = properties["info"]["agent"]
+                if own:
+                    yield from self._message(properties["info"])
+            case "permission.asked" | "question.asked":
+                call = properties.get("tool")
+                item = item_id(session, call["callID"]) if call else None
+                kind: Literal["permission", "question"] = "permission" if name == "permission.asked" else "question"
+                yield Request(properties["id"], kind, self._agents.get(session), item, properties)
+            case "permission.replied" | "question.replied" | "question.rejected":
+                yield Settled(properties["requestID"])
+            case "session.status":
+                status = properties["status"]
+                if own:
+                    self.busy = status["type"] != "idle"
+                if status["type"] == "retry":
+                    delay = max(0, status["next"] / 1000 - time.time())
+                    yield Retry(retry_kind(status["message"], delay), status["message"], delay)
+            case "session.error" if own:
+                error = failure(properties["error"])
+                if error.error.kind == "context_window":
+                    self._overflow = error
+                elif self._error is None:
+                    self._error = error
+            case "session.compacted" if own:
+                self._overflow = None
+                yield _compacted()
+            case "session.created" | "session.error" | "session.compacted":
+                pass
+            case _ if name not in _REDUNDANT:
+                yield p.ProviderEvent(provider="opencode", payload=event)
+
+    def _follows(self, session: object) -> bool:
+        return session == self.session_id or session in self._subagents
+
+    def _message(self, info: Json) -> Iterator[Report]:
+        if info["role"] == "user":
+            if info["id"] in self._prompts:
+                return
+            self._prompts[info["id"]] = len(self._prompts)
+        elif "completed" in info["time"]:
+            self._open_replies.discard(info["id"])
+            return
+        elif info["id"] in self._open_replies:
+            return
+        else:
+            self._open_replies.add(info["id"])
+            if info.get("summary"):
+                self._summaries.add(info["id"])
+            # A reply covers its parent and all that was stored before it.
+            covered = self._prompts.get(info["parentID"], -1)
+            self.unanswered = [each for each in self.unanswered if self._prompts.get(each, covered + 1) > covered]
+        # A fork gives each message a new id and keeps its time.
+        yield Checkpoint(str(info["time"]["created"]))
+
+    def _part(self, part: Json, session: str) -> Iterator[Report]:
+        if part["messageID"] in self._prompts or (part["messageID"] in self._summaries and "text" in part):
+            return
+        if part.get("tool") == "task" and (child := (part["state"].get("metadata") or {}).get("sessionId")):
+            self._subagents[child] = item_id(session, part["callID"])
+        if session == self.session_id:
+            yield from self.parts.update(part)
+        elif parent := self._subagents[session]:
+            yield from self.parts.update(part, parent)
+
+
+_REFUSAL = re.compile(r"permission requested: (.*); auto-rejecting", re.DOTALL)
+_LOG_FIELD = re.compile(r'([\w.]+)=(?:"((?:[^"\\]|\\.)*)"|(\S*))')
+
+
+class RunTranslator:
+    """Follows one `opencode run`. Its retries, and the cause of some failures, are only in its log."""
+
+    def __init__(self, session_id: str | None, parts: Parts) -> None:
+        parts.new_turn()
+        self.session_id = session_id
+        self.parts = parts
+        self.error: ProviderError | None = None
+        self.failed_call: str | None = None
+        """Why the last model call failed, until the next one begins."""
+        self.calls = 0
+        self.started = False
+        self.compacted = False
+        self.logged_cause: str | None = None
+        self.session_missing = False
+        self._refused: list[str] = []
+        self._unfinished_refusal = ""
+
+    def feed(self, frame: Json) -> list[Report]:
+        reports: list[Report] = []
+        try:
+            reports.extend(self._translate(frame))
+        except _MISSHAPEN:
+            reports.append(p.ProviderEvent(provider="opencode", payload=frame))
+        return reports
+
+    def _translate(self, frame: Json) -> Iterator[Report]:
+        if self.session_id is None and isinstance(session_id := frame["sessionID"], str):
+            self.session_id = session_id
+            yield Continuation(session_id)
+        self.started, self.failed_call = True, None
+        if frame["type"] == "error":
+            self.error = self.error or failure(frame["error"])
+        elif frame["type"] in ("step_start", "step_finish", "text", "reasoning", "tool_use"):
+            if self.error and self.error.error.kind == "context_window":
+                self.error, self.compacted = None, True
+                yield _compacted()
+            yield from self.parts.update(frame["part"])
+        else:
+            yield p.ProviderEvent(provider="opencode", payload=frame)
+        if frame["type"] in ("step_start", "error"):
+            yield Checkpoint(str(int(frame["timestamp"])))
+
+    def log(self, line: str) -> list[Report]:
+        if not line.startswith("timestamp="):
+            self._warning(line)
+            return []
+        self.started = True
+        fields = {key: quoted.replace('\\"', '"') or bare for key, quoted, bare in _LOG_FIELD.findall(line)}
+        if fields.get("message") == "failed":
+            self.logged_cause = fields.get("error", "").removeprefix("Error: ")
+        elif fields.get("small") == "false":
+            if fields.get("message") == "stream error":
+                self.failed_call = fields.get("error.error", "The model call failed.").removeprefix("AI_APICallError: ")
+            elif fields.get("message") == "stream":
+                self.calls, self.failed_call = self.calls + 1, None
+                # The output names the session only once the model has begun to answer.
+                if self.session_id is None and fields.get("mode") != "subagent" and fields.get("session.id"):
+                    self.session_id = fields["session.id"]
+                    return [Continuation(self.session_id)]
+        return []
+
+    def _warning(self, line: str) -> None:
+        if "permission requested: " in line or self._unfinished_refusal:
+            # A command may have several lines.
+            self._unfinished_refusal += line + "\n"
+            if refusal := _REFUSAL.search(self._unfinished_refusal) if line.endswith("auto-rejecting") else None:
+                self._refused.append(refusal[1])
+                self._unfinished_refusal = ""
+        elif line.endswith("Session not found"):
+            self.session_missing = True
+
+    def refusals(self) -> list[Report]:
+        if not self._refused:
+            return []
+        message = (
+            f"The run transport cannot ask, so it refused: {'; '.join(self._refused)}. "
+            "Use the serve transport, set `auto`, or allow these in OpenCode's config."
+        )
+        return [p.Notice(code="calls_refused", message=message)]

@@ -1,0 +1,92 @@
+"""The real OpenCode CLI, whose user has the scripted model as their own provider."""
+
+import json
+import shutil
+
+from hostler.testing.steps import HttpError, ToolCall
+
+from tests.support.rigs.base import CliRig
+
+CONTEXT_WINDOW = 200_000
+
+
+class OpenCodeRig(CliRig):
+    provider = "opencode"
+    cli = "opencode"
+
+    def __init__(self, user_home):
+        super().__init__(user_home)
+        self.config_file = user_home / ".config/opencode/opencode.json"
+        # With these in place OpenCode does not try to fetch its plug-in package, a good part of a start's work.
+        (self.config_file.parent / "node_modules").mkdir(parents=True)
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        self.config_file.with_name("package-lock.json").write_text(json.dumps(lock))
+        # Its own catalogue has thousands of models, and is parsed at each start.
+        (user_home / "models.json").write_text("{}")
+        self.configure()
+
+    def configure(self, **settings):
+        """Write the user's own config, with these settings added."""
+        main = {
+            "limit": {"context": CONTEXT_WINDOW, "output": 0},
+            "modalities": {"input": ["text", "image"], "output": ["text"]},
+        }
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": self.model.url + "/v1", "apiKey": "dummy"},
+            "models": {"main": main, "plain": {}},
+        }
+        config = {"$schema": "https://opencode.ai/config.json", "model": "scripted/main"}
+        self.config_file.write_text(json.dumps(config | {"provider": {"scripted": provider}} | settings))
+
+    def env(self):
+        off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        # Its optimising compiler costs a short-lived process more than it saves.
+        frugal = {"OPENCODE_MODELS_PATH": str(self.user_home / "models.json"), "BUN_JSC_useDFGJIT": "0"}
+        return super().env() | frugal | {f"OPENCODE_DISABLE_{name}": "1" for name in off}
+
+    def run_command(self, command):
+        return ToolCall("bash", {"command": command, "description": "Run it"})
+
+    def write_file(self, path, text):
+        return ToolCall("write", {"filePath": str(path), "content": text})
+
+    def read_image(self, path):
+        return ToolCall("read", {"filePath": str(path)})
+
+    def update_plan(self, steps):
+        todos = [{"content": step, "status": "pending", "priority": "high"} for step in steps]
+        return ToolCall("todowrite", {"todos": todos})
+
+    def ask_question(self, question, options):
+        options = [{"label": option, "description": option} for option in options]
+        return ToolCall("question", {"questions": [{"question": question, "header": "Choice", "options": options}]})
+
+    def call_mcp_tool(self, server, tool, arguments):
+        return ToolCall(f"{server}_{tool}", arguments)
+
+    def delegate(self, task, agent="general"):
+        return ToolCall("task", {"description": "Delegate", "prompt": task, "subagent_type": agent})
+
+    def forget_conversations(self):
+        shutil.rmtree(self.user_home / ".local/share/opencode")
+
+    def endpoint_config(self):
+        endpoint = {"base_url": self.model.url, "api_key_env": "TEST_KEY"}
+        return self.config() | {"model": "library/local:1b", "endpoint": endpoint}
+
+
+class OpenCodeRunRig(OpenCodeRig):
+    """The same through `opencode run`."""
+
+    lacks = frozenset({"deltas", "approvals", "denial_message", "resets_at"})
+
+    def config(self):
+        return {"provider": "opencode", "provider_config": {"type": "opencode", "transport": "run"}}
+
+    def rate_limit(self):
+        # `opencode run` shows the message and not the headers.
+        return HttpError(429, "The usage limit has been reached", headers={"retry-after": "18000"})
+
+    def unattended_config(self):
+        return {"provider": "opencode", "provider_config": {"type": "opencode", "transport": "run", "auto": True}}
