@@ -90,8 +90,8 @@ def interactive(launch: Launch[ClaudeConfig], custom: Custom, *, has_default_mod
 
 
 def skills_link(launch: Launch[ClaudeConfig]) -> Path:
-    """Where Claude looks for the agent's skills: below a folder that it is given with `--add-dir`."""
-    return launch.scratch / "claude-skills/.claude/skills"
+    """The agent's skills, as a plug-in. `--add-dir` would have the terminal ask for trust at each start."""
+    return launch.scratch / "claude-plugin/hostler/skills"
 
 
 def names_mode(launch: Launch[ClaudeConfig]) -> bool:
@@ -138,7 +138,7 @@ def _options(launch: Launch[ClaudeConfig]) -> list[str]:
         ("--effort", launch.effort),
         ("--permission-mode", config.permission_mode),
         ("--mcp-config", config.mcp_config),
-        ("--add-dir", skills_link(launch).parents[1] if launch.context.skills else None),
+        ("--plugin-dir", skills_link(launch).parent if launch.context.skills else None),
         *(("--allowedTools", rule) for rule in config.allowed_tools or ()),
         *(("--disallowedTools", rule) for rule in config.disallowed_tools or ()),
     ]
@@ -171,8 +171,13 @@ def _mcp_servers(launch: Launch[ClaudeConfig]) -> Json:
 
 def _settings(launch: Launch[ClaudeConfig], custom: Custom, key_variable: str | None) -> Json:
     context, config = launch.context, launch.config
-    # Rules, because `--add-dir` would let `acceptEdits` write to a skill, and would load an overridden one.
-    readable = [context.memory_dir, context.skills_dir, *(skill.folder for skill in context.skills)]
+    # A read through a link needs a rule for each path on the way.
+    readable = [
+        context.memory_dir,
+        skills_link(launch),
+        context.skills_dir,
+        *(skill.folder for skill in context.skills),
+    ]
     ours: Json = {
         "permissions": {
             "allow": [_rule("Edit", context.memory_dir), *(_rule("Read", folder) for folder in readable)],
