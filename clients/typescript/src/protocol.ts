@@ -195,10 +195,63 @@ export interface Capabilities {
 
 export type ChangeKind = "add" | "update" | "delete";
 
+export interface ClaudeConfig {
+  type: "claude";
+  /** The CLI to run, as a path or a name on PATH. */
+  executable?: string;
+  /** When Claude asks. Default: `permissions.defaultMode` in your Claude settings, else `manual`. */
+  permission_mode?: ClaudeConfigPermissionMode;
+  /** The most model calls for one prompt. 0 is no limit. */
+  max_turns?: number;
+  /** The only built-in tools to offer. An empty list offers none. Skills need `Skill`. */
+  tools?: string[];
+  /** Permission rules for what runs unasked, such as `Bash(git *)`. */
+  allowed_tools?: string[];
+  /** Permission rules for what never runs. */
+  disallowed_tools?: string[];
+  /** Text that follows the agent's instructions. */
+  append_system_prompt?: string;
+  /** A JSON file of MCP servers, absolute or relative to the workspace. */
+  mcp_config?: string;
+  /** Load only `mcp_config` and the agent's `mcp_servers`. */
+  strict_mcp_config?: boolean;
+  /** Faster output at a higher price, on the models that have it. */
+  fast_mode?: boolean;
+}
+
+export type ClaudeConfigPermissionMode = "manual" | "acceptEdits" | "plan" | "auto" | "dontAsk" | "bypassPermissions";
+
 export interface ClientInfo {
   name: string;
   version?: string;
 }
+
+/** Options for Codex. */
+export interface CodexConfig {
+  type: "codex";
+  /** The CLI to run, as a path or a name on PATH. */
+  executable?: string;
+  /** What commands may write. Default: your Codex config's, else `read-only`. Memory is always writable. */
+  sandbox_mode?: CodexConfigSandboxMode;
+  /** When Codex asks. Default: your Codex config's, else `on-request`. */
+  approval_policy?: CodexConfigApprovalPolicy;
+  /** Lays `$CODEX_HOME/<profile>.config.toml` over your Codex config. */
+  profile?: string;
+  /** Live web search. When false, Codex searches only OpenAI's cache. */
+  search?: boolean;
+  /** Fills an unset sandbox with `workspace-write` and an unset policy with `never`. It never lifts the sandbox. */
+  full_auto?: boolean;
+  /** When false, Codex refuses to start outside a git repository. */
+  skip_git_repo_check?: boolean;
+  /** Codex saves no transcript. After a restart the conversation goes on from a handoff. */
+  ephemeral?: boolean;
+  /** Threads that `/clear` has dropped. They are never resumed. */
+  cleared_provider_sessions?: string[];
+}
+
+export type CodexConfigApprovalPolicy = "untrusted" | "on-request" | "never";
+
+export type CodexConfigSandboxMode = "read-only" | "workspace-write" | "danger-full-access";
 
 export interface ConfigExportParams {
   agent_ids?: string[];
@@ -519,6 +572,35 @@ export interface Notice {
   message: string;
 }
 
+export interface OpenCodeConfig {
+  type: "opencode";
+  /** The CLI to run, as a path or a name on PATH. */
+  executable?: string;
+  /**
+   * `serve` (default) keeps one runtime for the agent's sessions. `run` starts a process for each turn and cannot
+   * ask for approvals.
+   */
+  transport?: OpenCodeConfigTransport;
+  /** The OpenCode agent that answers, such as `build` or `plan`. */
+  agent?: string;
+  /** Approve whatever no rule denies. */
+  auto?: boolean;
+  /** The runtime's port on loopback. Default: any free one. */
+  port?: number;
+  /** The model that writes titles. */
+  small_model?: string;
+  /** The main model's context window, in tokens. */
+  context_limit?: number;
+  /** The main model's longest reply, in tokens. It needs `context_limit`. */
+  output_limit?: number;
+  /** What the main model can read. */
+  input_modalities?: OpenCodeConfigInputModalities[];
+}
+
+export type OpenCodeConfigInputModalities = "text" | "image" | "audio" | "video" | "pdf";
+
+export type OpenCodeConfigTransport = "serve" | "run";
+
 export interface PlanStep {
   text: string;
   status: StepStatus;
@@ -551,7 +633,7 @@ export interface ProviderChoice {
 }
 
 /** The options of a built-in provider. */
-export type ProviderConfig = AcpConfig | GeminiConfig;
+export type ProviderConfig = AcpConfig | ClaudeConfig | CodexConfig | GeminiConfig | OpenCodeConfig;
 
 /** A frame that the adapter does not know. */
 export interface ProviderEvent {

@@ -1,0 +1,175 @@
+// Written by `make generate` from schema/. Do not edit.
+use crate::protocol::*;
+use crate::{Client, Result};
+
+impl Client {
+    /// Interrupts this server's turns, stops its providers and exits.
+    pub fn shutdown(&self) -> Result<()> {
+        self.call::<Empty>("shutdown", &Empty {}).map(drop)
+    }
+
+    /// Every registered provider: whether it can run, what it can do, and its config form.
+    pub fn provider_list(&self, params: ProviderListParams) -> Result<ProviderListResult> {
+        self.call("provider/list", &params)
+    }
+
+    /// A provider's models.
+    pub fn provider_models(&self, params: ProviderModelsParams) -> Result<ProviderModelsResult> {
+        self.call("provider/models", &params)
+    }
+
+    /// Creates an agent.
+    pub fn agent_create(&self, params: ConfigParams) -> Result<AgentResult> {
+        self.call("agent/create", &params)
+    }
+
+    /// Every agent, oldest first.
+    pub fn agent_list(&self) -> Result<AgentListResult> {
+        self.call("agent/list", &Empty {})
+    }
+
+    /// Deletes an agent with its sessions and folder. A `conflict` while one of its turns runs.
+    pub fn agent_delete(&self, params: AgentParams) -> Result<()> {
+        self.call::<Empty>("agent/delete", &params).map(drop)
+    }
+
+    /// Copies an agent, without what ties it to a conversation.
+    pub fn agent_clone(&self, params: AgentCloneParams) -> Result<AgentResult> {
+        self.call("agent/clone", &params)
+    }
+
+    /// An agent's config.
+    pub fn config_read(&self, params: AgentParams) -> Result<AgentResult> {
+        self.call("config/read", &params)
+    }
+
+    /// Patches an agent's config. It is saved at once and applies from the next turn.
+    pub fn config_update(&self, params: ConfigUpdateParams) -> Result<AgentResult> {
+        self.call("config/update", &params)
+    }
+
+    /// Checks a config and stores nothing.
+    pub fn config_validate(&self, params: ConfigParams) -> Result<ConfigValidateResult> {
+        self.call("config/validate", &params)
+    }
+
+    /// Imports the agents of a Wardian file.
+    pub fn config_import(&self, params: ConfigImportParams) -> Result<ConfigImportResult> {
+        self.call("config/import", &params)
+    }
+
+    /// Agents in Wardian's format.
+    pub fn config_export(&self, params: ConfigExportParams) -> Result<ConfigExportResult> {
+        self.call("config/export", &params)
+    }
+
+    /// Exactly what the agent's provider is given, where each part came from, and what is left out.
+    pub fn context_preview(&self, params: AgentParams) -> Result<ContextPreviewResult> {
+        self.call("context/preview", &params)
+    }
+
+    /// Begins a session, subscribes from its start and warms its provider. The workspace is taken as trusted.
+    pub fn session_spawn(&self, params: SessionSpawnParams) -> Result<SessionResult> {
+        self.call("session/spawn", &params)
+    }
+
+    /// Subscribes to a session, warms its provider and runs its queued turns.
+    pub fn session_resume(&self, params: SessionResumeParams) -> Result<SessionReadResult> {
+        self.call("session/resume", &params)
+    }
+
+    /// A session as it stands. Starts nothing.
+    pub fn session_read(&self, params: SessionParams) -> Result<SessionReadResult> {
+        self.call("session/read", &params)
+    }
+
+    /// Sets a session's title.
+    pub fn session_rename(&self, params: SessionRenameParams) -> Result<SessionResult> {
+        self.call("session/rename", &params)
+    }
+
+    /// A page of sessions, newest first.
+    pub fn session_list(&self, params: SessionListParams) -> Result<SessionListResult> {
+        self.call("session/list", &params)
+    }
+
+    /// Moves a session to another provider or model, from its next turn.
+    pub fn session_switch(&self, params: SessionSwitchParams) -> Result<SessionResult> {
+        self.call("session/switch", &params)
+    }
+
+    /// Copies a session's finished turns into a new one, and subscribes from its start.
+    pub fn session_fork(&self, params: SessionForkParams) -> Result<SessionResult> {
+        self.call("session/fork", &params)
+    }
+
+    /// Interrupts running and queued turns and stops the provider. Subscriptions stay.
+    pub fn session_stop(&self, params: SessionParams) -> Result<()> {
+        self.call::<Empty>("session/stop", &params).map(drop)
+    }
+
+    /// Stops a session and deletes its journal and snapshots.
+    pub fn session_delete(&self, params: SessionParams) -> Result<()> {
+        self.call::<Empty>("session/delete", &params).map(drop)
+    }
+
+    /// Stops the idle provider and gives the command that opens the conversation in its own terminal UI.
+    pub fn session_launch(&self, params: SessionParams) -> Result<SessionLaunchResult> {
+        self.call("session/launch", &params)
+    }
+
+    /// Queues a prompt and answers once it is on disk. Subscribes the caller and resumes a stopped session.
+    pub fn turn_start(&self, params: TurnStartParams) -> Result<TurnStartResult> {
+        self.call("turn/start", &params)
+    }
+
+    /// Adds a message to the running turn, or queues it where that cannot be done.
+    pub fn turn_steer(&self, params: TurnSteerParams) -> Result<TurnSteerResult> {
+        self.call("turn/steer", &params)
+    }
+
+    /// Ends turns, and the commands that they are running.
+    pub fn turn_interrupt(&self, params: TurnInterruptParams) -> Result<()> {
+        self.call::<Empty>("turn/interrupt", &params).map(drop)
+    }
+
+    /// What changed in the workspace while a turn ran.
+    pub fn turn_diff(&self, params: TurnParams) -> Result<TurnDiffResult> {
+        self.call("turn/diff", &params)
+    }
+
+    /// A changed file before and after a turn, whole.
+    pub fn turn_file(&self, params: TurnFileParams) -> Result<TurnFileResult> {
+        self.call("turn/file", &params)
+    }
+
+    /// Undoes a turn's changes, all or none. A `conflict` if a file has changed since, or another turn overlapped.
+    pub fn turn_revert(&self, params: TurnParams) -> Result<TurnRevertResult> {
+        self.call("turn/revert", &params)
+    }
+
+    /// Answers an approval. The first answer wins.
+    pub fn approval_respond(&self, params: ApprovalRespondParams) -> Result<()> {
+        self.call::<Empty>("approval/respond", &params).map(drop)
+    }
+
+    /// Follows a session's events. Starts nothing.
+    pub fn events_subscribe(&self, params: EventsSubscribeParams) -> Result<EventsSubscribeResult> {
+        self.call("events/subscribe", &params)
+    }
+
+    /// Stops following a session.
+    pub fn events_unsubscribe(&self, params: SessionParams) -> Result<()> {
+        self.call::<Empty>("events/unsubscribe", &params).map(drop)
+    }
+
+    /// A page of a session's journal, in order.
+    pub fn events_read(&self, params: EventsReadParams) -> Result<EventsReadResult> {
+        self.call("events/read", &params)
+    }
+
+    /// A file that a `file` event announced.
+    pub fn file_read(&self, params: FileReadParams) -> Result<FileReadResult> {
+        self.call("file/read", &params)
+    }
+}

@@ -1,0 +1,2357 @@
+//! The wire types. An `Unknown` variant holds, unchanged, what a later server or a plug-in sent.
+// Written by `make generate` from schema/. Do not edit.
+#![allow(clippy::large_enum_variant)]
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::open::{string_enum, tagged_union};
+
+pub const PROTOCOL_VERSION: i64 = 1;
+
+pub const MAX_MESSAGE_BYTES: usize = 67108864;
+pub const MAX_NESTING: usize = 100;
+pub const MAX_QUEUED_TURNS: usize = 100;
+pub const MAX_TOOL_OUTPUT_BYTES: usize = 65536;
+
+pub mod error_codes {
+    pub const PARSE_ERROR: i64 = -32700;
+    pub const INVALID_REQUEST: i64 = -32600;
+    pub const METHOD_NOT_FOUND: i64 = -32601;
+    pub const INVALID_PARAMS: i64 = -32602;
+    pub const INTERNAL_ERROR: i64 = -32603;
+    pub const CANCELLED: i64 = -32800;
+    pub const OVERLOADED: i64 = -32001;
+    pub const NOT_INITIALIZED: i64 = -32002;
+    pub const ALREADY_INITIALIZED: i64 = -32003;
+    pub const INVALID_CONFIG: i64 = -32004;
+    pub const UNKNOWN_PROVIDER: i64 = -32005;
+    pub const PROVIDER_NOT_INSTALLED: i64 = -32006;
+    pub const NOT_FOUND: i64 = -32007;
+    pub const ALREADY_RESOLVED: i64 = -32008;
+    pub const CONFLICT: i64 = -32009;
+    pub const UNSUPPORTED: i64 = -32010;
+    pub const TOO_LARGE: i64 = -32011;
+    pub const STORAGE: i64 = -32012;
+}
+
+/// Any agent that speaks version 1 of the Agent Client Protocol on stdio.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "acp")]
+pub struct AcpConfig {
+    /// The program and its arguments, such as ["opencode", "acp"]. No shell reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<Vec<String>>,
+    /// The id of one of the agent's session modes, such as "plan". Default: the agent's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    pub agent_id: String,
+    pub config: AgentConfig,
+    /// Holds its `instructions.prepend.md` (the persona), `AGENTS.md`, `memory/` and `conversations/`.
+    pub folder: String,
+}
+
+impl Agent {
+    pub fn new(agent_id: impl Into<String>, config: AgentConfig, folder: impl Into<String>) -> Self {
+        Self {
+            agent_id: agent_id.into(),
+            config,
+            folder: folder.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentChanged {
+    pub agent_id: String,
+    /// Absent when it was deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Agent>,
+}
+
+impl AgentChanged {
+    pub fn new(agent_id: impl Into<String>) -> Self {
+        Self {
+            agent_id: agent_id.into(),
+            agent: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentCloneParams {
+    pub agent_id: String,
+    /// A JSON Merge Patch for the copy's config.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<BTreeMap<String, Value>>,
+}
+
+impl AgentCloneParams {
+    pub fn new(agent_id: impl Into<String>) -> Self {
+        Self {
+            agent_id: agent_id.into(),
+            patch: None,
+        }
+    }
+}
+
+/// All that defines an agent. As returned by the server it always has `provider` and `provider_config`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentConfig {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
+    /// Default: `HOSTLER_DEFAULT_MODEL_<PROVIDER>`, else the CLI's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
+    /// Extra arguments for the CLI, split by POSIX shell quoting with no expansion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub custom_args: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<Endpoint>,
+    /// The provider's own options. Its `type` is the provider's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider_config: Option<ProviderConfig>,
+    /// The absolute path of the folder that the agent works in.
+    pub workspace: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Agents of one class share the instructions and skills in `classes/<agent_class>/` under the home.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_class: Option<String>,
+    /// More folders that the agent may read, and whose instructions and skills it gets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub include_directories: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mcp_servers: Option<BTreeMap<String, McpServer>>,
+    /// Variables for the provider. They are stored as typed, so keep secrets out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub env: Option<BTreeMap<String, String>>,
+    /// Inherited variables that the provider must not see.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unset_env: Option<Vec<String>>,
+    /// The skills to offer. Default: all that the include roots hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skills: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub isolation: Option<Isolation>,
+    /// Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallbacks: Option<Vec<ProviderChoice>>,
+}
+
+impl AgentConfig {
+    pub fn new(workspace: impl Into<String>) -> Self {
+        Self {
+            provider: None,
+            model: None,
+            effort: None,
+            custom_args: None,
+            endpoint: None,
+            provider_config: None,
+            workspace: workspace.into(),
+            name: None,
+            agent_class: None,
+            include_directories: None,
+            mcp_servers: None,
+            env: None,
+            unset_env: None,
+            skills: None,
+            isolation: None,
+            fallbacks: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentListResult {
+    pub agents: Vec<Agent>,
+}
+
+impl AgentListResult {
+    pub fn new(agents: Vec<Agent>) -> Self {
+        Self {
+            agents,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentParams {
+    pub agent_id: String,
+}
+
+impl AgentParams {
+    pub fn new(agent_id: impl Into<String>) -> Self {
+        Self {
+            agent_id: agent_id.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentResult {
+    pub agent: Agent,
+}
+
+impl AgentResult {
+    pub fn new(agent: Agent) -> Self {
+        Self {
+            agent,
+        }
+    }
+}
+
+string_enum! {
+    ApprovalKind {
+        Command = "command",
+        Edit = "edit",
+        Read = "read",
+        Search = "search",
+        Mcp = "mcp",
+        Subagent = "subagent",
+        Question = "question",
+        Plan = "plan",
+        Other = "other",
+    }
+}
+
+/// The provider waits for `approval/respond`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "approval_requested")]
+pub struct ApprovalRequested {
+    pub approval_id: String,
+    pub kind: ApprovalKind,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// The reason given, or the plan to approve, as Markdown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<FileChange>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub questions: Option<Vec<Question>>,
+}
+
+impl ApprovalRequested {
+    pub fn new(approval_id: impl Into<String>, kind: ApprovalKind, title: impl Into<String>) -> Self {
+        Self {
+            approval_id: approval_id.into(),
+            kind,
+            title: title.into(),
+            item_id: None,
+            command: None,
+            detail: None,
+            changes: None,
+            questions: None,
+        }
+    }
+}
+
+/// Exactly one follows each request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "approval_resolved")]
+pub struct ApprovalResolved {
+    pub approval_id: String,
+    pub decision: Resolution,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<BTreeMap<String, Vec<String>>>,
+}
+
+impl ApprovalResolved {
+    pub fn new(approval_id: impl Into<String>, decision: Resolution) -> Self {
+        Self {
+            approval_id: approval_id.into(),
+            decision,
+            message: None,
+            answers: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ApprovalRespondParams {
+    pub session_id: String,
+    pub approval_id: String,
+    /// `allow_session` also covers the same request later in this session.
+    pub decision: Decision,
+    /// Why it is denied. It reaches the model where the CLI has a way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The chosen labels, or free text, by question id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<BTreeMap<String, Vec<String>>>,
+}
+
+impl ApprovalRespondParams {
+    pub fn new(session_id: impl Into<String>, approval_id: impl Into<String>, decision: Decision) -> Self {
+        Self {
+            session_id: session_id.into(),
+            approval_id: approval_id.into(),
+            decision,
+            message: None,
+            answers: None,
+        }
+    }
+}
+
+/// The login that a provider would use.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Auth {
+    pub logged_in: bool,
+    /// For a person: which key or account it is, never the key itself.
+    pub source: String,
+}
+
+impl Auth {
+    pub fn new(logged_in: bool, source: impl Into<String>) -> Self {
+        Self {
+            logged_in,
+            source: source.into(),
+        }
+    }
+}
+
+/// The provider sees its workspace alone and holds no real key. Linux only.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "bubblewrap")]
+pub struct BubblewrapIsolation {
+    /// Gives it the network. Otherwise it reaches only the key gateway.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<bool>,
+}
+
+/// What a provider can do. The server acts on these and never on a provider's name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Capabilities {
+    /// Continues its own conversation in a new process.
+    pub resume: bool,
+    /// Copies a conversation itself, with no handoff.
+    pub native_fork: bool,
+    /// Takes a message into a running turn.
+    pub steering: bool,
+    /// Runs its own slash commands.
+    pub slash_commands: bool,
+    /// Takes images in a prompt.
+    pub images: bool,
+    /// Streams the model's reasoning.
+    pub reasoning: bool,
+    /// Runs commands and edits files.
+    pub tools: bool,
+    /// Asks before it acts.
+    pub approvals: bool,
+    /// Puts questions with options to the user.
+    pub questions: bool,
+    /// Reports its plan.
+    pub plans: bool,
+    /// Reports tokens for each turn.
+    pub usage: bool,
+    /// Takes `mcp_servers`.
+    pub mcp: bool,
+    /// Takes `effort`.
+    pub effort: bool,
+    /// Takes `endpoint`.
+    pub endpoint: bool,
+    /// Opens a conversation in its own terminal UI.
+    pub terminal: bool,
+    /// Has a transcript that is replaced when it grows too large.
+    pub rotation: bool,
+    /// Is told of each finished exchange.
+    pub exchange_hook: bool,
+    /// Reads the include roots' files itself, so their text is not in the composed document.
+    pub owns_instructions: bool,
+    /// How instructions and the memory index reach the model: as its instructions, or ahead of the first prompt.
+    pub memory: MemoryRoute,
+}
+
+string_enum! {
+    ChangeKind {
+        Add = "add",
+        Update = "update",
+        Delete = "delete",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "claude")]
+pub struct ClaudeConfig {
+    /// The CLI to run, as a path or a name on PATH.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executable: Option<String>,
+    /// When Claude asks. Default: `permissions.defaultMode` in your Claude settings, else `manual`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permission_mode: Option<ClaudeConfigPermissionMode>,
+    /// The most model calls for one prompt. 0 is no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_turns: Option<i64>,
+    /// The only built-in tools to offer. An empty list offers none. Skills need `Skill`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<String>>,
+    /// Permission rules for what runs unasked, such as `Bash(git *)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowed_tools: Option<Vec<String>>,
+    /// Permission rules for what never runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disallowed_tools: Option<Vec<String>>,
+    /// Text that follows the agent's instructions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub append_system_prompt: Option<String>,
+    /// A JSON file of MCP servers, absolute or relative to the workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mcp_config: Option<String>,
+    /// Load only `mcp_config` and the agent's `mcp_servers`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub strict_mcp_config: Option<bool>,
+    /// Faster output at a higher price, on the models that have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fast_mode: Option<bool>,
+}
+
+string_enum! {
+    ClaudeConfigPermissionMode {
+        Manual = "manual",
+        AcceptEdits = "acceptEdits",
+        Plan = "plan",
+        Auto = "auto",
+        DontAsk = "dontAsk",
+        BypassPermissions = "bypassPermissions",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClientInfo {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+}
+
+impl ClientInfo {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            version: None,
+        }
+    }
+}
+
+/// Options for Codex.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "codex")]
+pub struct CodexConfig {
+    /// The CLI to run, as a path or a name on PATH.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executable: Option<String>,
+    /// What commands may write. Default: your Codex config's, else `read-only`. Memory is always writable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox_mode: Option<CodexConfigSandboxMode>,
+    /// When Codex asks. Default: your Codex config's, else `on-request`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_policy: Option<CodexConfigApprovalPolicy>,
+    /// Lays `$CODEX_HOME/<profile>.config.toml` over your Codex config.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile: Option<String>,
+    /// Live web search. When false, Codex searches only OpenAI's cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<bool>,
+    /// Fills an unset sandbox with `workspace-write` and an unset policy with `never`. It never lifts the sandbox.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub full_auto: Option<bool>,
+    /// When false, Codex refuses to start outside a git repository.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_git_repo_check: Option<bool>,
+    /// Codex saves no transcript. After a restart the conversation goes on from a handoff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ephemeral: Option<bool>,
+    /// Threads that `/clear` has dropped. They are never resumed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cleared_provider_sessions: Option<Vec<String>>,
+}
+
+string_enum! {
+    CodexConfigApprovalPolicy {
+        Untrusted = "untrusted",
+        OnRequest = "on-request",
+        Never = "never",
+    }
+}
+
+string_enum! {
+    CodexConfigSandboxMode {
+        ReadOnly = "read-only",
+        WorkspaceWrite = "workspace-write",
+        DangerFullAccess = "danger-full-access",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ConfigExportParams {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_ids: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfigExportResult {
+    /// A Wardian state array.
+    pub state: Vec<BTreeMap<String, Value>>,
+}
+
+impl ConfigExportResult {
+    pub fn new(state: Vec<BTreeMap<String, Value>>) -> Self {
+        Self {
+            state,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfigImportParams {
+    /// A Wardian state file.
+    pub path: String,
+}
+
+impl ConfigImportParams {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfigImportResult {
+    pub agents: Vec<Agent>,
+    pub problems: Vec<Problem>,
+}
+
+impl ConfigImportResult {
+    pub fn new(agents: Vec<Agent>, problems: Vec<Problem>) -> Self {
+        Self {
+            agents,
+            problems,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfigParams {
+    pub config: AgentConfig,
+}
+
+impl ConfigParams {
+    pub fn new(config: AgentConfig) -> Self {
+        Self {
+            config,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfigUpdateParams {
+    pub agent_id: String,
+    /// A JSON Merge Patch: null removes a field.
+    pub patch: BTreeMap<String, Value>,
+}
+
+impl ConfigUpdateParams {
+    pub fn new(agent_id: impl Into<String>, patch: BTreeMap<String, Value>) -> Self {
+        Self {
+            agent_id: agent_id.into(),
+            patch,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ConfigValidateResult {
+    pub problems: Vec<Problem>,
+}
+
+impl ConfigValidateResult {
+    pub fn new(problems: Vec<Problem>) -> Self {
+        Self {
+            problems,
+        }
+    }
+}
+
+/// Something that the provider is not given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ContextOmission {
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    pub reason: String,
+}
+
+impl ContextOmission {
+    pub fn new(title: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            path: None,
+            reason: reason.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ContextPreviewResult {
+    pub document: String,
+    pub sources: Vec<ContextSource>,
+    pub skills: Vec<ContextSkill>,
+    pub omitted: Vec<ContextOmission>,
+}
+
+impl ContextPreviewResult {
+    pub fn new(document: impl Into<String>, sources: Vec<ContextSource>, skills: Vec<ContextSkill>, omitted: Vec<ContextOmission>) -> Self {
+        Self {
+            document: document.into(),
+            sources,
+            skills,
+            omitted,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ContextSkill {
+    pub name: String,
+    pub description: String,
+    /// Its `SKILL.md`.
+    pub path: String,
+}
+
+impl ContextSkill {
+    pub fn new(name: impl Into<String>, description: impl Into<String>, path: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            path: path.into(),
+        }
+    }
+}
+
+/// One part of the composed document.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ContextSource {
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    pub bytes: i64,
+}
+
+impl ContextSource {
+    pub fn new(title: impl Into<String>, bytes: i64) -> Self {
+        Self {
+            title: title.into(),
+            path: None,
+            bytes,
+        }
+    }
+}
+
+string_enum! {
+    Decision {
+        Allow = "allow",
+        AllowSession = "allow_session",
+        Deny = "deny",
+    }
+}
+
+string_enum! {
+    Effort {
+        Low = "low",
+        Medium = "medium",
+        High = "high",
+        Xhigh = "xhigh",
+        Max = "max",
+    }
+}
+
+/// Nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Empty {}
+
+/// An API that is compatible with the provider's own, such as a local Ollama.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Endpoint {
+    pub base_url: String,
+    /// The environment variable that holds the key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_key_env: Option<String>,
+    /// The name of a key that `hostler key set` put in the OS keyring.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_key_name: Option<String>,
+}
+
+impl Endpoint {
+    pub fn new(base_url: impl Into<String>) -> Self {
+        Self {
+            base_url: base_url.into(),
+            api_key_env: None,
+            api_key_name: None,
+        }
+    }
+}
+
+/// The `data` of an error that is hostler's own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ErrorData {
+    pub r#type: ErrorType,
+    /// With `invalid_config`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problems: Option<Vec<Problem>>,
+    /// With `unknown_provider`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registered: Option<Vec<String>>,
+    /// With the `conflict` of a revert: the files in its way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<String>>,
+}
+
+impl ErrorData {
+    pub fn new(r#type: ErrorType) -> Self {
+        Self {
+            r#type,
+            problems: None,
+            registered: None,
+            paths: None,
+        }
+    }
+}
+
+string_enum! {
+    ErrorType {
+        NotInitialized = "not_initialized",
+        AlreadyInitialized = "already_initialized",
+        InvalidConfig = "invalid_config",
+        UnknownProvider = "unknown_provider",
+        ProviderNotInstalled = "provider_not_installed",
+        NotFound = "not_found",
+        AlreadyResolved = "already_resolved",
+        Conflict = "conflict",
+        Unsupported = "unsupported",
+        TooLarge = "too_large",
+        Overloaded = "overloaded",
+        Storage = "storage",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "type")]
+#[serde(remote = "Self")]
+pub enum Event {
+    #[serde(rename = "status_changed")]
+    StatusChanged(StatusChanged),
+    #[serde(rename = "provider_started")]
+    ProviderStarted(ProviderStarted),
+    #[serde(rename = "user_message")]
+    UserMessage(UserMessage),
+    #[serde(rename = "turn_started")]
+    TurnStarted(TurnStarted),
+    #[serde(rename = "message_delta")]
+    MessageDelta(MessageDelta),
+    #[serde(rename = "message_completed")]
+    MessageCompleted(MessageCompleted),
+    #[serde(rename = "reasoning_delta")]
+    ReasoningDelta(ReasoningDelta),
+    #[serde(rename = "reasoning_completed")]
+    ReasoningCompleted(ReasoningCompleted),
+    #[serde(rename = "tool_started")]
+    ToolStarted(ToolStarted),
+    #[serde(rename = "tool_output")]
+    ToolOutput(ToolOutput),
+    #[serde(rename = "tool_completed")]
+    ToolCompleted(ToolCompleted),
+    #[serde(rename = "limits_updated")]
+    LimitsUpdated(LimitsUpdated),
+    #[serde(rename = "plan_updated")]
+    PlanUpdated(PlanUpdated),
+    #[serde(rename = "approval_requested")]
+    ApprovalRequested(ApprovalRequested),
+    #[serde(rename = "approval_resolved")]
+    ApprovalResolved(ApprovalResolved),
+    #[serde(rename = "file")]
+    File(FileMade),
+    #[serde(rename = "notice")]
+    Notice(Notice),
+    #[serde(rename = "provider_event")]
+    ProviderEvent(ProviderEvent),
+    #[serde(rename = "turn_completed")]
+    TurnCompleted(TurnCompleted),
+    #[serde(skip)]
+    Unknown(Value),
+}
+
+tagged_union! {
+    Event {
+        "status_changed" => StatusChanged(StatusChanged),
+        "provider_started" => ProviderStarted(ProviderStarted),
+        "user_message" => UserMessage(UserMessage),
+        "turn_started" => TurnStarted(TurnStarted),
+        "message_delta" => MessageDelta(MessageDelta),
+        "message_completed" => MessageCompleted(MessageCompleted),
+        "reasoning_delta" => ReasoningDelta(ReasoningDelta),
+        "reasoning_completed" => ReasoningCompleted(ReasoningCompleted),
+        "tool_started" => ToolStarted(ToolStarted),
+        "tool_output" => ToolOutput(ToolOutput),
+        "tool_completed" => ToolCompleted(ToolCompleted),
+        "limits_updated" => LimitsUpdated(LimitsUpdated),
+        "plan_updated" => PlanUpdated(PlanUpdated),
+        "approval_requested" => ApprovalRequested(ApprovalRequested),
+        "approval_resolved" => ApprovalResolved(ApprovalResolved),
+        "file" => File(FileMade),
+        "notice" => Notice(Notice),
+        "provider_event" => ProviderEvent(ProviderEvent),
+        "turn_completed" => TurnCompleted(TurnCompleted),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EventsReadParams {
+    pub session_id: String,
+    /// The oldest events after this one. Without it: the newest before `before_seq`, or before the end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_seq: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before_seq: Option<i64>,
+    /// Default 1,000. A page holds at most 10,000 events and, past its first event, 4 MiB.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<i64>,
+    /// False leaves out the deltas and `tool_output` of finished items.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deltas: Option<bool>,
+}
+
+impl EventsReadParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            after_seq: None,
+            before_seq: None,
+            limit: None,
+            deltas: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EventsReadResult {
+    pub events: Vec<SessionEvent>,
+    pub has_more: bool,
+}
+
+impl EventsReadResult {
+    pub fn new(events: Vec<SessionEvent>, has_more: bool) -> Self {
+        Self {
+            events,
+            has_more,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EventsSubscribeParams {
+    pub session_id: String,
+    /// Default: from now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_seq: Option<i64>,
+}
+
+impl EventsSubscribeParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            after_seq: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EventsSubscribeResult {
+    pub last_seq: i64,
+}
+
+impl EventsSubscribeResult {
+    pub fn new(last_seq: i64) -> Self {
+        Self {
+            last_seq,
+        }
+    }
+}
+
+string_enum! {
+    FailureKind {
+        Auth = "auth",
+        RateLimit = "rate_limit",
+        Overloaded = "overloaded",
+        ContextWindow = "context_window",
+        MaxTurns = "max_turns",
+        ProviderExited = "provider_exited",
+        Protocol = "protocol",
+        Other = "other",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileChange {
+    pub path: String,
+    pub kind: ChangeKind,
+    /// A unified diff.
+    pub diff: String,
+}
+
+impl FileChange {
+    pub fn new(path: impl Into<String>, kind: ChangeKind, diff: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            kind,
+            diff: diff.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "file")]
+pub struct FileInput {
+    /// Absolute, or relative to the workspace.
+    pub path: String,
+    /// The whole of an unsaved buffer. Without it the file is read from disk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<LineRange>,
+}
+
+impl FileInput {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            text: None,
+            range: None,
+        }
+    }
+}
+
+/// A file made for the user, such as a generated image. `file/read` fetches it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "file")]
+pub struct FileMade {
+    pub path: String,
+}
+
+impl FileMade {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileReadParams {
+    pub session_id: String,
+    /// A path that a `file` event announced.
+    pub path: String,
+}
+
+impl FileReadParams {
+    pub fn new(session_id: impl Into<String>, path: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            path: path.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FileReadResult {
+    pub media_type: String,
+    /// Base64.
+    pub data: String,
+}
+
+impl FileReadResult {
+    pub fn new(media_type: impl Into<String>, data: impl Into<String>) -> Self {
+        Self {
+            media_type: media_type.into(),
+            data: data.into(),
+        }
+    }
+}
+
+/// Gemini CLI's own options.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "gemini")]
+pub struct GeminiConfig {
+    /// The CLI to run, as a path or a name on PATH.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executable: Option<String>,
+    /// What runs unasked: nothing that writes (`default`), edits in the workspace, or everything. `plan` only reads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval_mode: Option<GeminiConfigApprovalMode>,
+    /// The same as `approval_mode` `yolo`, if that is unset.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yolo: Option<bool>,
+    /// Policy files or folders, beside the user's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Vec<String>>,
+    /// Policy files or folders that outrank all others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub admin_policy: Option<Vec<String>>,
+    /// The only MCP servers to load. Their tools run unasked. Default: all servers, and their tools ask.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowed_mcp_server_names: Option<Vec<String>>,
+    /// The only extensions to load. Default: all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extensions: Option<Vec<String>>,
+    /// Gemini's own sandbox cannot carry ACP, so with this set the agent starts only under `isolation`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<bool>,
+    /// Screen reader mode in Gemini's terminal UI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screen_reader: Option<bool>,
+    /// Kept for Wardian's files. hostler always uses ACP.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub experimental_acp: Option<bool>,
+    /// Kept for Wardian's files. It has no effect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_format: Option<GeminiConfigOutputFormat>,
+}
+
+string_enum! {
+    GeminiConfigApprovalMode {
+        Default = "default",
+        AutoEdit = "auto_edit",
+        Yolo = "yolo",
+        Plan = "plan",
+    }
+}
+
+string_enum! {
+    GeminiConfigOutputFormat {
+        Text = "text",
+        Json = "json",
+        StreamJson = "stream-json",
+    }
+}
+
+/// An MCP server that the provider reaches over HTTP.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "http")]
+pub struct HttpMcpServer {
+    pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub headers: Option<BTreeMap<String, String>>,
+}
+
+impl HttpMcpServer {
+    pub fn new(url: impl Into<String>) -> Self {
+        Self {
+            url: url.into(),
+            headers: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "image")]
+pub struct ImageInput {
+    pub media_type: String,
+    /// Base64.
+    pub data: String,
+}
+
+impl ImageInput {
+    pub fn new(media_type: impl Into<String>, data: impl Into<String>) -> Self {
+        Self {
+            media_type: media_type.into(),
+            data: data.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct InitializeParams {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_info: Option<ClientInfo>,
+    /// Also send `agent/changed` and `session/changed`, for changes by any server on this home.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watch: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InitializeResult {
+    pub server_info: ServerInfo,
+    pub protocol_version: i64,
+    pub home: String,
+    pub limits: Limits,
+    pub methods: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "type")]
+#[serde(remote = "Self")]
+pub enum Input {
+    #[serde(rename = "text")]
+    Text(TextInput),
+    #[serde(rename = "image")]
+    Image(ImageInput),
+    #[serde(rename = "file")]
+    File(FileInput),
+    #[serde(skip)]
+    Unknown(Value),
+}
+
+tagged_union! {
+    Input {
+        "text" => Text(TextInput),
+        "image" => Image(ImageInput),
+        "file" => File(FileInput),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "type")]
+#[serde(remote = "Self")]
+pub enum Isolation {
+    #[serde(rename = "none")]
+    None(NoIsolation),
+    #[serde(rename = "bubblewrap")]
+    Bubblewrap(BubblewrapIsolation),
+    #[serde(skip)]
+    Unknown(Value),
+}
+
+tagged_union! {
+    Isolation {
+        "none" => None(NoIsolation),
+        "bubblewrap" => Bubblewrap(BubblewrapIsolation),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    pub max_message_bytes: i64,
+    pub max_nesting: i64,
+    pub max_queued_turns: i64,
+    pub max_tool_output_bytes: i64,
+}
+
+impl Limits {
+    pub fn new(max_message_bytes: i64, max_nesting: i64, max_queued_turns: i64, max_tool_output_bytes: i64) -> Self {
+        Self {
+            max_message_bytes,
+            max_nesting,
+            max_queued_turns,
+            max_tool_output_bytes,
+        }
+    }
+}
+
+/// How full the context and the account's quotas are. An absent field has not changed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "limits_updated")]
+pub struct LimitsUpdated {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_used: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_window: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quotas: Option<Vec<Quota>>,
+}
+
+/// Lines counted from 1, both ends included.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LineRange {
+    pub start_line: i64,
+    pub end_line: i64,
+}
+
+impl LineRange {
+    pub fn new(start_line: i64, end_line: i64) -> Self {
+        Self {
+            start_line,
+            end_line,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "type")]
+#[serde(remote = "Self")]
+pub enum McpServer {
+    #[serde(rename = "stdio")]
+    Stdio(StdioMcpServer),
+    #[serde(rename = "http")]
+    Http(HttpMcpServer),
+    #[serde(skip)]
+    Unknown(Value),
+}
+
+tagged_union! {
+    McpServer {
+        "stdio" => Stdio(StdioMcpServer),
+        "http" => Http(HttpMcpServer),
+    }
+}
+
+string_enum! {
+    MemoryRoute {
+        None = "none",
+        Instructions = "instructions",
+        Prompt = "prompt",
+    }
+}
+
+/// A whole message. Its deltas add up to this text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "message_completed")]
+pub struct MessageCompleted {
+    pub item_id: String,
+    pub text: String,
+}
+
+impl MessageCompleted {
+    pub fn new(item_id: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            item_id: item_id.into(),
+            text: text.into(),
+        }
+    }
+}
+
+/// More of a message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "message_delta")]
+pub struct MessageDelta {
+    pub item_id: String,
+    pub text: String,
+}
+
+impl MessageDelta {
+    pub fn new(item_id: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            item_id: item_id.into(),
+            text: text.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ModelInfo {
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_default: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub efforts: Option<Vec<String>>,
+}
+
+impl ModelInfo {
+    pub fn new(id: impl Into<String>) -> Self {
+        Self {
+            id: id.into(),
+            name: None,
+            is_default: None,
+            efforts: None,
+        }
+    }
+}
+
+/// The provider runs as the user, with the user's files and login.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "none")]
+pub struct NoIsolation {}
+
+/// Something that the user should know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "notice")]
+pub struct Notice {
+    /// Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
+    /// `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
+    /// `snapshot_skipped`, `turn_reverted`.
+    pub code: String,
+    pub message: String,
+}
+
+impl Notice {
+    pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            code: code.into(),
+            message: message.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "opencode")]
+pub struct OpenCodeConfig {
+    /// The CLI to run, as a path or a name on PATH.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executable: Option<String>,
+    /// `serve` (default) keeps one runtime for the agent's sessions. `run` starts a process for each turn and cannot
+    /// ask for approvals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transport: Option<OpenCodeConfigTransport>,
+    /// The OpenCode agent that answers, such as `build` or `plan`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// Approve whatever no rule denies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auto: Option<bool>,
+    /// The runtime's port on loopback. Default: any free one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<i64>,
+    /// The model that writes titles.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub small_model: Option<String>,
+    /// The main model's context window, in tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_limit: Option<i64>,
+    /// The main model's longest reply, in tokens. It needs `context_limit`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_limit: Option<i64>,
+    /// What the main model can read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_modalities: Option<Vec<OpenCodeConfigInputModalities>>,
+}
+
+string_enum! {
+    OpenCodeConfigInputModalities {
+        Text = "text",
+        Image = "image",
+        Audio = "audio",
+        Video = "video",
+        Pdf = "pdf",
+    }
+}
+
+string_enum! {
+    OpenCodeConfigTransport {
+        Serve = "serve",
+        Run = "run",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlanStep {
+    pub text: String,
+    pub status: StepStatus,
+}
+
+impl PlanStep {
+    pub fn new(text: impl Into<String>, status: StepStatus) -> Self {
+        Self {
+            text: text.into(),
+            status,
+        }
+    }
+}
+
+/// The whole of the current plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "plan_updated")]
+pub struct PlanUpdated {
+    pub steps: Vec<PlanStep>,
+}
+
+impl PlanUpdated {
+    pub fn new(steps: Vec<PlanStep>) -> Self {
+        Self {
+            steps,
+        }
+    }
+}
+
+/// One thing that is wrong with an input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    /// A JSON Pointer into the input.
+    pub path: String,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn new(path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            message: message.into(),
+        }
+    }
+}
+
+/// Which provider runs, and how.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProviderChoice {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
+    /// Default: `HOSTLER_DEFAULT_MODEL_<PROVIDER>`, else the CLI's own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
+    /// Extra arguments for the CLI, split by POSIX shell quoting with no expansion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub custom_args: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<Endpoint>,
+    /// The provider's own options. Its `type` is the provider's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider_config: Option<ProviderConfig>,
+}
+
+/// The options of a built-in provider.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "type")]
+#[serde(remote = "Self")]
+pub enum ProviderConfig {
+    #[serde(rename = "acp")]
+    Acp(AcpConfig),
+    #[serde(rename = "claude")]
+    Claude(ClaudeConfig),
+    #[serde(rename = "codex")]
+    Codex(CodexConfig),
+    #[serde(rename = "gemini")]
+    Gemini(GeminiConfig),
+    #[serde(rename = "opencode")]
+    Opencode(OpenCodeConfig),
+    #[serde(skip)]
+    Unknown(Value),
+}
+
+tagged_union! {
+    ProviderConfig {
+        "acp" => Acp(AcpConfig),
+        "claude" => Claude(ClaudeConfig),
+        "codex" => Codex(CodexConfig),
+        "gemini" => Gemini(GeminiConfig),
+        "opencode" => Opencode(OpenCodeConfig),
+    }
+}
+
+/// A frame that the adapter does not know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "provider_event")]
+pub struct ProviderEvent {
+    pub provider: String,
+    pub payload: BTreeMap<String, Value>,
+}
+
+impl ProviderEvent {
+    pub fn new(provider: impl Into<String>, payload: BTreeMap<String, Value>) -> Self {
+        Self {
+            provider: provider.into(),
+            payload,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProviderInfo {
+    pub name: String,
+    pub title: String,
+    pub installed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tested_version: Option<String>,
+    /// Worth knowing, but no obstacle: an untested version, for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub auth: Option<Auth>,
+    /// Why it cannot run, and what to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub install_command: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub login_command: Option<Vec<String>>,
+    pub capabilities: Capabilities,
+    /// The JSON Schema of its `provider_config`, from which a form can be drawn.
+    pub config_schema: BTreeMap<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProviderListParams {
+    /// Look with this agent's environment and executable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProviderListResult {
+    pub providers: Vec<ProviderInfo>,
+}
+
+impl ProviderListResult {
+    pub fn new(providers: Vec<ProviderInfo>) -> Self {
+        Self {
+            providers,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProviderModelsParams {
+    pub provider: String,
+    /// Look with this agent's environment and executable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+}
+
+impl ProviderModelsParams {
+    pub fn new(provider: impl Into<String>) -> Self {
+        Self {
+            provider: provider.into(),
+            agent_id: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProviderModelsResult {
+    pub models: Vec<ModelInfo>,
+}
+
+impl ProviderModelsResult {
+    pub fn new(models: Vec<ModelInfo>) -> Self {
+        Self {
+            models,
+        }
+    }
+}
+
+/// A provider is ready for prompts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "provider_started")]
+pub struct ProviderStarted {
+    pub provider: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    pub resumed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commands: Option<Vec<SlashCommand>>,
+    /// Present where its config or handshake makes them differ from `provider/list`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capabilities: Option<Capabilities>,
+}
+
+impl ProviderStarted {
+    pub fn new(provider: impl Into<String>, resumed: bool) -> Self {
+        Self {
+            provider: provider.into(),
+            model: None,
+            resumed,
+            commands: None,
+            capabilities: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub id: String,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    /// Suggestions. An answer may be any text.
+    pub options: Vec<QuestionOption>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub multiple: Option<bool>,
+}
+
+impl Question {
+    pub fn new(id: impl Into<String>, text: impl Into<String>, options: Vec<QuestionOption>) -> Self {
+        Self {
+            id: id.into(),
+            text: text.into(),
+            header: None,
+            options,
+            multiple: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct QuestionOption {
+    pub label: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+impl QuestionOption {
+    pub fn new(label: impl Into<String>) -> Self {
+        Self {
+            label: label.into(),
+            description: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Quota {
+    pub name: String,
+    pub used_percent: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resets_at: Option<String>,
+}
+
+impl Quota {
+    pub fn new(name: impl Into<String>, used_percent: f64) -> Self {
+        Self {
+            name: name.into(),
+            used_percent,
+            resets_at: None,
+        }
+    }
+}
+
+/// A whole piece of reasoning. Its deltas add up to this text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "reasoning_completed")]
+pub struct ReasoningCompleted {
+    pub item_id: String,
+    pub text: String,
+}
+
+impl ReasoningCompleted {
+    pub fn new(item_id: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            item_id: item_id.into(),
+            text: text.into(),
+        }
+    }
+}
+
+/// More of the model's reasoning.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "reasoning_delta")]
+pub struct ReasoningDelta {
+    pub item_id: String,
+    pub text: String,
+}
+
+impl ReasoningDelta {
+    pub fn new(item_id: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            item_id: item_id.into(),
+            text: text.into(),
+        }
+    }
+}
+
+string_enum! {
+    Resolution {
+        Allow = "allow",
+        AllowSession = "allow_session",
+        Deny = "deny",
+        Cancelled = "cancelled",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ServerInfo {
+    pub name: String,
+    pub version: String,
+}
+
+impl ServerInfo {
+    pub fn new(name: impl Into<String>, version: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            version: version.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub session_id: String,
+    pub agent_id: String,
+    pub workspace: String,
+    pub provider: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#override: Option<ProviderChoice>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_session_id: Option<String>,
+    pub status: SessionStatus,
+    pub last_seq: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    pub created_at: String,
+    pub updated_at: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionChanged {
+    pub session_id: String,
+    /// Absent when it was deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<Session>,
+}
+
+impl SessionChanged {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            session: None,
+        }
+    }
+}
+
+/// An event in its session's journal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionEvent {
+    pub session_id: String,
+    /// From 1, with no gaps.
+    pub seq: i64,
+    pub time: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<String>,
+    pub event: Event,
+}
+
+impl SessionEvent {
+    pub fn new(session_id: impl Into<String>, seq: i64, time: impl Into<String>, event: Event) -> Self {
+        Self {
+            session_id: session_id.into(),
+            seq,
+            time: time.into(),
+            turn_id: None,
+            event,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionForkParams {
+    pub session_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#override: Option<ProviderChoice>,
+    /// Leave out this turn and all later ones. Files are not changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before_turn_id: Option<String>,
+}
+
+impl SessionForkParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            r#override: None,
+            before_turn_id: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionLaunchResult {
+    pub argv: Vec<String>,
+    /// Additions to the environment. Never a key.
+    pub env: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unset_env: Option<Vec<String>>,
+    pub cwd: String,
+}
+
+impl SessionLaunchResult {
+    pub fn new(argv: Vec<String>, env: BTreeMap<String, String>, cwd: impl Into<String>) -> Self {
+        Self {
+            argv,
+            env,
+            unset_env: None,
+            cwd: cwd.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SessionListParams {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+    /// Default 100; a page holds at most 1,000.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionListResult {
+    pub sessions: Vec<Session>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+impl SessionListResult {
+    pub fn new(sessions: Vec<Session>) -> Self {
+        Self {
+            sessions,
+            next_cursor: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionParams {
+    pub session_id: String,
+}
+
+impl SessionParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionReadResult {
+    pub session: Session,
+    pub pending_approvals: Vec<ApprovalRequested>,
+}
+
+impl SessionReadResult {
+    pub fn new(session: Session, pending_approvals: Vec<ApprovalRequested>) -> Self {
+        Self {
+            session,
+            pending_approvals,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionRenameParams {
+    pub session_id: String,
+    /// Default: the start of the first prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+}
+
+impl SessionRenameParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            title: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionResult {
+    pub session: Session,
+}
+
+impl SessionResult {
+    pub fn new(session: Session) -> Self {
+        Self {
+            session,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionResumeParams {
+    pub session_id: String,
+    /// Send the events after this one. Default: from now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_seq: Option<i64>,
+}
+
+impl SessionResumeParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            after_seq: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SessionSpawnParams {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    /// In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config: Option<AgentConfig>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#override: Option<ProviderChoice>,
+    /// Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_session_id: Option<String>,
+    /// Continue a conversation that was begun in the CLI itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider_session_id: Option<String>,
+}
+
+string_enum! {
+    SessionStatus {
+        Starting = "starting",
+        Idle = "idle",
+        Running = "running",
+        Waiting = "waiting",
+        Stopped = "stopped",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionSwitchParams {
+    pub session_id: String,
+    /// Absent for the agent's own choice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#override: Option<ProviderChoice>,
+    /// With false the new provider is told nothing of earlier turns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handoff: Option<bool>,
+}
+
+impl SessionSwitchParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            r#override: None,
+            handoff: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SlashCommand {
+    /// Without the slash.
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+impl SlashCommand {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            description: None,
+        }
+    }
+}
+
+/// `waiting` means on an approval; `stopped` means that no server runs the session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "status_changed")]
+pub struct StatusChanged {
+    pub status: SessionStatus,
+}
+
+impl StatusChanged {
+    pub fn new(status: SessionStatus) -> Self {
+        Self {
+            status,
+        }
+    }
+}
+
+/// An MCP server that the provider starts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "stdio")]
+pub struct StdioMcpServer {
+    pub command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub args: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub env: Option<BTreeMap<String, String>>,
+}
+
+impl StdioMcpServer {
+    pub fn new(command: impl Into<String>) -> Self {
+        Self {
+            command: command.into(),
+            args: None,
+            env: None,
+        }
+    }
+}
+
+string_enum! {
+    StepStatus {
+        Pending = "pending",
+        InProgress = "in_progress",
+        Completed = "completed",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "text")]
+pub struct TextInput {
+    pub text: String,
+}
+
+impl TextInput {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+        }
+    }
+}
+
+/// Exactly one follows each `tool_started`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "tool_completed")]
+pub struct ToolCompleted {
+    pub item_id: String,
+    pub status: ToolStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Vec<FileChange>>,
+}
+
+impl ToolCompleted {
+    pub fn new(item_id: impl Into<String>, status: ToolStatus) -> Self {
+        Self {
+            item_id: item_id.into(),
+            status,
+            output: None,
+            exit_code: None,
+            changes: None,
+        }
+    }
+}
+
+string_enum! {
+    ToolKind {
+        Command = "command",
+        Edit = "edit",
+        Read = "read",
+        Search = "search",
+        Mcp = "mcp",
+        Subagent = "subagent",
+        Other = "other",
+    }
+}
+
+/// More output of a tool. From a command left in the background it has no `turn_id`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "tool_output")]
+pub struct ToolOutput {
+    pub item_id: String,
+    pub text: String,
+}
+
+impl ToolOutput {
+    pub fn new(item_id: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            item_id: item_id.into(),
+            text: text.into(),
+        }
+    }
+}
+
+/// The agent calls a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "tool_started")]
+pub struct ToolStarted {
+    pub item_id: String,
+    pub kind: ToolKind,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<BTreeMap<String, Value>>,
+    /// The subagent call that this one runs under.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_item_id: Option<String>,
+}
+
+impl ToolStarted {
+    pub fn new(item_id: impl Into<String>, kind: ToolKind, title: impl Into<String>) -> Self {
+        Self {
+            item_id: item_id.into(),
+            kind,
+            title: title.into(),
+            input: None,
+            parent_item_id: None,
+        }
+    }
+}
+
+string_enum! {
+    ToolStatus {
+        Completed = "completed",
+        Failed = "failed",
+        Denied = "denied",
+        Interrupted = "interrupted",
+    }
+}
+
+/// Exactly one ends each accepted turn, and is its last event.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "turn_completed")]
+pub struct TurnCompleted {
+    pub status: TurnStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<TurnError>,
+    /// The first 1,000 files that changed in the workspace while it ran. `turn/diff` has them all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed_paths: Option<Vec<String>>,
+}
+
+impl TurnCompleted {
+    pub fn new(status: TurnStatus) -> Self {
+        Self {
+            status,
+            usage: None,
+            error: None,
+            changed_paths: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnDiffResult {
+    pub changes: Vec<FileChange>,
+}
+
+impl TurnDiffResult {
+    pub fn new(changes: Vec<FileChange>) -> Self {
+        Self {
+            changes,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnError {
+    pub kind: FailureKind,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resets_at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr_tail: Option<String>,
+}
+
+impl TurnError {
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            resets_at: None,
+            exit_code: None,
+            stderr_tail: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnFileParams {
+    pub session_id: String,
+    pub turn_id: String,
+    /// A path from `turn/diff`.
+    pub path: String,
+}
+
+impl TurnFileParams {
+    pub fn new(session_id: impl Into<String>, turn_id: impl Into<String>, path: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            turn_id: turn_id.into(),
+            path: path.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TurnFileResult {
+    /// Base64. Absent if the turn added the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<String>,
+    /// Base64. Absent if the turn deleted the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnInterruptParams {
+    pub session_id: String,
+    /// Default: the running turn and all that are queued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<String>,
+}
+
+impl TurnInterruptParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            turn_id: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnParams {
+    pub session_id: String,
+    pub turn_id: String,
+}
+
+impl TurnParams {
+    pub fn new(session_id: impl Into<String>, turn_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            turn_id: turn_id.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnRevertResult {
+    pub paths: Vec<String>,
+}
+
+impl TurnRevertResult {
+    pub fn new(paths: Vec<String>) -> Self {
+        Self {
+            paths,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnStartParams {
+    pub session_id: String,
+    pub input: Vec<Input>,
+    /// Sending it again returns the same turn, for as long as the session lasts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub idempotency_key: Option<String>,
+}
+
+impl TurnStartParams {
+    pub fn new(session_id: impl Into<String>, input: Vec<Input>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            input,
+            idempotency_key: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnStartResult {
+    pub turn_id: String,
+}
+
+impl TurnStartResult {
+    pub fn new(turn_id: impl Into<String>) -> Self {
+        Self {
+            turn_id: turn_id.into(),
+        }
+    }
+}
+
+/// A turn with no `user_message` is work that the provider began by itself.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "turn_started")]
+pub struct TurnStarted {
+    pub provider: String,
+}
+
+impl TurnStarted {
+    pub fn new(provider: impl Into<String>) -> Self {
+        Self {
+            provider: provider.into(),
+        }
+    }
+}
+
+string_enum! {
+    TurnStatus {
+        Completed = "completed",
+        Interrupted = "interrupted",
+        Failed = "failed",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnSteerParams {
+    pub session_id: String,
+    pub input: Vec<Input>,
+}
+
+impl TurnSteerParams {
+    pub fn new(session_id: impl Into<String>, input: Vec<Input>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            input,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnSteerResult {
+    pub turn_id: String,
+    /// False if it was queued as a new turn.
+    pub steered: bool,
+}
+
+impl TurnSteerResult {
+    pub fn new(turn_id: impl Into<String>, steered: bool) -> Self {
+        Self {
+            turn_id: turn_id.into(),
+            steered,
+        }
+    }
+}
+
+/// What one turn cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Cached tokens included.
+    pub input_tokens: i64,
+    pub cached_input_tokens: i64,
+    /// Reasoning included.
+    pub output_tokens: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    pub fn new(input_tokens: i64, cached_input_tokens: i64, output_tokens: i64) -> Self {
+        Self {
+            input_tokens,
+            cached_input_tokens,
+            output_tokens,
+            cost_usd: None,
+        }
+    }
+}
+
+/// A prompt or a steer, journalled when it is accepted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "user_message")]
+pub struct UserMessage {
+    pub input: Vec<Input>,
+}
+
+impl UserMessage {
+    pub fn new(input: Vec<Input>) -> Self {
+        Self {
+            input,
+        }
+    }
+}
