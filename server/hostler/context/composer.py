@@ -64,11 +64,11 @@ class _Composition:
         self.faults: list[ContextOmission] = []
         self.passed_over: list[ContextOmission] = []
 
-        memory.scaffold(self.memory_dir)
         # A workspace around the home is never isolated, and the links in the home are then the user's own.
         workspace = Path(os.path.realpath(agent.config.workspace))
-        around_home = home.resolve().is_relative_to(workspace)
-        self._reader = Reader([self.memory_dir] if around_home else [self.memory_dir, workspace])
+        writable = [] if home.resolve().is_relative_to(workspace) else [workspace]
+        memory.scaffold(self.memory_dir, Reader(writable))
+        self._reader = Reader([self.memory_dir, *writable])
         self.roots = find_roots(home, agent, self._reader, self.faults)
         self.skills = find_skills(self.roots, agent.config.skills, self._reader, self.faults, self.passed_over)
 

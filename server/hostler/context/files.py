@@ -11,6 +11,10 @@ _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
+class EscapingLink(OSError):
+    """A symlink that the agent may have planted leads where the agent cannot go."""
+
+
 class Reader:
     """Follows the user's symlinks anywhere. One in a folder that the agent can write must stay in that folder.
 
@@ -43,7 +47,7 @@ class Reader:
                 steps += target.split("/")[::-1]
         for fence in fences:
             if fence and not f"{real}/".startswith(fence):
-                raise OSError(errno.EPERM, f"A symlink leads out of {fence[:-1]}, where the agent can write")
+                raise EscapingLink(errno.EPERM, f"A symlink leads out of {fence[:-1]}, where the agent can write")
         return real or "/"
 
     def read(self, real: str, limit: int, *, whole: bool = True) -> str:

@@ -5,6 +5,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from hostler.protocol import HostlerError
+
+from .files import EscapingLink, Reader
+
 log = logging.getLogger(__name__)
 
 INDEX = """\
@@ -33,14 +37,18 @@ def briefing(folder: Path) -> str:
     )
 
 
-def scaffold(folder: Path) -> None:
+def scaffold(folder: Path, reader: Reader) -> None:
     """Makes what is missing. Whatever is there is left alone, and a symlink inside is never followed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        _create(folder.resolve(), "index.md", INDEX)
+        real = Path(reader.resolve(str(folder.absolute())))
+        _create(real, "index.md", INDEX)
         with suppress(FileExistsError):
-            (folder / "system").mkdir()
-        _create(folder / "system", "README.md", GUIDE)
+            (real / "system").mkdir()
+        _create(real / "system", "README.md", GUIDE)
+    except EscapingLink as error:
+        # The provider would be given the far end to write in.
+        raise HostlerError("storage", f"The memory in {folder} cannot be used. {error.strerror}.") from None
     except OSError as error:
         log.warning("Cannot scaffold the memory in %s: %s", folder, error)
 

@@ -202,7 +202,10 @@ class Loaded:
         for problem in provider.check(options.config, split_args(config.get("custom_args"))):
             path = options.paths.get(problem.path.removeprefix("/provider_config/"), problem.path)
             self._report(path, f"The agent cannot start until this is put right: {problem.message}")
-        adoption = provider.adopt(options.config, their_folder)
+        try:
+            adoption = provider.adopt(options.config, their_folder)
+        except OSError as error:
+            raise _Damaged("", f"Its folder in Wardian's home cannot be read: {error}") from None
         if adoption.env:
             config["env"] = {**adoption.env, **config.get("env", {})}
         for name, difference in adoption.differences.items():
