@@ -1,32 +1,17 @@
 """OpenAI's Codex CLI, through `codex app-server`."""
 
-import os
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-import trio
 from hostler import protocol as p
-from hostler.sdk import (
-    Adoption,
-    Cli,
-    Conversation,
-    Host,
-    InstructionSpec,
-    Launch,
-    Provider,
-    ProviderError,
-    Terminal,
-    spawn,
-)
+from hostler.sdk import Adoption, Cli, Conversation, Host, InstructionSpec, Launch, Provider, ProviderError, Terminal
 
+from . import account
 from .arguments import read_arguments, without_resume
 from .config import CodexConfig
-from .connection import Connection
 from .launch import UserConfig, problems, terminal
 from .opening import codex_home, open_thread, read_profile, read_settings
-
-_ANSWER_SECONDS = 30
 
 
 class Codex(Provider[CodexConfig]):
@@ -71,42 +56,10 @@ class Codex(Provider[CodexConfig]):
         return problems(config, custom_args)
 
     async def auth(self, config: CodexConfig, env: Mapping[str, str]) -> p.Auth:
-        async with self._asking(config, env) as codex:
-            login = await codex.call("account/read")
-            if not login["requiresOpenaiAuth"]:
-                settings = (await codex.call("config/read"))["config"]
-                name = settings.get("model_provider")
-                variable = (settings.get("model_providers") or {}).get(name, {}).get("env_key")
-                source = f"the model provider {name} in {codex_home(env) / 'config.toml'}"
-                if variable:
-                    source += f", with {variable}" + ("" if env.get(variable) else ", which is not set")
-                return p.Auth(logged_in=not variable or bool(env.get(variable)), source=source)
-        match login.get("account"):
-            case None:
-                return p.Auth(logged_in=False, source=f"no login in {codex_home(env)}")
-            case {"type": "chatgpt"} as account:
-                return p.Auth(logged_in=True, source=f"ChatGPT ({account.get('email')}, {account.get('planType')})")
-            case {"type": "apiKey"}:
-                return p.Auth(logged_in=True, source="the API key saved by `codex login`")
-            case account:
-                return p.Auth(logged_in=True, source=account["type"])
+        return await account.auth(self._command(config, env), env)
 
     async def models(self, config: CodexConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
-        async with self._asking(config, env) as codex:
-            page = await codex.call("model/list")
-            found = page["data"]
-            while page.get("nextCursor"):
-                page = await codex.call("model/list", cursor=page["nextCursor"])
-                found += page["data"]
-        return [
-            p.ModelInfo(
-                id=model["id"],
-                name=model.get("displayName"),
-                is_default=model.get("isDefault"),
-                efforts=[each["reasoningEffort"] for each in model.get("supportedReasoningEfforts", ())],
-            )
-            for model in found
-        ]
+        return await account.models(self._command(config, env), env)
 
     def terminal(self, launch: Launch[CodexConfig]) -> Terminal:
         if launch.config.ephemeral:
@@ -141,15 +94,3 @@ class Codex(Provider[CodexConfig]):
         executable = self.executable(config, env)
         assert executable
         return executable
-
-    @asynccontextmanager
-    async def _asking(self, config: CodexConfig, env: Mapping[str, str]) -> AsyncIterator[Connection]:
-        """A Codex with no thread, in no workspace."""
-        async with spawn([self._command(config, env), "app-server"], env=env, cwd=Path(os.sep)) as child:
-            with trio.move_on_after(_ANSWER_SECONDS) as waiting:
-                codex = Connection(child.send)
-                async with codex.serving(child, lambda frame: None):
-                    yield codex
-            if waiting.cancelled_caught:
-                message = f"Codex gave no answer in {_ANSWER_SECONDS} s."
-                raise ProviderError("other", message, stderr_tail=child.stderr_tail)

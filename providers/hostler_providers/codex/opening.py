@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from hostler.rpc import RpcError
 from hostler.sdk import Continuation, ContinuationLost, Host, KeepAlive, Launch, ProviderError, background
 
 from .arguments import Arguments, read_arguments
@@ -35,7 +36,7 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
             read = await codex.call("config/read", cwd=str(launch.workspace))
             user = UserConfig(merged(read["config"]), read["origins"], profile)
             params = thread_params(launch, arguments, user)
-            await _require_login(codex, params, user)
+            await _require_login(codex, codex_home(launch.env), params, user)
             if folders := [str(skill.folder) for skill in launch.context.skills]:
                 await codex.call("skills/extraRoots/set", extraRoots=folders)
 
@@ -84,12 +85,17 @@ def _refuse_early(launch: Launch[CodexConfig]) -> None:
         raise ProviderError("other", message)
 
 
-async def _require_login(codex: Connection, params: dict[str, Any], user: UserConfig) -> None:
+async def _require_login(codex: Connection, home: Path, params: dict[str, Any], user: UserConfig) -> None:
     """Without a login Codex would only find out from OpenAI's answer."""
-    if params["modelProvider"] == "openai" and "openai_base_url" not in merged(user.settings, params["config"]):
-        login = await codex.call("account/read")
-        if login["requiresOpenaiAuth"] and not login.get("account"):
-            raise ProviderError("auth", "Codex is not logged in. Run `codex login`, or give the agent an endpoint.")
+    uses_openai = params["modelProvider"] == "openai" and "openai_base_url" not in merged(
+        user.settings, params["config"]
+    )
+    # With a ChatGPT login the request goes over the network, so it is skipped where it can be, and may fail.
+    if uses_openai and not (home / "auth.json").exists():
+        with suppress(RpcError):
+            if not (await codex.request("account/read")).get("account"):
+                message = "Codex is not logged in. Run `codex login`, or give the agent an endpoint and its key."
+                raise ProviderError("auth", message)
 
 
 async def _open(codex: Connection, launch: Launch[CodexConfig], params: dict[str, Any], digest: str) -> tuple[Any, str]:
