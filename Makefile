@@ -16,7 +16,7 @@ CI_SETUP :=
 CI_TARGETS := test-packaging
 
 .DEFAULT_GOAL := help
-.PHONY: help run test test-latest test-packaging lint format venv clis constraints
+.PHONY: help run test test-latest test-packaging lint format generate-docs venv clis constraints
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,6 +45,9 @@ lint: $(VENV) ## Check style, types and the layer rules
 format: $(VENV) ## Fix what ruff can
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+
+generate-docs: $(VENV) ## Write the tables and examples of the provider docs again
+	$(BIN)/python scripts/generate_docs.py
 
 constraints: $(VENV) ## Pin the dependencies of pyproject.toml in constraints.txt (ARGS=--upgrade for the newest)
 	$(BIN)/pip install --quiet --upgrade --target .tools/uv uv

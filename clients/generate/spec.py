@@ -127,7 +127,7 @@ class _TypeReader:
 
     def _definition(self, name: str, node: Json) -> Definition:
         if "discriminator" in node:
-            names = [_target(member) for member in node["oneOf"] if member]
+            names = [_target(member) for member in node["oneOf"]]
             return Union(_doc(node), {self._definitions[each]["properties"]["type"]["const"]: each for each in names})
         if "enum" in node and node.get("type") == "string":
             return Enum(_doc(node), node["enum"])

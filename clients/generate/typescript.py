@@ -59,7 +59,7 @@ def _definition(name: str, definition: Definition) -> str:
         case Enum(values=values):
             return _one_of(name, [json.dumps(value) for value in values])
         case Union(variants=variants):
-            return _one_of(name, list(variants.values()) or ["never"])
+            return _one_of(name, list(variants.values()))
         case Alias(type=target):
             return _one_of(name, [_type(target)])
 

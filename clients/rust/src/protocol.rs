@@ -1249,6 +1249,26 @@ impl MessageDelta {
     }
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "mock")]
+pub struct MockConfig {
+    /// `echo` (the default) repeats the prompt, `approval` asks once, `rate_limit` fails, `tour` shows every event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<MockConfigScenario>,
+    /// The pause before each delta.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delay_ms: Option<i64>,
+}
+
+string_enum! {
+    MockConfigScenario {
+        Echo = "echo",
+        Approval = "approval",
+        RateLimit = "rate_limit",
+        Tour = "tour",
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
     pub id: String,
@@ -1426,6 +1446,8 @@ pub enum ProviderConfig {
     Codex(CodexConfig),
     #[serde(rename = "gemini")]
     Gemini(GeminiConfig),
+    #[serde(rename = "mock")]
+    Mock(MockConfig),
     #[serde(rename = "opencode")]
     Opencode(OpenCodeConfig),
     #[serde(skip)]
@@ -1438,6 +1460,7 @@ tagged_union! {
         "claude" => Claude(ClaudeConfig),
         "codex" => Codex(CodexConfig),
         "gemini" => Gemini(GeminiConfig),
+        "mock" => Mock(MockConfig),
         "opencode" => Opencode(OpenCodeConfig),
     }
 }

@@ -548,6 +548,16 @@ export interface MessageDelta {
   text: string;
 }
 
+export interface MockConfig {
+  type: "mock";
+  /** `echo` (the default) repeats the prompt, `approval` asks once, `rate_limit` fails, `tour` shows every event. */
+  scenario?: MockConfigScenario;
+  /** The pause before each delta. */
+  delay_ms?: number;
+}
+
+export type MockConfigScenario = "echo" | "approval" | "rate_limit" | "tour";
+
 export interface ModelInfo {
   id: string;
   name?: string;
@@ -633,7 +643,7 @@ export interface ProviderChoice {
 }
 
 /** The options of a built-in provider. */
-export type ProviderConfig = AcpConfig | ClaudeConfig | CodexConfig | GeminiConfig | OpenCodeConfig;
+export type ProviderConfig = AcpConfig | ClaudeConfig | CodexConfig | GeminiConfig | MockConfig | OpenCodeConfig;
 
 /** A frame that the adapter does not know. */
 export interface ProviderEvent {

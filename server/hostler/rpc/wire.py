@@ -8,7 +8,7 @@ import trio
 from .codec import dumps, to_bytes
 from .framing import FrameError, Framing
 
-_READ_BYTES = 256 * 1024
+_CHUNK_BYTES = 256 * 1024
 
 
 class Wire:
@@ -18,6 +18,7 @@ class Wire:
         self.framing = framing
         self.backlog = 0
         """Bytes that are posted and not yet written."""
+        self.written = 0
         self._incoming = incoming
         self._outgoing = outgoing
         self._frames: deque[bytes | FrameError] = deque()
@@ -31,7 +32,7 @@ class Wire:
         """The next frame, or None at the end. It yields to other tasks only when it has to read."""
         while not self._frames and not self._ended:
             try:
-                data = await self._incoming.receive_some(_READ_BYTES)
+                data = await self._incoming.receive_some(_CHUNK_BYTES)
             except (trio.BrokenResourceError, trio.ClosedResourceError):
                 data = b""
             self._ended = not data
@@ -59,12 +60,17 @@ class Wire:
                 while not self._outbox:
                     await self._posted.park()
                 data, self._outbox = b"".join(self._outbox), []
-                await self._outgoing.send_all(data)
-                self.backlog -= len(data)
+                await self._write(memoryview(data))
                 del data
-                self._written.unpark_all()
         except (trio.BrokenResourceError, trio.ClosedResourceError):
             pass
         finally:
             self._broken, self._outbox, self.backlog = True, [], 0
+            self._written.unpark_all()
+
+    async def _write(self, data: memoryview) -> None:
+        for start in range(0, len(data), _CHUNK_BYTES):
+            await self._outgoing.send_all(chunk := data[start : start + _CHUNK_BYTES])
+            self.backlog -= len(chunk)
+            self.written += len(chunk)
             self._written.unpark_all()

@@ -1,7 +1,6 @@
 """The JSON Schema of every wire type, shaped so that generators keep the tagged unions."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from importlib.metadata import distribution
 from typing import Any
 
@@ -10,7 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from pydantic_core import core_schema
 
 from hostler.protocol.base import PROTOCOL_VERSION
-from hostler.protocol.errors import ErrorData, HostlerError
+from hostler.protocol.errors import ErrorData
 from hostler.protocol.methods import METHODS, NOTIFICATIONS
 from hostler.sdk.registry import Registry
 
@@ -71,11 +70,8 @@ def _references(node: Any) -> Iterator[str]:
 def _built_in_configs() -> dict[str, type[BaseModel]]:
     """Plug-ins are left out, so that the schema is the same on every machine."""
     registry = Registry()
-    configs: dict[str, type[BaseModel]] = {}
-    for name in sorted(distribution("hostler").entry_points.select(group="hostler.providers").names):
-        with suppress(HostlerError):
-            configs[name] = registry.get(name).config_model
-    return configs
+    names = distribution("hostler").entry_points.select(group="hostler.providers").names
+    return {name: registry.get(name).config_model for name in sorted(names)}
 
 
 def _fields(types: Json) -> Iterator[Json]:
@@ -104,7 +100,7 @@ def _describe_provider_config(types: Json, configs: dict[str, type[BaseModel]]) 
             field["anyOf"] = [known, {"$ref": "#/$defs/PluginConfig"}]
     types["ProviderConfig"] = {
         "description": "The options of a built-in provider.",
-        "oneOf": [{"$ref": reference} for reference in mapping.values()] or [False],
+        "oneOf": [{"$ref": reference} for reference in mapping.values()],
         "discriminator": {"propertyName": "type", "mapping": mapping},
     }
     types["PluginConfig"] = {

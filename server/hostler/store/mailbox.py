@@ -37,7 +37,7 @@ class Page(NamedTuple):
 class Command:
     """`steer` and `answer` name the journalled event that holds their content."""
 
-    type: Literal["steer", "answer", "interrupt", "refresh", "stop"]
+    type: Literal["start", "steer", "answer", "interrupt", "switch", "stop"]
     turn_id: str | None = None
     seq: int = 0
 

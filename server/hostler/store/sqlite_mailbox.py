@@ -55,8 +55,8 @@ class SqliteMailbox:
         entries: list[Entry] = []
         has_more = False
         with self._database.scan(
-            f"SELECT {_COLUMNS} FROM events WHERE position > ? AND position < ? {'' if deltas else _NOT_A_FINISHED_DELTA}"
-            f" ORDER BY position {'DESC' if after is None else 'ASC'}",
+            f"SELECT {_COLUMNS} FROM events WHERE position > ? AND position < ?"
+            f" {'' if deltas else _NOT_A_FINISHED_DELTA} ORDER BY position {'DESC' if after is None else 'ASC'}",
             _position(session, after or 0),
             _position(session, _LAST if before is None else before),
         ) as rows:

@@ -1,0 +1,60 @@
+"""Plays the mock's scenarios."""
+
+import re
+import time
+from collections import deque
+
+import trio
+from hostler import protocol as p
+from hostler.sdk import Ask, Conversation, Host, Launch, Prompt, ProviderError
+
+from .config import MockConfig
+from .tour import tour
+
+
+class MockConversation(Conversation):
+    def __init__(self, launch: Launch[MockConfig], host: Host) -> None:
+        self._launch = launch
+        self._host = host
+        self._unanswered: deque[Prompt] | None = None
+
+    async def run(self, prompt: Prompt) -> None:
+        self._unanswered = deque()
+        try:
+            await self._play(prompt)
+            while self._unanswered:
+                await self._echo(self._unanswered.popleft())
+        finally:
+            self._unanswered = None
+
+    async def steer(self, prompt: Prompt) -> bool:
+        if self._unanswered is not None:
+            self._unanswered.append(prompt)
+        return self._unanswered is not None
+
+    async def _play(self, prompt: Prompt) -> None:
+        match self._launch.config.scenario:
+            case "approval":
+                answer = await self._host.ask(Ask("command", "Run `touch mock.txt`?", command="touch mock.txt"))
+                await self._reply(prompt, "allowed" if answer.decision == "allow" else "denied")
+            case "rate_limit":
+                raise ProviderError("rate_limit", "The mock's quota is used up.", resets_at=time.time() + 3600)
+            case "tour":
+                await self._reply(prompt, await tour(self._host, self._launch.scratch, self._stream))
+            case _:
+                await self._echo(prompt)
+
+    async def _echo(self, prompt: Prompt) -> None:
+        await self._reply(prompt, f"echo: {prompt.text}")
+
+    async def _reply(self, prompt: Prompt, text: str) -> None:
+        await self._stream(p.MessageDelta, text)
+        self._host.emit(
+            p.MessageCompleted(item_id="text", text=text),
+            p.Usage(input_tokens=len(prompt.joined.split()), output_tokens=len(text.split())),
+        )
+
+    async def _stream(self, delta: type[p.MessageDelta | p.ReasoningDelta], text: str) -> None:
+        for word in re.finditer(r"\S+\s*", text):
+            await trio.sleep((self._launch.config.delay_ms or 0) / 1000)
+            self._host.emit(delta(item_id="text", text=word[0]))

@@ -1,0 +1,1 @@
+"""The protocols that hostler speaks. A face translates and holds no rule."""

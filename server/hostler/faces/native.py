@@ -1,0 +1,244 @@
+"""hostler's own methods: one handler for each row of the method table."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from hostler import __version__
+from hostler import protocol as p
+from hostler.context import preview
+from hostler.rpc import RawJson, RpcError
+from hostler.rpc.dispatch import Handler, reply_sent
+from hostler.rpc.errors import INVALID_PARAMS
+from hostler.sessions import Sessions, catalog, intake
+from hostler.sessions.files import read_announced
+from hostler.sessions.undo import TurnChanges
+from hostler.store import SessionRecord
+
+from .feeds import Feeds
+
+_NOTHING = p.Empty()
+_PAGE_BYTES = 4 * 1024 * 1024
+_SLOW_READS = ("turn/diff", "turn/file", "file/read")
+
+
+def lane_of(method: str, params: dict[str, Any]) -> str | None:
+    """Commands to one session take effect in the order received."""
+    session_id = params.get("session_id")
+    return session_id if isinstance(session_id, str) and not method.endswith(_SLOW_READS) else None
+
+
+class Native:
+    def __init__(self, sessions: Sessions, feeds: Feeds, exit: Callable[[], None]) -> None:
+        self._sessions = sessions
+        self._home = sessions.home
+        self._agents = sessions.home.agents
+        self._store = sessions.home.store
+        self._supervisor = sessions.supervisor
+        self._feeds = feeds
+        self._exit = exit
+        self.initialized = False
+
+    def handlers(self) -> dict[str, Handler]:
+        return {name: self._handler(method) for name, method in p.METHODS.items()}
+
+    def _handler(self, method: p.Method[Any, Any]) -> Handler:
+        implementation = getattr(self, method.attribute)
+
+        async def handle(raw: dict[str, Any]) -> RawJson:
+            try:
+                if not self.initialized and method.name != "initialize":
+                    raise p.HostlerError("not_initialized", "Call initialize first.")
+                try:
+                    params = method.params.model_validate(raw, extra="forbid", strict=True)
+                except ValidationError as error:
+                    raise RpcError(INVALID_PARAMS, f"Invalid params. {p.describe(p.problems_of(error, raw))}") from None
+                if session_id := lane_of(method.name, raw):
+                    self._hold(session_id)
+                result = await implementation(params)
+            except p.HostlerError as error:
+                raise RpcError(p.ERROR_CODES[error.data.type], error.message, error.data.to_wire()) from None
+            return result if isinstance(result, RawJson) else RawJson(result.model_dump_json(exclude_none=True))
+
+        return handle
+
+    def _hold(self, session_id: str) -> None:
+        if sent := reply_sent.get(None):
+            self._feeds.hold(session_id, sent)
+
+    def _subscribe(self, session: SessionRecord, after_seq: int | None) -> int:
+        last_seq = self._feeds.subscribe(session, after_seq)
+        self._hold(session.session_id)
+        return last_seq
+
+    def _begin(self, session: SessionRecord) -> p.SessionResult:
+        self._supervisor.want(session)
+        self._subscribe(session, 0)
+        return self._described(session.session_id)
+
+    def _described(self, session_id: str) -> p.SessionResult:
+        return p.SessionResult(session=self._home.describe(self._supervisor.current(session_id)))
+
+    async def initialize(self, params: p.InitializeParams) -> p.InitializeResult:
+        if self.initialized:
+            raise p.HostlerError("already_initialized", "initialize was already called on this connection.")
+        if params.watch:
+            self._feeds.watch()
+        self.initialized = True
+        return p.InitializeResult(
+            server_info=p.ServerInfo(name="hostler", version=__version__),
+            protocol_version=p.PROTOCOL_VERSION,
+            home=str(self._home.path),
+            limits=p.Limits(
+                max_message_bytes=p.MAX_MESSAGE_BYTES,
+                max_nesting=p.MAX_NESTING,
+                max_queued_turns=p.MAX_QUEUED_TURNS,
+                max_tool_output_bytes=p.MAX_TOOL_OUTPUT_BYTES,
+            ),
+            methods=list(p.METHODS),
+        )
+
+    async def shutdown(self, params: p.Empty) -> p.Empty:
+        self._exit()
+        return _NOTHING
+
+    async def provider_list(self, params: p.ProviderListParams) -> p.ProviderListResult:
+        return p.ProviderListResult(providers=await catalog.list_providers(self._home, params.agent_id))
+
+    async def provider_models(self, params: p.ProviderModelsParams) -> p.ProviderModelsResult:
+        return p.ProviderModelsResult(models=await catalog.list_models(self._home, params.provider, params.agent_id))
+
+    async def agent_create(self, params: p.ConfigParams) -> p.AgentResult:
+        return p.AgentResult(agent=self._agents.create(params.config))
+
+    async def agent_list(self, params: p.Empty) -> p.AgentListResult:
+        return p.AgentListResult(agents=self._agents.list())
+
+    async def agent_delete(self, params: p.AgentParams) -> p.Empty:
+        await self._sessions.delete_agent(params.agent_id)
+        return _NOTHING
+
+    async def agent_clone(self, params: p.AgentCloneParams) -> p.AgentResult:
+        return p.AgentResult(agent=self._agents.clone(params.agent_id, params.patch))
+
+    async def config_read(self, params: p.AgentParams) -> p.AgentResult:
+        return p.AgentResult(agent=self._agents.read(params.agent_id))
+
+    async def config_update(self, params: p.ConfigUpdateParams) -> p.AgentResult:
+        return p.AgentResult(agent=self._agents.update(params.agent_id, params.patch))
+
+    async def config_validate(self, params: p.ConfigParams) -> p.ConfigValidateResult:
+        return p.ConfigValidateResult(problems=self._agents.validate(params.config))
+
+    async def config_import(self, params: p.ConfigImportParams) -> p.ConfigImportResult:
+        return self._agents.import_file(Path(params.path))
+
+    async def config_export(self, params: p.ConfigExportParams) -> p.ConfigExportResult:
+        return p.ConfigExportResult(state=self._agents.export(params.agent_ids))
+
+    async def context_preview(self, params: p.AgentParams) -> p.ContextPreviewResult:
+        agent = self._agents.read(params.agent_id)
+        return preview(self._home.path, agent, self._agents.resolve(agent.config, None).provider)
+
+    async def session_spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
+        return self._begin(self._sessions.spawn(params))
+
+    async def session_fork(self, params: p.SessionForkParams) -> p.SessionResult:
+        return self._begin(self._sessions.fork(params))
+
+    async def session_resume(self, params: p.SessionResumeParams) -> p.SessionReadResult:
+        session = self._supervisor.current(params.session_id)
+        self._subscribe(session, params.after_seq)
+        self._supervisor.want(session)
+        return self._sessions.read(params.session_id)
+
+    async def session_read(self, params: p.SessionParams) -> p.SessionReadResult:
+        return self._sessions.read(params.session_id)
+
+    async def session_rename(self, params: p.SessionRenameParams) -> p.SessionResult:
+        self._sessions.rename(params.session_id, params.title)
+        return self._described(params.session_id)
+
+    async def session_list(self, params: p.SessionListParams) -> p.SessionListResult:
+        return self._sessions.page(params)
+
+    async def session_switch(self, params: p.SessionSwitchParams) -> p.SessionResult:
+        self._sessions.switch(params)
+        return self._described(params.session_id)
+
+    async def session_stop(self, params: p.SessionParams) -> p.Empty:
+        await self._sessions.stop(params.session_id)
+        return _NOTHING
+
+    async def session_delete(self, params: p.SessionParams) -> p.Empty:
+        await self._sessions.delete(params.session_id)
+        self._feeds.unsubscribe(params.session_id)
+        return _NOTHING
+
+    async def session_launch(self, params: p.SessionParams) -> p.SessionLaunchResult:
+        return await self._sessions.launch(params.session_id)
+
+    async def turn_start(self, params: p.TurnStartParams) -> p.TurnStartResult:
+        session = self._prompted(params)
+        turn_id = intake.queue(self._store, session, params.input, params.idempotency_key)
+        self._supervisor.want(session)
+        return p.TurnStartResult(turn_id=turn_id)
+
+    async def turn_steer(self, params: p.TurnSteerParams) -> p.TurnSteerResult:
+        session = self._prompted(params)
+        result = intake.steer(self._store, session, params.input)
+        self._supervisor.want(session)
+        return result
+
+    def _prompted(self, params: p.TurnSteerParams) -> SessionRecord:
+        session = self._supervisor.current(params.session_id)
+        self._sessions.check_input(session, params.input)
+        self._subscribe(session, None)
+        return session
+
+    async def turn_interrupt(self, params: p.TurnInterruptParams) -> p.Empty:
+        intake.interrupt(self._store, self._supervisor.current(params.session_id), params.turn_id)
+        return _NOTHING
+
+    async def turn_diff(self, params: p.TurnParams) -> p.TurnDiffResult:
+        return p.TurnDiffResult(changes=await self._changes(params).diff())
+
+    async def turn_file(self, params: p.TurnFileParams) -> p.TurnFileResult:
+        return await self._changes(params).file(params.path)
+
+    async def turn_revert(self, params: p.TurnParams) -> p.TurnRevertResult:
+        return p.TurnRevertResult(paths=await self._changes(params).revert())
+
+    def _changes(self, params: p.TurnParams) -> TurnChanges:
+        self._supervisor.reap()
+        return TurnChanges(self._home, self._store.sessions.get(params.session_id), params.turn_id)
+
+    async def approval_respond(self, params: p.ApprovalRespondParams) -> p.Empty:
+        intake.answer(self._store, self._supervisor.current(params.session_id), params)
+        return _NOTHING
+
+    async def events_subscribe(self, params: p.EventsSubscribeParams) -> p.EventsSubscribeResult:
+        session = self._supervisor.current(params.session_id)
+        return p.EventsSubscribeResult(last_seq=self._subscribe(session, params.after_seq))
+
+    async def events_unsubscribe(self, params: p.SessionParams) -> p.Empty:
+        self._feeds.unsubscribe(self._store.sessions.get(params.session_id).session_id)
+        return _NOTHING
+
+    async def events_read(self, params: p.EventsReadParams) -> RawJson:
+        session = self._supervisor.current(params.session_id)
+        page = self._store.mailbox.page(
+            session.key,
+            after=params.after_seq,
+            before=params.before_seq,
+            limit=min(params.limit or 1000, 10_000),
+            size=_PAGE_BYTES,
+            deltas=params.deltas is not False,
+        )
+        events = ",".join(entry.to_json(session.session_id) for entry in page.entries)
+        return RawJson(f'{{"events":[{events}],"has_more":{"true" if page.has_more else "false"}}}')
+
+    async def file_read(self, params: p.FileReadParams) -> p.FileReadResult:
+        return read_announced(self._home, self._store.sessions.get(params.session_id), params.path)

@@ -1,0 +1,78 @@
+"""What a session would launch now, from its agent's config, its override and the fallback that it is on."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hostler import protocol as p
+from hostler.agents import Choice, environment
+from hostler.sdk import Provider
+from hostler.store import SessionRecord
+
+from .home import Home
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A running provider is kept for as long as its plan stays equal."""
+
+    choice: Choice
+    settings: dict[str, Any]
+    isolation: p.BubblewrapIsolation | None
+    agent: p.Agent = field(compare=False)
+    fallback: int | None = field(compare=False)
+
+    @property
+    def provider(self) -> Provider[Any]:
+        return self.choice.provider
+
+    @property
+    def workspace(self) -> Path:
+        return Path(self.agent.config.workspace)
+
+    @property
+    def label(self) -> str:
+        return f"{self.provider.name} ({self.choice.model})" if self.choice.model else self.provider.name
+
+    def check(self) -> None:
+        """Refuses what cannot start, before anything is stored."""
+        if not self.workspace.is_dir():
+            message = f"The folder {self.workspace} does not exist. Create it, or change the agent's workspace."
+            raise p.HostlerError.invalid_config([p.Problem(path="/workspace", message=message)])
+        self.provider.executable(self.choice.config, environment(self.agent.config))
+
+
+def make_plan(
+    home: Home, agent: p.Agent, override: p.ProviderChoice | None, inherited: str | None, fallback: int | None = None
+) -> Plan:
+    config = agent.config
+    if fallback is None:
+        choice = home.agents.resolve(config, override)
+    else:
+        choice = home.agents.resolve_fallback((config.fallbacks or [])[fallback])
+    unrelated = {"name", "fallbacks", *p.ProviderChoice.model_fields}
+    settings = {name: value for name, value in vars(config).items() if name not in unrelated}
+    return Plan(choice, settings, isolation_of(config, inherited), agent, fallback)
+
+
+def isolation_of(config: p.AgentConfig, inherited: str | None) -> p.BubblewrapIsolation | None:
+    """The stricter of an agent's own sandbox and the one that a session inherited."""
+    own = config.isolation if isinstance(config.isolation, p.BubblewrapIsolation) else None
+    if inherited is None or (own and not own.network):
+        return own
+    return p.BubblewrapIsolation.model_validate_json(inherited)
+
+
+def override_of(session: SessionRecord) -> p.ProviderChoice | None:
+    return p.ProviderChoice.model_validate_json(session.override) if session.override else None
+
+
+def current_plan(home: Home, session: SessionRecord) -> Plan:
+    agent = home.agents.read(session.agent_id)
+    fallback = session.fallback
+    if fallback is not None and (
+        time.time() >= (session.fallback_until or 0) or fallback >= len(agent.config.fallbacks or ())
+    ):
+        fallback = None
+    return make_plan(home, agent, override_of(session), session.isolation, fallback)

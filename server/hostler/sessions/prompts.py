@@ -1,0 +1,76 @@
+"""From a turn's input to the prompt that a provider gets."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from hostler import protocol as p
+from hostler.sdk import Prompt, lines_of
+
+from .plans import Plan
+
+_MAX_FILE_BYTES = 16 * 1024 * 1024
+
+
+def text_of(input: Sequence[p.Input]) -> str:
+    return "\n".join(part.text for part in input if isinstance(part, p.TextInput))
+
+
+def summary_of(input: Sequence[p.Input]) -> str:
+    """The text, and a line for each attachment."""
+    files = [f"[attached: {part.path}]" for part in input if isinstance(part, p.FileInput)]
+    images = ["[attached: an image]" for part in input if isinstance(part, p.ImageInput)]
+    return "\n".join(filter(None, [text_of(input), *files, *images]))
+
+
+def is_clear(input: Sequence[p.Input]) -> bool:
+    return len(input) == 1 and text_of(input).strip() == "/clear"
+
+
+def fenced(text: str) -> str:
+    """Quotes text so that nothing in it can end the quote."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
+def prompt_of(input: Sequence[p.Input], plan: Plan) -> Prompt:
+    """Raises HostlerError for input that this provider cannot be given."""
+    prompt = Prompt(
+        text_of(input),
+        images=[part for part in input if isinstance(part, p.ImageInput)],
+        preamble="\n\n".join(_attachment(part, plan) for part in input if isinstance(part, p.FileInput)),
+    )
+    provider = plan.provider
+    if prompt.images and not provider.capabilities.images:
+        raise p.HostlerError("unsupported", f"{provider.title} does not take images.")
+    if provider.max_prompt_chars and (length := len(prompt.joined)) > provider.max_prompt_chars:
+        message = f"The prompt has {length} characters, and {provider.title} takes {provider.max_prompt_chars}."
+        raise p.HostlerError("too_large", f"{message} Put the text in a file and name that.")
+    return prompt
+
+
+def _attachment(part: p.FileInput, plan: Plan) -> str:
+    text = _read(plan.workspace / part.path, plan) if part.text is None else part.text
+    source = part.path if part.text is None else f"{part.path} (as it is in their editor, perhaps unsaved)"
+    if "\0" in text:
+        return f"The user attached {source}, which is not text."
+    if part.range:
+        first, last, lines = part.range.start_line, part.range.end_line, lines_of(text)
+        if first > len(lines) + 1:
+            raise p.HostlerError("not_found", f"{part.path} has {len(lines)} lines, so there is no line {first}.")
+        text, source = "".join(lines[first - 1 : last]), f"lines {first}-{last} of {source}"
+    return f"The user attached {source}:\n{fenced(text)}"
+
+
+def _read(path: Path, plan: Plan) -> str:
+    try:
+        if not path.is_file():
+            raise p.HostlerError("not_found", f"Cannot attach {path}: it is not a file.")
+        planted = plan.isolation and path.is_relative_to(plan.workspace)
+        if planted and not path.resolve().is_relative_to(plan.workspace.resolve()):
+            raise p.HostlerError("not_found", f"Cannot attach {path}: it leads out of the isolated workspace.")
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise p.HostlerError("too_large", f"Cannot attach {path}: it is over {_MAX_FILE_BYTES} bytes.")
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise p.HostlerError("not_found", f"Cannot attach {path}: {error.strerror}.") from None

@@ -1,0 +1,62 @@
+"""A runner's way into the journal. It commits in groups and merges adjacent deltas."""
+
+from dataclasses import dataclass
+
+import trio
+
+from hostler import protocol as p
+from hostler.store import SessionRecord, Store
+
+from .secrets import Secrets
+
+Delta = p.MessageDelta | p.ReasoningDelta | p.ToolOutput
+
+_PAUSE_SECONDS = 0.01
+
+
+@dataclass
+class _Deltas:
+    kind: type[Delta]
+    item_id: str
+    parts: list[str]
+    length: int
+
+
+class Recorder:
+    def __init__(self, store: Store, session: SessionRecord) -> None:
+        self.secrets = Secrets()
+        self._store = store
+        self._session = session
+        self._waiting: list[tuple[str | None, p.Event | _Deltas]] = []
+        self._added = trio.lowlevel.ParkingLot()
+
+    def add(self, turn_id: str | None, event: p.Event | _Deltas) -> None:
+        self._waiting.append((turn_id, event))
+        self._added.unpark()
+
+    def add_delta(self, turn_id: str | None, kind: type[Delta], item_id: str, text: str) -> None:
+        last_turn, last = self._waiting[-1] if self._waiting else (None, None)
+        # A character takes up to four bytes.
+        fits = isinstance(last, _Deltas) and (last.length + len(text)) * 4 <= p.MAX_TOOL_OUTPUT_BYTES
+        if fits and isinstance(last, _Deltas) and last.item_id == item_id and last_turn == turn_id:
+            last.parts.append(text)
+            last.length += len(text)
+        else:
+            self.add(turn_id, _Deltas(kind, item_id, [text], len(text)))
+
+    def flush(self) -> int:
+        """Returns the journal's last `seq`."""
+        waiting, self._waiting = self._waiting, []
+        events = (
+            (turn_id, one.kind(item_id=one.item_id, text="".join(one.parts)) if isinstance(one, _Deltas) else one)
+            for turn_id, one in waiting
+        )
+        return self._store.record_all(self._session, events, self.secrets.mask_json)
+
+    async def keep_flushing(self) -> None:
+        """After a quiet spell an event is committed at once. In a flood, a hundred times a second."""
+        while True:
+            while not self._waiting:
+                await self._added.park()
+            self.flush()
+            await trio.sleep(_PAUSE_SECONDS)

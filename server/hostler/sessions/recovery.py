@@ -1,0 +1,40 @@
+"""Closes what a runner left open when it died."""
+
+from collections.abc import Iterable, Iterator
+
+from hostler import protocol as p
+from hostler.store import Store
+
+from .handoff import events_of
+
+
+def recover(store: Store, session_id: str) -> None:
+    """The caller holds the session's lock. The running turn is not run again; queued ones stay."""
+    with store.atomic():
+        if (session := store.sessions.find(session_id)) is None or session.status == "stopped":
+            return
+        store.mailbox.take_commands(session.key)
+        for approval in store.approvals.pending(session):
+            cancelled = p.ApprovalResolved(approval_id=approval.approval_id, decision="cancelled")
+            store.record(session, approval.turn_id, cancelled)
+        if turn := store.turns.running(session):
+            closers = _closers(events_of(store, session, turn))
+            store.record(session, turn.turn_id, *closers, p.TurnCompleted(status="interrupted"))
+        store.record(session, None, p.StatusChanged(status="stopped"))
+
+
+def _closers(events: Iterable[p.Event]) -> Iterator[p.Event]:
+    unfinished: dict[str, tuple[str, list[str]]] = {}
+    for event in events:
+        if isinstance(event, p.MessageDelta | p.ReasoningDelta):
+            unfinished.setdefault(event.item_id, (event.type, []))[1].append(event.text)
+        elif isinstance(event, p.ToolStarted):
+            unfinished[event.item_id] = event.type, []
+        elif isinstance(event, p.MessageCompleted | p.ReasoningCompleted | p.ToolCompleted):
+            unfinished.pop(event.item_id, None)
+    for item_id, (opened_by, parts) in unfinished.items():
+        if opened_by == "tool_started":
+            yield p.ToolCompleted(item_id=item_id, status="interrupted")
+        else:
+            completed = p.MessageCompleted if opened_by == "message_delta" else p.ReasoningCompleted
+            yield completed(item_id=item_id, text="".join(parts))

@@ -1,0 +1,78 @@
+"""The packaged clients against the real server. The programs are typescript/scenarios.ts and rust/scenarios.rs."""
+
+import json
+
+import psutil
+import pytest
+
+pytestmark = pytest.mark.clients
+
+LINE_BREAKS = "a\u2028b\u2029c\x85d\r\ne\x0cf \U0001f40e"
+
+
+@pytest.fixture
+def scenario(run):
+    return lambda *arguments: json.loads(run("scenarios", *arguments))
+
+
+def of(entries, type):
+    return [entry["event"] for entry in entries if entry["event"]["type"] == type]
+
+
+def test_the_example_holds_a_conversation(run):
+    assert run("chat") == "allowed\n[completed]\n"
+
+
+def test_a_server_killed_in_a_turn_costs_no_event_and_doubles_none(scenario, start_server):
+    seen = scenario("killed", "word " * 5000, LINE_BREAKS)
+
+    assert seen == start_server().journal(seen[0]["session_id"])[: len(seen)]
+    assert [end["status"] for end in of(seen, "turn_completed")] == ["interrupted", "completed"]
+    assert of(seen, "message_completed")[-1]["text"] == "echo: " + LINE_BREAKS
+
+
+def test_a_slow_reader_and_a_late_one_get_what_a_fast_one_got(scenario):
+    seen = scenario("slow_reader", "w " * 1500)
+
+    assert len(seen["fast"]) > 1000, "too few events to overflow the inbox"
+    assert [entry["seq"] for entry in seen["fast"]] == list(range(1, len(seen["fast"]) + 1))
+    assert seen["slow"] == seen["fast"]
+    assert seen["late"] == seen["fast"][5:]
+
+
+def test_refusals_are_typed_and_the_connection_goes_on(scenario):
+    seen = scenario("refusals")
+
+    assert (seen["config"]["code"], seen["config"]["type"]) == (-32004, "invalid_config")
+    assert [problem["path"].rpartition("/")[2] for problem in seen["config"]["data"]["problems"]] == ["workspace"]
+    assert seen["params"]["code"] == -32602
+    assert seen["deep"]["type"] == seen["long"]["type"] == "too_large"
+    assert seen["deleted"]["type"] == "not_found"
+    assert seen["agents"] == 1
+
+
+def test_any_command_can_be_the_server_and_one_that_fails_says_why(scenario):
+    seen = scenario("commands")
+
+    assert seen["greeted"] == "hostler"
+    assert "Cannot run no-such-server" in seen["missing"]["connection"]
+    assert "Permission denied" in seen["failing"]["connection"]
+    assert "ended" in seen["stream_without_restarts"]["connection"]
+    assert "ended" in seen["call_without_restarts"]["connection"]
+
+
+def test_changes_are_announced_before_and_after_a_restart(scenario):
+    (created, announced), (created_after, announced_after) = scenario("watching")
+    assert created == announced != created_after == announced_after
+
+
+def test_closing_ends_the_server_and_the_streams(scenario):
+    seen = scenario("closing")
+
+    assert not psutil.pid_exists(seen.pop("pid"))
+    assert seen == {"stream": "no failure", "call": {"connection": "The client is closed."}}
+
+
+@pytest.mark.parametrize("language", ["typescript"])
+def test_aborting_ends_a_stream_and_cancels_a_call(scenario):
+    assert scenario("aborting") == {"stream": "no failure", "call": "AbortError", "agents": 1}

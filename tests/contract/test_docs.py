@@ -1,0 +1,10 @@
+import pytest
+
+from scripts.generate_docs import BLOCK, PAGES, filled
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_generated_parts_of_the_provider_docs_are_current(page):
+    text = page.read_text(encoding="utf-8")
+    assert BLOCK.search(text)
+    assert text == filled(page), f"{page.name} is out of date: run `make generate-docs`"
