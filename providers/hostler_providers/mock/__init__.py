@@ -15,7 +15,9 @@ class Mock(Provider[MockConfig]):
     name = "mock"
     title = "Mock"
     config_model = MockConfig
-    capabilities = p.Capabilities(resume=True, steering=True, images=True, approvals=True, usage=True)
+    capabilities = p.Capabilities(
+        resume=True, steering=True, images=True, approvals=True, usage=True, tools=True, reasoning=True, plans=True
+    )
 
     @asynccontextmanager
     async def open(self, launch: Launch[MockConfig], host: Host) -> AsyncIterator[Conversation]:

@@ -65,7 +65,7 @@ class Native:
         return handle
 
     def _hold(self, session_id: str) -> None:
-        if sent := reply_sent.get(None):
+        if (sent := reply_sent.get(None)) is not None:
             self._feeds.hold(session_id, sent)
 
     def _subscribe(self, session: SessionRecord, after_seq: int | None) -> int:

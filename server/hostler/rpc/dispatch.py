@@ -146,13 +146,13 @@ class Dispatcher:
         result = Error(errors.CANCELLED, "The request was cancelled.")
         with trio.CancelScope() as scope:
             self._scopes[request.id] = scope
-            if ahead:
+            if ahead is not None:
                 await ahead.wait()
             _, result = await dispatch_request(self._methods, NOCONTEXT, request)
         if self._scopes.get(request.id) is scope:
             del self._scopes[request.id]
         self._answer(reply, request.id, None if request.id is NOID else _response(request, result))
-        if ahead and not ahead.is_set():
+        if ahead is not None and not ahead.is_set():
             await ahead.wait()
         self._in_flight -= 1
         done.set()

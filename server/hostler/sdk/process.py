@@ -105,7 +105,7 @@ class Child:
         async for data in self._process.stderr:
             self._stderr = (self._stderr + data)[-_TAIL_BYTES:]
             if self.on_stderr:
-                self.on_stderr(data)
+                self.on_stderr(bytes(data))
         self._stderr_ended.set()
 
 

@@ -23,7 +23,7 @@ class Bells:
         return bell
 
     def ring(self, topic: Hashable) -> None:
-        if bell := self._bells.pop(topic, None):
+        if (bell := self._bells.pop(topic, None)) is not None:
             bell.set()
 
     async def ring_for_other_processes(self, database: Database) -> None:
