@@ -8,6 +8,8 @@ import pytest
 pytestmark = pytest.mark.clients
 
 LINE_BREAKS = "a\u2028b\u2029c\x85d\r\ne\x0cf \U0001f40e"
+OVER_AN_INBOX = 1100
+"""More events than a client keeps in memory for one reader."""
 
 
 @pytest.fixture
@@ -32,9 +34,9 @@ def test_a_server_killed_in_a_turn_costs_no_event_and_doubles_none(scenario, sta
 
 
 def test_a_slow_reader_and_a_late_one_get_what_a_fast_one_got(scenario):
-    seen = scenario("slow_reader", "w " * 1500)
+    seen = scenario("slow_reader", str(OVER_AN_INBOX))
 
-    assert len(seen["fast"]) > 1000, "too few events to overflow the inbox"
+    assert len(seen["fast"]) >= OVER_AN_INBOX
     assert [entry["seq"] for entry in seen["fast"]] == list(range(1, len(seen["fast"]) + 1))
     assert seen["slow"] == seen["fast"]
     assert seen["late"] == seen["fast"][5:]

@@ -77,11 +77,14 @@ fn killed(client: &Client, texts: &[String]) -> Result<Value> {
 }
 
 fn slow_reader(client: &Client, texts: &[String]) -> Result<Value> {
-    let id = spawn(client, 1)?;
+    let id = spawn(client, 0)?;
     let mut slow = client.events(&id, 0);
     let first = slow.next();
-    let turn = prompt(client, &id, &texts[0])?;
-    let fast = until_end(client.events(&id, 0), &turn)?;
+    let (mut fast, mut turn) = (Vec::new(), String::new());
+    while fast.len() < texts[0].parse().unwrap() {
+        turn = prompt(client, &id, "hi")?;
+        fast.extend(until_end(client.events(&id, fast.len() as i64), &turn)?);
+    }
     let slow = until_end(first.into_iter().chain(slow), &turn)?;
     Ok(json!({"fast": fast, "slow": slow, "late": until_end(client.events(&id, 5), &turn)?}))
 }

@@ -50,11 +50,15 @@ const scenarios: Record<string, (client: Client) => Promise<unknown>> = {
   },
 
   async slow_reader(client) {
-    const id = await spawn(client, { delay_ms: 1 });
+    const id = await spawn(client);
     const slow = client.events(id);
     const first = (await slow.next()).value;
-    const turn = await prompt(client, id, texts[0]);
-    const fast = await untilEnd(client.events(id), turn);
+    const fast: SessionEvent[] = [];
+    let turn = "";
+    while (fast.length < Number(texts[0])) {
+      turn = await prompt(client, id, "hi");
+      fast.push(...(await untilEnd(client.events(id, fast.length), turn)));
+    }
     return { fast, slow: [first, ...(await untilEnd(slow, turn))], late: await untilEnd(client.events(id, 5), turn) };
   },
 
