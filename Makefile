@@ -74,9 +74,8 @@ $(VENV): pyproject.toml constraints.txt | $(BIN)/python
 	$(call install,.[dev])
 	@touch $@ .venv/.installed
 
-# The lock lacks some platforms' builds of OpenCode. `npm ci` refuses that; this keeps the pins and fills the gap.
 $(CLIS): tests/clis/package-lock.json
-	cd tests/clis && npm install --no-save
+	cd tests/clis && npm ci
 	@touch $@
 
 include $(wildcard make/*.mk)
