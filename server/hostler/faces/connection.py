@@ -67,7 +67,9 @@ class Connection:
 
 @asynccontextmanager
 async def connect(home: Path, framing: Framing) -> AsyncIterator[Connection]:
-    with own_stdio(framing) as wire, trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+    # A client that handles Ctrl-C itself, like nohup, starts the server with that signal ignored.
+    heeded = [one for one in (signal.SIGINT, signal.SIGHUP) if signal.getsignal(one) != signal.SIG_IGN]
+    with own_stdio(framing) as wire, trio.open_signal_receiver(signal.SIGTERM, *heeded) as signals:
         dispatcher = Dispatcher(wire, p.MAX_NESTING)
 
         async def write() -> None:

@@ -68,10 +68,10 @@ class ErrorData(Model):
 class HostlerError(Exception):
     """A refusal. Its message tells a person what to do."""
 
-    def __init__(self, type: ErrorType, message: str, **details: Any) -> None:
+    def __init__(self, type: ErrorType | ErrorData, message: str, **details: Any) -> None:
         super().__init__(message)
         self.message = message
-        self.data = ErrorData(type=type, **details)
+        self.data = type if isinstance(type, ErrorData) else ErrorData(type=type, **details)
 
     @classmethod
     def invalid_config(cls, problems: Sequence[Problem]) -> "HostlerError":

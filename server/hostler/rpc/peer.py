@@ -12,7 +12,9 @@ from .errors import INTERNAL_ERROR, RpcError
 class Peer:
     """Whoever reads the wire passes each message to `settle`."""
 
-    def __init__(self, post: Callable[[Any], None]) -> None:
+    def __init__(self, post: Callable[[Any], None], *, cancel_with: str | None = None) -> None:
+        """`cancel_with` names the notification that withdraws a request whose task is cancelled."""
+        self._cancel_with = cancel_with
         self._post = post
         self._ids = count(1)
         self._waiting: dict[int, trio.MemorySendChannel[dict[str, Any]]] = {}
@@ -30,6 +32,10 @@ class Peer:
         except trio.EndOfChannel:
             assert self._closed
             raise self._closed from None
+        except trio.Cancelled:
+            if self._cancel_with:
+                self.notify(self._cancel_with, {"id": request_id})
+            raise
         finally:
             self._waiting.pop(request_id, None)
         if (error := reply.get("error")) is not None:

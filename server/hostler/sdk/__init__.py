@@ -2,6 +2,7 @@
 
 from hostler.rpc import LineFraming, Peer, RpcError, decode
 from hostler.rpc.errors import METHOD_NOT_FOUND
+from hostler.rpc.tasks import background
 
 from .config import CliConfig, Config, DroppedOnClone, Legacy
 from .conversation import Answer, Ask, Checkpoint, Continuation, Conversation, Host, KeepAlive, Prompt, Report, Retry
@@ -11,7 +12,6 @@ from .launch import Api, Context, Fork, InstructionSpec, Launch, Skill, Terminal
 from .process import Child, Spawn, output_of, spawn
 from .provider import Adoption, Cli, Exchange, Provider
 from .registry import Registry
-from .tasks import background
 
 __all__ = [
     "METHOD_NOT_FOUND",

@@ -15,9 +15,9 @@ import trio
 
 from hostler.protocol import MAX_MESSAGE_BYTES
 from hostler.rpc import FrameError, LineFraming, Wire, decode
+from hostler.rpc.tasks import background
 
 from .errors import ProviderError
-from .tasks import background
 
 log = logging.getLogger(__name__)
 
