@@ -18,13 +18,14 @@ class _Page:
         self._events = events.variants
         self._anchors = {name: name.lower() for name in spec.types}
         self._anchors |= {name: tag for tag, name in self._events.items()}
+        self._anchors |= {params: name.replace("/", "") for name, params in spec.notifications.items()}
         self._anchors["Event"] = "events"
 
     def text(self) -> str:
         spec = self._spec
         # Params and results stand under their method or notification, and events under their tag.
         shown = {"Event", *self._events.values(), *(name for row in spec.methods for name in (row.params, row.result))}
-        shown |= set(spec.notifications.values()) - {"SessionEvent"}
+        shown |= set(spec.notifications.values())
         return Template(Path(__file__).with_name("reference.md.in").read_text(encoding="utf-8")).substitute(
             banner=BANNER,
             version=spec.version,
@@ -37,8 +38,6 @@ class _Page:
             notifications=_join(
                 *(
                     _join(f"### `{name}`", f"Params: `{params}`.", self._fields(spec.struct(params)))
-                    if params in shown
-                    else _join(f"### `{name}`", f"Params: {self._link(params)}.")
                     for name, params in spec.notifications.items()
                 )
             ),
