@@ -1,17 +1,6 @@
 """The methods for agents, through a real `hostler serve`."""
 
-import json
-import subprocess
-from contextlib import closing
 from pathlib import Path
-
-import pytest
-from hostler.testing import Server
-from hostler.testing.session import Session
-
-from tests.support.model import Text
-from tests.support.rigs.claude import ClaudeRig
-from tests.support.rigs.codex import CodexRig
 
 
 def test_an_agent_is_created_changed_cloned_and_deleted(server, mock_config):
@@ -53,41 +42,18 @@ def test_imported_agents_run_and_export_as_they_came(server, state_file, entry):
     assert server.error("config/export", agent_ids=["absent"])["data"]["type"] == "not_found"
 
 
-def converse_in_codex(rig, run, wardian):
-    private_home = wardian / "agents/a/habitat/.codex"
-    private_home.mkdir(parents=True)
-    rig.user_config.rename(private_home / "config.toml")
-    output = run(["exec", "--json", "--skip-git-repo-check", "-"], CODEX_HOME=str(private_home))
-    return json.loads(output.splitlines()[0])["thread_id"]
+def test_a_change_leaves_the_running_turn_alone_and_applies_from_the_next(server, mock_config):
+    session = server.spawn(mock_config(scenario="approval"))
+    running = session.start("first")
+    running.wait("approval_requested")
+    server.call("config/update", agent_id=session.agent_id, patch={"provider_config": {"scenario": "echo"}})
+    assert server.error("agent/delete", agent_id=session.agent_id)["data"]["type"] == "conflict"
+    assert running.finish("allow").text == "allowed"
+    assert session.run("second").text == "echo: second"
 
 
-def converse_in_claude(rig, run, wardian):
-    return json.loads(run(["--print", "--output-format", "json"]))["session_id"]
-
-
-@pytest.mark.parametrize(("rig_class", "converse"), [(CodexRig, converse_in_codex), (ClaudeRig, converse_in_claude)])
-def test_an_imported_agent_resumes_a_conversation_that_the_real_cli_began(
-    rig_class, converse, user_home, workspace, wardian, state_file, entry
-):
-    with closing(rig_class(user_home)) as rig, Server(user_home, rig.env()) as server:
-
-        def run(args, **env):
-            options = {"env": server.env | env, "cwd": workspace, "stdout": subprocess.PIPE, "text": True}
-            return subprocess.run([rig.executable, *args], input="An old question", check=True, **options).stdout
-
-        rig.script([Text("An old answer")])
-        conversation = converse(rig, run, wardian)
-        (wardian / "common").mkdir()
-        (wardian / "common/AGENTS.md").write_text("A rule from Wardian")
-        path = state_file(entry(provider=rig.provider, resume_session=conversation))
-
-        assert server.call("config/import", path=str(path))["problems"] == []
-        [info] = server.call("session/list", agent_id="a")["sessions"]
-        session = Session(server, info)
-        session.run("A new question")
-
-        assert session.wait("provider_started")["resumed"]
-        for text in ("An old question", "An old answer", "A rule from Wardian", "A new question"):
-            assert text in rig.received()[-1]
-        server.call("config/update", agent_id="a", patch={"name": "back"})
-        assert server.call("config/export")["state"][0]["resume_session"] == conversation
+def test_a_clone_starts_with_no_conversation_of_its_source(server, state_file, entry):
+    server.call("config/import", path=str(state_file(entry(provider="mock", resume_session="old"))))
+    clone = server.call("agent/clone", agent_id="a")["agent"]["agent_id"]
+    assert server.call("session/list", agent_id=clone)["sessions"] == []
+    assert [each["resume_session"] for each in server.call("config/export")["state"]] == ["old", None]

@@ -71,13 +71,19 @@ def entries(draw):
 
 
 @contextmanager
-def imported(state):
+def beside_file(content):
     with tempfile.TemporaryDirectory() as folder:
         home, file = Path(folder, "home"), Path(folder, "state.json")
-        file.write_text(json.dumps(state))
-        agents = Agents(home, Store(home), REGISTRY)
-        yield agents, agents.import_file(file)
+        file.write_bytes(content)
+        yield Agents(home, Store(home), REGISTRY), file
         assert set(Path(folder).iterdir()) == {home, file}
+        assert file.read_bytes() == content
+
+
+@contextmanager
+def imported(state):
+    with beside_file(json.dumps(state).encode()) as (agents, file):
+        yield agents, agents.import_file(file)
 
 
 def assert_only_its_own(choice):
@@ -130,6 +136,50 @@ def test_each_entry_of_any_file_is_imported_or_reported(state):
             with suppress(HostlerError):
                 agents.clone(agent.agent_id, None)
         json.dumps(agents.export(None), allow_nan=False)
+
+
+SOUND_FILE = json.dumps(
+    [
+        VITAL | dict.fromkeys(SHARED, "x") | FLAT,
+        *(
+            {"session_id": name, "provider": name, "provider_config": {"type": name, **OPTIONS[name]}}
+            for name in OPTIONS
+        ),
+        {"hostler": {"env": {"A": "1"}, "fallbacks": [{"provider": "codex"}], "endpoint": {"base_url": "http://a"}}},
+    ]
+).encode()
+SPLINTERS = [
+    b"",
+    b"\\ud800",
+    b"\\u0000",
+    b"\xff",
+    b"\xed\xa0\x80",
+    b"e999",
+    b"9" * 30,
+    b"../",
+    b"~",
+    b"\\n",
+    b"x" * 300,
+]
+edits = st.tuples(
+    st.integers(0, len(SOUND_FILE)), st.integers(0, 3), st.sampled_from(SPLINTERS) | st.binary(max_size=2)
+)
+
+
+@seeded
+@given(st.lists(st.lists(edits, min_size=1, max_size=2), min_size=5, max_size=5))
+def test_a_file_with_damaged_bytes_is_imported_or_refused_whole(damages):
+    for damage in damages:
+        content = bytearray(SOUND_FILE)
+        for at, length, splinter in damage:
+            content[at : at + length] = splinter
+        with beside_file(bytes(content)) as (agents, file):
+            try:
+                result = agents.import_file(file)
+            except HostlerError as refusal:
+                assert (refusal.data.type, agents.list()) == ("invalid_config", [])
+            else:
+                assert len(json.loads(result.model_dump_json())["agents"]) == len(agents.export(None))
 
 
 @seeded

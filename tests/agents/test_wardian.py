@@ -215,6 +215,16 @@ def test_codex_keeps_its_private_home_and_reports_full_auto(load, wardian):
     assert "/codex_full_auto" in problems
 
 
+def test_a_clone_does_not_share_the_private_home_unless_the_user_chose_it(agents, load, wardian):
+    (wardian / "agents/a/habitat/.codex").mkdir(parents=True)
+    load(provider="codex")
+    assert agents.clone("a").config.env is None
+    agents.update("a", {"env": {"OWN": "1"}})
+    assert agents.clone("a").config.env == {"OWN": "1"}
+    agents.update("a", {"env": {"CODEX_HOME": "/chosen"}})
+    assert agents.clone("a").config.env == {"OWN": "1", "CODEX_HOME": "/chosen"}
+
+
 def test_include_roots_are_copied_where_ours_lack_them(agents, wardian, home, state_file, entry):
     copied = ["classes/Coder/AGENTS.md", "agents/a/AGENTS.md", "common/.agents/skills/new/SKILL.md"]
     ours = ["common/AGENTS.md", "common/.agents/skills/both/SKILL.md"]

@@ -115,6 +115,21 @@ def test_what_cannot_be_read_is_reported_and_the_rest_arrives(compose, write, ho
     ]
 
 
+def test_a_file_in_another_encoding_arrives_with_a_report(compose, write):
+    path = write("common/AGENTS.md", "Greet Zoë by name.".encode("latin-1"))
+    context, [fault] = compose()
+    assert "by name." in context.document
+    assert (fault.path, fault.reason) == (str(path), "Some characters are lost. Save it as UTF-8.")
+
+
+@pytest.mark.parametrize(("path", "name"), [("common/agents.md", "AGENTS.md"), ("classes/coder/AGENTS.md", "Coder")])
+def test_a_name_in_another_letter_case_arrives_or_is_reported(compose, write, path, name):
+    write(path, "a rule")
+    context, faults = compose(agent_class="Coder")
+    reasons = [] if "a rule" in context.document else [f"Its letter case differs. Rename it to {name}."]
+    assert [fault.reason for fault in faults] == reasons
+
+
 def test_an_unreadable_root_is_reported(compose, write):
     root = write("common/AGENTS.md", "text").parent
     root.chmod(0)

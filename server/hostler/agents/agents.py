@@ -15,7 +15,7 @@ from hostler.sdk import Provider, Registry
 from hostler.store import AgentRecord, Store
 
 from . import folders, wardian
-from .changes import patched, without_conversation
+from .changes import patched, without_conversation, without_env
 from .choice import Choice, Json, overridden, provider_name
 from .validation import Checker
 
@@ -60,7 +60,7 @@ class Agents:
 
     def clone(self, agent_id: str, patch: Json | None = None) -> p.Agent:
         source = self._record(agent_id)
-        config = self._loose(source.config)
+        config = without_env(self._loose(source.config), (source.origin or {}).get("adopted_env", {}))
         if "name" in config:
             taken = {record.config.get("name") for record in self._store.agents.all()}
             names = (f"{config['name']}-copy" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
@@ -77,6 +77,7 @@ class Agents:
         self._store.agents.delete(agent_id)
         folders.remove(self._folder(agent_id))
         folders.remove(self._home / "run" / agent_id)
+        folders.remove(self._home / "state" / agent_id)
 
     def import_file(self, path: str | Path) -> p.ConfigImportResult:
         state, theirs = wardian.read_state(path)

@@ -48,3 +48,9 @@ def without_conversation(choice: Json, provider: Provider[Any] | None) -> Json:
     if (kept := provider.clone_args(args)) != args:
         loose["custom_args"] = shlex.join(kept)
     return {key: value for key, value in loose.items() if value != ""}
+
+
+def without_env(config: Json, adopted: Json) -> Json:
+    """Less the variables that an import set, which lead to another agent's conversations."""
+    env = {name: value for name, value in config.get("env", {}).items() if adopted.get(name) != value}
+    return {key: value for key, value in config.items() if key != "env"} | ({"env": env} if env else {})

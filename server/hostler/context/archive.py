@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from typing import BinaryIO
 
 from hostler.sdk import Exchange
 
@@ -25,9 +26,10 @@ def archive(agent_folder: Path, exchange: Exchange) -> None:
         file.write(text.encode(errors="replace"))
 
 
-def keep_transcript(agent_folder: Path, transcript: Path) -> Path:
-    """Copies a CLI's own transcript into the archive. A link is kept as a link, since the CLI chose its target."""
-    kept = agent_folder / "conversations" / f"transcript-{transcript.name}"
+def keep_transcript(agent_folder: Path, name: str, transcript: BinaryIO) -> Path:
+    """Copies a CLI's own transcript into the archive."""
+    kept = agent_folder / "conversations" / f"transcript-{name}"
     kept.parent.mkdir(parents=True, exist_ok=True)
-    kept.unlink(missing_ok=True)
-    return shutil.copyfile(transcript, kept, follow_symlinks=False)
+    with kept.open("wb") as file:
+        shutil.copyfileobj(transcript, file)
+    return kept

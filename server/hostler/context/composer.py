@@ -12,7 +12,7 @@ from hostler.sdk import Context, Provider
 from . import memory
 from .document import Section, fit, render
 from .files import Reader
-from .roots import find_roots, omission
+from .roots import find_roots, miscased, omission
 from .skills import find_skills, link_skills
 
 _MAX_FILE_BYTES = 16 * 1024 * 1024
@@ -35,6 +35,7 @@ def compose(home: Path, agent: Agent, provider: Provider[Any]) -> tuple[Context,
         skills_dir=made.skills_dir,
         memory_dir=made.memory_dir,
         directories=tuple(Path(root.real) for root in made.roots if root.included),
+        roots=tuple(root.path for root in made.roots),
     )
     return context, made.faults
 
@@ -107,7 +108,11 @@ class _Composition:
                 return [Section(title, None, path)]
             if error.errno != errno.ENOENT or os.path.lexists(path):
                 self.faults.append(omission(title, path, error))
+            else:
+                self.faults += miscased(title, path)
             return []
+        if "\N{REPLACEMENT CHARACTER}" in body:
+            self.faults.append(omission(title, path, OSError(0, "Some characters are lost. Save it as UTF-8")))
         return [self._section(title, body, path, droppable=droppable)] if body else []
 
     def _skill_list(self) -> list[Section]:

@@ -1,5 +1,6 @@
 """The include roots: the folders that an agent's instructions and skills come from."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,15 @@ class Root:
 
 def omission(title: str, path: Path | str, error: OSError) -> ContextOmission:
     return ContextOmission(title=title, path=printable(str(path)), reason=f"{error.strerror}.")
+
+
+def miscased(title: str, missing: Path) -> list[ContextOmission]:
+    """A name that works on macOS, and would be passed over in silence here."""
+    with suppress(OSError):
+        for path in missing.parent.iterdir():
+            if path.name != missing.name and path.name.casefold() == missing.name.casefold():
+                return [omission(title, path, OSError(0, f"Its letter case differs. Rename it to {missing.name}"))]
+    return []
 
 
 def printable(name: str) -> str:
@@ -46,6 +56,8 @@ def find_roots(home: Path, agent: Agent, reader: Reader, faults: list[ContextOmi
         except OSError as error:
             if included or not isinstance(error, FileNotFoundError):
                 faults.append(omission(title, path, error))
+            else:
+                faults += miscased(title, path)
             continue
         roots[real] = Root(title, path, real, included)
     return list(roots.values())

@@ -120,8 +120,7 @@ class Loaded:
             self._own_fields()
         else:
             self._own_fields()
-            unknown = self._options(provider, flat, theirs.path / "agents" / agent_id)
-            origin |= {"provider": name, "unknown_options": unknown}
+            origin |= {"provider": name} | self._options(provider, flat, theirs.path / "agents" / agent_id)
         for (key, value), difference in _DIFFERENCES.items():
             if entry.get(key) == value:
                 self._report(pointer(key), difference)
@@ -191,14 +190,14 @@ class Loaded:
         return kept
 
     def _options(self, provider: Provider[Any], flat: dict[str, str], their_folder: Path) -> Json:
-        """Fills in the provider's part of the config. Returns the nested keys that mean nothing here."""
+        """Fills in the provider's part of the config. Returns what export and clones need to know of it."""
         config = self._config
         options = load_options(self._entry, provider, flat, self._report)
         config["provider_config"] = options_of(options.config) if options.config else {"type": provider.name}
         if options.effort:
             config["effort"] = options.effort
         if options.config is None:
-            return options.unknown
+            return {"unknown_options": options.unknown}
         for problem in provider.check(options.config, split_args(config.get("custom_args"))):
             path = options.paths.get(problem.path.removeprefix("/provider_config/"), problem.path)
             self._report(path, f"The agent cannot start until this is put right: {problem.message}")
@@ -210,7 +209,7 @@ class Loaded:
             config["env"] = {**adoption.env, **config.get("env", {})}
         for name, difference in adoption.differences.items():
             self._report(options.paths.get(name, pointer("provider_config", name)), difference)
-        return options.unknown
+        return {"unknown_options": options.unknown, "adopted_env": dict(adoption.env)}
 
     def _own_fields(self) -> None:
         """What another hostler exported. It is held to the rules of a request, since it may restrict the agent."""
