@@ -96,7 +96,7 @@ class Ask:
     key: str | None = None
     """What `allow_session` takes as the same request. Default: the command, else the changed paths, else the title."""
     background: bool = False
-    """It comes from background work, and stays open when the turn ends."""
+    """It comes from background work, so it is asked again, outside the turn, if the turn ends unanswered."""
 
 
 @dataclass(frozen=True)

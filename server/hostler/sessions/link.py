@@ -14,6 +14,7 @@ import trio
 from hostler import protocol as p
 from hostler import sdk
 from hostler.context import keep_transcript
+from hostler.isolation import Access
 from hostler.sdk.process import started_children
 from hostler.store import SessionRecord
 
@@ -21,7 +22,7 @@ from .approvals import CANCELLED, Approvals
 from .bounds import cut_payload
 from .home import Home
 from .items import Items
-from .launching import prepare
+from .launching import api_of, gateway_for, prepare
 from .plans import Plan
 from .recorder import Recorder
 from .runtimes import Held
@@ -75,6 +76,8 @@ class Link(Held):
         self._owner = owner
         self._sessions = owner.home.store.sessions
         self._name = plan.provider.name
+        self._sandbox: Hashable = None
+        """Sessions share an isolated runtime only if they would have the same sandbox and gateway."""
 
     @property
     def capabilities(self) -> p.Capabilities:
@@ -105,11 +108,16 @@ class Link(Held):
         self._sessions.drop_continuation(self._owner.session, self._name)
 
     async def _open(self) -> None:
-        launch, notices = self._prepare()
+        api = await api_of(self.plan)
+        async with gateway_for(self._owner.home, self.plan, api) as gateway:
+            launch, notices = self._prepare(api, gateway)
+            self._owner.recorder.secrets.learn(launch.env, api.key if api else None)
+            if launch.isolated:
+                self._sandbox = (launch.agent_id, launch.workspace, launch.context.roots, launch.api)
+            await self._converse(launch, notices)
+
+    async def _converse(self, launch: sdk.Launch[Any], notices: list[p.Notice]) -> None:
         provider, seconds = self.plan.provider, self._owner.home.handshake_seconds
-        if self.plan.isolation:
-            raise sdk.ProviderError("other", "Isolation is not available.")
-        self._owner.recorder.secrets.learn(launch.env, launch.api.key if launch.api else None)
         self.continuation = launch.resume
         children: list[sdk.Child] = []
         started_children.set(children)
@@ -131,7 +139,7 @@ class Link(Held):
         message = f"{provider.title} did not answer its handshake in {seconds:g} s."
         raise sdk.ProviderError("protocol", message, stderr_tail=children[0].stderr_tail if children else None)
 
-    def _prepare(self) -> tuple[sdk.Launch[Any], list[p.Notice]]:
+    def _prepare(self, api: sdk.Api | None, gateway: Access | None) -> tuple[sdk.Launch[Any], list[p.Notice]]:
         home, session, provider = self._owner.home, self._owner.session, self.plan.provider
         slot = self._sessions.slot(session, self._name)
         if slot.standing == "new":
@@ -140,11 +148,12 @@ class Link(Held):
             self.lose(f"{provider.title} cannot resume a conversation")
         elif slot.cwd != str(self.plan.workspace):
             self.lose(f"The workspace was {slot.cwd} when the conversation began")
-        launch, notices = prepare(home, session, self.plan, self._sessions.slot(session, self._name))
+        launch, notices = prepare(home, session, self.plan, self._sessions.slot(session, self._name), api, gateway)
         if launch.resume and provider.capabilities.rotation and (transcript := provider.transcript_to_rotate(launch)):
-            kept = keep_transcript(Path(self.plan.agent.folder), transcript)
+            with launch.open(transcript) as file:
+                kept = keep_transcript(Path(self.plan.agent.folder), transcript.name, file)
             self.lose(f"The transcript had grown too large, and is archived as {kept}", "context_rotated")
-            return self._prepare()
+            return self._prepare(api, gateway)
         return launch, notices
 
     def emit(self, *reports: sdk.Report) -> None:
@@ -183,11 +192,15 @@ class Link(Held):
     async def ask(self, ask: sdk.Ask) -> sdk.Answer:
         if self.own_work:
             await self.own_work[-1].taken_up.wait()
-        turn = None if ask.background else self.listener
+        turn = self.listener
         if turn and turn.ending:
             return CANCELLED
         item_id = ask.item_id and self.items.public_id(ask.item_id)
-        return await self._owner.approvals.ask(ask, self._name, turn.id if turn else None, item_id)
+        answer = await self._owner.approvals.ask(ask, self._name, turn.id if turn else None, item_id)
+        # A turn closes its approvals, but background work still waits for the answer.
+        if answer is CANCELLED and ask.background and turn and not turn.ending:
+            return await self.ask(ask)
+        return answer
 
     def begin_turn(self, finished: Callable[[], Awaitable[None]]) -> None:
         self.own_work.append(OwnWork(finished))
@@ -196,7 +209,7 @@ class Link(Held):
     def share(
         self, key: Hashable, start: Callable[[], AbstractAsyncContextManager[T]]
     ) -> AbstractAsyncContextManager[T]:
-        return self._owner.home.runtimes.share((self._name, repr(self.plan.isolation), key), start)
+        return self._owner.home.runtimes.share((self._name, repr(self.plan.isolation), self._sandbox, key), start)
 
 
 def as_provider_error(error: Exception, plan: Plan) -> sdk.ProviderError:
