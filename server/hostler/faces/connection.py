@@ -3,7 +3,6 @@
 import signal
 from collections.abc import AsyncIterator, Callable, Hashable, Mapping
 from contextlib import asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,9 @@ class Connection:
         self.dispatcher = dispatcher
         self.sessions = sessions
         self.tasks = tasks
+        self.client_left = False
+        self.turns_ended = trio.Event()
+        """Set on the way out. A request that still waits for a turn would wait in vain."""
         self._feeds: list[Feeds] = []
 
     def notify(self, method: str, params: Any) -> None:
@@ -36,9 +38,11 @@ class Connection:
 
     def feeds(self, notify: Callable[[str, Any], None]) -> Feeds:
         """Subscriptions that go to `notify`, as fast as the client reads."""
-        has_room = partial(self.dispatcher.wire.drain, down_to=_BACKLOG_BYTES)
-        self._feeds.append(Feeds(self.sessions, self.tasks, notify, has_room))
+        self._feeds.append(Feeds(self.sessions, self.tasks, notify, self.has_room))
         return self._feeds[-1]
+
+    async def has_room(self) -> None:
+        await self.dispatcher.wire.drain(down_to=_BACKLOG_BYTES)
 
     async def serve(
         self, handlers: Mapping[str, Handler], lane_of: Callable[[str, dict[str, Any]], Hashable | None] | None = None
@@ -46,12 +50,14 @@ class Connection:
         """Returns when the client has left, its requests are answered and this server's turns have ended."""
         async with trio.open_nursery() as requests:
             await self.dispatcher.serve(handlers, requests, lane_of)
+            self.client_left = True
             requests.cancel_scope.relative_deadline = _FAREWELL_SECONDS
             # What was received takes effect first, but a slow request does not keep providers running.
             with trio.move_on_after(_GRACE_SECONDS):
                 while requests.child_tasks:
                     await trio.sleep(0.001)
             await self.sessions.supervisor.close()
+            self.turns_ended.set()
         async with background() as tasks:
             tasks.start_soon(self._give_up_when_stalled, tasks.cancel_scope)
             for feeds in self._feeds:

@@ -54,6 +54,8 @@ class Dispatcher:
     def __init__(self, wire: Wire, max_nesting: int) -> None:
         self.wire = wire
         self.peer = Peer(wire.post)
+        self.gate: Callable[[str], RpcError | None] = lambda method: None
+        """Refuses a method, known or not, that comes at the wrong time."""
         self._max_nesting = max_nesting
         self._methods: dict[str, Any] = {"$/cancelRequest": _adapted(self._cancel)}
         self._lane_of: Callable[[str, dict[str, Any]], Hashable | None] = lambda *_: None
@@ -148,7 +150,10 @@ class Dispatcher:
             self._scopes[request.id] = scope
             if ahead is not None:
                 await ahead.wait()
-            _, result = await dispatch_request(self._methods, NOCONTEXT, request)
+            if refusal := self.gate(request.method):
+                result = Error(refusal.code, refusal.message)
+            else:
+                _, result = await dispatch_request(self._methods, NOCONTEXT, request)
         if self._scopes.get(request.id) is scope:
             del self._scopes[request.id]
         self._answer(reply, request.id, None if request.id is NOID else _response(request, result))

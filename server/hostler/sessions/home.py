@@ -22,6 +22,8 @@ class Home:
         self.registry = Registry()
         self.agents = Agents(path, self.store, self.registry)
         self.runtimes = SharedRuntimes(tasks)
+        self.client_mcp_servers: dict[str, dict[str, p.McpServer]] = {}
+        """Those that this server's client adds to a session. They may hold secrets, so they are never stored."""
         self.idle_seconds = _seconds("HOSTLER_IDLE_SECONDS", 600)
         self.handshake_seconds = _seconds("HOSTLER_HANDSHAKE_SECONDS", 30)
 

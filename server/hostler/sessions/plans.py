@@ -7,7 +7,8 @@ from typing import Any
 
 from hostler import protocol as p
 from hostler.agents import Choice, environment
-from hostler.sdk import Provider
+from hostler.isolation import check_folders, obstacle, upstream_of
+from hostler.sdk import Provider, ProviderError, Sandbox
 from hostler.store import SessionRecord
 
 from .home import Home
@@ -22,6 +23,7 @@ class Plan:
     isolation: p.BubblewrapIsolation | None
     agent: p.Agent = field(compare=False)
     fallback: int | None = field(compare=False)
+    home: Path = field(compare=False)
 
     @property
     def provider(self) -> Provider[Any]:
@@ -35,12 +37,26 @@ class Plan:
     def label(self) -> str:
         return f"{self.provider.name} ({self.choice.model})" if self.choice.model else self.provider.name
 
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.provider.sandbox(self.choice.config, self.choice.model)
+
     def check(self) -> None:
         """Refuses what cannot start, before anything is stored."""
         if not self.workspace.is_dir():
             message = f"The folder {self.workspace} does not exist. Create it, or change the agent's workspace."
             raise p.HostlerError.invalid_config([p.Problem(path="/workspace", message=message)])
-        self.provider.executable(self.choice.config, environment(self.agent.config))
+        env = environment(self.agent.config)
+        executable = self.provider.executable(self.choice.config, env)
+        if not self.isolation:
+            return
+        if reason := obstacle():
+            raise p.HostlerError("unsupported", reason)
+        check_folders(self.home, self.agent.config, executable if self.provider.cli else None)
+        try:
+            upstream_of(self.provider, self.choice.endpoint, self.sandbox.api, env)
+        except ProviderError as error:
+            raise p.HostlerError.invalid_config([p.Problem(path="/isolation", message=str(error))]) from None
 
 
 def make_plan(
@@ -53,7 +69,7 @@ def make_plan(
         choice = home.agents.resolve_fallback((config.fallbacks or [])[fallback])
     unrelated = {"name", "fallbacks", *p.ProviderChoice.model_fields}
     settings = {name: value for name, value in vars(config).items() if name not in unrelated}
-    return Plan(choice, settings, isolation_of(config, inherited), agent, fallback)
+    return Plan(choice, settings, isolation_of(config, inherited), agent, fallback, home.path)
 
 
 def isolation_of(config: p.AgentConfig, inherited: str | None) -> p.BubblewrapIsolation | None:
@@ -70,6 +86,9 @@ def override_of(session: SessionRecord) -> p.ProviderChoice | None:
 
 def current_plan(home: Home, session: SessionRecord) -> Plan:
     agent = home.agents.read(session.agent_id)
+    if added := home.client_mcp_servers.get(session.session_id):
+        config = agent.config.model_copy(update={"mcp_servers": added | (agent.config.mcp_servers or {})})
+        agent = agent.model_copy(update={"config": config})
     fallback = session.fallback
     if fallback is not None and (
         time.time() >= (session.fallback_until or 0) or fallback >= len(agent.config.fallbacks or ())
