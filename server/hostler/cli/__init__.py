@@ -6,18 +6,31 @@ Only the module of the chosen command is imported, so that `hostler serve` start
 import argparse
 import importlib
 import inspect
+import io
 import os
 import signal
 import sys
 
 from hostler import __version__
 
-from .errors import Failure
+from .errors import Failure, first
 
 # Each function adds the command's arguments to a parser, and sets the default `action`: a function, async or not,
 # that takes the parsed arguments and returns an exit code or None.
 COMMANDS = {
+    "run": ("run:configure", "Chat with an agent in this folder, or give it one prompt"),
+    "sessions": ("sessions:configure", "List the sessions, newest first"),
+    "open": ("open:configure", "Go on with a session in its provider's own terminal UI"),
+    "setup": ("setup:configure", "Choose the default provider, install it and log in"),
+    "doctor": ("doctor:configure", "Show which providers can run here, and how to fix the others"),
+    "agent": ("agent:configure", "List, make and change agents"),
+    "import": ("wardian:configure_import", "Import the agents of a Wardian state file"),
+    "export": ("wardian:configure_export", "Print agents as a Wardian state file"),
+    "schema": ("schema:configure", "Write the protocol's JSON Schema and OpenRPC document"),
+    "key": ("key:configure", "Keep API keys in the OS keyring"),
     "serve": ("serve:configure", "Speak the hostler protocol on stdin and stdout"),
+    "lsp": ("lsp:configure", "Be a language server, for Neovim, Helix and other editors"),
+    "acp": ("acp:configure", "Be an Agent Client Protocol agent, for Zed, JetBrains and other editors"),
 }
 
 
@@ -31,10 +44,22 @@ def parse(argv: list[str]) -> argparse.Namespace:
         if argv[:1] == [name]:
             module, function = target.split(":")
             getattr(importlib.import_module(f".{module}", __name__), function)(command)
-    return parser.parse_args(argv)
+    args, rest = parser.parse_known_args(argv)
+    # argparse ends a list of positionals at the first option. A command's `words` may stand on both sides of one.
+    options = rest[: rest.index("--")] if "--" in rest else rest
+    if rest and (
+        "words" not in args or any(word.startswith("-") and " " not in word for word in options if word != "-")
+    ):
+        (commands.choices.get(argv[0]) or parser).error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        args.words = [*args.words, *options, *rest[len(options) + 1 :]]
+    return args
 
 
 def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         args = parse(sys.argv[1:])
         if inspect.iscoroutinefunction(args.action):
@@ -45,15 +70,17 @@ def main() -> None:
             code = args.action(args)
         sys.stdout.flush()
     except* Failure as group:
-        print(f"hostler: {first(group)}", file=sys.stderr)
+        from .screen import screen
+
+        screen.say(("red", "hostler: "), str(first(group)))
         code = 1
     except* BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes stdout again as it exits.
-        code = 141
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes both again as it exits.
+        os.dup2(1, 2)
+        code = 128 + signal.SIGPIPE
+    except* OSError as group:
+        print(f"hostler: {first(group)}", file=sys.stderr)
+        code = 1
     except* KeyboardInterrupt:
         code = 128 + signal.SIGINT
     sys.exit(code)
-
-
-def first(error: BaseException) -> BaseException:
-    return first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

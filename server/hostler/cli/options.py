@@ -10,7 +10,7 @@ from .errors import Failure
 LOG_LEVELS = ("debug", "info", "warning", "error")
 
 
-def add_home(parser: argparse.ArgumentParser) -> None:
+def add_home(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument("--home", metavar="DIR", help="where hostler keeps its data ($HOSTLER_HOME, else ~/.hostler)")
 
 

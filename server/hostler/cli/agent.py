@@ -1,0 +1,166 @@
+"""`hostler agent`."""
+
+import argparse
+import json
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import Any, cast
+
+from hostler import protocol as p
+from hostler.client import Client
+
+from .default import default_provider
+from .errors import Failure
+from .link import add_json, add_server, connected, server_path
+from .lookup import SHORT_ID, all_sessions, find_agent, name_of, pick_agent
+from .options import home_of
+from .screen import can_ask, confirm, count, screen
+from .settings import patch_of
+
+Args = argparse.Namespace
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(action=lambda _: parser.print_help())
+    actions = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def add(name: str, action: Callable[[Client, Args], Awaitable[None]], summary: str) -> argparse.ArgumentParser:
+        async def main(args: Args) -> None:
+            async with connected(args) as client:
+                await action(client, args)
+
+        command = actions.add_parser(name, help=summary, description=f"{summary}.")
+        if action not in (_list, _create):
+            command.add_argument("agent", metavar="AGENT", help="a name, an id or its start, or . for this folder's")
+        if action in (_create, _clone):
+            command.add_argument("name", metavar="NAME", nargs="?" if action is _clone else None)
+        if action in (_create, _set, _clone):
+            command.add_argument("words", nargs="*", metavar="KEY=VALUE", help="a config field; null removes it")
+            command.add_argument("-p", "--provider", metavar="P", help="the same as provider=P")
+            command.add_argument("-m", "--model", metavar="M", help="the same as model=M")
+            command.add_argument("-C", "--workspace", metavar="DIR", help="the same as workspace=DIR")
+        add_json(command)
+        add_server(command)
+        command.set_defaults(action=main)
+        return command
+
+    add("list", _list, "List the agents")
+    add("show", _show, "Show an agent's config and folder")
+    add("create", _create, "Make an agent, by default in the current folder")
+    add("set", _set, "Change an agent's config")
+    add("clone", _clone, "Copy an agent, without its conversations")
+    delete = add("delete", _delete, "Delete an agent with its sessions, memory and folder")
+    delete.add_argument("-y", "--yes", action="store_true", help="do not ask on a terminal")
+    add("context", _context, "Print the instructions that an agent's provider is given")
+
+
+def show_agents(agents: Sequence[p.Agent]) -> None:
+    rows = [
+        (agent.agent_id[:SHORT_ID], config.name or "", config.provider or "", config.model or "", config.workspace)
+        for agent in agents
+        for config in [agent.config]
+    ]
+    screen.table(("ID", "NAME", "PROVIDER", "MODEL", "WORKSPACE"), rows)
+
+
+async def _list(client: Client, args: Args) -> None:
+    agents = (await client.agent_list()).agents
+    if args.json:
+        screen.json([agent.to_wire() for agent in agents])
+    elif agents:
+        show_agents(agents)
+    else:
+        screen.say("There are no agents. `hostler agent create NAME` makes one, and so does `hostler run`.")
+
+
+async def _show(client: Client, args: Args) -> None:
+    _print(await find_agent(client, args, args.agent), args)
+
+
+async def _create(client: Client, args: Args) -> None:
+    if "=" in args.name:
+        raise Failure("The agent's name comes first: hostler agent create NAME KEY=VALUE")
+    config = {"name": args.name, "provider": default_provider(home_of(args))} | _patch(args)
+    if "workspace" not in config:
+        config["workspace"] = server_path(args, ".")
+    _check_name((await client.agent_list()).agents, config)
+    # Sent raw, so that the server's messages name what is wrong.
+    _print((await client.agent_create(config=cast(p.AgentConfig, config))).agent, args)
+
+
+async def _set(client: Client, args: Args) -> None:
+    if not (patch := _patch(args)):
+        raise Failure("There is nothing to set. Give KEY=VALUE, such as effort=high.")
+    agents = (await client.agent_list()).agents
+    agent = pick_agent(agents, args, args.agent)
+    _check_name([other for other in agents if other is not agent], patch)
+    _print((await client.config_update(agent_id=agent.agent_id, patch=patch)).agent, args)
+
+
+async def _clone(client: Client, args: Args) -> None:
+    words = [args.name, *args.words] if args.name else args.words
+    args.words = [f"name={words[0]}", *words[1:]] if words and "=" not in words[0] else words
+    agents, patch = (await client.agent_list()).agents, _patch(args)
+    source = pick_agent(agents, args, args.agent)
+    _check_name(agents, patch)
+    _print((await client.agent_clone(agent_id=source.agent_id, patch=patch)).agent, args)
+
+
+async def _delete(client: Client, args: Args) -> None:
+    agent = await find_agent(client, args, args.agent)
+    sessions = count(len([one async for one in all_sessions(client, agent_id=agent.agent_id)]), "session")
+    if can_ask() and not args.yes and not confirm(f"Delete {name_of(agent)}, with its memory and {sessions}?"):
+        raise Failure("Nothing was deleted.")
+    await client.agent_delete(agent_id=agent.agent_id)
+    if args.json:
+        screen.json(agent.to_wire())
+    else:
+        screen.say(f"Deleted {name_of(agent)}, with its memory and {sessions}.")
+
+
+async def _context(client: Client, args: Args) -> None:
+    preview = await client.context_preview(agent_id=(await find_agent(client, args, args.agent)).agent_id)
+    if args.json:
+        screen.json(preview.to_wire())
+        return
+    screen.out(preview.document.removesuffix("\n"))
+    screen.say()
+    for source in preview.sources:
+        screen.say(("cyan", "source  "), source.title, ("dim", f"  {count(source.bytes, 'byte')}  {source.path or ''}"))
+    for skill in preview.skills:
+        screen.say(("cyan", "skill   "), skill.name, ("dim", f"  {skill.path}"))
+    for omitted in preview.omitted:
+        screen.say(("yellow", "omitted "), f"{omitted.title}: {omitted.reason}", ("dim", f"  {omitted.path or ''}"))
+
+
+def _patch(args: Args) -> dict[str, Any]:
+    flags = {name: value for name in ("provider", "model", "workspace") if (value := getattr(args, name)) is not None}
+    patch = patch_of(args.words) | flags
+    if isinstance(patch.get("workspace"), str):
+        patch["workspace"] = server_path(args, patch["workspace"])
+    return patch
+
+
+def _check_name(others: Sequence[p.Agent], patch: dict[str, Any]) -> None:
+    if (name := patch.get("name")) and any(other.config.name == name for other in others):
+        raise Failure(f"There is already an agent named {name!r}.")
+
+
+def _print(agent: p.Agent, args: Args) -> None:
+    if args.json:
+        screen.json(agent.to_wire())
+        return
+    fields = {"id": agent.agent_id, "name": agent.config.name or "", "folder": agent.folder}
+    fields |= _flatten(agent.config.to_wire())
+    del fields["provider_config.type"]
+    width = max(map(len, fields))
+    for key, value in fields.items():
+        screen.out(("dim", f"{key:{width}}  "), value)
+
+
+def _flatten(config: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """In the form that `set` takes."""
+    for key, value in config.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

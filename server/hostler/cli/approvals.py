@@ -1,0 +1,50 @@
+"""Puts an agent's approvals and questions to the user."""
+
+import re
+from typing import TYPE_CHECKING
+
+from hostler import protocol as p
+
+from .screen import screen
+
+if TYPE_CHECKING:
+    from .keyboard import Keyboard
+
+Answer = tuple[p.Decision, str | None, dict[str, list[str]] | None]
+"""A decision, a denial's message, and the answers to questions."""
+
+
+async def ask(keyboard: "Keyboard", request: p.ApprovalRequested) -> Answer:
+    if request.questions:
+        answers = {}
+        for question in request.questions:
+            if not (answer := await _question(keyboard, question, request.title)):
+                return "deny", None, None
+            answers[question.id] = answer
+        return "allow", None, answers
+    while True:
+        match (await keyboard.answer("  Allow? [y]es, [a]lways in this session, [n]o: ")).split(maxsplit=1):
+            case [word] if word.lower() in ("y", "yes"):
+                return "allow", None, None
+            case [word] if word.lower() in ("a", "always"):
+                return "allow_session", None, None
+            case [word, *reason] if word.lower().rstrip(",.:") in ("n", "no"):
+                return "deny", "".join(reason) or None, None
+        screen.say(("dim", "  Type y, a or n. Words after n tell the agent why."))
+
+
+async def _question(keyboard: "Keyboard", question: p.Question, title: str) -> list[str]:
+    if question.text != title:
+        screen.say("  ", ("bold", question.text))
+    labels = {str(number): option.label for number, option in enumerate(question.options, 1)}
+    for number, option in enumerate(question.options, 1):
+        screen.say(("cyan", f"  {number}. "), option.label, ("dim", f"  {option.description or ''}".rstrip()))
+    choose = "Numbers" if question.multiple else "A number"
+    while True:
+        text = await keyboard.answer(f"  {f'{choose} or your own' if labels else 'Your'} answer (empty to decline): ")
+        if not (labels and re.fullmatch(r"\d+([ ,]+\d+)*", text)):
+            return [text] if text else []
+        chosen = list(dict.fromkeys(re.findall(r"\d+", text)))
+        if all(number in labels for number in chosen) and (question.multiple or len(chosen) == 1):
+            return [labels[number] for number in chosen]
+        screen.say(("dim", f"  {choose} from 1 to {len(labels)}, please."))

@@ -1,0 +1,286 @@
+"""One session as the user sees it. It outlives a connection, so that a dropped one can be made again."""
+
+import base64
+import sys
+import tempfile
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from itertools import cycle
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+import trio
+
+from hostler import protocol as p
+from hostler.client import Client
+from hostler.rpc import RpcError
+
+from . import approvals, slash
+from .errors import CtrlC, Failure
+from .screen import can_ask, is_terminal, screen
+from .transcript import Transcript, show_failure
+
+if TYPE_CHECKING:
+    from .keyboard import Keyboard
+
+_RECAP_TURNS = 3
+_NOBODY_TO_ASK = "Nobody is at a terminal to answer this."
+
+
+class Chat:
+    def __init__(self, session: p.Session, prompt: str | None, *, as_json: bool, remote: bool) -> None:
+        """With a `prompt` it runs that one turn."""
+        self.session_id = session.session_id
+        self.exit_code = 0
+        self.turns_ended = 0
+        self.interrupted = False
+        self._one_shot = prompt is not None
+        self._as_json = as_json
+        self._remote = remote
+        self._unattended = session.status == "stopped"
+        """No other window runs the session, so the approvals of its queued turns are ours to answer."""
+        self._seq = 0
+        self._unsent = (prompt, str(uuid4())) if prompt else None
+        """A prompt with its idempotency key, until the server has confirmed it."""
+        self._own_turn: str | None = None
+        self._open_turns: set[str] = set()
+        self._pending: dict[str, p.ApprovalRequested] = {}
+        self._held: deque[p.SessionEvent] = deque()
+        """What arrived while the user was typing."""
+        self._commands = list(slash.NAMES)
+        self._transcript = Transcript(in_chat=not self._one_shot)
+        self._keyboard: Keyboard | None = None
+        self._interrupt_sent = False
+
+    async def recap(self, client: Client) -> None:
+        """Catches up with a session that has a past, and shows its last turns."""
+        events = (await client.events_read(session_id=self.session_id, deltas=False, limit=300)).events
+        starts = [entry.seq for entry in events if isinstance(entry.event, p.UserMessage)][-_RECAP_TURNS:]
+        for entry in events:
+            self._track(entry)
+            if not (self._one_shot or self._as_json) and entry.seq >= min(starts, default=0):
+                self._transcript.show(entry.event)
+
+    async def run(self, client: Client) -> None:
+        """Returns when the turn or the chat has ended. After `Disconnected` it can be called with a new client."""
+        self._client = client
+        self._held.clear()
+        self._interrupt_sent = False
+        resumed = await client.session_resume(session_id=self.session_id, after_seq=self._seq)
+        if self._unattended or self._own_turn or not self._one_shot:
+            self._pending |= {request.approval_id: request for request in resumed.pending_approvals}
+        if self._one_shot:
+            await self._send()
+            await self._follow()
+            return
+        await self._catch_up(resumed.session.last_seq)
+        with self._keys().taken():
+            while True:
+                try:
+                    await self._send()
+                except (Failure, p.HostlerError, RpcError) as error:
+                    self._unsent = None
+                    screen.say(("red", str(error)))
+                await self._follow()
+                if not await self._read_prompt():
+                    return
+
+    async def interrupt(self) -> bool:
+        """False if no turn runs, or if that was tried already."""
+        if self._interrupt_sent or not self._busy:
+            return False
+        self._interrupt_sent, self.interrupted = True, self._one_shot
+        await self._client.turn_interrupt(
+            session_id=self.session_id, turn_id=self._own_turn if self._one_shot else None
+        )
+        return True
+
+    @property
+    def _busy(self) -> bool:
+        return self._own_turn in self._open_turns if self._one_shot else bool(self._open_turns)
+
+    def _keys(self) -> "Keyboard":
+        if self._keyboard is None:
+            from .keyboard import Keyboard  # Slow to import, and a script never needs it.
+
+            self._keyboard = Keyboard(self._commands)
+        return self._keyboard
+
+    async def _read_prompt(self) -> bool:
+        """False when the user leaves."""
+        screen.say()
+        warned = False
+        async with self._holding_events(until=self._is_news):
+            while not self._unsent:
+                try:
+                    text = await self._keys().prompt()
+                except EOFError:
+                    return False
+                except CtrlC:
+                    if warned:
+                        return False
+                    screen.say(("dim", "Press Ctrl-C again, or Ctrl-D, to leave."))
+                    warned = True
+                    continue
+                if text.strip() in slash.EXITS:
+                    return False
+                self._unsent = (text, str(uuid4())) if text.strip() else None
+        return True
+
+    def _is_news(self, entry: p.SessionEvent) -> bool:
+        return isinstance(entry.event, p.UserMessage | p.TurnStarted | p.Notice | p.ApprovalRequested)
+
+    async def _send(self) -> None:
+        if not self._unsent:
+            return
+        # A command is not sent again after a reconnect: a second /undo would take back another turn.
+        (text, key), self._unsent = self._unsent, None
+        if await slash.obey(self._client, self.session_id, text):
+            await self._catch_up((await self._client.session_read(session_id=self.session_id)).session.last_seq)
+            return
+        self._unsent = text, key
+        turn = await self._client.turn_start(
+            session_id=self.session_id, input=[p.TextInput(text=text)], idempotency_key=key
+        )
+        self._unsent, self._own_turn = None, turn.turn_id
+        await self._catch_up((await self._client.session_read(session_id=self.session_id)).session.last_seq)
+
+    async def _follow(self) -> None:
+        while self._busy or self._pending or self._held:
+            if self._pending and not self._interrupt_sent:
+                await self._answer(next(iter(self._pending.values())))
+                continue
+            async with trio.open_nursery() as tasks:
+                tasks.start_soon(self._show_progress)
+                if not self._one_shot:
+                    tasks.start_soon(self._watch_keys)
+                await self._take(await self._next())
+                while self._busy and (not self._pending or self._interrupt_sent):
+                    await self._take(await self._next())
+                tasks.cancel_scope.cancel()
+            self._interrupt_sent = self._interrupt_sent and self._busy
+        screen.end_line()
+
+    async def _watch_keys(self) -> None:
+        while True:
+            await self._keys().interruption()
+            if not await self.interrupt():
+                raise KeyboardInterrupt
+
+    async def _show_progress(self) -> None:
+        began = trio.current_time()
+        for frame in cycle("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏") if is_terminal(sys.stderr) and sys.stdout.isatty() else ():
+            await trio.sleep(0.2)
+            doing, key = ("Interrupting", "leaves") if self._interrupt_sent else ("Working", "interrupts")
+            screen.status(f"{frame} {doing}, {trio.current_time() - began:.0f} s. Ctrl-C {key}.")
+
+    async def _answer(self, request: p.ApprovalRequested) -> None:
+        def settles(entry: p.SessionEvent) -> bool:
+            return isinstance(entry.event, p.ApprovalResolved) and entry.event.approval_id == request.approval_id
+
+        answer: approvals.Answer | None = None
+        self._transcript.show_request(request)
+        if can_ask():
+            stop = False
+            async with self._holding_events(until=settles):
+                try:
+                    answer = await approvals.ask(self._keys(), request)
+                except (CtrlC, EOFError):
+                    stop = True
+            if stop and self._busy:
+                await self.interrupt()
+            elif stop:
+                answer = "deny", None, None
+        else:
+            screen.say(("yellow", "  There is no terminal to ask on, so this is denied."))
+            answer = "deny", _NOBODY_TO_ASK, None
+        if answer:
+            decision, message, answers = answer
+            try:
+                await self._client.approval_respond(
+                    session_id=self.session_id,
+                    approval_id=request.approval_id,
+                    decision=decision,
+                    message=message,
+                    answers=answers,
+                )
+            except p.HostlerError as error:
+                if error.data.type != "already_resolved":
+                    raise
+        del self._pending[request.approval_id]
+
+    @asynccontextmanager
+    async def _holding_events(self, until: Callable[[p.SessionEvent], bool]) -> AsyncIterator[None]:
+        """Keeps events off the screen while the user types. One for which `until` is true cancels the block."""
+
+        async def hold() -> None:
+            done = any(map(until, self._held))
+            while not done:
+                self._held.append(await self._receive())
+                done = until(self._held[-1])
+            tasks.cancel_scope.cancel()
+
+        async with trio.open_nursery() as tasks:
+            tasks.start_soon(hold)
+            yield
+            tasks.cancel_scope.cancel()
+
+    async def _catch_up(self, seq: int) -> None:
+        while self._seq < seq:
+            await self._take(await self._next())
+
+    async def _next(self) -> p.SessionEvent:
+        return self._held.popleft() if self._held else await self._receive()
+
+    async def _receive(self) -> p.SessionEvent:
+        while True:
+            notification = await anext(self._client.notifications)
+            if isinstance(notification, p.SessionEvent) and notification.session_id == self.session_id:
+                return notification
+
+    def _track(self, entry: p.SessionEvent) -> None:
+        self._seq = entry.seq
+        if isinstance(entry.event, p.TurnCompleted):
+            self._open_turns.discard(entry.turn_id or "")
+        elif entry.turn_id:
+            self._open_turns.add(entry.turn_id)
+        elif isinstance(entry.event, p.ProviderStarted):
+            own = [f"/{command.name}" for command in entry.event.commands or ()]
+            self._commands[:] = dict.fromkeys(slash.NAMES + own)
+
+    async def _take(self, entry: p.SessionEvent) -> None:
+        if entry.seq <= self._seq:
+            return
+        event, is_own = entry.event, entry.turn_id in (None, self._own_turn)
+        if isinstance(event, p.FileMade) and self._remote and not self._as_json:
+            event = await self._download(event)
+        was_typed_here = is_own and isinstance(event, p.UserMessage) and entry.turn_id not in self._open_turns
+        self._track(entry)
+        match event:
+            case p.ApprovalRequested() if is_own or self._unattended or not self._one_shot:
+                self._pending[event.approval_id] = event
+            case p.ApprovalResolved():
+                self._pending.pop(event.approval_id, None)
+            case p.TurnCompleted():
+                self.turns_ended += 1
+                if self._one_shot and is_own and event.status != "completed":
+                    self.exit_code = 1
+        if self._one_shot and not is_own:
+            return
+        if self._as_json:
+            screen.json(entry.to_wire(), indent=None)
+            if isinstance(event, p.TurnCompleted) and event.error:
+                show_failure(event.error)
+        elif not was_typed_here:
+            self._transcript.show(event)
+
+    async def _download(self, made: p.FileMade) -> p.FileMade:
+        try:
+            file = await self._client.file_read(session_id=self.session_id, path=made.path)
+        except p.HostlerError as error:
+            return p.FileMade(path=f"{made.path} (on the server. {error})")
+        copy = Path(tempfile.mkdtemp(prefix="hostler-")) / PurePosixPath(made.path).name
+        copy.write_bytes(base64.b64decode(file.data))
+        return p.FileMade(path=str(copy))

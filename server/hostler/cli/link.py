@@ -1,0 +1,78 @@
+"""The way to a server: this installation's, or the one that `--server` starts."""
+
+import argparse
+import os
+import shlex
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from hostler import protocol as p
+from hostler.client import Client, Disconnected, connect
+from hostler.rpc import RpcError
+
+from .errors import Failure, first
+from .options import add_home, home_of
+
+
+class Lost(Failure):
+    """The server did not start, or has gone."""
+
+
+def add_server(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_mutually_exclusive_group()
+    add_home(group)
+    group.add_argument(
+        "--server", metavar="COMMAND", type=_command, help="a server elsewhere, such as 'ssh host hostler serve'"
+    )
+
+
+def add_json(parser: argparse.ArgumentParser, what: str = "the result as JSON") -> None:
+    parser.add_argument("--json", action="store_true", help=f"print {what}")
+
+
+def _command(text: str) -> list[str]:
+    try:
+        command = shlex.split(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error).lower()) from None
+    if not command:
+        raise argparse.ArgumentTypeError("the command is empty")
+    return command
+
+
+def server_path(args: argparse.Namespace, path: str) -> str:
+    """A path for the server. Only a local one can share our `~` and our current folder."""
+    if getattr(args, "server", None) and path != ".":
+        if not path.startswith("/"):
+            raise Failure(f"With --server a path is the server's, so it must be absolute: {path}")
+        return os.path.normpath(path)
+    try:
+        return os.path.realpath(Path(path).expanduser())
+    except FileNotFoundError:
+        raise Failure("The current folder no longer exists.") from None
+    except RuntimeError:
+        raise Failure(f"Cannot expand the ~ in {path}.") from None
+
+
+@asynccontextmanager
+async def connected(args: argparse.Namespace) -> AsyncIterator[Client]:
+    """A client whose errors are Failures."""
+    command = getattr(args, "server", None)
+    env = {"HOSTLER_LOG": "error", **os.environ}
+    try:
+        async with connect(command, home=None if command else home_of(args), env=env) as client:
+            yield client
+    except Exception as error:
+        match cause := first(error):
+            case Disconnected():
+                raise Lost(f"No server: {cause}") from None
+            case p.HostlerError() | RpcError():
+                raise Failure(cause.message) from None
+            case ValidationError():
+                raise Failure(p.describe(p.problems_of(cause, None))) from None
+            case UnicodeEncodeError():
+                raise Failure("An argument or the current folder's name is not UTF-8.") from None
+        raise cause from None

@@ -1,0 +1,48 @@
+"""`hostler open`."""
+
+import argparse
+import os
+import shlex
+import signal
+
+import trio
+
+from hostler import protocol as p
+
+from .errors import Failure
+from .link import add_json, connected, server_path
+from .lookup import find_session, last_session
+from .options import add_home
+from .screen import can_ask, screen
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("session", nargs="?", metavar="SESSION", help="its id (default: the last one in this folder)")
+    add_json(parser, "the command, its environment and its folder, and do not run it")
+    add_home(parser)
+    parser.set_defaults(action=main)
+
+
+def main(args: argparse.Namespace) -> None:
+    if not (args.json or can_ask()):
+        raise Failure("The provider's UI needs a terminal. With --json you get its command instead.")
+    launch = trio.run(_launch, args)
+    if args.json:
+        screen.json(launch.to_wire())
+        return
+    env = {name: value for name, value in os.environ.items() if name not in (launch.unset_env or ())}
+    try:
+        os.chdir(launch.cwd)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the UI's commands would inherit that.
+        os.execvpe(launch.argv[0], launch.argv, env | {"PWD": launch.cwd} | launch.env)
+    except OSError as error:
+        raise Failure(f"Cannot run {shlex.quote(launch.argv[0])} in {launch.cwd}: {error.strerror}.") from None
+
+
+async def _launch(args: argparse.Namespace) -> p.SessionLaunchResult:
+    async with connected(args) as client:
+        if args.session is None:
+            session = await last_session(client, workspace=server_path(args, "."))
+        else:
+            session = await find_session(client, args.session)
+        return await client.session_launch(session_id=session.session_id)

@@ -1,0 +1,119 @@
+"""All that the commands print. No text from a model, a file or a server reaches the terminal as a control code."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from typing import Any, Literal, TextIO
+
+Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
+Span = str | tuple[Style, str]
+
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_LINE_END_RETURNS = re.compile(r"\r+(?=\n|\Z)")
+# Control codes but tab and line breaks, and the marks that reorder text.
+_HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def visible(text: str) -> str:
+    """Spells control codes out. Dropping them could hide a part of a command that the user is about to allow."""
+    return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], _LINE_END_RETURNS.sub("", text))
+
+
+def one_line(text: str, width: int = 200) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _styled(stream: TextIO, spans: Sequence[Span]) -> str:
+    colour = is_terminal(stream) and not os.environ.get("NO_COLOR")
+    parts = (("", span) if isinstance(span, str) else span for span in spans)
+    return "".join(
+        f"\x1b[{_CODES[style]}m{visible(text)}\x1b[0m" if colour and style else visible(text) for style, text in parts
+    )
+
+
+class Screen:
+    """Results go to stdout, and all that is said about them goes to stderr."""
+
+    def __init__(self) -> None:
+        self._mid_line: TextIO | None = None
+        self._has_status = False
+
+    def out(self, *spans: Span) -> None:
+        self._line(sys.stdout, spans)
+
+    def say(self, *spans: Span) -> None:
+        self._line(sys.stderr, spans)
+
+    def stream(self, to: TextIO, span: Span) -> None:
+        """Writes text that may stop in the middle of a line."""
+        if text := visible(span if isinstance(span, str) else span[1]):
+            if self._mid_line is not to:
+                self.end_line()
+            self._write(to, _styled(to, [span]))
+            self._mid_line = None if text.endswith("\n") else to
+
+    def end_line(self) -> None:
+        self.status("")
+        if to := self._mid_line:
+            self._mid_line = None
+            self._write(to, "\n")
+
+    def status(self, text: str) -> None:
+        """Shows a line on a terminal until something else is written."""
+        if not self._mid_line and is_terminal(sys.stderr) and (text or self._has_status):
+            fitting = text[: shutil.get_terminal_size().columns - 1]
+            sys.stderr.write("\r\x1b[K" + (text and _styled(sys.stderr, [("dim", fitting)])))
+            sys.stderr.flush()
+            self._has_status = bool(text)
+
+    def json(self, value: Any, indent: int | None = 2) -> None:
+        self._write(sys.stdout, json.dumps(value, indent=indent) + "\n")
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        cells = [[visible(one_line(cell)) for cell in row] for row in (header, *rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        for number, row in enumerate(cells):
+            self.out(("" if number else "bold", "  ".join(map(str.ljust, row, widths)).rstrip()))
+
+    def _line(self, to: TextIO, spans: Sequence[Span]) -> None:
+        self.end_line()
+        self._write(to, _styled(to, spans) + "\n")
+
+    def _write(self, to: TextIO, text: str) -> None:
+        self.status("")
+        to.write(text)
+        to.flush()
+
+
+screen = Screen()
+
+
+def ask(question: str) -> str:
+    """One plain line from the terminal."""
+    screen.end_line()
+    sys.stderr.write(visible(question))
+    sys.stderr.flush()
+    if not (line := sys.stdin.readline()):
+        screen.say()
+        raise KeyboardInterrupt
+    return line.strip()
+
+
+def confirm(question: str) -> bool:
+    return ask(f"{question} [y/N] ").lower() in ("y", "yes")

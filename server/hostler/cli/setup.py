@@ -1,0 +1,108 @@
+"""`hostler setup`."""
+
+import argparse
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+import trio
+
+from hostler import protocol as p
+from hostler.client import Client
+
+from .default import default_provider, save_default_provider
+from .errors import Failure
+from .link import connected
+from .lookup import is_folders_own
+from .options import add_home, home_of
+from .providers import look, named, state_of
+from .screen import ask, can_ask, confirm, count, screen
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-p", "--provider", metavar="P", help="choose this one, with no menu")
+    parser.add_argument("-y", "--yes", action="store_true", help="run its install and login commands without asking")
+    add_home(parser)
+    parser.set_defaults(action=main)
+
+
+async def main(args: argparse.Namespace) -> None:
+    if not (args.provider or can_ask()):
+        raise Failure("There is no terminal to ask on. Give --provider, and --yes to let it install and log in.")
+    async with connected(args) as client:
+        await set_up(client, home_of(args), args.provider, agreed=args.yes)
+    screen.say("Start with: ", ("bold", "hostler run"))
+
+
+async def set_up(client: Client, home: Path, name: str | None, *, agreed: bool) -> None:
+    """Saves the default once it can run."""
+    providers = await look(client)
+    if name:
+        info = named(providers, name)
+        if problems := await _missing_options(client, info):
+            raise Failure(f"{info.name} needs options, so use `hostler agent create`. {p.describe(problems)}")
+    else:
+        info = _choose([info for info in providers if not await _missing_options(client, info)])
+    if not info.installed and info.install_command:
+        await _run(f"{info.title} is not installed.", info.install_command, agreed)
+        info = named(await look(client), info.name)
+    if info.auth and not info.auth.logged_in and info.login_command:
+        await _run(f"{info.title} is not logged in.", info.login_command, agreed)
+        info = named(await look(client), info.name)
+    if info.problem:
+        raise Failure(info.problem)
+    try:
+        before = default_provider(home)
+    except Failure:
+        before = None
+    save_default_provider(home, info.name)
+    login = f" It uses: {info.auth.source}" if info.auth else ""
+    screen.say(("green", f"{info.title} is ready, and is now the default."), login)
+    await _move_folder_agents(client, before, info.name)
+
+
+async def _missing_options(client: Client, info: p.ProviderInfo) -> list[p.Problem]:
+    config = p.AgentConfig(workspace=client.info.home, provider=info.name)
+    return (await client.config_validate(config=config)).problems
+
+
+def _choose(providers: Sequence[p.ProviderInfo]) -> p.ProviderInfo:
+    # Those that can run come first, and among them those with an agent CLI behind them.
+    providers = sorted(providers, key=lambda info: (not info.install_command, not info.installed, bool(info.problem)))
+    screen.say(("bold", "Which agent should hostler run?"))
+    for number, info in enumerate(providers, 1):
+        screen.say(("cyan", f"  {number}. "), f"{info.name:10}{info.title}: ", state_of(info))
+    choices = {key: info for number, info in enumerate(providers, 1) for key in (str(number), info.name)}
+    while (answer := ask("Number or name [1]: ").lower() or "1") not in choices:
+        screen.say(f"Type a number from 1 to {len(providers)}.")
+    return choices[answer]
+
+
+async def _run(reason: str, command: list[str], agreed: bool) -> None:
+    shown = f"`{shlex.join(command)}`"
+    if agreed:
+        screen.say(f"{reason} Running {shown}.")
+    elif not can_ask():
+        raise Failure(f"{reason} Run {shown}, or add --yes to have it run.")
+    elif not confirm(f"{reason} Run {shown}?"):
+        raise Failure(f"Nothing was changed. Run {shown} when you are ready, then `hostler setup` again.")
+    try:
+        await trio.run_process(command, stdin=None)
+    except OSError as error:
+        raise Failure(f"Cannot run {shown}: {error.strerror}. Is {command[0]} installed?") from None
+    except subprocess.CalledProcessError as error:
+        raise Failure(f"{shown} exited with code {error.returncode}.") from None
+
+
+async def _move_folder_agents(client: Client, before: str | None, after: str) -> None:
+    """The agents that `hostler run` made follow the default, until the user chooses something for one."""
+    moved = 0
+    for agent in (await client.agent_list()).agents:
+        config = agent.config
+        plain = not (config.model or config.endpoint or config.custom_args or len(config.provider_config or ()) > 1)
+        if is_folders_own(agent) and plain and config.provider != after and before in (None, config.provider):
+            await client.config_update(agent_id=agent.agent_id, patch={"provider": after})
+            moved += 1
+    if moved:
+        screen.say(f"Moved {count(moved, 'agent')} of `hostler run` to it.")

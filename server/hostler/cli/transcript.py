@@ -1,0 +1,191 @@
+"""Shows a session's events to a person."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from hostler import protocol as p
+
+from .screen import Span, Style, count, one_line, screen
+
+_OUTPUT_LINES = 8
+_DIFF_LINES = 40
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
+_STEP_MARKS = {"completed": "[x]", "in_progress": "[>]"}
+_DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
+_DECISIONS = {"allow": "Allowed", "allow_session": "Allowed for this session", "deny": "Denied"}
+
+
+def local_time(time: str) -> str:
+    return datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+def diff_lines(change: p.FileChange) -> Iterator[Span]:
+    in_hunk = False
+    for line in change.diff.removesuffix("\n").split("\n"):
+        in_hunk = in_hunk or line.startswith("@@")
+        yield _DIFF_STYLES.get(line[:1], "") if in_hunk else "bold", line
+
+
+def show_changes(changes: Sequence[p.FileChange], most: int | None = None) -> None:
+    for change in changes:
+        lines = list(diff_lines(change))
+        hunks = next((number for number, line in enumerate(lines) if line[1].startswith("@@")), 0)
+        screen.say("  ", ("bold", change.path), ("dim", f" ({change.kind})"))
+        for line in lines[hunks:][:most]:
+            screen.say("  ", line)
+        if most and (rest := len(lines) - hunks - most) > 0:
+            screen.say(("dim", f"  … {count(rest, 'more line')}"))
+
+
+def show_failure(error: p.TurnError) -> None:
+    screen.say(("red", f"The turn failed ({error.kind}): "), error.message)
+    if error.resets_at:
+        screen.say(f"The limit resets at {local_time(error.resets_at)}.")
+    for line in (error.stderr_tail or "").splitlines()[-_OUTPUT_LINES:]:
+        screen.say(("dim", f"  {_COLOURS.sub('', line)}"))
+    if error.kind == "auth":
+        screen.say("`hostler doctor` shows which login is used, and how to log in.")
+
+
+class Transcript:
+    def __init__(self, in_chat: bool) -> None:
+        self._in_chat = in_chat
+        self._streaming: dict[str, int] = {}
+        """By item: the characters of a message that have been shown."""
+        self._tools: dict[str, p.ToolStarted] = {}
+        self._last_tool: str | None = None
+        self._output: dict[str, _Output] = {}
+        self._approved_changes: list[p.FileChange] | None = None
+        self._limits = p.LimitsUpdated()
+
+    def show(self, event: p.Event) -> None:
+        match event:
+            case p.UserMessage():
+                parts = (part.text if isinstance(part, p.TextInput) else f"[{part.type}]" for part in event.input)
+                screen.say(("cyan", "> "), one_line(" ".join(parts), 400))
+            case p.MessageDelta() | p.ReasoningDelta():
+                self._streaming[event.item_id] = self._streaming.get(event.item_id, 0) + len(event.text)
+                self._text(event, event.text)
+            case p.MessageCompleted() | p.ReasoningCompleted():
+                self._text(event, event.text[self._streaming.pop(event.item_id, 0) :])
+                screen.end_line()
+            case p.ToolStarted():
+                self._tools[event.item_id], self._output[event.item_id] = event, _Output()
+                self._heading(event.item_id)
+            case p.ToolOutput() if event.item_id in self._tools:
+                self._lines(event.item_id, self._output[event.item_id].add(event.text))
+            case p.ToolCompleted() if event.item_id in self._tools:
+                self._tool_completed(event)
+            case p.PlanUpdated():
+                screen.say(("cyan", "• "), ("bold", "Plan"))
+                for step in event.steps:
+                    style: Style = "" if step.status == "in_progress" else "dim"
+                    screen.say((style, f"  {_STEP_MARKS.get(step.status, '[ ]')} {step.text}"))
+                self._last_tool = None
+            case p.ApprovalResolved() if event.decision in _DECISIONS:
+                screen.say(("dim", f"  {_DECISIONS[event.decision]}."))
+            case p.FileMade():
+                screen.say(("cyan", "• "), ("bold", "File "), event.path)
+            case p.Notice():
+                screen.say(("yellow", f"! {event.message}"))
+            case p.LimitsUpdated():
+                self._limits = self._limits.model_copy(update={k: v for k, v in event if v is not None})
+            case p.TurnCompleted():
+                self._turn_completed(event)
+
+    def show_request(self, request: p.ApprovalRequested) -> None:
+        screen.say(("yellow", "? "), ("bold", request.title))
+        if request.command and request.command not in request.title:
+            screen.say("  $ ", request.command)
+        if request.detail:
+            screen.say("  ", request.detail.replace("\n", "\n  "))
+        show_changes(request.changes or ())
+        self._approved_changes = request.changes
+
+    def _text(self, event: p.Event, text: str) -> None:
+        self._last_tool = None
+        if event.type.startswith("reasoning"):
+            screen.stream(sys.stderr, ("dim", text))
+        else:
+            screen.stream(sys.stdout, text)
+
+    def _heading(self, item_id: str) -> None:
+        """Tools run side by side, so a title is repeated when other lines came between it and its output."""
+        if self._last_tool != item_id:
+            tool, self._last_tool = self._tools[item_id], item_id
+            mark = "  " * bool(tool.parent_item_id) + ("$ " if tool.kind == "command" else "• ")
+            screen.say(("cyan", mark), ("bold", one_line(tool.title)))
+
+    def _lines(self, item_id: str, lines: Sequence[str], style: Style = "dim") -> None:
+        for line in lines:
+            self._heading(item_id)
+            screen.say((style, f"  {line}"))
+
+    def _tool_completed(self, event: p.ToolCompleted) -> None:
+        output = self._output.pop(event.item_id)
+        is_dull = self._tools[event.item_id].kind in ("read", "edit") and event.status == "completed"
+        if output.is_empty and not is_dull:
+            self._lines(event.item_id, output.add(event.output or ""))
+        self._lines(event.item_id, output.end())
+        if event.changes and event.changes != self._approved_changes:
+            self._heading(event.item_id)
+            show_changes(event.changes, _DIFF_LINES)
+        if event.status in ("failed", "interrupted"):
+            self._lines(event.item_id, [f"exit code {event.exit_code}" if event.exit_code else event.status], "red")
+        del self._tools[event.item_id]
+
+    def _turn_completed(self, event: p.TurnCompleted) -> None:
+        self._approved_changes = None
+        if event.error:
+            show_failure(event.error)
+        elif event.status == "interrupted":
+            screen.say(("yellow", "Interrupted."))
+        if facts := " · ".join(self._facts(event)):
+            screen.say(("dim", facts))
+
+    def _facts(self, event: p.TurnCompleted) -> Iterator[str]:
+        if event.changed_paths:
+            yield f"{count(len(event.changed_paths), 'file')} changed" + " (/diff, /undo)" * self._in_chat
+        if not self._in_chat:
+            return
+        if (usage := event.usage) and usage.input_tokens + usage.output_tokens:
+            yield f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+            if usage.cost_usd:
+                yield f"${usage.cost_usd:.3f}"
+        if self._limits.context_used and self._limits.context_window:
+            yield f"context {self._limits.context_used / self._limits.context_window:.0%}"
+        for quota in self._limits.quotas or ():
+            if quota.used_percent >= 75:
+                yield f"{quota.name} quota {quota.used_percent:.0f}%"
+
+
+class _Output:
+    """A tool's output, cut to its first lines as they come and its last ones when it ends."""
+
+    _WIDTH = 200
+
+    def __init__(self) -> None:
+        self.is_empty = True
+        self._unfinished = ""
+        self._seen = 0
+        self._last: list[str] = []
+
+    def add(self, text: str) -> list[str]:
+        self.is_empty = self.is_empty and not text
+        *lines, unfinished = (self._unfinished + text).split("\n")
+        self._unfinished = unfinished[: 10 * self._WIDTH]
+        room = max(0, _OUTPUT_LINES // 2 - self._seen)
+        self._seen += len(lines)
+        self._last = (self._last + lines[room:])[-_OUTPUT_LINES // 2 :]
+        return list(map(self._tidy, lines[:room]))
+
+    def end(self) -> list[str]:
+        first = self.add("\n") if self._unfinished else []
+        skipped = self._seen - _OUTPUT_LINES
+        return [*first, *[f"… {count(skipped, 'more line')}"] * (skipped > 0), *map(self._tidy, self._last)]
+
+    def _tidy(self, line: str) -> str:
+        line = _COLOURS.sub("", line).rstrip().rpartition("\r")[2]  # A progress bar's last state.
+        return line if len(line) <= self._WIDTH else line[: self._WIDTH] + "…"
