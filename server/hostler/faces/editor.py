@@ -1,0 +1,144 @@
+"""What the faces for editors share: a client of the native methods that lives inside the server."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import trio
+
+from hostler import protocol as p
+from hostler.agents import environment
+from hostler.rpc import RpcError
+
+from .connection import Connection
+from .native import Native
+
+log = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+
+
+class Option(NamedTuple):
+    label: str
+    decision: p.Decision
+
+
+Choose = Callable[[str, list[Option]], Awaitable[Option | None]]
+"""Shows a title and options to the user. None is a dismissal."""
+
+
+class Listener(Protocol):
+    def take(self, entry: p.SessionEvent) -> None: ...
+
+
+class Editor:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.home = connection.sessions.home
+        self.native = Native(connection.sessions, connection.feeds(self._deliver), connection.dispatcher.stop_reading)
+        self.listeners: dict[str, Listener] = {}
+        self._asking: dict[str, trio.CancelScope] = {}
+
+    async def spawn(self, folder: str, settings: Json) -> p.Session:
+        """`settings` is a config without its workspace, or `agent` (a name or an id) and an override."""
+        fields = {name: value for name, value in settings.items() if value is not None}
+        if "agent" in fields:
+            agent = self.find_agent(fields.pop("agent"))
+            check_folder(folder, agent.config.workspace)
+            params = {"agent_id": agent.agent_id, "override": fields or None}
+        else:
+            params = {"config": fields | {"workspace": folder}}
+        return (await self.native.session_spawn(p.SessionSpawnParams.model_validate(params))).session
+
+    def find_agent(self, name: object) -> p.Agent:
+        agents = self.home.agents.list()
+        found = [one for one in agents if one.agent_id == name] or [one for one in agents if one.config.name == name]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            ids = ", ".join(agent.agent_id for agent in found)
+            raise p.HostlerError("conflict", f"Several agents are named {name}. Give one of their ids: {ids}.")
+        raise p.HostlerError("not_found", f"There is no agent {name}. `hostler agent list` shows those that exist.")
+
+    async def read(self, session_id: str) -> p.SessionReadResult:
+        return await self.native.session_read(p.SessionParams(session_id=session_id))
+
+    def providers(self, agent_id: str) -> dict[str, str]:
+        """The title of each provider that this agent can switch to. No CLI is run to find out."""
+        config, titles = self.home.agents.read(agent_id).config, {}
+        for name in self.home.registry.names:
+            with suppress(p.HostlerError):
+                choice = self.home.agents.resolve(config, p.ProviderChoice(provider=name))
+                choice.provider.executable(choice.config, environment(config))
+                titles[name] = choice.provider.title
+        return titles
+
+    async def switch(self, session_id: str, choice: str) -> p.Session:
+        """`choice` is `provider` or `provider/model`."""
+        provider, _, model = choice.partition("/")
+        before = (await self.read(session_id)).session
+        kept = before.override.to_wire() if before.override and before.override.provider == provider else {}
+        override = kept | {"provider": provider, "model": model or None}
+        params = p.SessionSwitchParams.model_validate({"session_id": session_id, "override": override})
+        return (await self.native.session_switch(params)).session
+
+    def ask(self, session_id: str, request: p.ApprovalRequested, choose: Choose) -> None:
+        """Puts an approval to the user, until it is resolved here or anywhere else."""
+        if request.approval_id not in self._asking:
+            scope = self._asking[request.approval_id] = trio.CancelScope()
+            self.connection.tasks.start_soon(self._ask, session_id, request, choose, scope)
+
+    async def _ask(
+        self, session_id: str, request: p.ApprovalRequested, choose: Choose, scope: trio.CancelScope
+    ) -> None:
+        response = p.ApprovalRespondParams(session_id=session_id, approval_id=request.approval_id, decision="deny")
+        with scope:
+            try:
+                response = response.model_copy(update=await _decide(request, choose))
+            except RpcError as error:
+                log.debug("The client did not show an approval: %s", error)
+            # The turn of an editor that has left is interrupted. A denial would let it go on.
+            if not self.connection.client_left:
+                with suppress(p.HostlerError):
+                    await self.native.approval_respond(response)
+        del self._asking[request.approval_id]
+
+    def _deliver(self, method: str, params: str) -> None:
+        entry = p.SessionEvent.model_validate_json(params, context=p.AS_CLIENT)
+        if entry.event.type == "approval_resolved" and (scope := self._asking.get(entry.event.approval_id)):
+            scope.cancel()
+        if listener := self.listeners.get(entry.session_id):
+            listener.take(entry)
+
+
+async def _decide(request: p.ApprovalRequested, choose: Choose) -> Json:
+    """What the user makes of a denial."""
+    if not request.questions:
+        options = [Option("Allow", "allow"), Option("Allow for this session", "allow_session"), Option("Deny", "deny")]
+        if request.kind in ("plan", "question"):
+            del options[1]
+        chosen = await choose(request.title, options)
+        return {"decision": chosen.decision} if chosen else {}
+    if not all(question.options for question in request.questions):
+        return {"message": "The user's editor can only pick among options. Ask in your reply instead."}
+    answers = {}
+    for question in request.questions:
+        options = [Option(option.label, "allow") for option in question.options]
+        chosen = await choose(question.text, [*options, Option("Do not answer", "deny")])
+        if chosen is None or chosen.decision == "deny":
+            return {}
+        answers[question.id] = [chosen.label]
+    return {"decision": "allow", "answers": answers}
+
+
+def check_folder(folder: str, workspace: str) -> None:
+    """An agent must not edit one project while the editor shows another."""
+    here, there = Path(folder).resolve(), Path(workspace).resolve()
+    if not (here.is_relative_to(there) or there.is_relative_to(here)):
+        raise p.HostlerError("conflict", f"That agent works in {workspace}, but the editor is in {folder}.")
+
+
+def choice_of(session: p.Session) -> str:
+    return f"{session.provider}/{session.model}" if session.model else session.provider

@@ -1,0 +1,195 @@
+"""The commands of `workspace/executeCommand`, and the code actions that offer them."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+from typing import Any
+
+from lsprotocol import types
+from pydantic import ValidationError
+
+from hostler import protocol as p
+from hostler.rpc import RpcError
+from hostler.sessions.prompts import is_clear
+
+from ..editor import Editor, Json, check_folder, choice_of
+from .conversation import Conversation, Conversations
+from .documents import Documents, touching
+from .window import Window, one_line
+from .wire import invalid_params, structure, unstructure
+
+ACTION_KINDS = ["quickfix", "source.hostler"]
+
+_EXPLAIN = "Explain the attached code. Change no file."
+_FIX = "Fix the attached diagnostics."
+_OBEY = "Do what the selected text of the attached file asks for."
+_RECENT_SESSIONS = 10
+
+
+class Arguments(p.Model):
+    uri: str | None = None
+    range: Json | None = None
+    diagnostics: list[Json] | None = None
+    prompt: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    session_id: str | None = None
+    choice: tuple[int, int] | None = None
+
+
+class Commands:
+    def __init__(self, editor: Editor, window: Window, documents: Documents, conversations: Conversations) -> None:
+        self._editor = editor
+        self._window = window
+        self._documents = documents
+        self._conversations = conversations
+        # Each with the field that a bare string stands for.
+        self.table: dict[str, tuple[Callable[[str, Arguments], Awaitable[Json | None]], str]] = {
+            "hostler.ask": (self._ask, "prompt"),
+            "hostler.explain": (partial(self._ask_about, _EXPLAIN), "uri"),
+            "hostler.fix": (partial(self._ask_about, _FIX), "uri"),
+            "hostler.interrupt": (self._interrupt, "uri"),
+            "hostler.switch": (self._switch, "provider"),
+            "hostler.new": (self._new, "uri"),
+            "hostler.resume": (self._resume, "session_id"),
+            "hostler.revert": (self._revert, "uri"),
+            "hostler.choose": (self._choose, "choice"),
+        }
+
+    def actions(self, params: types.CodeActionParams) -> Iterator[types.CodeAction]:
+        """Editors ask at every move of the cursor, so this reads only memory."""
+        for number, choice in self._window.choices.items():
+            for index, label in enumerate(choice.labels):
+                yield _action(f"{label}: {one_line(choice.title)}", "choose", {"choice": [number, index]})
+        here = {"uri": params.text_document.uri}
+        if any(conversation.turns for conversation in self._conversations.by_id.values()):
+            yield _action("Interrupt", "interrupt", here)
+        diagnostics = touching(params.context.diagnostics, params.range)
+        for diagnostic in diagnostics:
+            about = here | {"range": unstructure(diagnostic.range), "diagnostics": [unstructure(diagnostic)]}
+            action = _action(f"Fix: {one_line(diagnostic.message)}", "fix", about)
+            action.kind, action.diagnostics = types.CodeActionKind.QuickFix, [diagnostic]
+            yield action
+        selected = params.range.start != params.range.end
+        if not selected and params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
+            return  # It would light a bulb on every line.
+        about = here | {"range": unstructure(params.range), "diagnostics": list(map(unstructure, diagnostics))}
+        yield _action("Explain", "explain", about)
+        if selected:
+            yield _action("Do what the selection says", "ask", about | {"prompt": _OBEY})
+        yield _action("Revert the last turn", "revert", here)
+        yield _action("Switch provider", "switch", here)
+        yield _action("Start a new session", "new", here)
+        yield _action("Resume a session", "resume", here)
+
+    async def execute(self, params: types.ExecuteCommandParams) -> Json | None:
+        if params.command not in self.table:
+            raise invalid_params(f"Unknown command: {params.command:.100}. There are: {', '.join(self.table)}.")
+        command, bare_field = self.table[params.command]
+        raw: Any = {}
+        match params.arguments:
+            case [str(value)]:
+                raw = {bare_field: value}
+            case [dict(fields)]:
+                raw = fields
+            case [_, *_] if params.arguments != [[]]:  # Lua has one value for {} and [].
+                raise invalid_params("A command takes one argument: an object or a string.")
+        try:
+            arguments = Arguments.model_validate(raw, extra="forbid")
+        except ValidationError as error:
+            raise invalid_params(p.describe(p.problems_of(error, raw))) from None
+        return await command(self._documents.folder_of(arguments.uri), arguments)
+
+    async def _ask(self, folder: str, arguments: Arguments) -> Json:
+        if not (arguments.prompt or "").strip():
+            raise invalid_params("hostler.ask needs a prompt.")
+        input: list[p.Input] = [p.TextInput(text=arguments.prompt or "")]
+        # With an attachment it would be no command to hostler.
+        if arguments.uri and not is_clear(input):
+            range = None if arguments.range is None else structure(arguments.range, types.Range)
+            if range and range.end < range.start:
+                range = types.Range(range.end, range.start)
+            diagnostics = [structure(each, types.Diagnostic) for each in arguments.diagnostics or ()]
+            input += self._documents.attach(arguments.uri, range, touching(diagnostics, range))
+        conversation = await self._conversations.get(folder)
+        return {"session_id": conversation.id, "turn_id": await conversation.prompt(input)}
+
+    async def _ask_about(self, prompt: str, folder: str, arguments: Arguments) -> Json:
+        if not arguments.uri:
+            raise invalid_params("This command needs a uri.")
+        return await self._ask(folder, arguments.model_copy(update={"prompt": arguments.prompt or prompt}))
+
+    async def _interrupt(self, folder: str, arguments: Arguments) -> None:
+        if conversation := await self._conversations.find(folder):
+            await conversation.interrupt()
+
+    async def _new(self, folder: str, arguments: Arguments) -> Json:
+        conversation = await self._conversations.begin(folder)
+        return await self._confirm(conversation, "Started a new session with")
+
+    async def _switch(self, folder: str, arguments: Arguments) -> Json | None:
+        conversation = await self._conversations.get(folder)
+        session = (await self._editor.read(conversation.id)).session
+        if arguments.provider or arguments.model:
+            choice = "/".join(filter(None, (arguments.provider or session.provider, arguments.model)))
+            await self._editor.switch(conversation.id, choice)
+            return await self._confirm(conversation, "Going on with")
+        offers = {title: Arguments(provider=name) for name, title in self._editor.providers(session.agent_id).items()}
+        self._offer(f"Switch from {choice_of(session)} to", offers, partial(self._switch, folder))
+        return None
+
+    async def _resume(self, folder: str, arguments: Arguments) -> Json | None:
+        if arguments.session_id:
+            check_folder(folder, (await self._editor.read(arguments.session_id)).session.workspace)
+            conversation = await self._conversations.resume(folder, arguments.session_id)
+            return await self._confirm(conversation, "Resumed the session with")
+        page = await self._editor.native.session_list(p.SessionListParams(workspace=folder))
+        sessions = [session for session in page.sessions if session.title][:_RECENT_SESSIONS]
+        if not sessions:
+            raise p.HostlerError("not_found", f"{folder} has no session to resume.")
+        offers = {f"{one.title} ({one.session_id[:8]})": Arguments(session_id=one.session_id) for one in sessions}
+        self._offer("Resume", offers, partial(self._resume, folder))
+        return None
+
+    async def _revert(self, folder: str, arguments: Arguments) -> Json:
+        store, conversation = self._editor.home.store, await self._conversations.find(folder)
+        turn = conversation and next(store.turns.started_after(store.sessions.get(conversation.id), 0), None)
+        if not conversation or not turn:
+            raise p.HostlerError("not_found", "There is no turn to revert.")
+        reverted = await self._editor.native.turn_revert(p.TurnParams(session_id=conversation.id, turn_id=turn.turn_id))
+        paths = one_line(", ".join(reverted.paths), 300)
+        self._window.say(f"Reverted {paths}." if paths else "The last turn changed no file.")
+        return reverted.to_wire()
+
+    async def _choose(self, folder: str, arguments: Arguments) -> None:
+        number, index = arguments.choice or (0, 0)
+        if (choice := self._window.choices.get(number)) is None or not 0 <= index < len(choice.labels):
+            raise p.HostlerError("already_resolved", "That question is no longer open.")
+        choice.chosen = index
+        choice.made.set()
+
+    async def _confirm(self, conversation: Conversation, words: str) -> Json:
+        session = (await self._editor.read(conversation.id)).session
+        self._window.say(f"{words} {choice_of(session)}.")
+        return {"session_id": conversation.id}
+
+    def _offer(self, title: str, offers: dict[str, Arguments], then: Callable[[Arguments], Awaitable[object]]) -> None:
+        """The command is answered first, because editors give up on a request sooner than people choose."""
+
+        async def offer() -> None:
+            try:
+                labels = list(offers)
+                if (index := await self._window.choose(title, [*labels, "Cancel"])) not in (None, len(labels)):
+                    await then(offers[labels[index or 0]])
+            except (p.HostlerError, RpcError) as error:
+                self._window.say(error.message, types.MessageType.Error)
+
+        self._editor.connection.tasks.start_soon(offer)
+
+
+def _action(title: str, command: str, arguments: Json) -> types.CodeAction:
+    title = f"hostler: {title}"
+    return types.CodeAction(
+        title,
+        kind=ACTION_KINDS[1],
+        command=types.Command(title=title, command=f"hostler.{command}", arguments=[arguments]),
+    )

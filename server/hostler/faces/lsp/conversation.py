@@ -1,0 +1,176 @@
+"""A folder's session, with its turns as progress, questions and answers."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from lsprotocol.types import MessageType
+
+from hostler import protocol as p
+
+from ..editor import Editor, Json, Option
+from .window import Progress, Window, one_line
+
+_SHOWN_DIFF_LINES = 30
+_CONFIRMED_BY_COMMANDS = ("provider_switched", "turn_reverted")
+
+
+@dataclass
+class _Turn:
+    progress: Progress
+    paragraphs: list[str] = field(default_factory=list)
+
+
+class Conversation:
+    """Turns that another client starts are left to that client."""
+
+    def __init__(self, editor: Editor, window: Window, session_id: str) -> None:
+        self.id = session_id
+        self.turns: dict[str, _Turn] = {}
+        self._editor = editor
+        self._window = window
+        self._foreign: set[str] = set()
+
+    async def prompt(self, input: list[p.Input]) -> str:
+        turn_id = (await self._editor.native.turn_start(p.TurnStartParams(session_id=self.id, input=input))).turn_id
+        self._follow(turn_id)
+        return turn_id
+
+    async def interrupt(self, turn_id: str | None = None) -> None:
+        await self._editor.native.turn_interrupt(p.TurnInterruptParams(session_id=self.id, turn_id=turn_id))
+
+    def ask(self, request: p.ApprovalRequested) -> None:
+        self._editor.ask(self.id, request, partial(self._choose, request))
+
+    def take(self, entry: p.SessionEvent) -> None:
+        event, turn_id = entry.event, entry.turn_id
+        if turn_id is None:
+            if event.type == "approval_requested":
+                self.ask(event)
+            elif event.type == "notice" and event.code not in _CONFIRMED_BY_COMMANDS:
+                self._window.say(event.message, MessageType.Warning)
+        elif turn_id in self.turns:
+            self._advance(turn_id, entry)
+        elif event.type == "user_message":
+            self._foreign.add(turn_id)
+        elif event.type == "turn_completed":
+            self._foreign.discard(turn_id)
+        elif event.type == "turn_started" and turn_id not in self._foreign:
+            self._follow(turn_id)
+        elif event.type == "approval_requested" and self.turns:
+            # Ours are queued behind it, and its own client may have gone.
+            self.ask(event)
+
+    def _follow(self, turn_id: str) -> None:
+        self.turns[turn_id] = _Turn(Progress(self._window, turn_id, "Working"))
+
+    def _advance(self, turn_id: str, entry: p.SessionEvent) -> None:
+        turn = self.turns[turn_id]
+        match event := entry.event:
+            case p.ReasoningDelta():
+                turn.progress.report("Thinking")
+            case p.MessageDelta():
+                turn.progress.report("Writing")
+            case p.ToolStarted():
+                turn.progress.report(one_line(event.title))
+            case p.ApprovalRequested():
+                turn.progress.report(f"Waiting for you: {one_line(event.title)}")
+                self.ask(event)
+            case p.ApprovalResolved():
+                turn.progress.report("Working")
+            case p.MessageCompleted():
+                turn.paragraphs.append(event.text)
+            case p.FileMade():
+                turn.paragraphs.append(f"Made {event.path}")
+            case p.Notice() if event.code == "retrying":
+                turn.progress.report(one_line(event.message))
+            case p.Notice():
+                turn.paragraphs.append(_quoted(event.message))
+            case p.TurnCompleted():
+                del self.turns[turn_id]
+                self._finish(turn, event, f"answer-{entry.seq}.md")
+
+    def _finish(self, turn: _Turn, end: p.TurnCompleted, name: str) -> None:
+        turn.progress.end(end.status.capitalize())
+        paragraphs = turn.paragraphs
+        if end.changed_paths:
+            paragraphs.append("\n".join(["Changed files:", *(f"- {path}" for path in end.changed_paths)]))
+        if end.error:
+            self._window.say(f"{end.error.message}\n{end.error.stderr_tail or ''}".strip(), MessageType.Error)
+        elif not paragraphs:
+            self._window.say("The turn ended with no answer." if end.status == "completed" else "Interrupted.")
+        if paragraphs and not self._editor.connection.client_left:
+            if end.status != "completed":
+                paragraphs.append(_quoted(end.error.message if end.error else "Interrupted."))
+            # A file for each answer, because editors do not reload one that they have open.
+            path = self._editor.home.folder_of(self.id) / "answers" / name
+            self._editor.connection.tasks.start_soon(self._window.show, path, "\n\n".join(paragraphs))
+
+    async def _choose(self, request: p.ApprovalRequested, title: str, options: list[Option]) -> Option | None:
+        parts = [title, request.command if request.command and request.command not in title else None, request.detail]
+        for change in request.changes or ():
+            lines = change.diff.removesuffix("\n").split("\n")
+            if (more := len(lines) - _SHOWN_DIFF_LINES) > 0:
+                lines[_SHOWN_DIFF_LINES:] = [f"({more} more lines)"]
+            parts.append("\n".join([f"{change.kind} {change.path}", *lines]))
+        index = await self._window.choose("\n".join(filter(None, parts)), [option.label for option in options])
+        return None if index is None else options[index]
+
+
+class Conversations:
+    """The session of each folder. A bookmark in the home keeps it across restarts, for these settings."""
+
+    def __init__(self, editor: Editor, window: Window, settings: Json, defaults: Json) -> None:
+        self.by_id: dict[str, Conversation] = {}
+        self._editor = editor
+        self._window = window
+        self._settings = settings
+        self._defaults = {} if settings.get("agent") or settings.get("provider") else defaults
+        self._by_folder: dict[str, str] = {}
+
+    async def find(self, folder: str) -> Conversation | None:
+        try:
+            session_id = self._by_folder.get(folder) or self._bookmark(folder).read_text(errors="replace")
+        except OSError:
+            return None
+        if self._editor.home.store.sessions.find(session_id) is None:
+            return None
+        return self.by_id[session_id] if folder in self._by_folder else await self.resume(folder, session_id)
+
+    async def get(self, folder: str) -> Conversation:
+        return await self.find(folder) or await self.begin(folder)
+
+    async def begin(self, folder: str) -> Conversation:
+        settings = self._defaults | self._settings
+        return self._keep(folder, (await self._editor.spawn(folder, settings)).session_id)
+
+    async def resume(self, folder: str, session_id: str) -> Conversation:
+        read = await self._editor.read(session_id)
+        await self._editor.native.events_subscribe(p.EventsSubscribeParams(session_id=session_id))
+        conversation = self._keep(folder, session_id)
+        for request in read.pending_approvals:
+            conversation.ask(request)
+        return conversation
+
+    def _keep(self, folder: str, session_id: str) -> Conversation:
+        self._by_folder[folder] = session_id
+        bookmark = self._bookmark(folder)
+        try:
+            bookmark.parent.mkdir(exist_ok=True)
+            bookmark.write_text(session_id)
+        except OSError as error:
+            self._window.say(f"This session will not be resumed after a restart: {error}", MessageType.Warning)
+        if session_id not in self.by_id:
+            conversation = Conversation(self._editor, self._window, session_id)
+            self._editor.listeners[session_id] = self.by_id[session_id] = conversation
+        return self.by_id[session_id]
+
+    def _bookmark(self, folder: str) -> Path:
+        key = json.dumps([folder, self._settings], sort_keys=True)
+        return self._editor.home.path / "lsp" / hashlib.sha256(key.encode()).hexdigest()[:32]
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.split("\n"))
