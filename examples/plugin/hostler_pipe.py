@@ -18,13 +18,15 @@ class PipeConfig(sdk.Config):
     """The program and its arguments. It runs once for each turn."""
     log: str | None = None
     """A file that gets a line of JSON for each finished exchange."""
+    files: list[str] = Field(default=[])
+    """Files and folders that the program needs to read when the agent is isolated."""
 
 
 class PipeConversation(sdk.Conversation):
     def __init__(self, launch: sdk.Launch[PipeConfig], host: sdk.Host) -> None:
         self.launch = launch
         self.host = host
-        self.history: list[str] = []
+        self.history = [launch.context.document]  # The instructions, skills and memory index.
 
     async def run(self, prompt: sdk.Prompt) -> None:
         launch, answer = self.launch, []
@@ -47,10 +49,14 @@ class Pipe(sdk.Provider[PipeConfig]):
     title = "Pipe"
     config_model = PipeConfig
     capabilities = protocol.Capabilities(memory="prompt", exchange_hook=True)
+    instructions = sdk.InstructionSpec(lists_skills=True)
 
     @asynccontextmanager
     async def open(self, launch: sdk.Launch[PipeConfig], host: sdk.Host) -> AsyncIterator[sdk.Conversation]:
         yield PipeConversation(launch, host)
+
+    def sandbox(self, config: PipeConfig, model: str | None) -> sdk.Sandbox:
+        return sdk.Sandbox(mounts=config.files, passed_env=["PIPE_*"])
 
     async def exchange_complete(self, config: PipeConfig, exchange: sdk.Exchange) -> None:
         if config.log:

@@ -2,12 +2,22 @@
 
 import os
 import shutil
-from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import Conversation, Host, InstructionSpec, Launch, Provider
+from hostler.sdk import (
+    Conversation,
+    Host,
+    InstructionSpec,
+    Launch,
+    Provider,
+    ProviderError,
+    PublicApi,
+    Sandbox,
+    background,
+)
 
 from .config import AcpConfig
 from .conversation import AcpConversation
@@ -34,11 +44,24 @@ class Acp(Provider[AcpConfig]):
             )
         raise p.HostlerError("provider_not_installed", problem)
 
+    def sandbox(self, config: AcpConfig, model: str | None) -> Sandbox:
+        if config.api_key_env and config.base_url_env:
+            return Sandbox(api=PublicApi(base_url=None, key_env=[config.api_key_env], base_url_env=config.base_url_env))
+        if config.api_key_env or config.base_url_env:
+            raise ProviderError("other", "Set both api_key_env and base_url_env in provider_config, or neither.")
+        return Sandbox()
+
     async def version(self, config: AcpConfig, env: Mapping[str, str]) -> None:
         """The program may be `npx` or `python`, whose version says nothing about the agent."""
+        if config.command:
+            self.executable(config, env)
 
-    def open(self, launch: Launch[AcpConfig], host: Host) -> AbstractAsyncContextManager[Conversation]:
+    @asynccontextmanager
+    async def open(self, launch: Launch[AcpConfig], host: Host) -> AsyncIterator[Conversation]:
         config = launch.config
         argv = [self.executable(config, launch.env), *(config.command or [])[1:], *launch.custom_args]
         choices = {"mode": config.mode, "model": launch.model, "effort": launch.effort}
-        return AcpConversation.open(argv, launch, host, Translator(self.name, resumed=bool(launch.resume)), choices)
+        translator = Translator(self.name, resumed=bool(launch.resume))
+        async with AcpConversation.open(argv, launch, host, translator, choices) as conversation, background() as tasks:
+            tasks.start_soon(conversation.fail_on_silence, config.silence_seconds or 600)
+            yield conversation

@@ -1,6 +1,7 @@
 """The files that a start reads and writes."""
 
 import glob
+import io
 import json
 import os
 from contextlib import suppress
@@ -19,7 +20,7 @@ _DIFF_BYTES = 4 * 1024 * 1024
 
 def read_custom(launch: Launch[ClaudeConfig]) -> Custom:
     def read(path: str) -> str:
-        return (launch.workspace / path).read_text(encoding="utf-8-sig")
+        return launch.read_text(launch.workspace / path)
 
     args = launch.custom_args
     settings: Json = {}
@@ -64,13 +65,14 @@ def oversized_transcript(launch: Launch[ClaudeConfig]) -> Path | None:
     return next((path for path in transcripts if path.stat().st_size > int(limit)), None)
 
 
-def text_before_edit(path: Path) -> str | None:
+def text_before_edit(launch: Launch[ClaudeConfig], path: Path) -> str | None:
     """None if there is no such file. Raises OSError or ValueError for one that cannot be shown in a diff."""
     if not path.exists():
         return None
     if not path.is_file() or path.stat().st_size > _DIFF_BYTES:
         raise ValueError(f"{path} is not a small file")
-    return path.read_text(encoding="utf-8")
+    with io.TextIOWrapper(launch.open(path), encoding="utf-8") as file:
+        return file.read(_DIFF_BYTES)
 
 
 def _config_dir(launch: Launch[ClaudeConfig]) -> Path:

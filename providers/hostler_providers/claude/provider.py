@@ -5,12 +5,24 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import Adoption, Cli, Conversation, Host, InstructionSpec, Launch, Provider, Terminal, background
+from hostler.sdk import (
+    Adoption,
+    Cli,
+    Conversation,
+    Host,
+    InstructionSpec,
+    Launch,
+    Provider,
+    Sandbox,
+    Terminal,
+    background,
+)
 
 from . import account, disk
 from .config import ClaudeConfig
 from .conversation import ClaudeConversation
 from .launch import headless, interactive, without_resume
+from .sandbox import sandbox
 
 _OWN_FLAGS = ("--input-format", "--output-format", "--permission-prompt-tool", "--bg", "--background")
 
@@ -55,6 +67,9 @@ class Claude(Provider[ClaudeConfig]):
             conversation = ClaudeConversation(launch, host, child, tasks)
             await conversation.start(command.initialize)
             yield conversation
+
+    def sandbox(self, config: ClaudeConfig, model: str | None) -> Sandbox:
+        return sandbox(config)
 
     def terminal(self, launch: Launch[ClaudeConfig]) -> Terminal:
         custom = disk.read_custom(launch)

@@ -5,13 +5,25 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import Adoption, Cli, Conversation, Host, InstructionSpec, Launch, Provider, ProviderError, Terminal
+from hostler.sdk import (
+    Adoption,
+    Cli,
+    Conversation,
+    Host,
+    InstructionSpec,
+    Launch,
+    Provider,
+    ProviderError,
+    Sandbox,
+    Terminal,
+)
 
 from . import account
 from .arguments import read_arguments, without_resume
 from .config import CodexConfig
 from .launch import UserConfig, problems, terminal
 from .opening import codex_home, open_thread, read_profile, read_settings
+from .sandbox import SANDBOX
 
 
 class Codex(Provider[CodexConfig]):
@@ -61,12 +73,15 @@ class Codex(Provider[CodexConfig]):
     async def models(self, config: CodexConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
         return await account.models(self._command(config, env), env)
 
+    def sandbox(self, config: CodexConfig, model: str | None) -> Sandbox:
+        return SANDBOX
+
     def terminal(self, launch: Launch[CodexConfig]) -> Terminal:
         if launch.config.ephemeral:
             raise p.HostlerError("unsupported", "Codex does not save an ephemeral thread, so no terminal can open it.")
         arguments, path = read_arguments(launch.custom_args), codex_home(launch.env) / "config.toml"
         try:
-            user = UserConfig(read_settings(path) if path.exists() else {}, (), read_profile(launch, arguments))
+            user = UserConfig(read_settings(launch, path) if path.exists() else {}, (), read_profile(launch, arguments))
         except ProviderError as error:
             raise p.HostlerError("invalid_config", str(error)) from None
         return terminal(self._command(launch.config, launch.env), launch, arguments, user)

@@ -13,6 +13,7 @@ from .arguments import Arguments, read_arguments
 from .config import CodexConfig
 from .connection import Connection
 from .conversation import CodexConversation
+from .failures import ModelProviderChanged
 from .launch import UserConfig, notices, profile_name, server_argv, thread_params
 from .settings import Settings, merged, parse
 from .translate import Translator
@@ -30,14 +31,15 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
         launch.spawn(server_argv(executable, arguments), env=launch.env, cwd=launch.workspace) as child,
         background() as tasks,
     ):
-        codex, translator = Connection(child.send), Translator(ephemeral=bool(config.ephemeral))
+        codex = Connection(child.send)
+        translator = Translator(ephemeral=bool(config.ephemeral), endpoint=launch.api and launch.api.base_url)
         conversation = CodexConversation(codex, host, tasks, translator)
         async with codex.serving(child, conversation.on_frame):
             read = await codex.call("config/read", cwd=str(launch.workspace))
             user = UserConfig(merged(read["config"]), read["origins"], profile)
             params = thread_params(launch, arguments, user)
             await _require_login(codex, codex_home(launch.env), params, user)
-            if folders := [str(skill.folder) for skill in launch.context.skills]:
+            if folders := [str(launch.context.skills_dir / skill.name) for skill in launch.context.skills]:
                 await codex.call("skills/extraRoots/set", extraRoots=folders)
 
             digest = hashlib.sha256(params["developerInstructions"].encode()).hexdigest()[:16]
@@ -61,9 +63,9 @@ def codex_home(env: Mapping[str, str]) -> Path:
     return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home()) / ".codex")
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(launch: Launch[CodexConfig], path: Path) -> Settings:
     try:
-        return parse(path.read_text(encoding="utf-8-sig"))
+        return parse(launch.read_text(path))
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         raise ProviderError("other", f"Cannot read the Codex config {path}: {reason}.") from None
@@ -72,7 +74,7 @@ def read_settings(path: Path) -> Settings:
 def read_profile(launch: Launch[CodexConfig], arguments: Arguments) -> Settings:
     """`codex app-server` takes no profile, so its keys go in with the thread's own."""
     name = profile_name(launch.config, arguments)
-    return read_settings(codex_home(launch.env) / f"{name}.config.toml") if name else {}
+    return read_settings(launch, codex_home(launch.env) / f"{name}.config.toml") if name else {}
 
 
 def _refuse_early(launch: Launch[CodexConfig]) -> None:
@@ -104,13 +106,15 @@ async def _open(codex: Connection, launch: Launch[CodexConfig], params: dict[str
     if not (source := launch.fork.continuation if launch.fork else launch.resume):
         return await codex.call("thread/start", ephemeral=ephemeral, **params), digest
     params = {**params, "threadId": source, "excludeTurns": True, "cwd": str(launch.workspace)}
-    if launch.fork or ephemeral:  # a resumed thread would go on being saved
-        last_turn_id, _, known = ((launch.fork and launch.fork.checkpoint) or "").partition(" ")
-        params |= {"lastTurnId": last_turn_id or None, "ephemeral": ephemeral, "deferGoalContinuation": not ephemeral}
-        return await codex.call("thread/fork", **params), known
-    saved = _digest_file(launch)
-    known = saved.read_text().removeprefix(f"{source} ") if saved.exists() else ""
-    return await codex.call("thread/resume", **params), known
+    last_turn_id, _, known = ((launch.fork and launch.fork.checkpoint) or "").partition(" ")
+    if not launch.fork and (saved := _digest_file(launch)).exists():
+        known = saved.read_text().removeprefix(f"{source} ")
+    # A resumed thread would go on being saved. And only a fork can take its history to another endpoint.
+    if not (launch.fork or ephemeral):
+        with suppress(ModelProviderChanged):
+            return await codex.call("thread/resume", **params), known
+    params |= {"lastTurnId": last_turn_id or None, "ephemeral": ephemeral, "deferGoalContinuation": not ephemeral}
+    return await codex.call("thread/fork", **params), known
 
 
 def _digest_file(launch: Launch[CodexConfig]) -> Path:

@@ -16,6 +16,7 @@ from hostler.sdk import (
     Launch,
     Provider,
     ProviderError,
+    Sandbox,
     Terminal,
     output_of,
     without_flags,
@@ -25,7 +26,8 @@ from hostler_providers.acp.values import objects_at, text_at
 
 from .config import GeminiConfig
 from .conversation import GeminiConversation
-from .launch import acp_argv, auto_edit_policy, environment, escape_imports, notices, policy_path, terminal
+from .launch import acp_argv, auto_edit_policy, environment, escape_imports, mcp_servers, notices, policy_path, terminal
+from .sandbox import sandbox
 from .settings import Settings, check_policies, login, read_settings
 from .translate import GeminiTranslator
 
@@ -49,7 +51,7 @@ class Gemini(Provider[GeminiConfig]):
     async def open(self, launch: Launch[GeminiConfig], host: Host) -> AsyncIterator[Conversation]:
         executable, settings = self._prepare(launch)
         argv = acp_argv(executable, launch, settings)
-        launch = replace(launch, env=environment(launch, settings))
+        launch = replace(launch, env=environment(launch, settings), mcp_servers=mcp_servers(launch))
         translator = GeminiTranslator(launch.env.get("GOOGLE_GEMINI_BASE_URL"))
         # Where its settings turn the plan mode off, Gemini falls back to one that writes. Asking again makes it fail.
         choices = {"mode": "plan" if launch.config.mode == "plan" else None}
@@ -57,14 +59,19 @@ class Gemini(Provider[GeminiConfig]):
             host.emit(*notices(launch))
             yield conversation
 
+    def sandbox(self, config: GeminiConfig, model: str | None) -> Sandbox:
+        return sandbox(config)
+
     def terminal(self, launch: Launch[GeminiConfig]) -> Terminal:
         executable, settings = self._prepare(launch)
         return terminal(executable, launch, settings)
 
     def _prepare(self, launch: Launch[GeminiConfig]) -> tuple[str, Settings]:
-        check_policies(launch.config, launch.workspace)
+        check_policies(launch.config, launch.workspace, launch.open)
         policy_path(launch).write_text(auto_edit_policy(launch.workspace), encoding="utf-8")
-        return str(self.executable(launch.config, launch.env)), read_settings(launch.env, launch.workspace)
+        return str(self.executable(launch.config, launch.env)), read_settings(
+            launch.env, launch.workspace, launch.read_text
+        )
 
     async def version(self, config: GeminiConfig, env: Mapping[str, str]) -> str | None:
         return await super().version(config, {**env, **_ONE_PROCESS})

@@ -4,12 +4,13 @@ import json
 import re
 import sys
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from hostler.protocol import Auth
-from hostler.sdk import ProviderError
+from hostler.sdk import ProviderError, open_file, read_text
 
 from hostler_providers.acp.values import Json, at, objects_at, text_at
 
@@ -31,12 +32,14 @@ class Settings:
     admin_policy_paths: tuple[str, ...] = ()
 
 
-def read_settings(env: Mapping[str, str], workspace: Path | None = None) -> Settings:
+def read_settings(
+    env: Mapping[str, str], workspace: Path | None = None, read: Callable[[Path], str] = read_text
+) -> Settings:
     folder = Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()) / ".gemini"
     system = Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or SYSTEM / "settings.json")
     defaults = Path(env.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.with_name("system-defaults.json"))
     project = [workspace / ".gemini" / "settings.json"] if workspace else []
-    layers = [_read_json(path) for path in (system, *project, folder / "settings.json", defaults)]
+    layers = [_read_json(path, read) for path in (system, *project, folder / "settings.json", defaults)]
 
     def strongest(*keys: str) -> object:
         return next((value for layer in layers if (value := at(layer, *keys)) is not None), None)
@@ -55,9 +58,9 @@ def read_settings(env: Mapping[str, str], workspace: Path | None = None) -> Sett
     )
 
 
-def _read_json(path: Path) -> Json:
+def _read_json(path: Path, read: Callable[[Path], str]) -> Json:
     try:
-        value = json.loads(_STRING_OR_COMMENT.sub(r"\1", path.read_text(encoding="utf-8-sig")).strip() or "{}")
+        value = json.loads(_STRING_OR_COMMENT.sub(r"\1", read(path)).strip() or "{}")
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError) as error:
@@ -95,20 +98,21 @@ def login(env: Mapping[str, str]) -> Auth:
     return Auth(logged_in=False, source="no GEMINI_API_KEY and no saved login")
 
 
-def check_policies(config: GeminiConfig, workspace: Path) -> None:
+def check_policies(config: GeminiConfig, workspace: Path, open: Callable[[Path], BinaryIO] = open_file) -> None:
     """Gemini passes over a missing or faulty policy in silence, and would run with less restraint than was asked."""
     if config.admin_policy and any((SYSTEM / "policies").glob("*.toml")):
         raise ProviderError("other", f"Gemini ignores admin_policy while {SYSTEM / 'policies'} has policies.")
     for name in filter(str.strip, [*(config.policy or ()), *(config.admin_policy or ())]):
         path = workspace / Path(name).expanduser()
         for file in sorted(path.glob("*.toml")) if path.is_dir() else [path]:
-            if fault := _policy_fault(file):
+            if fault := _policy_fault(file, open):
                 raise ProviderError("other", f"Gemini would ignore the policy {file}: {fault}.")
 
 
-def _policy_fault(file: Path) -> str | None:
+def _policy_fault(file: Path, open: Callable[[Path], BinaryIO]) -> str | None:
     try:
-        policy = tomllib.loads(file.read_text(encoding="utf-8"))
+        with open(file) as opened:
+            policy = tomllib.load(opened)
     except (OSError, ValueError) as error:
         return getattr(error, "strerror", None) or f"it is not TOML in UTF-8 with no BOM ({error})"
     if file.suffix != ".toml":

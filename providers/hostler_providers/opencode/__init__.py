@@ -6,10 +6,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 
 from hostler import protocol as p
-from hostler.sdk import Cli, Conversation, Host, Launch, Provider, ProviderError, Terminal, output_of, without_flags
+from hostler.sdk import (
+    Cli,
+    Conversation,
+    Host,
+    Launch,
+    Provider,
+    ProviderError,
+    Sandbox,
+    Terminal,
+    output_of,
+    without_flags,
+)
 
 from .config import OpenCodeConfig
 from .launch import Setup, over_inline, parse_custom_args, prepare, without_resume_flags
+from .sandbox import sandbox
 from .user_config import opencode_folder, parse_jsonc, read_user_config, setting
 
 _KEY_VARIABLES = (
@@ -76,6 +88,9 @@ class OpenCode(Provider[OpenCodeConfig]):
     def clone_args(self, custom_args: Sequence[str]) -> list[str]:
         return without_flags(without_resume_flags(custom_args), valued=("--port",))
 
+    def sandbox(self, config: OpenCodeConfig, model: str | None) -> Sandbox:
+        return sandbox(model)
+
     def terminal(self, launch: Launch[OpenCodeConfig]) -> Terminal:
         setup = self._prepare(launch)
         settings = setup.terminal_settings()
@@ -108,4 +123,4 @@ class OpenCode(Provider[OpenCodeConfig]):
 
     def _prepare(self, launch: Launch[OpenCodeConfig]) -> Setup:
         executable = str(self.executable(launch.config, launch.env))
-        return prepare(launch, executable, read_user_config(launch.env, launch.workspace))
+        return prepare(launch, executable, read_user_config(launch.env, launch.workspace, launch.read_text))

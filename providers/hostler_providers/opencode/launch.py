@@ -125,7 +125,12 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
     # `opencode run` takes its folder from PWD.
     env = {**launch.env, "PWD": str(launch.workspace)}
     model, small_model = flags.model or launch.model, config.small_model
-    if launch.api:
+    if launch.api and launch.api.implied:
+        # OpenCode's own provider stays, with what it knows of the model. Only its address and key change.
+        env[_KEY_VARIABLE] = launch.api.key or ""
+        options = {"baseURL": launch.api.base_url, "apiKey": f"{{env:{_KEY_VARIABLE}}}"}
+        settings["provider"] = {(launch.model or "").partition("/")[0]: {"options": options}}
+    if launch.api and not launch.api.implied:
         if not model:
             raise ProviderError("other", "With `endpoint`, set `model` to one that the endpoint serves.")
         key_variable = launch.api.key_env or _KEY_VARIABLE

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hostler.sdk import ProviderError
+from hostler.sdk import ProviderError, read_text
 
 Json = dict[str, Any]
 
@@ -27,7 +27,9 @@ class UserConfig:
     """What the paths in an `edit` rule are relative to."""
 
 
-def read_user_config(env: Mapping[str, str], workspace: Path | None = None) -> UserConfig:
+def read_user_config(
+    env: Mapping[str, str], workspace: Path | None = None, read: Callable[[Path], str] = read_text
+) -> UserConfig:
     try:
         inline = parse_jsonc(env.get("OPENCODE_CONFIG_CONTENT") or "{}")
     except ValueError as error:
@@ -38,7 +40,7 @@ def read_user_config(env: Mapping[str, str], workspace: Path | None = None) -> U
     for file in _config_files(env, [folder for folder in upwards if folder.is_relative_to(worktree)]):
         # OpenCode is the one to name the fault of a broken file.
         with suppress(OSError, ValueError):
-            settings = merged(settings, parse_jsonc(file.read_text(encoding="utf-8-sig")))
+            settings = merged(settings, parse_jsonc(read(file)))
     return UserConfig(merged(settings, inline), inline, worktree)
 
 

@@ -8,10 +8,11 @@ from .config import CliConfig, Config, DroppedOnClone, Legacy
 from .conversation import Answer, Ask, Checkpoint, Continuation, Conversation, Host, KeepAlive, Prompt, Report, Retry
 from .errors import ContinuationLost, ProviderError
 from .helpers import file_change, kind_of_status, lines_of, without_flags
-from .launch import Api, Context, Fork, InstructionSpec, Launch, Skill, Terminal
+from .launch import Api, Context, Fork, InstructionSpec, Launch, Skill, Terminal, open_file, read_text
 from .process import Child, Spawn, output_of, spawn
 from .provider import Adoption, Cli, Exchange, Provider
 from .registry import Registry
+from .sandbox import PublicApi, Sandbox
 
 __all__ = [
     "METHOD_NOT_FOUND",
@@ -41,10 +42,12 @@ __all__ = [
     "Prompt",
     "Provider",
     "ProviderError",
+    "PublicApi",
     "Registry",
     "Report",
     "Retry",
     "RpcError",
+    "Sandbox",
     "Skill",
     "Spawn",
     "Terminal",
@@ -53,7 +56,9 @@ __all__ = [
     "file_change",
     "kind_of_status",
     "lines_of",
+    "open_file",
     "output_of",
+    "read_text",
     "spawn",
     "without_flags",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import BinaryIO, Generic, TypeVar
 
 from hostler.protocol import Effort, McpServer
 
@@ -11,6 +11,20 @@ from . import process
 from .config import Config
 
 C = TypeVar("C", bound=Config, covariant=True)
+
+_MAX_TEXT_BYTES = 16 * 1024 * 1024
+
+
+def open_file(path: Path) -> BinaryIO:
+    return path.open("rb")
+
+
+def read_text(path: Path, open: Callable[[Path], BinaryIO] = open_file) -> str:
+    """UTF-8, with or without a BOM. Raises OSError or ValueError."""
+    with open(path) as file:
+        if len(data := file.read(_MAX_TEXT_BYTES + 1)) > _MAX_TEXT_BYTES:
+            raise ValueError(f"{path} is over {_MAX_TEXT_BYTES} bytes")
+    return data.decode("utf-8-sig")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +59,13 @@ class Context:
     """With `owns_instructions`: the include roots' files, in order, whose text the document leaves out."""
     skills: tuple[Skill, ...] = ()
     skills_dir: Path
-    """Holds a link to each of `skills`, by name."""
+    """Holds each of `skills` by name, in a form that every CLI loads. Its links lead into their folders."""
     memory_dir: Path
     """The provider must be able to read and write here with no approval."""
     directories: tuple[Path, ...] = ()
     """The `include_directories` that exist."""
+    roots: tuple[Path, ...] = ()
+    """All the include roots that exist."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +76,8 @@ class Api:
     key: str | None = field(default=None, repr=False)
     key_env: str | None = None
     """The variable that the key came from, if it came from one."""
+    implied: bool = False
+    """The config has no `endpoint`: this is the provider's `PublicApi`, behind an isolated agent's gateway."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +96,10 @@ class Launch(Generic[C]):
     """The whole environment, with the agent's `env` and `unset_env` applied."""
     context: Context
     scratch: Path
-    """A private folder for this session's files, such as a settings file. It lasts until the session is deleted."""
+    """A private folder for this session's files, such as a settings file. It lasts until the session is deleted.
+
+    An isolated CLI can only read it.
+    """
     model: str | None = None
     effort: Effort | None = None
     custom_args: tuple[str, ...] = ()
@@ -91,6 +112,11 @@ class Launch(Generic[C]):
     isolated: bool = False
     """hostler's sandbox is around the CLI."""
     spawn: process.Spawn = field(default=process.spawn, compare=False)
+    open: Callable[[Path], BinaryIO] = field(default=open_file, compare=False)
+    """Opens a file that the agent may have made or named. What a sandbox lacks is not found, whatever links to it."""
+
+    def read_text(self, path: Path) -> str:
+        return read_text(path, self.open)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Protocol
@@ -29,6 +29,10 @@ started_children: ContextVar[list["Child"]] = ContextVar("started_children")
 """Set by hostler around a provider, to quote the stderr of one that never answers."""
 
 
+async def _new_socket() -> trio.socket.SocketType:
+    return trio.socket.socket()
+
+
 class Child:
     """A running CLI that speaks in lines."""
 
@@ -37,6 +41,8 @@ class Child:
         self.name = name
         self.on_stderr: Callable[[bytes], None] | None = None
         """Is given each piece of stderr, for a CLI that says things only there. Set it before the first `await`."""
+        self.new_socket: Callable[[], Awaitable[trio.socket.SocketType]] = _new_socket
+        """Makes a socket of the network that the child is in."""
         self._process = process
         self.stdout: trio.abc.ReceiveStream = process.stdout
         """The raw output, for a CLI that prints plain text. Read either this or through the `receive` methods."""
@@ -98,7 +104,11 @@ class Child:
 
     async def connect(self, port: int) -> trio.abc.Stream:
         """A connection to a loopback port that the child listens on. It also reaches into a sandbox."""
-        return await trio.open_tcp_stream("127.0.0.1", port)
+        with ExitStack() as unless_connected:
+            socket = unless_connected.enter_context(await self.new_socket())
+            await socket.connect(("127.0.0.1", port))
+            unless_connected.pop_all()
+        return trio.SocketStream(socket)
 
     async def _keep_stderr_tail(self) -> None:
         assert self._process.stderr
@@ -115,12 +125,17 @@ class Spawn(Protocol):
     ) -> AbstractAsyncContextManager[Child]: ...
 
 
+def path_for(program: str, env: Mapping[str, str]) -> str:
+    """An npm launcher needs the node that lies beside it, which an editor's PATH often lacks."""
+    folders = [str(Path(program).parent)] if os.sep in program else []
+    return os.pathsep.join(dict.fromkeys([*env.get("PATH", os.defpath).split(os.pathsep), *folders]))
+
+
 @asynccontextmanager
-async def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AsyncIterator[Child]:
-    """Adapters call `launch.spawn`, which is this unless the agent is isolated."""
-    # An npm launcher needs the node that lies beside it, which an editor's PATH often lacks.
-    folders = [str(Path(argv[0]).parent)] if os.sep in argv[0] else []
-    path = os.pathsep.join(dict.fromkeys([*env.get("PATH", os.defpath).split(os.pathsep), *folders]))
+async def spawn(
+    argv: Sequence[str], *, env: Mapping[str, str], cwd: Path, inherit: Sequence[int] = ()
+) -> AsyncIterator[Child]:
+    """Adapters call `launch.spawn`, which is this unless the agent is isolated. `inherit` are file descriptors."""
     theirs, lifeline = os.pipe()
     process = None
     try:
@@ -131,9 +146,9 @@ async def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> As
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    env={**env, "PATH": path},
+                    env={**env, "PATH": path_for(argv[0], env)},
                     cwd=cwd,
-                    pass_fds=(theirs,),
+                    pass_fds=(theirs, *inherit),
                     start_new_session=True,
                 )
         except (OSError, ValueError) as error:

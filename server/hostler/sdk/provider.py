@@ -17,6 +17,7 @@ from .conversation import Conversation, Host
 from .errors import ProviderError
 from .launch import InstructionSpec, Launch, Terminal
 from .process import output_of
+from .sandbox import Sandbox
 
 C = TypeVar("C", bound=Config)
 
@@ -105,6 +106,10 @@ class Provider(ABC, Generic[C]):
 
     async def models(self, config: C, env: Mapping[str, str]) -> list[p.ModelInfo]:
         return []
+
+    def sandbox(self, config: C, model: str | None) -> Sandbox:
+        """What the CLI needs under isolation. Raises ProviderError for a config that cannot be isolated."""
+        return Sandbox()
 
     def terminal(self, launch: Launch[C]) -> Terminal:
         """With `terminal`: the command that opens `launch.resume` in the CLI's own UI."""

@@ -1,10 +1,13 @@
 """From a turn's input to the prompt that a provider gets."""
 
+import io
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from hostler import protocol as p
+from hostler.isolation import open_unplanted, state_folder
 from hostler.sdk import Prompt, lines_of
 
 from .plans import Plan
@@ -66,11 +69,10 @@ def _read(path: Path, plan: Plan) -> str:
     try:
         if not path.is_file():
             raise p.HostlerError("not_found", f"Cannot attach {path}: it is not a file.")
-        planted = plan.isolation and path.is_relative_to(plan.workspace)
-        if planted and not path.resolve().is_relative_to(plan.workspace.resolve()):
-            raise p.HostlerError("not_found", f"Cannot attach {path}: it leads out of the isolated workspace.")
-        if path.stat().st_size > _MAX_FILE_BYTES:
-            raise p.HostlerError("too_large", f"Cannot attach {path}: it is over {_MAX_FILE_BYTES} bytes.")
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        writable = (plan.workspace, Path(plan.agent.folder, "memory"), state_folder(plan.home, plan.agent.agent_id))
+        with open_unplanted(path, writable) if plan.isolation else path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > _MAX_FILE_BYTES:
+                raise p.HostlerError("too_large", f"Cannot attach {path}: it is over {_MAX_FILE_BYTES} bytes.")
+            return io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace").read()
     except OSError as error:
         raise p.HostlerError("not_found", f"Cannot attach {path}: {error.strerror}.") from None

@@ -9,16 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from hostler import protocol as p
+from hostler.rpc.codec import to_bytes
 from hostler.sdk import ProviderError, background
 from hostler.store import Command, SessionRecord
 
 from .fork import copy_history
 from .home import Home
 from .intake import title_of
-from .launching import prepare
+from .launching import api_of, prepare
 from .plans import Plan, current_plan, isolation_of, make_plan, override_of
 from .prompts import prompt_of
 from .supervisor import Supervisor
+
+# The rest of a message is for the envelope.
+_MAX_EVENT_BYTES = p.MAX_MESSAGE_BYTES - 4096
 
 
 class Sessions:
@@ -100,6 +104,8 @@ class Sessions:
 
     def check_input(self, session: SessionRecord, input: list[p.Input]) -> None:
         prompt_of(input, current_plan(self.home, session))
+        if len(to_bytes(p.UserMessage(input=input).to_json())) > _MAX_EVENT_BYTES:
+            raise p.HostlerError("too_large", f"As an event, the input would be over {_MAX_EVENT_BYTES} bytes.")
 
     async def stop(self, session_id: str) -> None:
         async with self.supervisor.stopped(session_id):
@@ -135,7 +141,7 @@ class Sessions:
         if slot.standing == "new" or not slot.continuation:
             raise p.HostlerError("conflict", f"{provider.title} has no conversation here yet. Send a prompt first.")
         try:
-            terminal = provider.terminal(prepare(self.home, session, plan, slot)[0])
+            terminal = provider.terminal(prepare(self.home, session, plan, slot, await api_of(plan))[0])
         except ProviderError as error:
             raise p.HostlerError("unsupported", str(error)) from None
         await self.stop(session_id)

@@ -1,0 +1,9 @@
+# Isolation, under the real bubblewrap.
+CI_PACKAGES += bubblewrap
+CI_TARGETS += test-sandbox
+
+.PHONY: test-sandbox
+
+test-sandbox: $(VENV) $(CLIS) ## Run each real CLI, and a shell, in the sandbox (needs bubblewrap)
+	@command -v bwrap >/dev/null || { echo "bubblewrap is missing: apt install bubblewrap" >&2; exit 1; }
+	$(PYTEST) -n auto --maxprocesses 4 -m sandbox tests/isolation $(ARGS)

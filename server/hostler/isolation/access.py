@@ -1,0 +1,111 @@
+"""Finds a provider's API and its key, and opens the gateway that stands in for them in a sandbox."""
+
+import re
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+import trio
+
+from hostler import protocol as p
+from hostler.sdk import Api, Provider, ProviderError, PublicApi, background
+
+# In a network of the sandbox's own any port is free. This one is not a development server's, nor an ephemeral one.
+_PRIVATE_PORT = 19_467
+_KEY = re.compile(r"[!-~]+")
+
+
+@dataclass(frozen=True)
+class Access:
+    """A running gateway."""
+
+    api: Api
+    """What the provider is given: a loopback address and a placeholder."""
+    port: int
+    serve: Callable[[trio.SocketListener], Awaitable[None]] = field(compare=False)
+
+
+def upstream_of(
+    provider: Provider[Any], endpoint: p.Endpoint | None, public: PublicApi | None, env: Mapping[str, str]
+) -> Api | None:
+    """The endpoint, else the public API, with its key unless that is in the keyring. Raises ProviderError."""
+    if endpoint:
+        if (name := endpoint.api_key_env) and not env.get(name, "").strip():
+            raise ProviderError("auth", f"endpoint.api_key_env names {name}, which is not set. Set it for the server.")
+        return Api(endpoint.base_url, _checked(env[name], name) if name else None, name)
+    if public is None:
+        return None
+    if not public.key_env:
+        raise ProviderError("other", f"An isolated {provider.title} needs an endpoint for this model.")
+    if not (name := next((name for name in public.key_env if env.get(name, "").strip()), None)):
+        otherwise = ", or give the agent an endpoint with its key" if provider.capabilities.endpoint else ""
+        raise ProviderError(
+            "auth",
+            f"An isolated {provider.title} needs an API key: a subscription or a saved login cannot be isolated yet. "
+            f"Set {' or '.join(public.key_env)} for the server{otherwise}.",
+        )
+    url = env.get(public.base_url_env or "", "").strip() or public.base_url
+    if not url or not _is_plain_url(url):
+        raise ProviderError("other", f"Set {public.base_url_env} to an http or https URL with no user name in it.")
+    return Api(url, _checked(env[name], name), name, implied=True)
+
+
+async def find_api(
+    provider: Provider[Any], endpoint: p.Endpoint | None, public: PublicApi | None, env: Mapping[str, str]
+) -> Api | None:
+    """`upstream_of`, with a look in the keyring."""
+    if endpoint and (name := endpoint.api_key_name):
+        return Api(endpoint.base_url, await trio.to_thread.run_sync(_from_keyring, name, abandon_on_cancel=True))
+    return upstream_of(provider, endpoint, public, env)
+
+
+@asynccontextmanager
+async def open_gateway(upstream: Api, *, network: bool) -> AsyncIterator[Access]:
+    """With `network` it listens on this machine's loopback. Without, only on the sockets that `serve` is given."""
+    from .gateway import Gateway
+
+    async with Gateway(upstream, f"hostler-placeholder-{secrets.token_hex(16)}") as gateway, background() as tasks:
+        port = _PRIVATE_PORT
+        if network:
+            (listener,) = await trio.open_tcp_listeners(0, host="127.0.0.1")
+            port = listener.socket.getsockname()[1]
+            tasks.start_soon(gateway.serve, listener)
+        address = f"http://127.0.0.1:{port}{urlsplit(upstream.base_url).path}"
+        yield Access(Api(address, gateway.placeholder, implied=upstream.implied), port, gateway.serve)
+
+
+def _from_keyring(name: str) -> str:
+    from . import keys
+
+    try:
+        key = keys.get(name)
+    except keys.KeyringFailed as error:
+        raise ProviderError("auth", f"Cannot read the key that endpoint.api_key_name names. {error}") from None
+    if not key:
+        message = "The keyring has no key of the name in endpoint.api_key_name. Add it with `hostler key set NAME`."
+        raise ProviderError("auth", message)
+    return _checked(key, "the keyring")
+
+
+def is_key(text: str) -> bool:
+    """Whether it can travel in a header. An HTTP library would quote any other in its error."""
+    return bool(_KEY.fullmatch(text))
+
+
+def _checked(key: str, source: str) -> str:
+    if not is_key(key := key.strip()):
+        raise ProviderError("auth", f"The key in {source} has a space or a character that is not ASCII.")
+    return key
+
+
+def _is_plain_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return (
+            parts.scheme in ("http", "https") and bool(parts.hostname) and "@" not in parts.netloc and parts.port != 0
+        )
+    except ValueError:
+        return False

@@ -1,0 +1,120 @@
+"""Starts a command under bubblewrap."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
+from typing import IO
+
+import trio
+
+from hostler import sdk
+from hostler.sdk.process import path_for
+
+from .access import Access
+from .git import git_mounts
+from .network import Network
+from .view import View
+
+_INIT = Path(__file__).with_name("init.py")
+_INSTALL = "Install it with `apt install bubblewrap`, or your system's equivalent."
+_USER_NAMESPACES = (
+    "Isolation needs unprivileged user namespaces, which a container, AppArmor or the sysctl user.max_user_namespaces "
+    "may forbid."
+)
+_working: set[str] = set()
+
+
+def obstacle() -> str | None:
+    """Why isolation cannot work on this machine, and what to do. None if it can."""
+    if sys.platform != "linux":
+        return 'Isolation needs Linux. Run the server on a Linux machine, with a command like "ssh host hostler serve".'
+    if not (bwrap := shutil.which("bwrap")):
+        return f"Isolation needs bubblewrap, and `bwrap` is not on PATH. {_INSTALL}"
+    if bwrap in _working:
+        return None
+    with ExitStack() as stack:
+        root = os.open("/", os.O_PATH)
+        stack.callback(os.close, root)
+        trial = [bwrap, *_namespaces(network=False), "--ro-bind-fd", str(root), "/", "--proc", "/proc", "true"]
+        try:
+            ran = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, pass_fds=[root], timeout=30)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return f"{bwrap} does not run: {error}"
+    if ran.returncode:
+        said = ran.stderr.decode(errors="replace").strip().rstrip(".")
+        cure = "Isolation needs bubblewrap 0.10 or later." if "Unknown option" in said else _USER_NAMESPACES
+        return f"bubblewrap cannot make a sandbox here ({said:.300}). {cure}"
+    _working.add(bwrap)
+    return None
+
+
+def _ids() -> tuple[int, int]:
+    """Never root's: some CLIs refuse to run unattended as root, and cannot start a sandbox of their own."""
+    return os.getuid() or 1000, os.getgid() or 1000
+
+
+def _namespaces(*, network: bool) -> list[str]:
+    user, group = _ids()
+    return [
+        *("--unshare-all", "--unshare-user", *(["--share-net"] if network else [])),
+        *("--uid", str(user), "--gid", str(group), "--cap-drop", "ALL", "--as-pid-1"),
+    ]
+
+
+def _passwd(home: Path) -> IO[bytes]:
+    """Some programs take the home and the shell from here, and not from the environment."""
+    file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    user, group = _ids()
+    shell = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"
+    file.write(os.fsencode(f"agent:x:{user}:{group}::{home}:{shell}\n"))
+    file.seek(0)
+    return file
+
+
+@asynccontextmanager
+async def spawn_sandboxed(
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    cwd: Path,
+    view: View,
+    workspace: Path,
+    state: Path,
+    network: bool,
+    access: Access | None,
+) -> AsyncIterator[sdk.Child]:
+    python = Path(sys.executable).resolve()
+    env = {**env, "PATH": path_for(argv[0], env)}
+    view.add_command([str(python), str(_INIT)], "", cwd)
+    view.add_command(argv, env["PATH"], cwd)
+    ours, theirs = socket.socketpair()
+    with (
+        trio.socket.from_stdlib_socket(ours) as control,
+        theirs,
+        _passwd(state) as passwd,
+        git_mounts(workspace.resolve()) as git,
+    ):
+        command = [
+            *(shutil.which("bwrap") or "bwrap", *_namespaces(network=network)),
+            *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", *view.mounts()),
+            *(str(word) for mount in git for word in mount),
+            *("--ro-bind-data", str(passwd.fileno()), "/etc/passwd", *view.seals(), "--chdir", str(cwd)),
+            *(str(python), "-I", "-S", str(_INIT), str(theirs.fileno())),
+        ]
+        inherit = [theirs.fileno(), passwd.fileno(), *(descriptor for _, descriptor, _ in git)]
+        async with (
+            sdk.spawn(command, env={"LC_ALL": "C.UTF-8"}, cwd=cwd, inherit=inherit) as child,
+            sdk.background() as tasks,
+        ):
+            theirs.close()
+            inside = Network(control)
+            child.name, child.new_socket = Path(argv[0]).name, inside.new_socket
+            # With the machine's network, the gateway listens there by itself.
+            tasks.start_soon(inside.run, argv, env, None if network else access)
+            yield child

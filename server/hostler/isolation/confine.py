@@ -1,0 +1,118 @@
+"""Turns a launch into an isolated one."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from hostler import protocol as p
+from hostler import sdk
+
+from .access import Access
+from .bubblewrap import spawn_sandboxed
+from .view import View
+
+_PASSED_ENV = ("PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "NO_COLOR", "GIT_AUTHOR_*", "GIT_COMMITTER_*")
+
+
+def state_folder(home: Path, agent_id: str) -> Path:
+    """It has a HOME for each provider."""
+    return home / "state" / agent_id
+
+
+def _private_folders(home: Path) -> dict[str, Path]:
+    return {"your home folder": Path.home().resolve(), "hostler's home": home.resolve()}
+
+
+def check_folders(home: Path, config: p.AgentConfig, cli: str | None) -> None:
+    """Refuses folders that would undo the sandbox. `cli` is a program that hostler also runs outside it."""
+    if problems := [p.Problem(path=path, message=message) for path, message in _faults(home, config, cli)]:
+        raise p.HostlerError.invalid_config(problems)
+
+
+def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tuple[str, str]]:
+    workspace, private = Path(config.workspace).resolve(), _private_folders(home)
+    programs = [
+        ("hostler's installation", __file__),
+        ("hostler's installation", sys.prefix),
+        ("bubblewrap", shutil.which("bwrap")),
+        ("the provider's CLI", cli),
+    ]
+    # Whoever can change a program, or the link that leads to it, can run anything outside.
+    places = [
+        (what, place)
+        for what, path in programs
+        if path
+        for place in (Path(path).resolve(), Path(path).parent.resolve() / Path(path).name)
+    ]
+    for what, place in (*private.items(), *places):
+        if place.is_relative_to(workspace):
+            yield "/workspace", f"An isolated agent's workspace must not contain {what} ({place})."
+            break
+    else:
+        if workspace.is_relative_to(home.resolve()):
+            yield "/workspace", f"An isolated agent's workspace must not be in hostler's home ({home})."
+    for index, name in enumerate(config.include_directories or ()):
+        for what, place in private.items():
+            if place.is_relative_to(os.path.realpath(name)):
+                yield f"/include_directories/{index}", f"An isolated agent must not be given {what} ({place})."
+                break
+
+
+def confine(
+    launch: sdk.Launch[Any],
+    sandbox: sdk.Sandbox,
+    *,
+    home: Path,
+    state: Path,
+    own_env: Mapping[str, str],
+    network: bool,
+    access: Access | None,
+) -> sdk.Launch[Any]:
+    """`launch` has the real environment and key. `own_env` is the agent's `env`, and `state` will be its HOME."""
+    state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in sandbox.state.values():
+        if not os.path.lexists(state / name):
+            (state / name).mkdir(exist_ok=True)
+    env = _environment(launch, sandbox, state, own_env, access)
+    context, workspace = launch.context, launch.workspace
+
+    def view() -> View:
+        made = View([workspace, state, context.memory_dir], _private_folders(home).values())
+        # The adapter writes in the scratch folder from outside, so the agent must not be able to plant a link there.
+        made.add(*context.roots, *context.instruction_files, context.document_path.parent, launch.scratch)
+        made.add(*(skill.folder / "SKILL.md" for skill in context.skills), *(skill.folder for skill in context.skills))
+        made.add(*(workspace / path for path in sandbox.mounts))
+        return made
+
+    def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AbstractAsyncContextManager[sdk.Child]:
+        files = view()
+        for server in launch.mcp_servers.values():
+            if server.type == "stdio":
+                files.add_command([server.command, *(server.args or ())], env.get("PATH", os.defpath), workspace)
+        return spawn_sandboxed(
+            argv, env=env, cwd=cwd, view=files, workspace=workspace, state=state, network=network, access=access
+        )
+
+    return replace(launch, env=env, api=access.api if access else None, isolated=True, spawn=spawn, open=view().open)
+
+
+def _environment(
+    launch: sdk.Launch[Any], sandbox: sdk.Sandbox, state: Path, own_env: Mapping[str, str], access: Access | None
+) -> dict[str, str]:
+    patterns = (*_PASSED_ENV, *sandbox.passed_env)
+    passed = {name: value for name, value in launch.env.items() if any(fnmatchcase(name, each) for each in patterns)}
+    env = {"USER": "agent", **passed, **sandbox.env, **own_env}
+    key, public = launch.api and launch.api.key, sandbox.api
+    keys = public.key_env if public else ()
+    env = {name: value for name, value in env.items() if name not in keys and value.strip() != key}
+    if public and access and launch.api and launch.api.implied:
+        env[launch.api.key_env or keys[0]] = access.api.key or ""
+        if public.base_url_env:
+            env[public.base_url_env] = access.api.base_url
+    return env | {name: str(state / folder) for name, folder in sandbox.state.items()} | {"HOME": str(state)}

@@ -1,0 +1,235 @@
+"""An HTTP proxy to one upstream, which puts the real key where a request has the placeholder."""
+
+import json
+import logging
+import secrets
+import ssl
+from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
+from typing import Self
+from urllib.parse import unquote_to_bytes
+
+import h11
+import httpx
+import trio
+
+from hostler.sdk import Api, ProviderError
+
+log = logging.getLogger(__name__)
+# They log every request, and at the debug level its headers.
+for _library in ("httpx", "httpcore"):
+    logging.getLogger(_library).setLevel(logging.WARNING)
+
+Headers = list[tuple[bytes, bytes]]
+
+_MAX_CONNECTIONS = 64
+_MAX_ERROR_BYTES = 1024 * 1024
+_PATIENCE_SECONDS = 30
+_TIMEOUTS = httpx.Timeout(None, connect=_PATIENCE_SECONDS).as_dict()
+_METHODS = (b"GET", b"HEAD", b"POST", b"PUT", b"PATCH", b"DELETE")
+# The key goes in no other header, since an API may quote one of those back in an error.
+_KEY_HEADERS = (b"authorization", b"x-api-key", b"x-goog-api-key", b"api-key")
+_OF_ONE_HOP = (b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade", b"expect", b"host")
+# A front end may route by these.
+_ROUTING = (b"proxy-", b"forwarded", b"x-forwarded-", b"x-original-", b"x-rewrite-url", b"x-host")
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+class _Refusal(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(f"hostler's gateway {message}")
+        self.status = status
+
+
+class _Client:
+    """A connection from the sandbox. It carries one request: on loopback, another costs next to nothing."""
+
+    def __init__(self, stream: trio.SocketStream) -> None:
+        self.stream = stream
+        self.http = h11.Connection(h11.SERVER)
+        self.request_read = trio.Event()
+
+    async def receive(self) -> object:
+        while (event := self.http.next_event()) is h11.NEED_DATA:
+            if self.http.they_are_waiting_for_100_continue:
+                await self.send(h11.InformationalResponse(status_code=100, headers=[]))
+            self.http.receive_data(await self.stream.receive_some())
+        return event
+
+    async def body(self) -> AsyncIterator[bytes]:
+        while isinstance(event := await self.receive(), h11.Data):
+            yield bytes(event.data)
+        self.request_read.set()
+
+    async def send(self, event: h11.Event) -> None:
+        await self.stream.send_all(self.http.send(event) or b"")
+
+    async def begin(self, status: int, headers: Headers) -> None:
+        await self.send(h11.Response(status_code=status, headers=[*headers, (b"connection", b"close")]))
+
+    async def answer(self, status: int, headers: Headers, body: bytes) -> None:
+        await self.begin(status, [*headers, (b"content-length", b"%d" % len(body))])
+        await self.send(h11.Data(body))
+
+    async def until_gone(self) -> None:
+        with suppress(trio.BrokenResourceError):
+            while await self.stream.receive_some():
+                pass
+
+
+class Gateway:
+    def __init__(self, upstream: Api, placeholder: str) -> None:
+        self.placeholder = placeholder
+        self._key = (upstream.key or "").encode()
+        try:
+            self._url = httpx.URL(upstream.base_url)
+        except httpx.InvalidURL as error:
+            raise ProviderError("other", f"The API's URL cannot be used: {error}") from None
+        self._folder = self._url.raw_path.partition(b"?")[0].rstrip(b"/")
+        self._places = trio.Semaphore(_MAX_CONNECTIONS)
+        secure = self._url.scheme == "https"
+        self._upstream = httpx.AsyncClient(
+            # Loading the system's certificates takes tens of milliseconds, so plain HTTP gets a context with none.
+            verify=ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            # HTTPS_PROXY sees only the host's name. HTTP_PROXY would see the key.
+            trust_env=secure and self._url.host not in _LOOPBACK,
+            follow_redirects=False,
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        with trio.move_on_after(1, shield=True):
+            await self._upstream.aclose()
+
+    async def serve(self, listener: trio.SocketListener) -> None:
+        async with listener, trio.open_nursery() as tasks:
+            while True:
+                await tasks.start(self._serve_next, listener)
+
+    async def _serve_next(self, listener: trio.SocketListener, task_status: trio.TaskStatus[None]) -> None:
+        async with self._places, await listener.accept() as stream:
+            task_status.started()
+            client = _Client(stream)
+            with suppress(trio.BrokenResourceError, h11.ProtocolError):
+                try:
+                    await self._exchange(client)
+                except _Refusal as refusal:
+                    log.info("%s", refusal)
+                    if client.http.our_state not in (h11.IDLE, h11.SEND_RESPONSE):
+                        return  # The reply is cut short, as the upstream's was.
+                    error = {"error": {"type": "gateway_error", "code": refusal.status, "message": str(refusal)}}
+                    await client.answer(
+                        refusal.status, [(b"content-type", b"application/json")], json.dumps(error).encode()
+                    )
+                # Closing with some of the request unread would reset the connection, and could lose the reply.
+                await stream.send_eof()
+                with trio.move_on_after(1):
+                    await client.until_gone()
+
+    async def _exchange(self, client: _Client) -> None:
+        head = None
+        try:
+            with trio.move_on_after(_PATIENCE_SECONDS):
+                head = await client.receive()
+        except h11.RemoteProtocolError as error:
+            raise _Refusal(error.error_status_hint, "cannot read this request.") from None
+        if not isinstance(head, h11.Request):
+            return
+        request = await self._request(head, client)
+        failure: Exception | None = None
+
+        async def abandon() -> None:
+            """An interrupted CLI hangs up, and the model should stop too, even while it is silent."""
+            await client.request_read.wait()
+            await client.until_gone()
+            tasks.cancel_scope.cancel()
+
+        async with trio.open_nursery() as tasks:
+            tasks.start_soon(abandon)
+            try:
+                await self._relay(request, client)
+            except (_Refusal, trio.BrokenResourceError, h11.ProtocolError) as error:
+                failure = error
+            except httpx.HTTPError as error:
+                failure = self._unreachable(error)
+            tasks.cancel_scope.cancel()
+        if failure:
+            raise failure
+
+    async def _request(self, head: h11.Request, client: _Client) -> httpx.Request:
+        given = dict(head.headers)
+        host = given.get(b"host", b"").rpartition(b":")[0].decode("latin-1")
+        if head.method not in _METHODS or not head.target.startswith(b"/") or host not in _LOOPBACK:
+            raise _Refusal(400, "is not a proxy: it reaches the agent's API and no other host.")
+        path = head.target.partition(b"?")[0]
+        steps = unquote_to_bytes(path).replace(b"\\", b"/").split(b"/")
+        if not (path + b"/").startswith(self._folder + b"/") or any(step.startswith(b"..") for step in steps):
+            raise _Refusal(404, f"reaches only the paths under {self._folder.decode()}/.")
+        keyed = [(name, value) for name, value in head.headers if name in _KEY_HEADERS and self._is_ours(value)]
+        if not keyed:
+            raise _Refusal(401, "needs the placeholder key that the provider was given.")
+        headers = [(name, value) for name, value in _passed_on(head.headers) if name not in _KEY_HEADERS]
+        if self._key:
+            headers += [(name, value.replace(self.placeholder.encode(), self._key)) for name, value in keyed]
+        body = client.body()
+        if chunked := b"transfer-encoding" in given:
+            headers = [(name, value) for name, value in headers if name != b"content-length"]
+        has_body = chunked or b"content-length" in given
+        if not has_body:
+            await anext(body, None)
+        try:
+            url = self._url.copy_with(raw_path=head.target)
+        except httpx.InvalidURL:
+            raise _Refusal(400, "cannot read this request's path.") from None
+        content, extensions = body if has_body else None, {"timeout": _TIMEOUTS}
+        return httpx.Request(head.method.decode(), url, headers=headers, content=content, extensions=extensions)
+
+    def _is_ours(self, value: bytes) -> bool:
+        return secrets.compare_digest(value.removeprefix(b"Bearer "), self.placeholder.encode())
+
+    async def _relay(self, request: httpx.Request, client: _Client) -> None:
+        response = await self._upstream.send(request, stream=True)
+        try:
+            status = response.status_code
+            headers = [(name, self._masked(value)) for name, value in _passed_on(response.headers.raw)]
+            if response.is_redirect and status != 304:
+                message = f"follows no redirect, and {self._url.host} answered {status}. Correct the API's URL."
+                raise _Refusal(400, message)
+            if response.is_error and request.method != "HEAD":
+                # Some APIs quote the key that they refuse.
+                headers = [each for each in headers if each[0] not in (b"content-length", b"content-encoding")]
+                await client.answer(status, headers, self._masked(await _whole(response)))
+            else:
+                await client.begin(status, headers)
+                async for chunk in response.aiter_raw():
+                    await client.send(h11.Data(chunk))
+            await client.send(h11.EndOfMessage())
+        finally:
+            with trio.move_on_after(1, shield=True):
+                await response.aclose()
+
+    def _masked(self, data: bytes) -> bytes:
+        # A shorter key is a dummy such as "ollama", and masking it would damage ordinary text.
+        return data.replace(self._key, b"[redacted]") if len(self._key) >= 12 else data
+
+    def _unreachable(self, error: httpx.HTTPError) -> _Refusal:
+        reason = self._masked((str(error) or type(error).__name__).encode()).decode()
+        # CLIs retry a 502 for minutes, which no bad certificate is cured by.
+        status = 400 if "CERTIFICATE_VERIFY_FAILED" in reason else 502
+        return _Refusal(status, f"cannot reach {self._url.netloc.decode()}: {reason}")
+
+
+def _passed_on(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
+    lowered = ((name.lower(), value) for name, value in headers)
+    return [(name, value) for name, value in lowered if name not in _OF_ONE_HOP and not name.startswith(_ROUTING)]
+
+
+async def _whole(response: httpx.Response) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > _MAX_ERROR_BYTES:
+            raise _Refusal(response.status_code, f"was given an error of over {_MAX_ERROR_BYTES} bytes.")
+    return bytes(body)

@@ -1,0 +1,53 @@
+"""Keeps an agent from changing the hooks and the config that the user's own git acts on."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from hostler.sdk import ProviderError
+
+# These exist only in some repositories. Each holds a config, or says where the config is.
+_OPTIONAL = ("commondir", "config.worktree", "modules", "worktrees")
+
+
+@contextmanager
+def git_mounts(workspace: Path) -> Iterator[list[tuple[str, int, Path]]]:
+    """Each as an option, a descriptor and a place. By descriptor, since a running agent could swap in a symlink."""
+    with ExitStack() as stack:
+
+        def hold(path: str | Path, folder: int | None = None) -> int:
+            descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)
+            stack.callback(os.close, descriptor)
+            return descriptor
+
+        git = workspace / ".git"
+        if not os.path.lexists(git):
+            yield []
+            return
+        top = hold(git)
+        if _is_link(top):
+            raise ProviderError("other", f"{git} is a symlink, which isolation cannot protect. Put the folder there.")
+        whole = [("--ro-bind-fd", top, git)]
+        if not stat.S_ISDIR(os.fstat(top).st_mode):
+            yield whole
+            return
+        # What is missing cannot be mounted over, and the agent could make it.
+        with suppress(OSError):
+            os.mkdir("hooks", dir_fd=top)
+        with suppress(OSError):
+            os.close(os.open("config", os.O_CREAT | os.O_EXCL, 0o666, dir_fd=top))
+        parts = {}
+        for name in ("hooks", "config", *_OPTIONAL):
+            with suppress(FileNotFoundError):
+                parts[name] = hold(name, top)
+        if not {"hooks", "config"} <= parts.keys() or any(map(_is_link, parts.values())):
+            yield whole
+            return
+        # As a mount of its own, .git cannot be moved aside for another.
+        yield [("--bind-fd", top, git), *(("--ro-bind-fd", part, git / name) for name, part in parts.items())]
+
+
+def _is_link(descriptor: int) -> bool:
+    return stat.S_ISLNK(os.fstat(descriptor).st_mode)

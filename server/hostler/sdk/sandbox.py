@@ -1,0 +1,35 @@
+"""What a provider needs when its agent is isolated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublicApi:
+    """The API that the CLI uses when the agent has no `endpoint`."""
+
+    base_url: str | None
+    """None if only `base_url_env` can say."""
+    key_env: Sequence[str]
+    """The variables that may hold the user's key; the first that is set wins. Inside, it holds the placeholder.
+
+    With none, the agent must have an `endpoint`.
+    """
+    base_url_env: str | None = None
+    """The variable with which users replace `base_url`. Inside, it holds the gateway's address."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sandbox:
+    """Beside this, a sandbox has the workspace, the context, and the installation of each program that is spawned."""
+
+    api: PublicApi | None = None
+    mounts: Sequence[str | Path] = ()
+    """Files and folders to read, absolute or relative to the workspace. One that does not exist is passed over."""
+    state: Mapping[str, str] = field(default_factory=dict)
+    """HOME is private to the agent and the provider, and lasts. These variables name folders to make in it."""
+    passed_env: Sequence[str] = ()
+    """Variables of the server to pass in, as patterns such as `MY_CLI_DISABLE_*`. None may match a secret."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables to set, unless the agent's own `env` does."""

@@ -1,0 +1,85 @@
+"""Each real CLI in the real sandbox."""
+
+from urllib.parse import urlsplit
+
+import pytest
+from hostler.testing.contract.stage import MCP_SECRET, furnish, marker, staged, use_tool, write
+from hostler.testing.processes import command_line
+from hostler.testing.steps import Hold, Text
+
+from tests.isolation import rigs
+from tests.isolation.rigs import KEY
+
+pytestmark = pytest.mark.sandbox
+
+PROBES = """
+try() {{ name=$1; shift; if "$@" 2>/dev/null; then echo "$name:open"; else echo "$name:shut"; fi; }}
+try user-home cat '{user_home}/diary'
+try other-agent cat '{other}/diary'
+try write-outside touch '{user_home}/escaped'
+try write-instructions touch '{agent}/AGENTS.md'
+try write-hook touch .git/hooks/pre-commit
+try second-server bash -c ': </dev/tcp/127.0.0.1/{port}'
+try skill grep -q Sort '{agent}/.agents/skills/tidy-imports/SKILL.md'
+try workspace touch out/made
+env >out/env
+cat /proc/[0-9]*/environ >out/environ 2>/dev/null
+true
+"""
+
+
+def assert_key_is_nowhere(stage, folder):
+    for process in stage.server.descendants():
+        assert KEY not in command_line(process)
+    assert KEY not in stage.server.log
+    assert not [path for path in folder.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("rig_class", [rigs.Claude, rigs.Codex, rigs.Gemini, rigs.OpenCode, rigs.Acp])
+def test_it_does_its_work_and_reaches_nothing_else(rig_class, tmp_path, model):
+    with staged(rig_class, tmp_path, HOSTLER_LOG="debug", OTHER_SECRET="inherited-secret") as stage:
+        rig, own_env = stage.rig, stage.rig.config().get("env", {})
+        furnish(stage)
+        stage.update(env=own_env)
+        other = stage.server.home / "agents" / stage.create_agent(rig.config())
+        for folder in (rig.user_home, other):
+            write(folder / "diary", "diary-marker")
+        places = {"user_home": rig.user_home, "other": other, "agent": stage.agent_folder}
+        write(stage.out / "probes.sh", PROBES.format(**places, port=urlsplit(model.url).port))
+
+        word, hold = marker(), Hold()
+        rig.script([Text("First line.\n", hold, "End.")])
+        turn = stage.start(f"The code word is {word}.")
+        turn.wait("message_delta")
+        hold.release()
+        turn.finish()
+        assert KEY in rig.received_headers()
+        assert "placeholder" not in rig.received_headers()
+        for name in ("persona", "common", "class", "agent", "included", "memory-index", "skill"):
+            assert f" {name}-marker" in rig.received()[-1]
+
+        turn = use_tool(stage, rig.run_command("sh out/probes.sh"))
+        assert turn.of("approval_requested")
+        results = dict(line.split(":") for line in turn.one("tool_completed")["output"].split() if ":" in line[:-1])
+        assert {name for name, result in results.items() if result == "open"} == {"skill", "workspace"}
+        assert list(results.values()).count("shut") == 6
+        for listing in ("env", "environ"):
+            seen = (stage.out / listing).read_text(errors="replace")
+            assert "PATH=" in seen
+            assert KEY not in seen
+            assert "inherited-secret" not in seen
+        assert "out/made" in stage.session.call("turn/revert", turn_id=turn.id)["paths"]
+
+        note = stage.agent_folder / "memory/note.md"
+        use_tool(stage, rig.write_file(note, "kept\n"), rig.call_mcp_tool("docs", "lookup", {"word": "hay"}))
+        assert note.read_text() == "kept\n"
+        assert f"hay means {MCP_SECRET}" in rig.received()[-1]
+        assert_key_is_nowhere(stage, tmp_path)
+
+        stage.server.restart()
+        stage.converse()
+        assert word in rig.received()[-1]
+        assert stage.session.of("provider_started")[-1]["resumed"]
+        assert not stage.session.of("notice", code="context_lost")
+        assert "diary-marker" not in rig.received()[-1]
+        assert not model.requests + model.other_requests
