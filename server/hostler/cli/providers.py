@@ -26,6 +26,6 @@ def named(providers: Sequence[p.ProviderInfo], name: str) -> p.ProviderInfo:
 def state_of(info: p.ProviderInfo) -> Span:
     if not info.problem:
         return "green", "ready"
-    if not info.installed and info.install_command:
-        return "yellow", "not installed"
+    if not info.installed and info.config_schema:  # A plug-in that failed to load has no schema.
+        return "yellow", "not installed" if info.install_command else "not set up"
     return ("yellow", "not logged in") if info.auth and not info.auth.logged_in else ("red", "broken")

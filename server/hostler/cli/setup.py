@@ -38,12 +38,8 @@ async def main(args: argparse.Namespace) -> None:
 async def set_up(client: Client, home: Path, name: str | None, *, agreed: bool) -> None:
     """Saves the default once it can run."""
     providers = await look(client)
-    if name:
-        info = named(providers, name)
-        if problems := await _missing_options(client, info):
-            raise Failure(f"{info.name} needs options, so use `hostler agent create`. {p.describe(problems)}")
-    else:
-        info = _choose([info for info in providers if not await _missing_options(client, info)])
+    offered = [info for info in providers if info.installed or info.install_command]
+    info = named(providers, name) if name else _choose(offered)
     if not info.installed and info.install_command:
         await _run(f"{info.title} is not installed.", info.install_command, agreed)
         info = named(await look(client), info.name)
@@ -62,13 +58,8 @@ async def set_up(client: Client, home: Path, name: str | None, *, agreed: bool) 
     await _move_folder_agents(client, before, info.name)
 
 
-async def _missing_options(client: Client, info: p.ProviderInfo) -> list[p.Problem]:
-    config = p.AgentConfig(workspace=client.info.home, provider=info.name)
-    return (await client.config_validate(config=config)).problems
-
-
 def _choose(providers: Sequence[p.ProviderInfo]) -> p.ProviderInfo:
-    # Those that can run come first, and among them those with an agent CLI behind them.
+    # Agent CLIs come first, and among them those that can run.
     providers = sorted(providers, key=lambda info: (not info.install_command, not info.installed, bool(info.problem)))
     screen.say(("bold", "Which agent should hostler run?"))
     for number, info in enumerate(providers, 1):

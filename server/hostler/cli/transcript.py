@@ -151,7 +151,7 @@ class Transcript:
         if not self._in_chat:
             return
         if (usage := event.usage) and usage.input_tokens + usage.output_tokens:
-            yield f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+            yield f"{count(usage.input_tokens, 'token')} in, {usage.output_tokens:,} out"
             if usage.cost_usd:
                 yield f"${usage.cost_usd:.3f}"
         if self._limits.context_used and self._limits.context_window:

@@ -1,0 +1,112 @@
+"""The other commands, and the examples of docs/cli.md."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from hostler import __version__
+from hostler.cli import COMMANDS, parse
+from hostler.cli.errors import Failure
+from hostler.cli.settings import patch_of
+
+from tests.support.clis import REPOSITORY
+
+PAGE = (REPOSITORY / "docs/cli.md").read_text()
+
+
+def test_the_pages_examples_print_what_it_shows(user, server, workspace):
+    user.env["PATH"] += f":{Path(user.program).parent}"
+    sessions = re.findall(r"```console\n(.*?)```", PAGE, re.DOTALL)
+    examples = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(sessions), re.MULTILINE)
+    assert len(examples) > 5
+    for command, shown in examples:
+        done = subprocess.run(
+            command, shell=True, env=user.env, cwd=workspace, input="", capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        expected = ".*".join(map(re.escape, shown.split("…")))
+        assert re.fullmatch(expected, done.stdout + done.stderr, re.DOTALL) or not shown, command
+
+    reviewer, imported = (agent["config"] for agent in server.call("agent/list")["agents"][1:])
+    assert (reviewer["name"], reviewer["effort"], reviewer["env"]) == ("reviewer", "high", {"PORT": "8080"})
+    assert (imported["name"], imported["model"]) == ("critic", "large")
+    for path in (REPOSITORY / "schema").glob("*.json"):
+        assert json.loads((workspace / "schema" / path.name).read_text()).keys() == json.loads(path.read_text()).keys()
+
+
+def test_agents_by_name_and_id(user, server, mock_config):
+    one, two = (server.call("agent/create", config=mock_config() | {"name": "twin"})["agent"] for _ in range(2))
+    assert two["agent_id"] in user.fails("agent", "show", "Twin")
+    assert "already an agent named 'twin'" in user.fails("agent", "create", "twin")
+    assert "Did you mean effort?" in user.fails("agent", "set", one["agent_id"][:6], "efort=high")
+    assert user.json("agent", "list") == [one, two]
+
+    Path(one["folder"], "instructions.prepend.md").write_text("You are terse.")
+    assert "You are terse." in user.run("agent", "context", one["agent_id"]).stdout
+    delete = user.terminal("agent", "delete", one["agent_id"])
+    delete.enter("", at="0 sessions? [y/N]")
+    assert delete.exit_code() == 1
+    assert Path(one["folder"]).exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "patch"),
+    [
+        (["model=5", "env.PORT=8080", "env.OLD=null"], {"model": "5", "env": {"PORT": "8080", "OLD": None}}),
+        (["provider_config.port=80", "effort=high"], {"provider_config": {"port": 80}, "effort": "high"}),
+        (['skills=["a b"]', "custom_args=-c a=b"], {"skills": ["a b"], "custom_args": "-c a=b"}),
+    ],
+)
+def test_settings(settings, patch):
+    assert patch_of(settings) == patch
+
+
+@pytest.mark.parametrize("settings", [["effort"], ["=1"], ["env..A=1"], ["skills=[a]"], ["env=null", "env.A=1"]])
+def test_bad_settings(settings):
+    with pytest.raises(Failure):
+        patch_of(settings)
+
+
+@pytest.mark.parametrize(
+    ("argv", "words"),
+    [(["a", "-p", "mock", "b", "-"], ["a", "b", "-"]), (["--resume", "--", "--a"], ["--a"])],
+)
+def test_a_prompts_words_stand_anywhere(argv, words):
+    assert parse(["run", *argv]).words == words
+
+
+@pytest.mark.parametrize("argv", [["run", "a", "--jsno"], ["run", "--server", "'a"], ["sessions", "a"], ["rnu"]])
+def test_bad_arguments(argv):
+    with pytest.raises(SystemExit, match="2"):
+        parse(argv)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help_and_is_on_the_page(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        parse([command, "--help"])
+    assert f"usage: hostler {command}" in capsys.readouterr().out
+    assert f"`hostler {command}" in PAGE
+
+
+def test_version(user):
+    assert user.run("--version").stdout == f"hostler {__version__}\n"
+
+
+def test_serve_loads_no_other_command(user):
+    user.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    loaded = set(re.findall(r"\| +(\S+)$", user.run("serve").stderr, re.MULTILINE))
+    assert "hostler.faces.serve" in loaded
+    assert {name for name in loaded if name.startswith("hostler.cli")} <= {
+        f"hostler.cli{part}" for part in ("", ".errors", ".options", ".serve")
+    }
+    assert "prompt_toolkit" not in loaded
+
+
+def test_make_run_holds_a_conversation(user):
+    # With -o the environment that runs this test is left as it is.
+    make = ["make", "-s", "-o", ".venv/.installed", "run", "ARGS=hello"]
+    done = subprocess.run(make, cwd=REPOSITORY, env=user.env, input="", capture_output=True, text=True)
+    assert done.stdout == "echo: hello\n", done.stderr

@@ -1,0 +1,103 @@
+"""`--server`, through a real sshd on loopback."""
+
+import getpass
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+from hostler.testing import Server, clean_env, eventually
+
+pytestmark = pytest.mark.remote
+
+
+class Host:
+    """An sshd with keys of its own, whose sessions get a private HOME."""
+
+    def __init__(self, folder, program):
+        self.home, self.workspace = folder / "home", folder / "their app"
+        for path in self.home, self.workspace:
+            path.mkdir(parents=True)
+        for name in "host_key", "user_key":
+            subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        env = " ".join(f"{name}={value}" for name, value in clean_env(self.home).items() if name != "SHELL")
+        (folder / "sshd_config").write_text(
+            f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host_key\nAuthorizedKeysFile {folder}/user_key.pub\n"
+            f"AuthenticationMethods publickey\nStrictModes no\nPidFile none\nPermitUserRC no\nSetEnv {env}\n"
+        )
+        (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host_key.pub').read_text()}")
+        self._folder = folder
+        ssh = f"ssh -F none -p {port} -i {folder}/user_key -o UserKnownHostsFile={folder}/known_hosts -o BatchMode=yes"
+        self.command = f"{ssh} -o IdentitiesOnly=yes {getpass.getuser()}@127.0.0.1 {shlex.quote(program)} serve"
+
+    def start(self):
+        sshd = shutil.which("sshd", path="/usr/sbin:/usr/local/sbin:/usr/bin")
+        assert sshd, "sshd is missing: apt install openssh-server"
+        log = self._folder / "log"
+        log.write_text("")
+        self.sshd = subprocess.Popen([sshd, "-D", "-f", self._folder / "sshd_config", "-E", log])
+        eventually(lambda: "listening" in log.read_text() or self.sshd.poll() is not None)
+        assert self.sshd.poll() is None, log.read_text()
+
+    def stop(self):
+        """Drops every connection too, as a reboot of the router between would."""
+        carriers = [one for one in psutil.Process(self.sshd.pid).children(recursive=True) if "sshd" in one.name()]
+        self.sshd.terminate()
+        self.sshd.wait()
+        for process in carriers:
+            process.kill()
+
+
+@pytest.fixture
+def host(user, tmp_path):
+    host = Host(tmp_path / "host", user.program)
+    host.start()
+    yield host
+    host.stop()
+
+
+def test_paths_and_data_are_the_servers(user, host, user_home, tmp_path):
+    server = ["--server", host.command]
+    user.env["TMPDIR"] = str(tmp_path)
+    assert "must be absolute" in user.fails("run", *server, "-C", "their app", "hi")
+    assert "The server has no folder /nowhere" in user.fails("run", *server, "-p", "mock", "-C", "/nowhere", "hi")
+    tour = ["provider=mock", "provider_config.scenario=tour", f"workspace={host.workspace}"]
+    assert user.json("agent", "create", "far", *tour, *server)["folder"].startswith(str(host.home))
+
+    done = user.run("run", *server, "--agent", "far", "go")
+
+    copy = Path(re.search(r"File (.*)", done.stderr)[1])
+    (original,) = host.home.rglob("tour.png")
+    assert copy != original and copy.read_bytes() == original.read_bytes()
+    assert not (user_home / ".hostler").exists()
+
+
+def test_a_dropped_connection_resumes_with_nothing_lost(user, host):
+    with Server(host.home) as beside:
+        options = {"type": "mock", "delay_ms": 100}
+        config = {"name": "far", "workspace": str(host.workspace), "provider": "mock", "provider_config": options}
+        beside.call("agent/create", config=config)
+        chat = user.terminal("run", "--server", host.command, "--agent", "far")
+        assert chat.say("before").startswith("echo: before")
+        chat.press("\x1b[200~" + " ".join(f"w{number}" for number in range(700)) + "\x1b[201~\r")
+        chat.sees("echo: w0 w1")
+        session_id = beside.call("session/list")["sessions"][0]["session_id"]
+
+        host.stop()
+        chat.sees("Connecting again…", times=2)
+        host.start()
+        chat.sees("Connected again.")
+        assert chat.say("after").startswith("echo: after")
+        chat.leave()
+
+        events = [entry["event"] for entry in beside.journal(session_id)]
+    before, cut_short, after = [event["text"] for event in events if event["type"] == "message_completed"]
+    assert (before, after) == ("echo: before", "echo: after")
+    streamed = chat.raw.decode().partition("echo: before")[2].partition("echo: ")[2].partition("Interrupted.")[0]
+    assert ["echo:", *re.findall(r"\bw\d+\b", streamed)] == cut_short.split()

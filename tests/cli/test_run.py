@@ -1,0 +1,93 @@
+"""`hostler run` in scripts and pipes."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from tests.support.model import Text
+from tests.support.rigs.codex import CodexRig
+
+ODD_BREAKS = "a\u2028b\u2029c\u0085d"
+
+
+def test_one_agent_for_each_workspace_and_resuming(user, server, tmp_path):
+    first = user.run("run", ODD_BREAKS, "--provider", "Mock", "e")
+    assert (first.stdout, first.stderr) == (f"echo: {ODD_BREAKS} e\n", "")
+    piped = user.run("run", "review:", input="\ufeffone\r\n\x1b[2Jtwo\r\n".encode())
+    assert piped.stdout == "echo: review:\n\none\n\\x1b[2Jtwo\n"
+    (tmp_path / "other").mkdir()
+    assert user.run("run", "-p", "mock", "-C", "../other", input=b"elsewhere\n").stdout == "echo: elsewhere\n"
+    assert [agent["config"]["name"] for agent in server.call("agent/list")["agents"]] == ["work space", "other"]
+
+    oldest = server.call("session/list")["sessions"][-1]["session_id"]
+    lines = user.run("run", "--resume", oldest[:8], "--json", ODD_BREAKS).stdout.splitlines()
+    entries = [json.loads(line) for line in lines]
+    assert entries == [entry for entry in server.journal(oldest) if entries[0]["seq"] <= entry["seq"]][: len(lines)]
+    assert {"type": "user_message", "input": [{"type": "text", "text": ODD_BREAKS}]} in [e["event"] for e in entries]
+
+    assert user.run("run", "--resume", "the last used").stdout == "echo: the last used\n"
+    assert server.journal(oldest)[-1]["seq"] > entries[-1]["seq"] + 4
+    assert "--resume -- hello" in user.fails("run", "--resume", "hello", input=b"x")
+    listed = user.run("sessions", "--workspace", ".").stdout.splitlines()
+    assert len(listed) == 3 and listed[2].startswith(oldest[:8])
+
+
+def test_with_no_terminal_it_denies_and_says_so(user, mock_agent):
+    mock_agent(scenario="tour")
+    done = user.run("run", "go")
+    assert done.stdout.startswith("I would fix") and "pytest" not in done.stdout
+    assert "no terminal to ask on, so this is denied" in done.stderr
+    assert "\x1b" not in done.stderr
+
+
+def test_a_failed_turn_exits_with_1_and_a_fallback_saves_it(user, server, mock_agent):
+    mock_agent(scenario="rate_limit")
+    assert "(rate_limit): The mock's quota is used up.\nThe limit resets at 2" in user.fails("run", "go")
+    assert "Unknown provider: codx" in user.fails("run", "--fallback", "codx", "go")
+    assert len(server.call("session/list")["sessions"]) == 1
+
+    user.rig(CodexRig).script([Text("Codex took over.")])
+    done = user.run("run", "--fallback", "codex", "go")
+    assert done.stdout == "Codex took over.\n"
+    assert "falls back to codex from now on" in done.stderr
+
+
+def test_ctrl_c_interrupts_the_turn(user, server, mock_agent):
+    mock_agent(delay_ms=50)
+    process = user.start("run", "w " * 10_000)
+    process.stdin.close()
+    assert process.stdout.read(6) == b"echo: "
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait() == 130
+    assert process.stderr.read() == b"Interrupted.\n"
+
+
+def test_a_silent_stdin_is_left_and_a_closed_stdout_ends_it_quietly(user, server, mock_agent):
+    mock_agent(delay_ms=50)
+    process = user.start("run", "w " * 10_000)
+    assert b"Going on without stdin" in process.stderr.readline()
+    assert process.stdout.read(6) == b"echo: "
+    process.stdout.close()
+    assert process.wait() == 141
+    assert process.stderr.read() == b""
+    assert server.call("session/list")["sessions"][0]["status"] == "stopped"
+
+
+@pytest.mark.parametrize(
+    ("args", "input", "message"),
+    [
+        (["-p", "mock"], b" \n", "There is no prompt"),
+        (["-p", "mock"], b"caf\xe9", "not UTF-8 text: see byte 3"),
+        (["-p", "codex", "hi"], b"", "npm install -g @openai/codex"),
+        (["-p", "mock", "-C", "nowhere", "hi"], b"", "nowhere is not an existing folder"),
+        (["--resume", "--", "hi"], b"", "has no session yet"),
+        (["--server", "no-such-program", "hi"], b"", "Cannot start `no-such-program`"),
+        (["--server", "false", "hi"], b"", "`false` exited with code 1"),
+    ],
+)
+def test_bad_input_gets_one_clear_line(user, user_home, args, input, message):
+    (line,) = user.fails("run", *args, input=input).splitlines()
+    assert line.startswith("hostler: ") and message in line
+    assert not list(user_home.glob(".hostler/agents/*"))
