@@ -1,0 +1,34 @@
+"""Ranges in awkward text."""
+
+import pytest
+from hostler.faces.lsp.documents import Documents
+from lsprotocol import types
+
+
+def selected(text, *corners, uri="untitled:1"):
+    documents = Documents([], "utf-16")
+    documents.put_text_document(types.TextDocumentItem(uri, "", 0, text))
+    return documents.attach(uri, types.Range(types.Position(*corners[:2]), types.Position(*corners[2:])), [])
+
+
+@pytest.mark.parametrize(
+    ("text", "corners", "lines", "characters"),
+    [
+        ("a😀b😀c\n", (0, 3, 0, 6), (1, 1), "b😀"),
+        ("ab\r\ncd\r\nef", (0, 1, 1, 1), (1, 2), "b\r\nc"),
+        ("ab\rcd\ref", (1, 1, 1, 2), (2, 2), "d"),
+        ("a\u2028b\x0cc\x85d\nef\n", (1, 1, 1, 2), (2, 2), "f"),
+        ("ab\r\ncd", (0, 1, 0, 2**31 - 1), (1, 1), "b"),
+        ("ab\ncd", (1, 1, 1, 99), (2, 2), "d"),
+        ("ab\nc😀", (1, 1, 99, 0), (2, 2), "😀"),
+    ],
+)
+def test_the_right_characters_are_selected(text, corners, lines, characters):
+    first, *_, selection = selected(text, *corners)
+    assert ((first.range.start_line, first.range.end_line), selection.text) == (lines, characters)
+
+
+@pytest.mark.parametrize("text", ["", "a\n"])
+def test_a_cursor_past_the_last_line_means_that_line(text):
+    [part] = selected(text, 1, 0, 1, 0, uri="file://")
+    assert (part.path, part.range.start_line, part.range.end_line) == ("untitled", 1, 1)
