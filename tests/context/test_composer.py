@@ -89,11 +89,13 @@ def test_an_edit_applies_at_the_next_start_and_nothing_unchanged_is_rewritten(co
 
 
 def test_sessions_that_start_at_once_get_the_same_context(compose, skill):
+    for n in range(10):
+        (skill("common", f"mended-{n}", "Fixes #1") / "more.md").touch()
     for n in range(30):
         skill("common", f"s{n}")
     with ThreadPoolExecutor(6) as pool:
         [context] = {context for context, _ in pool.map(lambda _: compose(), range(6))}
-    assert len(list(context.skills_dir.iterdir())) == 30
+    assert len(list(context.skills_dir.iterdir())) == 40
     assert sorted(path.name for path in context.document_path.parent.iterdir()) == ["AGENTS.md", "skills"]
 
 

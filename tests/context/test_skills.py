@@ -1,6 +1,7 @@
 import os
 
 import pytest
+import yaml
 
 
 def links(context):
@@ -66,6 +67,61 @@ def test_a_broken_skill_is_reported_and_hides_no_sound_one(compose, write, skill
     context, [fault] = compose()
     assert (links(context), fault.path) == ({"s": sound}, str(broken))
     assert reason in fault.reason
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "\ufeff---\r\nname: s\r\ndescription: Does it.\r\n",
+        "\n\n---\nname: s\ndescription: Does it.\n",
+        "---\ndescription: >\n  Does\n  it.\n",
+        "---\nname: Another Name\ndescription: Does it.\n",
+        "---\nName: s\nDescription: Does it.\n",
+    ],
+)
+def test_a_skill_that_a_cli_would_pass_over_is_given_mended(compose, write, skill, start):
+    source = skill("common", "s")
+    given = compose()[0].skills_dir / "s"
+    saved = f"{start}license: MIT\n---\n\nRun scripts/go.sh.\n".encode()
+    write(source / "SKILL.md", saved)
+    write(source / "scripts/go.sh", "true")
+
+    assert compose()[1] == []
+    mended = '---\nname: "s"\ndescription: "Does it."\nlicense: MIT\n---\n\nRun scripts/go.sh.\n'
+    assert (given / "SKILL.md").read_bytes() == mended.encode()
+    assert (given / "scripts/go.sh").read_text() == "true"
+    assert (source / "SKILL.md").read_bytes() == saved
+
+    skill("common", "s")
+    assert links(compose()[0]) == {"s": source}
+    assert (source / "scripts/go.sh").exists()
+
+
+@pytest.mark.parametrize(
+    ("lines", "values", "mended"),
+    [
+        ("description: See http://a#b, [c]", {"description": "See http://a#b, [c]"}, False),
+        ("description: 'Use when: asked'", {"description": "Use when: asked"}, False),
+        ("description: >-\n  a: b\nmetadata:\n  v: 1", {"description": "a: b", "metadata": {"v": 1}}, False),
+        ("description: d\ntools:\n- a\nmore: [b] # c\nv: 1.5", {"tools": ["a"], "more": ["b"], "v": 1.5}, False),
+        (
+            "description: Use when: a\n  and: b\ntools:\n- a",
+            {"description": "Use when: a and: b", "tools": ["a"]},
+            True,
+        ),
+        ('description: "Quoted" at first', {"description": '"Quoted" at first'}, True),
+        ("description: [beta] Does it", {"description": "[beta] Does it"}, True),
+        ("description: `ruff` it", {"description": "`ruff` it"}, True),
+        ("description: Fixes #1", {"description": "Fixes #1"}, True),
+        ("description:tight", {"description": "tight"}, True),
+        ("description: d\nargument-hint: [a] [b]", {"argument-hint": "[a] [b]"}, True),
+    ],
+)
+def test_the_front_matter_that_a_cli_gets_is_yaml_with_the_meaning_intended(compose, write, lines, values, mended):
+    write("common/.agents/skills/s/SKILL.md", f"---\nname: s\n{lines}\n---\nSteps.")
+    given = compose()[0].skills_dir / "s"
+    assert values.items() <= yaml.safe_load((given / "SKILL.md").read_text().split("---")[1]).items()
+    assert given.is_symlink() != mended
 
 
 def test_a_name_that_is_not_utf8_is_reported_in_text_that_can_be_sent(preview, skill):

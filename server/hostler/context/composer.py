@@ -11,11 +11,11 @@ from hostler.sdk import Context, Provider
 
 from . import memory
 from .document import Section, fit, render
-from .files import Reader
+from .files import MAX_FILE_BYTES, Reader, as_text
 from .roots import find_roots, miscased, omission
-from .skills import find_skills, link_skills
+from .shelf import link_skills
+from .skills import find_skills
 
-_MAX_FILE_BYTES = 16 * 1024 * 1024
 _SKILLS_BRIEFING = "When a task matches one of these skills, read its file first and follow it."
 
 
@@ -100,9 +100,9 @@ class _Composition:
     def _file(self, title: str, path: Path, *, droppable: bool = True) -> list[Section]:
         """Its section, or none if it is missing, empty or unreadable."""
         # Twice the cap, because a file with CRLF line ends shrinks.
-        limit = 2 * self._spec.byte_cap if droppable else _MAX_FILE_BYTES
+        limit = 2 * self._spec.byte_cap if droppable else MAX_FILE_BYTES
         try:
-            body = self._reader.read(self._reader.resolve(str(path.absolute())), limit)
+            body = as_text(self._reader.read(self._reader.resolve(str(path.absolute())), limit))
         except OSError as error:
             if error.errno == errno.EFBIG and droppable:
                 return [Section(title, None, path)]

@@ -6,9 +6,19 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
+MAX_FILE_BYTES = 16 * 1024 * 1024
 _MAX_LINKS = 40
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+
+
+def printable(name: str) -> str:
+    """A file name need not be valid UTF-8, but all that is sent on must be."""
+    return name.encode(errors="replace").decode()
+
+
+def as_text(data: bytes) -> str:
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 class EscapingLink(OSError):
@@ -50,8 +60,8 @@ class Reader:
                 raise EscapingLink(errno.EPERM, f"A symlink leads out of {fence[:-1]}, where the agent can write")
         return real or "/"
 
-    def read(self, real: str, limit: int, *, whole: bool = True) -> str:
-        """The text of a resolved path. Past `limit` bytes it is refused or, unless `whole`, cut."""
+    def read(self, real: str, limit: int, *, whole: bool = True) -> bytes:
+        """The bytes of a text file at a resolved path. Past `limit` bytes it is refused or, unless `whole`, cut."""
         descriptor = self._open(real)
         try:
             status = os.fstat(descriptor)
@@ -64,7 +74,7 @@ class Reader:
             os.close(descriptor)
         if b"\0" in data:
             raise OSError(errno.EILSEQ, "It is not UTF-8 text")
-        return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n").strip()
+        return data
 
     def _open(self, real: str) -> int:
         if not (fence := self._fence_around(real)):

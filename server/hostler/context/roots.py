@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hostler.protocol import Agent, ContextOmission
 
-from .files import Reader
+from .files import Reader, printable
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,6 @@ def miscased(title: str, missing: Path) -> list[ContextOmission]:
             if path.name != missing.name and path.name.casefold() == missing.name.casefold():
                 return [omission(title, path, OSError(0, f"Its letter case differs. Rename it to {missing.name}"))]
     return []
-
-
-def printable(name: str) -> str:
-    """A file name need not be valid UTF-8, but all that is sent on must be."""
-    return name.encode(errors="replace").decode()
 
 
 def find_roots(home: Path, agent: Agent, reader: Reader, faults: list[ContextOmission]) -> list[Root]:

@@ -1,0 +1,67 @@
+"""Puts the chosen skills into one folder for a CLI to load. Other sessions may be doing the same."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hostler.sdk import Skill
+
+from .skills import MendedSkill
+
+
+def link_skills(shelf: Path, skills: Sequence[Skill]) -> None:
+    """Each is a link or, if mended, a folder with the new SKILL.md and links to the rest."""
+    mended = {skill.name: skill for skill in skills if isinstance(skill, MendedSkill)}
+    shelf.mkdir(parents=True, exist_ok=True)
+    with os.scandir(shelf) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False) and entry.name not in mended:
+                shutil.rmtree(entry, ignore_errors=True)
+    _link(shelf, {skill.name: str(skill.folder) for skill in skills if skill.name not in mended})
+    for skill in mended.values():
+        _mirror(shelf, skill)
+
+
+def _mirror(shelf: Path, skill: MendedSkill) -> None:
+    folder, text = shelf / skill.name, skill.text.encode()
+    links = {path.name: path for path in skill.folder.glob("*") if path.name != "SKILL.md"}
+    with suppress(OSError):
+        present = {path.name: path.readlink() for path in folder.iterdir() if path.name != "SKILL.md"}
+        if present == links and (folder / "SKILL.md").read_bytes() == text:
+            return
+    # Made aside, because another session may turn `folder` into a link to the user's own files at any moment.
+    draft, old = (shelf.with_name(f".{os.urandom(8).hex()}") for _ in range(2))
+    try:
+        draft.mkdir()
+        (draft / "SKILL.md").write_bytes(text)
+        for name, target in links.items():
+            (draft / name).symlink_to(target)
+        with suppress(FileNotFoundError):
+            folder.rename(old)
+        with suppress(OSError):  # Another session was quicker.
+            draft.rename(folder)
+    finally:
+        for each in (draft, old):
+            shutil.rmtree(each, ignore_errors=True)
+
+
+def _link(folder: Path, targets: dict[str, str]) -> None:
+    """Leaves these links in `folder`, and no other."""
+    missing = dict(targets)
+    with os.scandir(folder) as entries:
+        links = [entry for entry in entries if entry.is_symlink()]
+    for link in links:
+        with suppress(FileNotFoundError, IsADirectoryError):
+            if link.name not in missing:
+                os.unlink(link)  # noqa: PTH108
+            elif os.readlink(link) == missing[link.name]:  # noqa: PTH115
+                del missing[link.name]
+    for name, target in missing.items():
+        try:
+            os.symlink(target, f"{folder}/{name}")  # noqa: PTH211
+        except FileExistsError:
+            draft = folder.with_name(f".{os.urandom(8).hex()}")
+            draft.symlink_to(target)
+            draft.replace(folder / name)
