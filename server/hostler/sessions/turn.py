@@ -154,11 +154,11 @@ class Turn:
         missed = self._handoff(min(BUDGET_BYTES, room))
         word = prompt.text.split(maxsplit=1)[0] if prompt.text.startswith("/") else ""
         is_command = link.capabilities.slash_commands and any(word[1:] == c.name for c in link.conversation.commands)
-        # A slash command may never reach the model, so the handoff waits for the next prompt.
-        self.knows_all = not (missed and is_command)
+        # The handoff waits for the next prompt if this one leaves no room, or may never reach the model.
+        self.knows_all = not missed or (not is_command and len(missed) + 2 <= room)
         if self._store.sessions.slot(session, provider.name).standing == "new":
             self._store.sessions.update_slot(session, provider.name, standing="tried", fork_of=None)
-        if missed and not is_command:
+        if missed and self.knows_all:
             return replace(prompt, preamble="\n\n".join(filter(None, (missed, prompt.preamble))))
         return prompt
 
