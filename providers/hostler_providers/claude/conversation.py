@@ -10,7 +10,7 @@ from hostler.sdk import Answer, Child, ContinuationLost, Conversation, Host, Lau
 
 from . import approvals
 from .config import ClaudeConfig
-from .disk import text_before_edit
+from .disk import has_stale_model, text_before_edit
 from .failures import is_lost, reason_of
 from .frames import Frame, Json
 from .launch import names_mode, user_message
@@ -62,6 +62,10 @@ class ClaudeConversation(Conversation):
             if not row.text("name").startswith("_")
         ]
         settings = await self._request("get_settings")
+        if has_stale_model(launch):
+            own = launch.env.get("ANTHROPIC_MODEL") or settings["effective"].text("model")
+            await self._request("set_model", model=own or "default")
+            settings = await self._request("get_settings")
         self.model = settings["applied"].text("model") or None
         mode, wanted = hello.text("current_permission_mode"), launch.config.permission_mode
         if not (names_mode(launch) or settings["effective"]["permissions"].text("defaultMode")):

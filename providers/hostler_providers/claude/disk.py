@@ -46,6 +46,15 @@ def write_files(launch: Launch[ClaudeConfig], command: Command) -> None:
         path.write_text(text, encoding="utf-8")
 
 
+def has_stale_model(launch: Launch[ClaudeConfig]) -> bool:
+    """Claude resumes with its last model. That is right after `/model`, but not if the config has stopped naming it."""
+    named_before = launch.scratch / "claude-model-named"
+    if launch.model or values_of(launch.custom_args, "--model"):
+        named_before.touch()
+        return False
+    return bool(launch.fork or (launch.resume and named_before.exists()))
+
+
 def has_default_mode(launch: Launch[ClaudeConfig], custom: Custom) -> bool:
     project = launch.workspace / ".claude"
     found = [custom.settings]

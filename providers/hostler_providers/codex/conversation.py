@@ -12,7 +12,8 @@ from hostler.rpc.errors import METHOD_NOT_FOUND, RpcError
 from hostler.sdk import Answer, Ask, Checkpoint, Conversation, Host, Prompt, ProviderError, Retry
 
 from .connection import Connection
-from .translate import Asked, Signal, Translator, TurnBegan, TurnEnded, Unanswerable, Withdrawn
+from .requests import answer_as_message
+from .translate import Asked, AskedInPassing, Signal, Translator, TurnBegan, TurnEnded, Unanswerable, Withdrawn
 
 # After a 429 Codex waits for as long as `retry-after` says, which may be hours, and does not tell us how long that is.
 _RATE_LIMIT_PATIENCE_SECONDS = 5
@@ -26,6 +27,7 @@ class _Turn:
     error: ProviderError | None = None
     patience: trio.CancelScope = field(default_factory=trio.CancelScope)
     rate_limit: Retry | None = None
+    questions: list[trio.CancelScope] = field(default_factory=list)
 
 
 class CodexConversation(Conversation):
@@ -108,6 +110,9 @@ class CodexConversation(Conversation):
             case Asked():
                 scope = self._asking[str(signal.request_id)] = trio.CancelScope()
                 self._tasks.start_soon(self._ask, signal, scope)
+            case AskedInPassing(ask) if self._turn:
+                self._turn.questions.append(scope := trio.CancelScope())
+                self._tasks.start_soon(self._ask_in_passing, ask, scope)
             case Withdrawn(request_id) if str(request_id) in self._asking:
                 self._asking.pop(str(request_id)).cancel()
             case Unanswerable(request_id):
@@ -117,6 +122,8 @@ class CodexConversation(Conversation):
         self._turn = None
         turn.began.set()
         turn.ended.set()
+        for question in turn.questions:
+            question.cancel()
 
     async def _finish(self, turn: _Turn) -> None:
         with turn.patience:
@@ -138,6 +145,14 @@ class CodexConversation(Conversation):
                 with suppress(ProviderError):
                     await self._codex.inject(asked.thread_id, "user", f"I declined that: {answer.message}")
             self._codex.respond(asked.request_id, asked.reply(answer))
+
+    async def _ask_in_passing(self, ask: Ask, scope: trio.CancelScope) -> None:
+        text = None
+        with scope:
+            text = answer_as_message(ask, await self._host.ask(ask))
+        if text and not await self.steer(Prompt(text)):
+            with suppress(ProviderError):  # The turn has just ended, so the next one gets it.
+                await self._codex.inject(str(self._translator.thread_id), "user", text)
 
     def _needs_no_approval(self, ask: Ask) -> bool:
         folder = self.unasked_folder

@@ -27,20 +27,28 @@ _TRY_AGAIN = re.compile(r"try again at (?:(\w{3}) (\d+)\w\w, (\d{4}) )?(\d+):(\d
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
+class ModelProviderChanged(ProviderError):
+    """Codex resumes a thread only on the model provider that it began with."""
+
+
 def turn_failure(error: Any, quota_resets_at: float | None) -> ProviderError:
     kind, message = _classified(error)
     resets_at = (quota_resets_at or _time_in(message)) if kind == "rate_limit" else None
     return ProviderError(kind, message, resets_at=resets_at)
 
 
-def retry(error: Any) -> Retry:
-    return Retry(*_classified(error))
+def retry(error: Any, endpoint: str | None) -> Retry:
+    kind, message = _classified(error)
+    is_unreachable = endpoint and message.startswith("Connection failed")
+    return Retry(kind, f"Codex cannot connect to the endpoint {endpoint}. {message}" if is_unreachable else message)
 
 
 def refusal(error: RpcError) -> ProviderError:
     """For a request that Codex refused."""
     if re.search("no rollout found|invalid (session|thread) id|turn not found", error.message):
         return ContinuationLost(f"Codex no longer has this thread: {error.message}")
+    if re.search("model provider .* no longer configured|Cannot change this thread's model provider", error.message):
+        return ModelProviderChanged("other", f"Codex: {error.message}")
     if "already has an active writer" in error.message:
         message = "Another process has this Codex thread open, such as `codex resume` in a terminal. Close it first."
         return ProviderError("other", message)

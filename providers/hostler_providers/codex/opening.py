@@ -32,7 +32,7 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
         background() as tasks,
     ):
         codex = Connection(child.send)
-        translator = Translator(ephemeral=bool(config.ephemeral), endpoint=launch.api and launch.api.base_url)
+        translator = Translator(ephemeral=bool(config.ephemeral), endpoint=launch.api.base_url if launch.api else None)
         conversation = CodexConversation(codex, host, tasks, translator)
         async with codex.serving(child, conversation.on_frame):
             read = await codex.call("config/read", cwd=str(launch.workspace))

@@ -47,6 +47,25 @@ def unknown_approval(method: str, params: Params) -> tuple[Ask, Reply] | None:
     return _other(f"Codex asks for approval: {method}", params, params.get("reason")), _decision
 
 
+def passing_question(item: Item) -> Ask:
+    """One that the model asks in a message, and goes on working."""
+    questions = [
+        p.Question(
+            id=str(number),
+            text=each["title"],
+            options=[p.QuestionOption(label=label) for label in each.get("options") or ()],
+        )
+        for number, each in enumerate(item["questions"], 1)
+    ]
+    return Ask("question", questions[0].text, questions=questions)
+
+
+def answer_as_message(ask: Ask, answer: Answer) -> str | None:
+    given = answer.answers if answer.decision == "allow" else {}
+    answered = (f"> {each.text}\n{', '.join(given[each.id])}" for each in ask.questions or () if given.get(each.id))
+    return _paragraphs(*answered, answer.message)
+
+
 def _decision(answer: Answer) -> Params:
     return {"decision": _DECISIONS[answer.decision]}
 

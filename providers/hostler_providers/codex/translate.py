@@ -62,6 +62,11 @@ class Asked(Signal):
 
 
 @dataclass(frozen=True)
+class AskedInPassing(Signal):
+    ask: Ask
+
+
+@dataclass(frozen=True)
 class Unanswerable(Signal):
     request_id: Any
 
@@ -75,7 +80,7 @@ Output: TypeAlias = Report | Signal
 
 
 class Translator:
-    def __init__(self, *, ephemeral: bool = False) -> None:
+    def __init__(self, *, ephemeral: bool = False, endpoint: str | None = None) -> None:
         self.thread_id: str | None = None
         """The conversation's own thread. Frames of any other are a subagent's."""
         self.turns: dict[str, str] = {}
@@ -85,6 +90,7 @@ class Translator:
         self.denied: set[str] = set()
         """Tools that the user refused. Codex reports some of them as failed."""
         self._ephemeral = self._kept_alive = ephemeral
+        self._endpoint = endpoint
         self._tools: dict[str, Item] = {}
         self._texts: dict[str, tuple[type[p.MessageCompleted | p.ReasoningCompleted], list[str]]] = {}
         self._subagents: dict[str, str] = {}  # thread id -> the item that stands for it
@@ -147,7 +153,7 @@ class Translator:
                 yield from self._meters.quotas(params["rateLimits"])
             case "error":
                 if own and params.get("willRetry"):
-                    yield failures.retry(params["error"])
+                    yield failures.retry(params["error"], self._endpoint)
             case "serverRequest/resolved":
                 yield Withdrawn(params["requestId"])
             case "configWarning" | "deprecationNotice" | "warning" | "guardianWarning":
@@ -218,6 +224,8 @@ class Translator:
             case "agentMessage" | "plan" if own:
                 self._texts.pop(item_id, None)
                 yield p.MessageCompleted(item_id=item_id, text=item["text"])
+                if item.get("questions"):
+                    yield AskedInPassing(requests.passing_question(item))
             case "agentMessage":
                 self._last_words[thread_id] = str(item["text"])
             case "reasoning" if own:

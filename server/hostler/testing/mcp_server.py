@@ -17,7 +17,11 @@ def mcp_server_config(secret: str) -> dict[str, Any]:
     return {"type": "stdio", "command": sys.executable, "args": ["-I", "-S", __file__], "env": {"MCP_SECRET": secret}}
 
 
-def _answer(method: str, params: dict[str, Any]) -> dict[str, Any]:
+def answer(request: dict[str, Any], secret: str | None) -> dict[str, Any]:
+    return {"jsonrpc": "2.0", "id": request["id"], **_outcome(request["method"], request.get("params") or {}, secret)}
+
+
+def _outcome(method: str, params: dict[str, Any], secret: str | None) -> dict[str, Any]:
     match method:
         case "initialize":
             server = {"serverInfo": {"name": "lookup", "version": "1"}, "capabilities": {"tools": {}}}
@@ -25,7 +29,7 @@ def _answer(method: str, params: dict[str, Any]) -> dict[str, Any]:
         case "tools/list":
             return {"result": {"tools": [TOOL]}}
         case "tools/call":
-            text = f"{params['arguments']['word']} means {os.environ.get('MCP_SECRET')}"
+            text = f"{params['arguments']['word']} means {secret}"
             return {"result": {"content": [{"type": "text", "text": text}]}}
         case "ping":
             return {"result": {}}
@@ -36,5 +40,4 @@ if __name__ == "__main__":
     for line in sys.stdin:
         request = json.loads(line)
         if "id" in request and "method" in request:
-            answer = _answer(request["method"], request.get("params") or {})
-            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
+            print(json.dumps(answer(request, os.environ.get("MCP_SECRET"))), flush=True)

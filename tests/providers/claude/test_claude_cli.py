@@ -13,7 +13,7 @@ from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.processes import command_line, expect_gone
 
-from tests.support.model import Hold, Text, ToolCall
+from tests.support.model import Hold, HttpError, Text, ToolCall
 from tests.support.rigs.claude import ClaudeRig
 
 
@@ -82,9 +82,10 @@ class TestBackgroundWork(ClaudeTest):
         task = {"description": "Make it", "prompt": "SUBTASK", "subagent_type": "general-purpose"}
         rig.script([ToolCall("Agent", task)], [hold, Text("Delegated.")], [Text("All done.")])
         turn = session.start("Delegate.")
-        request = turn.wait("approval_requested", kind="command")
+        turn.wait("approval_requested", kind="command")
         hold.release()
-        assert turn.end["status"] == "completed"
+        assert (turn.end["status"], turn.one("approval_resolved")["decision"]) == ("completed", "cancelled")
+        request = session.wait("approval_requested", after_seq=turn.entries[-1]["seq"], command="touch made")
         agent = turn.one("tool_started", kind="subagent")["item_id"]
         assert turn.one("tool_started", kind="command")["parent_item_id"] == agent
         session.respond(request, "allow")
@@ -101,8 +102,8 @@ class TestPermissions(ClaudeTest):
         assert statuses(session.run("Plan.")) == ["denied", "completed"]
         assert (note.read_text(), list(workspace.iterdir())) == ("kept", [])
 
-        leave = ToolCall("ExitPlanMode", {"plan": "1. Write a."})
-        rig.script([rig.run_command("touch b")], [leave], [edit])
+        leave, plan_file = ToolCall("ExitPlanMode", {}), re.search(r"/\S+/plans/\S+\.md", rig.received()[-1])[0]
+        rig.script([rig.run_command("touch b")], [rig.write_file(plan_file, "1. Write a.")], [leave], [edit])
         assert [each["kind"] for each in session.run("Plan.", "deny").of("approval_requested")] == ["command", "plan"]
         rig.script([leave], [edit])
         plan, asked = session.run("Plan.", "allow").of("approval_requested")
@@ -186,7 +187,7 @@ class TestOptions(ClaudeTest):
         turn = session.run("Go.", status="failed")
         assert (turn.end["error"]["kind"], statuses(turn)) == ("max_turns", ["completed", "completed", "denied"])
         request = rig.model.requests[-1]
-        tools = {tool["name"] for tool in request.body["tools"]}
+        tools = {tool["name"] for tool in request.body["tools"]} - {"DeferredToolPlaceholder"}
         assert tools == {"Bash", "Read", "mcp__listed__lookup", "mcp__own__lookup"}
         assert "APPENDED\n\n- CUSTOM" in request.text
         assert session.wait("provider_started")["model"] == request.body["model"]
@@ -231,6 +232,48 @@ class TestOptions(ClaudeTest):
         assert server.call("agent/clone", agent_id=agent_id)["agent"]["config"]["custom_args"] == "--brief -n e"
 
 
+class TestFailures(ClaudeTest):
+    def test_quotas_and_the_apis_failures_are_reported(self, rig, spawn):
+        def failure(error):
+            rig.script(*[[error]] * 30)
+            return session.run("Go.", status="failed").end["error"]
+
+        session = spawn(env={"CLAUDE_CODE_MAX_RETRIES": "1"})
+        error = failure(rig.rate_limit())
+        quotas = [{"name": "five_hour", "used_percent": 100, "resets_at": error["resets_at"]}]
+        assert session.of("limits_updated", quotas=quotas)
+        assert failure(HttpError(529))["kind"] == "overloaded"
+        assert failure(HttpError(400, "prompt is too long: 9 tokens > 8 maximum"))["kind"] == "context_window"
+
+    def test_with_a_key_a_short_retry_after_is_waited_out_and_a_long_one_is_not(self, rig, spawn):
+        session = spawn(env={"ANTHROPIC_API_KEY": "dummy"}, unset_env=["CLAUDE_CODE_OAUTH_TOKEN"])
+        rig.script([HttpError(429, headers={"retry-after": "0"})], [Text("Through.")])
+        assert session.run("Hello.").one("notice", code="retrying")
+        for error, kind in [(HttpError(429, headers={"retry-after": "18000"}), "rate_limit"), (HttpError(401), "auth")]:
+            rig.script(*[[error]] * 30)
+            assert session.run("Again.", status="failed").end["error"]["kind"] == kind
+        rig.script()
+        assert session.run("And again.").text == "ok"
+
+    def test_unset_env_removes_a_login_and_the_error_says_what_to_do(self, server, spawn):
+        session = spawn(unset_env=["CLAUDE_CODE_OAUTH_TOKEN"])
+        error = session.run("Go.", status="failed").end["error"]
+        assert error["kind"] == "auth"
+        assert "claude auth login" in error["message"]
+        listed = {each["name"]: each for each in server.call("provider/list", agent_id=session.agent_id)["providers"]}
+        assert not listed["claude"]["auth"]["logged_in"]
+        assert "claude auth login" in listed["claude"]["problem"]
+
+    def test_a_start_that_cannot_work_says_why(self, spawn):
+        def failure(**fields):
+            error = spawn(**fields).run("Hello.", status="failed").end["error"]
+            return error["message"] + error.get("stderr_tail", "")
+
+        assert "absent.json" in failure(provider_config={"mcp_config": "absent.json"})
+        assert "absent.json" in failure(custom_args="--settings absent.json")
+        assert "--no-such-flag" in failure(custom_args="--no-such-flag")
+
+
 class TestConversation(ClaudeTest):
     def test_only_the_users_own_words_are_expanded(self, rig, spawn, workspace):
         write(workspace / "named.txt", "NAMED-FILE")
@@ -251,7 +294,7 @@ class TestConversation(ClaudeTest):
         second = session.run("SECOND-WORD")
         session.run("/compact").one("notice", code="context_compacted")
         fork = session.fork(before_turn_id=second.id)
-        fork.run("Again.")
+        assert fork.run("Again.").end["usage"]["input_tokens"] == 100
         assert ("FIRST-WORD" in rig.received()[-1], "SECOND-WORD" in rig.received()[-1]) == (True, False)
         assert not fork.of("notice")
         session.run("/reset").one("notice", code="context_cleared")
@@ -259,6 +302,14 @@ class TestConversation(ClaudeTest):
         session.call("session/stop")
         assert not session.run("Go on.").of("notice")
         assert "THIRD-WORD" in rig.received()[-1]
+
+    def test_a_model_chosen_by_slash_command_outlasts_a_restart(self, rig, spawn):
+        session = spawn()
+        for prompt in ("/model haiku", "Hello."):
+            session.run(prompt)
+        session.call("session/stop")
+        session.run("Go on.")
+        assert "haiku" in rig.model.requests[-1].body["model"]
 
     def test_the_rotation_limit_can_be_lowered(self, rig, spawn):
         session = spawn(env={"HOSTLER_CLAUDE_ROTATE_BYTES": "100"})

@@ -101,6 +101,7 @@ class TestCodex(ProviderTest):
         assert request.body["reasoning"] == {"effort": "high", "summary": "detailed"}
         assert request.body["text"]["verbosity"] == "high"
         assert "From the user." in request.text
+        assert [tool["external_web_access"] for tool in request.body["tools"] if tool["type"] == "web_search"] == [True]
 
         update(session, model=None, effort=None, custom_args=None, endpoint=None, provider_config={"profile": None})
         session.run("Again.")
@@ -108,6 +109,17 @@ class TestCodex(ProviderTest):
         assert (request.path, request.body["reasoning"]) == ("/v1/responses", {"effort": "medium", "summary": "auto"})
         assert "Hello." in request.text
         assert request.text.count("From the user.") == 1
+
+        # The thread that takes the history to the endpoint must last even if it has had no turn.
+        stop(session)
+        update(session, endpoint={"base_url": f"{rig.model.url}/other"})
+        started = session.last_seq
+        session.resume()
+        session.wait("provider_started", after_seq=started)
+        stop(session)
+        session.run("Once more.")
+        assert (rig.model.requests[-1].path, rig.received()[-1].count("Again.")) == ("/other/responses", 1)
+        assert not session.of("notice", code="context_lost")
 
     def test_a_start_that_cannot_work_says_why(self, rig, spawn):
         def failure(**fields):
@@ -164,6 +176,68 @@ class TestCodex(ProviderTest):
         assert len(session.of("notice", code="context_lost")) == 1
         assert not any("withers" in path.read_text() for path in rig.codex_home.rglob("*.jsonl"))
 
+    def test_a_thread_that_never_had_a_turn_is_replaced_with_no_notice(self, spawn):
+        session = spawn()
+        session.wait("provider_started")
+        stop(session)
+        assert session.run("Hello.").text == "ok"
+        assert not session.of("notice")
+
+    def test_a_background_command_and_an_ephemeral_thread_outlive_the_idle_limit(self, rig, server, spawn, workspace):
+        server.env["HOSTLER_IDLE_SECONDS"] = "0.5"
+        server.restart()
+        unsaved = spawn(provider_config={"ephemeral": True})
+        unsaved.run("The word is fetlock.")
+        its_own = set(server.provider_processes())
+        rig.script([sandboxed("sleep 2; touch done", yield_time_ms=250)])
+        spawn(provider_config={"full_auto": True}).run("Start it.")
+        eventually(lambda: set(server.provider_processes()) <= its_own, "the other's idle stop")
+        assert (workspace / "done").exists()
+        unsaved.run("Which word?")
+        assert (len(unsaved.of("provider_started")), unsaved.of("notice")) == (1, [])
+
+    def test_the_default_model_works_from_javascript_and_asks_without_waiting(self, rig, spawn, workspace):
+        rig.user_config.write_text(rig.user_config.read_text().replace('model = "gpt-5.5"', ""))
+        questions = {"questions": [{"title": "Which horse?", "options": ["Bay", "Grey"]}, {"title": "Why?"}]}
+        ask, hold = ToolCall("request_user_input_async", questions, "functions"), Hold()
+        script = 'await tools.update_plan({plan: [{step: "Go", status: "pending"}]});'
+        script += f"await tools.apply_patch({json.dumps(rig.write_file('a.txt', 'x').arguments)})"
+        rig.script([ask], [ToolCall("exec", script, "functions")], [hold])
+        session = spawn()
+        turn = session.start("Go.")
+        edit, asked = turn.wait("approval_requested", kind="edit"), turn.wait("approval_requested", kind="question")
+        assert [[each["label"] for each in one["options"]] for one in asked["questions"]] == [["Bay", "Grey"], []]
+        session.respond(asked, "allow", answers={"1": ["Grey"], "2": ["It is calm."]})
+        session.respond(edit, "allow")
+        hold.release()
+        assert turn.finish().one("plan_updated")["steps"] == [{"text": "Go", "status": "pending"}]
+        assert "> Which horse?\nGrey\n\n> Why?\nIt is calm." in rig.received()[-1]
+        assert (workspace / "a.txt").exists()
+
+        rig.script([ask])
+        turn = session.start("Ask, and do not wait.")
+        assert (turn.end["status"], turn.text) == ("completed", "Which horse?\n- Bay\n- Grey\n\nWhy?\nok")
+        assert session.call("session/read")["pending_approvals"] == []
+
+    def test_quotas_and_the_apis_failures_are_reported(self, rig, spawn):
+        def failure(error):
+            rig.script(*[[error]] * 30)
+            return session.run("Go.", status="failed").end["error"]
+
+        session = spawn(custom_args="-c model_providers.scripted.request_max_retries=0")
+        quota = {"window-minutes": 300, "reset-at": 1900000000, "used-percent": 100}
+        quota = {f"x-codex-primary-{name}": value for name, value in quota.items()}
+        error = failure(HttpError(429, fields={"type": "usage_limit_reached"}, headers=quota))
+        assert (error["kind"], error["resets_at"][:19]) == ("rate_limit", "2030-03-17T17:46:40")
+        quotas = [{"name": "five_hour", "used_percent": 100, "resets_at": error["resets_at"]}]
+        assert session.of("limits_updated", quotas=quotas)
+        assert failure(HttpError(503, fields={"code": "server_is_overloaded"}))["kind"] == "overloaded"
+        assert failure(HttpError(400, fields={"code": "context_length_exceeded"}))["kind"] == "context_window"
+        error = session.error("turn/start", input=[{"type": "text", "text": "x" * (1024 * 1024 + 1)}])
+        assert error["data"]["type"] == "too_large"
+        rig.script()
+        assert session.run("x" * 1024 * 1024).text == "ok"
+
     def test_an_interrupt_spares_an_earlier_turns_background_command(self, rig, server, spawn):
         session = spawn()
         rig.script([sandboxed("sleep 701", yield_time_ms=250)])
@@ -198,9 +272,9 @@ class TestCodex(ProviderTest):
 
     def test_a_turn_that_codex_begins_for_a_goal_is_a_turn_of_its_own(self, rig, spawn):
         rig.script(
-            [ToolCall("create_goal", {"objective": "Groom."})],
+            [ToolCall("create_goal", {"objective": "Groom."}, "goals")],
             [Text("Begun.")],
-            [ToolCall("update_goal", {"status": "complete"})],
+            [ToolCall("update_goal", {"status": "complete"}, "goals")],
             [Text("Groomed.")],
         )
         session = spawn()
