@@ -12,7 +12,7 @@ from tests.support.model import Text
 from tests.support.rigs.claude import ClaudeRig
 
 ALLOW = "[n]o:"
-COLOUR = re.compile(rb"\x1b\[[0-9;]*\b3[1-6]\b[0-9;]*m")
+COLOUR = re.compile(rb"\x1b\[[0-9;]*\b3[1-6](;[0-9]+)*m")
 
 
 def test_a_new_user_picks_a_provider_chats_and_comes_back(user):

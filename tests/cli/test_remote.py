@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 from hostler.testing import Server, clean_env, eventually
+from hostler.testing.processes import kill_all
 
 pytestmark = pytest.mark.remote
 
@@ -46,12 +47,11 @@ class Host:
         assert self.sshd.poll() is None, log.read_text()
 
     def stop(self):
-        """Drops every connection too, as a reboot of the router between would."""
+        """Drops every connection too."""
         carriers = [one for one in psutil.Process(self.sshd.pid).children(recursive=True) if "sshd" in one.name()]
         self.sshd.terminate()
         self.sshd.wait()
-        for process in carriers:
-            process.kill()
+        kill_all(carriers)
 
 
 @pytest.fixture

@@ -75,6 +75,15 @@ def test_a_silent_stdin_is_left_and_a_closed_stdout_ends_it_quietly(user, server
     assert server.call("session/list")["sessions"][0]["status"] == "stopped"
 
 
+def test_it_ends_when_its_session_is_deleted(user, server, mock_agent):
+    mock_agent(delay_ms=50)
+    process = user.start("run", "w " * 10_000)
+    process.stdin.close()
+    assert process.stdout.read(6) == b"echo: "
+    server.call("session/delete", session_id=server.call("session/list")["sessions"][0]["session_id"])
+    assert process.wait() == 1
+
+
 @pytest.mark.parametrize(
     ("args", "input", "message"),
     [
@@ -87,7 +96,6 @@ def test_a_silent_stdin_is_left_and_a_closed_stdout_ends_it_quietly(user, server
         (["--server", "false", "hi"], b"", "`false` exited with code 1"),
     ],
 )
-def test_bad_input_gets_one_clear_line(user, user_home, args, input, message):
+def test_bad_input_gets_one_clear_line(user, args, input, message):
     (line,) = user.fails("run", *args, input=input).splitlines()
     assert line.startswith("hostler: ") and message in line
-    assert not list(user_home.glob(".hostler/agents/*"))

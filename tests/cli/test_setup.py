@@ -68,6 +68,9 @@ def test_what_is_said_in_the_providers_own_ui_is_known_afterwards(user, workspac
     assert "needs a terminal" in user.fails("open")
 
     ui = user.terminal("open")
+    ui.wait(lambda: "First answer." in ui.text or "Use existing model" in ui.text, "conversation")
+    if "Use existing model" in ui.text:  # Codex advertises a newer one first.
+        ui.press("2")
     ui.sees("First answer.")
     ui.press("\x1b[200~the word is marzipan\x1b[201~")
     ui.sees("the word is marzipan")

@@ -6,10 +6,10 @@ Only the module of the chosen command is imported, so that `hostler serve` start
 import argparse
 import importlib
 import inspect
-import io
 import os
 import signal
 import sys
+from pathlib import Path
 
 from hostler import __version__
 
@@ -57,8 +57,10 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 
 def main() -> None:
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
+    for name in "stdin", "stdout", "stderr":
+        if (stream := getattr(sys, name)) is None:  # It was closed, as by `<&-`.
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115
+        else:
             stream.reconfigure(errors="replace")
     try:
         args = parse(sys.argv[1:])

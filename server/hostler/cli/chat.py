@@ -236,9 +236,11 @@ class Chat:
 
     async def _receive(self) -> p.SessionEvent:
         while True:
-            notification = await anext(self._client.notifications)
-            if isinstance(notification, p.SessionEvent) and notification.session_id == self.session_id:
-                return notification
+            match await anext(self._client.notifications):
+                case p.SessionEvent(session_id=self.session_id) as entry:
+                    return entry
+                case p.SessionChanged(session_id=self.session_id, session=None):
+                    raise Failure("The session was deleted from elsewhere.")
 
     def _track(self, entry: p.SessionEvent) -> None:
         self._seq = entry.seq

@@ -17,4 +17,5 @@ def default_provider(home: Path) -> str | None:
 
 
 def save_default_provider(home: Path, name: str) -> None:
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
     (home / _FILE).write_text(f"{name}\n", encoding="utf-8")

@@ -70,7 +70,9 @@ class Keyboard:
     async def answer(self, label: str) -> str:
         """Raises CtrlC or EOFError. Keys that were pressed before the question was shown never answer it."""
         with self.taken():
-            self._typed_ahead += self._input.read_keys()
+            self._typed_ahead += get_typeahead(self._input)
+            while presses := self._input.read_keys():
+                self._typed_ahead += presses
             return (await self._read(self._session(KeyBindings()), label, "")).strip()
 
     def _session(self, keys: KeyBindings) -> PromptSession[str]:

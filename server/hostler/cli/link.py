@@ -58,12 +58,12 @@ def server_path(args: argparse.Namespace, path: str) -> str:
 
 
 @asynccontextmanager
-async def connected(args: argparse.Namespace) -> AsyncIterator[Client]:
+async def connected(args: argparse.Namespace, *, watch: bool = False) -> AsyncIterator[Client]:
     """A client whose errors are Failures."""
     command = getattr(args, "server", None)
     env = {"HOSTLER_LOG": "error", **os.environ}
     try:
-        async with connect(command, home=None if command else home_of(args), env=env) as client:
+        async with connect(command, home=None if command else home_of(args), env=env, watch=watch) as client:
             yield client
     except Exception as error:
         match cause := first(error):

@@ -2,47 +2,28 @@
 
 import argparse
 from collections.abc import AsyncIterator, Sequence
-from pathlib import PurePosixPath
 
 from hostler import protocol as p
 from hostler.client import Client
+from hostler.faces.names import SHORTEST_ID, agents_called, folder_agent
 
 from .errors import Failure
 from .link import server_path
 
 SHORT_ID = 8
-_SHORTEST_ID = 4
 
 
 def name_of(agent: p.Agent) -> str:
     return agent.config.name or agent.agent_id[:SHORT_ID]
 
 
-def folder_name(workspace: str) -> str:
-    return PurePosixPath(workspace).name.strip() or "root"
-
-
-def is_folders_own(agent: p.Agent) -> bool:
-    """`hostler run` keeps one agent for each workspace: the one that is named after it."""
-    return agent.config.name == folder_name(agent.config.workspace)
-
-
-def folder_agent(agents: Sequence[p.Agent], workspace: str) -> p.Agent | None:
-    return next((agent for agent in agents if agent.config.workspace == workspace and is_folders_own(agent)), None)
-
-
 def pick_agent(agents: Sequence[p.Agent], args: argparse.Namespace, wanted: str) -> p.Agent:
-    """By id, name, name in another letter case, or the start of an id. `.` is the current folder's."""
+    """`.` is the current folder's."""
     if wanted == ".":
         if agent := folder_agent(agents, server_path(args, ".")):
             return agent
         raise Failure("This folder has no agent yet. `hostler run` makes one.")
-    found = (
-        [agent for agent in agents if agent.agent_id == wanted]
-        or [agent for agent in agents if agent.config.name == wanted]
-        or [agent for agent in agents if agent.config.name and agent.config.name.casefold() == wanted.casefold()]
-        or [agent for agent in agents if len(wanted) >= _SHORTEST_ID and agent.agent_id.startswith(wanted)]
-    )
+    found = agents_called(agents, wanted)
     if not found:
         raise Failure(f"There is no agent {wanted!r}. `hostler agent list` shows those that exist.")
     if len(found) > 1:
@@ -71,7 +52,7 @@ async def find_session(client: Client, wanted: str, hint: str = "") -> p.Session
     """By its id or the start of that."""
     start = wanted.strip().lower()
     found = [one async for one in all_sessions(client) if one.session_id.startswith(start)]
-    if not found or len(start) < _SHORTEST_ID:
+    if not found or len(start) < SHORTEST_ID:
         raise Failure(f"There is no session {wanted!r}. `hostler sessions` lists them.{hint}")
     if len(found) > 1:
         raise Failure(f"{wanted!r} fits {len(found)} sessions: {', '.join(one.session_id for one in found)}")

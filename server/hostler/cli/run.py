@@ -9,13 +9,14 @@ import trio
 
 from hostler import protocol as p
 from hostler.client import Client
+from hostler.faces.names import folder_agent, folder_name
 
 from . import slash
 from .chat import Chat
 from .default import default_provider
 from .errors import Failure
 from .link import Lost, add_json, add_server, connected, server_path
-from .lookup import SHORT_ID, find_session, folder_agent, folder_name, last_session, name_of, pick_agent
+from .lookup import SHORT_ID, find_session, last_session, name_of, pick_agent
 from .options import home_of
 from .screen import screen
 from .setup import set_up
@@ -48,7 +49,7 @@ async def main(args: argparse.Namespace) -> int:
     while True:
         began, turns_before = trio.current_time(), chat.turns_ended if chat else 0
         try:
-            async with connected(args) as client:
+            async with connected(args, watch=True) as client:
                 if chat:
                     screen.say(("yellow", "! Connected again."))
                 else:

@@ -10,11 +10,11 @@ import trio
 
 from hostler import protocol as p
 from hostler.client import Client
+from hostler.faces.names import is_folders_own
 
 from .default import default_provider, save_default_provider
 from .errors import Failure
 from .link import connected
-from .lookup import is_folders_own
 from .options import add_home, home_of
 from .providers import look, named, state_of
 from .screen import ask, can_ask, confirm, count, screen
