@@ -11,8 +11,8 @@ from .options import add_home, home_of, start_logging
 def configure(parser: argparse.ArgumentParser) -> None:
     add_home(parser)
     runs = parser.add_mutually_exclusive_group()
-    runs.add_argument("--provider", help="the provider of new sessions (default: the one `hostler setup` saved)")
-    runs.add_argument("--agent", help="the name or id of the agent of new sessions")
+    runs.add_argument("--provider", help="the provider of new sessions (default: that of the folder's own agent)")
+    runs.add_argument("--agent", help="the agent of new sessions, by name or id (default: the folder's own)")
     parser.add_argument("--model", help="the model of new sessions")
     parser.set_defaults(action=main)
 
@@ -20,5 +20,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 async def main(args: argparse.Namespace) -> None:
     start_logging()
     home = home_of(args)
-    runs = {"agent": args.agent} if args.agent else {"provider": args.provider or default_provider(home)}
-    await serve_acp(home, runs | {"model": args.model})
+    settings = {"agent": args.agent, "provider": args.provider, "model": args.model}
+    await serve_acp(home, settings, default_provider(home))

@@ -17,4 +17,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 async def main(args: argparse.Namespace) -> int:
     start_logging()
     home = home_of(args)
-    return await serve_lsp(home, {"provider": default_provider(home)})
+    return await serve_lsp(home, default_provider(home))

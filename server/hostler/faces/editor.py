@@ -1,6 +1,7 @@
 """What the faces for editors share: a client of the native methods that lives inside the server."""
 
 import logging
+import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from hostler.agents import environment
 from hostler.rpc import RpcError
 
 from .connection import Connection
+from .names import agents_called, folder_agent, folder_name
 from .native import Native
 
 log = logging.getLogger(__name__)
@@ -34,32 +36,40 @@ class Listener(Protocol):
 
 
 class Editor:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, default_provider: str | None) -> None:
         self.connection = connection
         self.home = connection.sessions.home
         self.native = Native(connection.sessions, connection.feeds(self._deliver), connection.dispatcher.stop_reading)
         self.listeners: dict[str, Listener] = {}
+        self._default_provider = default_provider
         self._asking: dict[str, trio.CancelScope] = {}
 
     async def spawn(self, folder: str, settings: Json) -> p.Session:
-        """`settings` is a config without its workspace, or `agent` (a name or an id) and an override."""
+        """`settings` is an override for `agent` or for the folder's own, or else a config without its workspace."""
         fields = {name: value for name, value in settings.items() if value is not None}
+        workspace = os.path.realpath(folder)
+        params: Json = {"override": fields}
         if "agent" in fields:
-            agent = self.find_agent(fields.pop("agent"))
+            agent = self.find_agent(str(fields.pop("agent")))
             check_folder(folder, agent.config.workspace)
-            params = {"agent_id": agent.agent_id, "override": fields or None}
+            params["agent_id"] = agent.agent_id
+        elif not fields.keys() <= p.ProviderChoice.model_fields.keys():
+            params = {"config": {"provider": self._default_provider} | fields | {"workspace": workspace}}
+        elif own := folder_agent(self.home.agents.list(), workspace):
+            params["agent_id"] = own.agent_id
         else:
-            params = {"config": fields | {"workspace": folder}}
-        return (await self.native.session_spawn(p.SessionSpawnParams.model_validate(params))).session
+            provider = self._default_provider or fields.get("provider")
+            params["config"] = {"workspace": workspace, "name": folder_name(workspace), "provider": provider}
+        spawn = p.SessionSpawnParams.model_validate({name: value for name, value in params.items() if value})
+        return (await self.native.session_spawn(spawn)).session
 
-    def find_agent(self, name: object) -> p.Agent:
-        agents = self.home.agents.list()
-        found = [one for one in agents if one.agent_id == name] or [one for one in agents if one.config.name == name]
+    def find_agent(self, name: str) -> p.Agent:
+        found = agents_called(self.home.agents.list(), name)
         if len(found) == 1:
             return found[0]
         if found:
             ids = ", ".join(agent.agent_id for agent in found)
-            raise p.HostlerError("conflict", f"Several agents are named {name}. Give one of their ids: {ids}.")
+            raise p.HostlerError("conflict", f"{name} fits several agents. Give one of their ids: {ids}.")
         raise p.HostlerError("not_found", f"There is no agent {name}. `hostler agent list` shows those that exist.")
 
     async def read(self, session_id: str) -> p.SessionReadResult:
@@ -133,10 +143,14 @@ async def _decide(request: p.ApprovalRequested, choose: Choose) -> Json:
     return {"decision": "allow", "answers": answers}
 
 
+def is_same_project(folder: str, workspace: str) -> bool:
+    here, there = Path(os.path.realpath(folder)), Path(os.path.realpath(workspace))
+    return here.is_relative_to(there) or there.is_relative_to(here)
+
+
 def check_folder(folder: str, workspace: str) -> None:
     """An agent must not edit one project while the editor shows another."""
-    here, there = Path(folder).resolve(), Path(workspace).resolve()
-    if not (here.is_relative_to(there) or there.is_relative_to(here)):
+    if not is_same_project(folder, workspace):
         raise p.HostlerError("conflict", f"That agent works in {workspace}, but the editor is in {folder}.")
 
 

@@ -6,10 +6,10 @@ from hostler.protocol import MAX_MESSAGE_BYTES
 from hostler.rpc import LineFraming
 
 from ..connection import connect
-from ..editor import Json
+from ..editor import Editor, Json
 from .agent import Agent
 
 
-async def serve_acp(home: Path, settings: Json) -> None:
+async def serve_acp(home: Path, settings: Json, default_provider: str | None) -> None:
     async with connect(home, LineFraming(MAX_MESSAGE_BYTES)) as connection:
-        await connection.serve(Agent(connection, settings).handlers())
+        await connection.serve(Agent(Editor(connection, default_provider), settings).handlers())

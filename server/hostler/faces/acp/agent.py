@@ -1,5 +1,6 @@
 """ACP's methods."""
 
+import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -11,8 +12,7 @@ from hostler import protocol as p
 from hostler.rpc import RpcError, errors
 from hostler.rpc.dispatch import Handler, reply_sent
 
-from ..connection import Connection
-from ..editor import Editor, Json, check_folder
+from ..editor import Editor, Json, check_folder, is_same_project
 from . import requests
 from .models import Picker
 from .thread import Thread
@@ -29,9 +29,9 @@ _CAPABILITIES = {
 
 
 class Agent:
-    def __init__(self, connection: Connection, settings: Json) -> None:
-        self._connection = connection
-        self._editor = Editor(connection)
+    def __init__(self, editor: Editor, settings: Json) -> None:
+        self._connection = connection = editor.connection
+        self._editor = editor
         self._native = self._editor.native
         self._settings = settings
         self._threads: dict[str, Thread] = {}
@@ -126,13 +126,20 @@ class Agent:
         raise p.HostlerError("not_found", f"Session {params.session_id:.100} is not open. Call session/load first.")
 
     async def _list(self, params: requests.ListSessions) -> Json:
-        query = p.SessionListParams(workspace=params.cwd, cursor=params.cursor)
+        query = p.SessionListParams(workspace=params.cwd and os.path.realpath(params.cwd), cursor=params.cursor)
         if name := self._settings.get("agent"):
             agent = self._editor.find_agent(name)
             query.agent_id = agent.agent_id
+            if params.cwd and is_same_project(params.cwd, agent.config.workspace):
+                query.workspace = None
         page = await self._native.session_list(query)
         sessions = [
-            {"sessionId": one.session_id, "cwd": one.workspace, "title": one.title, "updatedAt": one.updated_at}
+            {
+                "sessionId": one.session_id,
+                "cwd": params.cwd or one.workspace,
+                "title": one.title,
+                "updatedAt": one.updated_at,
+            }
             for one in page.sessions
         ]
         return {"sessions": sessions, "nextCursor": page.next_cursor}

@@ -1,5 +1,6 @@
 """The commands of `workspace/executeCommand`, and the code actions that offer them."""
 
+import os
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any
@@ -59,7 +60,7 @@ class Commands:
         """Editors ask at every move of the cursor, so this reads only memory."""
         for number, choice in self._window.choices.items():
             for index, label in enumerate(choice.labels):
-                yield _action(f"{label}: {one_line(choice.title)}", "choose", {"choice": [number, index]})
+                yield _action(f"{label}: {choice.title}", "choose", {"choice": [number, index]})
         here = {"uri": params.text_document.uri}
         if any(conversation.turns for conversation in self._conversations.by_id.values()):
             yield _action("Interrupt", "interrupt", here)
@@ -142,7 +143,7 @@ class Commands:
             check_folder(folder, (await self._editor.read(arguments.session_id)).session.workspace)
             conversation = await self._conversations.resume(folder, arguments.session_id)
             return await self._confirm(conversation, "Resumed the session with")
-        page = await self._editor.native.session_list(p.SessionListParams(workspace=folder))
+        page = await self._editor.native.session_list(p.SessionListParams(workspace=os.path.realpath(folder)))
         sessions = [session for session in page.sessions if session.title][:_RECENT_SESSIONS]
         if not sessions:
             raise p.HostlerError("not_found", f"{folder} has no session to resume.")

@@ -32,6 +32,8 @@ class Conversation:
         self._editor = editor
         self._window = window
         self._foreign: set[str] = set()
+        # Each document gets a file of its own here, because editors do not reload one that they have open.
+        self._shown = editor.home.folder_of(session_id) / "shown"
 
     async def prompt(self, input: list[p.Input]) -> str:
         turn_id = (await self._editor.native.turn_start(p.TurnStartParams(session_id=self.id, input=input))).turn_id
@@ -104,9 +106,7 @@ class Conversation:
         if paragraphs and not self._editor.connection.client_left:
             if end.status != "completed":
                 paragraphs.append(_quoted(end.error.message if end.error else "Interrupted."))
-            # A file for each answer, because editors do not reload one that they have open.
-            path = self._editor.home.folder_of(self.id) / "answers" / name
-            self._editor.connection.tasks.start_soon(self._window.show, path, "\n\n".join(paragraphs))
+            self._editor.connection.tasks.start_soon(self._window.show, self._shown / name, "\n\n".join(paragraphs))
 
     async def _choose(self, request: p.ApprovalRequested, title: str, options: list[Option]) -> Option | None:
         parts = [title, request.command if request.command and request.command not in title else None, request.detail]
@@ -115,19 +115,19 @@ class Conversation:
             if (more := len(lines) - _SHOWN_DIFF_LINES) > 0:
                 lines[_SHOWN_DIFF_LINES:] = [f"({more} more lines)"]
             parts.append("\n".join([f"{change.kind} {change.path}", *lines]))
-        index = await self._window.choose("\n".join(filter(None, parts)), [option.label for option in options])
+        message, labels = "\n".join(filter(None, parts)), [option.label for option in options]
+        index = await self._window.choose(message, labels, self._shown / f"{request.approval_id}.md")
         return None if index is None else options[index]
 
 
 class Conversations:
     """The session of each folder. A bookmark in the home keeps it across restarts, for these settings."""
 
-    def __init__(self, editor: Editor, window: Window, settings: Json, defaults: Json) -> None:
+    def __init__(self, editor: Editor, window: Window, settings: Json) -> None:
         self.by_id: dict[str, Conversation] = {}
         self._editor = editor
         self._window = window
         self._settings = settings
-        self._defaults = {} if settings.get("agent") or settings.get("provider") else defaults
         self._by_folder: dict[str, str] = {}
 
     async def find(self, folder: str) -> Conversation | None:
@@ -143,8 +143,7 @@ class Conversations:
         return await self.find(folder) or await self.begin(folder)
 
     async def begin(self, folder: str) -> Conversation:
-        settings = self._defaults | self._settings
-        return self._keep(folder, (await self._editor.spawn(folder, settings)).session_id)
+        return self._keep(folder, (await self._editor.spawn(folder, self._settings)).session_id)
 
     async def resume(self, folder: str, session_id: str) -> Conversation:
         read = await self._editor.read(session_id)

@@ -14,7 +14,6 @@ from hostler.rpc import RpcError
 from hostler.rpc.dispatch import Handler
 from hostler.rpc.errors import INVALID_REQUEST
 
-from ..connection import Connection
 from ..editor import Editor, Json
 from ..native import Native
 from .commands import ACTION_KINDS, Commands
@@ -28,10 +27,10 @@ _EDITOR_CHECK_SECONDS = 1
 
 
 class LanguageServer:
-    def __init__(self, connection: Connection, defaults: Json) -> None:
+    def __init__(self, editor: Editor) -> None:
         self.exit_code = 0
-        self._connection = connection
-        self._defaults = defaults
+        self._connection = connection = editor.connection
+        self._editor = editor
         self._stage: Literal["new", "running", "shut down"] = "new"
         self._takes_code_actions = False
         feeds = connection.feeds(lambda method, params: connection.notify(f"hostler/{method}", params))
@@ -74,7 +73,7 @@ class LanguageServer:
         offered = raw.get("capabilities") or {}
         if not isinstance(offered, dict):
             raise invalid_params("capabilities must be an object.")
-        wanted = {name: raw.get(name) for name in ("processId", "rootUri", "workspaceFolders")}
+        wanted = {name: raw.get(name) for name in ("clientInfo", "processId", "rootUri", "workspaceFolders")}
         params = structure(wanted | {"capabilities": {"window": offered.get("window") or {}}}, types.InitializeParams)
         if not isinstance(settings := raw.get("initializationOptions") or {}, dict):
             raise invalid_params('initializationOptions must be an object, such as {"provider": "mock"}.')
@@ -86,12 +85,16 @@ class LanguageServer:
             case {"textDocument": {"codeAction": {"codeActionLiteralSupport": dict()}}}:
                 self._takes_code_actions = True
 
+        window = params.capabilities.window or types.WindowClientCapabilities()
+        if params.client_info and params.client_info.name == "helix":
+            # It shows documents without saying so, and has one line for a message.
+            window.show_document = types.ShowDocumentClientCapabilities(support=True)
+
         root = [types.WorkspaceFolder(params.root_uri, "root")] if params.root_uri else []
-        editor = Editor(self._connection)
         self._documents = Documents(params.workspace_folders or root, encoding)
-        self._window = Window(self._connection, params.capabilities.window or types.WindowClientCapabilities())
-        self._conversations = Conversations(editor, self._window, settings, self._defaults)
-        self._commands = Commands(editor, self._window, self._documents, self._conversations)
+        self._window = Window(self._connection, window)
+        self._conversations = Conversations(self._editor, self._window, settings)
+        self._commands = Commands(self._editor, self._window, self._documents, self._conversations)
         self._stage = "running"
         # An editor on another machine has an id that means nothing here.
         if params.process_id and _is_running(params.process_id):

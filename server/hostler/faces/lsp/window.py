@@ -11,6 +11,7 @@ from lsprotocol import types
 
 from hostler.rpc import RpcError
 from hostler.rpc.errors import METHOD_NOT_FOUND
+from hostler.sessions.prompts import fenced
 
 from ..connection import Connection
 from .wire import unstructure
@@ -55,8 +56,8 @@ class Window:
                         return
         self.say(markdown)
 
-    async def choose(self, message: str, labels: list[str]) -> int | None:
-        """None is a dismissal. Raises RpcError if the editor fails."""
+    async def choose(self, message: str, labels: list[str], path: Path | None = None) -> int | None:
+        """None is a dismissal. Raises RpcError if the editor fails. `path` is for a message too long for a menu."""
         actions = [types.MessageActionItem(label) for label in labels]
         try:
             params = types.ShowMessageRequestParams(types.MessageType.Info, message, actions)
@@ -64,17 +65,19 @@ class Window:
         except RpcError as error:
             if error.code != METHOD_NOT_FOUND:
                 raise
-            return await self._choose_by_code_action(message, labels)
+            return await self._choose_by_code_action(message, labels, path)
         match reply:
             case {"title": title} if title in labels:
                 return labels.index(title)
         return None
 
-    async def _choose_by_code_action(self, message: str, labels: list[str]) -> int | None:
+    async def _choose_by_code_action(self, message: str, labels: list[str], path: Path | None) -> int | None:
         number = next(self._numbers)
-        choice = self.choices[number] = Choice(message, labels)
-        self.say(f"hostler waits for a code action: {' '.join(message.split())}", types.MessageType.Warning)
+        choice = self.choices[number] = Choice(one_line(message.partition("\n")[0]), labels)
         try:
+            if path and choice.title != message:
+                await self.show(path, fenced(message))
+            self.say(f"hostler waits for a code action: {choice.title}", types.MessageType.Warning)
             await choice.made.wait()
         finally:
             del self.choices[number]
