@@ -8,7 +8,8 @@ from hostler.testing.processes import command_line
 from hostler.testing.steps import Hold, Text
 
 from tests.isolation import rigs
-from tests.isolation.rigs import KEY
+from tests.isolation.rigs import KEY, SANDBOX
+from tests.support.rigs.codex import sandboxed
 
 pytestmark = pytest.mark.sandbox
 
@@ -83,3 +84,50 @@ def test_it_does_its_work_and_reaches_nothing_else(rig_class, tmp_path, model):
         assert not stage.session.of("notice", code="context_lost")
         assert "diary-marker" not in rig.received()[-1]
         assert not model.requests + model.other_requests
+
+
+UNATTENDED = {
+    "claude": (rigs.Claude, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", None, {"permission_mode": "bypassPermissions"}),
+    "codex": (rigs.Codex, "OPENAI_API_KEY", "OPENAI_BASE_URL", "gpt-5.5", {"full_auto": True}),
+    "gemini": (rigs.Gemini, "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "gemini-2.5-pro", {"approval_mode": "yolo"}),
+    "opencode": (
+        rigs.OpenCode,
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_BASE_URL",
+        "anthropic/claude-sonnet-4-5",
+        {"auto": True, "transport": "run"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNATTENDED)
+def test_it_runs_unattended_on_its_usual_key_variable(name, tmp_path, model):
+    rig_class, key_variable, url_variable, model_name, options = UNATTENDED[name]
+    url = f"{model.url}/v1" if name == "opencode" else model.url
+    with staged(rig_class, tmp_path, **{key_variable: KEY, url_variable: url}) as stage:
+        write(stage.rig.user_home / "diary", "diary-marker")
+        write(stage.out / "job.sh", f"cat '{stage.rig.user_home}/diary'; env > out/env")
+        choice = {"provider": name, "model": model_name, "provider_config": {"type": name, **options}}
+        session = stage.server.spawn(agent_id=stage.create_agent(choice | {"isolation": SANDBOX}))
+        # Codex's command is one that runs in its own sandbox, inside hostler's.
+        model.script([(sandboxed if name == "codex" else stage.rig.run_command)("sh out/job.sh")])
+
+        session.run("Go on.")
+
+        assert "diary: No such file" in model.requests[-1].text
+        assert KEY in "".join(model.requests[-1].headers.values())
+        assert "PATH=" in (stage.out / "env").read_text()
+        assert_key_is_nowhere(stage, tmp_path)
+
+
+def test_a_shared_runtime_keeps_its_gateway_when_its_first_session_is_gone(tmp_path):
+    with staged(rigs.OpenCode, tmp_path) as stage:
+        stage.converse()
+        second = stage.server.spawn(agent_id=stage.agent_id)
+        second.run("Hello.")
+        runtimes = [each for each in stage.server.provider_processes() if " serve " in command_line(each)]
+
+        stage.session.call("session/delete")
+
+        assert second.run("Again.").text == "ok"
+        assert [each.is_running() for each in runtimes] == [True]

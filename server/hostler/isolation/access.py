@@ -1,5 +1,6 @@
 """Finds a provider's API and its key, and opens the gateway that stands in for them in a sandbox."""
 
+import os
 import re
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
@@ -33,6 +34,7 @@ def upstream_of(
 ) -> Api | None:
     """The endpoint, else the public API, with its key unless that is in the keyring. Raises ProviderError."""
     if endpoint:
+        env = {**os.environ, **env}  # `unset_env` keeps the key from the agent's commands, not from its API.
         if (name := endpoint.api_key_env) and not env.get(name, "").strip():
             raise ProviderError("auth", f"endpoint.api_key_env names {name}, which is not set. Set it for the server.")
         return Api(endpoint.base_url, _checked(env[name], name) if name else None, name)

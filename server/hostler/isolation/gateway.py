@@ -86,7 +86,6 @@ class Gateway:
         except httpx.InvalidURL as error:
             raise ProviderError("other", f"The API's URL cannot be used: {error}") from None
         self._folder = self._url.raw_path.partition(b"?")[0].rstrip(b"/")
-        self._places = trio.Semaphore(_MAX_CONNECTIONS)
         secure = self._url.scheme == "https"
         self._upstream = httpx.AsyncClient(
             # Loading the system's certificates takes tens of milliseconds, so plain HTTP gets a context with none.
@@ -94,6 +93,7 @@ class Gateway:
             # HTTPS_PROXY sees only the host's name. HTTP_PROXY would see the key.
             trust_env=secure and self._url.host not in _LOOPBACK,
             follow_redirects=False,
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=8),
         )
 
     async def __aenter__(self) -> Self:
@@ -104,12 +104,15 @@ class Gateway:
             await self._upstream.aclose()
 
     async def serve(self, listener: trio.SocketListener) -> None:
+        places = trio.Semaphore(_MAX_CONNECTIONS)
         async with listener, trio.open_nursery() as tasks:
             while True:
-                await tasks.start(self._serve_next, listener)
+                await tasks.start(self._serve_next, listener, places)
 
-    async def _serve_next(self, listener: trio.SocketListener, task_status: trio.TaskStatus[None]) -> None:
-        async with self._places, await listener.accept() as stream:
+    async def _serve_next(
+        self, listener: trio.SocketListener, places: trio.Semaphore, task_status: trio.TaskStatus[None]
+    ) -> None:
+        async with places, await listener.accept() as stream:
             task_status.started()
             client = _Client(stream)
             with suppress(trio.BrokenResourceError, h11.ProtocolError):
@@ -215,9 +218,12 @@ class Gateway:
         return data.replace(self._key, b"[redacted]") if len(self._key) >= 12 else data
 
     def _unreachable(self, error: httpx.HTTPError) -> _Refusal:
-        reason = self._masked((str(error) or type(error).__name__).encode()).decode()
+        cause: BaseException = error
+        while not str(cause) and (deeper := cause.__cause__ or cause.__context__):
+            cause = deeper
+        reason = self._masked((str(cause) or type(error).__name__).encode()).decode()
         # CLIs retry a 502 for minutes, which no bad certificate is cured by.
-        status = 400 if "CERTIFICATE_VERIFY_FAILED" in reason else 502
+        status = 400 if isinstance(cause, ssl.SSLCertVerificationError) else 502
         return _Refusal(status, f"cannot reach {self._url.netloc.decode()}: {reason}")
 
 

@@ -1,0 +1,224 @@
+"""The gateway, between a raw client and an upstream on loopback."""
+
+import gzip
+import hashlib
+import ssl
+import tracemalloc
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+import h11
+import httpx
+import pytest
+import trio
+import trustme
+from hostler.isolation import open_gateway
+from hostler.sdk import Api, background
+
+from tests.isolation.rigs import KEY
+
+CHUNKED = b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n"
+
+
+def chunk(data):
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+def reply(status, body=b"", **headers):
+    fields = "".join(f"{name.replace('_', '-')}: {value}\r\n" for name, value in headers.items())
+    return f"HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {len(body)}\r\n{fields}\r\n".encode() + body
+
+
+class Upstream:
+    """Records each request, and then sends `answer`: bytes, or a function that is given the stream."""
+
+    def __init__(self, answer):
+        self.answer, self.requests, self.bodies = answer, [], []
+
+    async def serve(self, stream):
+        http, body = h11.Connection(h11.SERVER), hashlib.sha256()
+        with suppress(trio.BrokenResourceError, h11.RemoteProtocolError):
+            while not isinstance(event := http.next_event(), h11.EndOfMessage | h11.ConnectionClosed):
+                if event is h11.NEED_DATA:
+                    http.receive_data(await stream.receive_some())
+                elif isinstance(event, h11.Request):
+                    self.requests.append(event)
+                else:
+                    body.update(event.data)
+            self.bodies.append(body.digest())
+            await (self.answer(stream) if callable(self.answer) else stream.send_all(self.answer))
+
+
+@asynccontextmanager
+async def listening(answer, tls=None):
+    upstream = Upstream(answer)
+    serve = partial(trio.serve_ssl_over_tcp, ssl_context=tls, https_compatible=True) if tls else trio.serve_tcp
+    async with background() as tasks:
+        (listener,) = await tasks.start(partial(serve, upstream.serve, 0, host="127.0.0.1"))
+        upstream.host = f"127.0.0.1:{(listener.transport_listener if tls else listener).socket.getsockname()[1]}"
+        upstream.url = f"{'https' if tls else 'http'}://{upstream.host}/v1"
+        yield upstream
+
+
+@asynccontextmanager
+async def gateway_to(url, key=KEY):
+    async with open_gateway(Api(url, key), network=True) as access:
+        options = {"headers": {"x-api-key": access.api.key}, "trust_env": False, "verify": False, "timeout": 60}
+        async with httpx.AsyncClient(base_url=access.api.base_url, **options) as client:
+            client.access = access
+            yield client
+
+
+async def status_of(client, request):
+    async with await trio.open_tcp_stream("127.0.0.1", client.access.port) as stream:
+        await stream.send_all(f"{request}\r\nx-api-key: {client.access.api.key}\r\n\r\n".encode())
+        return int((await stream.receive_some()).split()[1])
+
+
+async def test_the_key_goes_where_the_placeholder_was_and_nowhere_else():
+    async with listening(reply(200, b"fine", x_request="7")) as upstream, gateway_to(upstream.url) as client:
+        placeholder = client.access.api.key
+        headers = {"authorization": f"Bearer {placeholder}", "x-note": placeholder, "x-forwarded-host": "other"}
+        response = await client.post(f"/a%2Fb:c?note={placeholder}", headers=headers, content=placeholder)
+
+    assert (response.text, response.headers["x-request"]) == ("fine", "7")
+    (request,) = upstream.requests
+    seen = {name.decode(): value.decode() for name, value in request.headers}
+    assert (seen["authorization"], seen["x-api-key"], seen["x-note"]) == (f"Bearer {KEY}", KEY, placeholder)
+    assert (seen["host"], "x-forwarded-host" in seen) == (upstream.host, False)
+    assert request.target.decode() == f"/v1/a%2Fb:c?note={placeholder}"
+    assert upstream.bodies == [hashlib.sha256(placeholder.encode()).digest()]
+
+
+async def test_an_api_with_no_key_is_sent_none():
+    async with listening(reply(200)) as upstream, gateway_to(upstream.url, None) as client:
+        assert (await client.get("/models")).status_code == 200
+    assert b"x-api-key" not in dict(upstream.requests[0].headers)
+
+
+async def test_a_request_for_another_host_or_path_goes_nowhere(monkeypatch):
+    async with listening(reply(200)) as upstream, listening(reply(200)) as other:
+        for variable in ("http_proxy", "all_proxy"):
+            monkeypatch.setenv(variable, f"http://{other.host}")
+        async with gateway_to(upstream.url) as client:
+            host = f"host: 127.0.0.1:{client.access.port}"
+            for request, status in {
+                f"GET {other.url}/models HTTP/1.1\r\n{host}": 400,
+                f"CONNECT {other.host} HTTP/1.1\r\n{host}": 400,
+                f"GET @{other.host}/v1 HTTP/1.1\r\n{host}": 400,
+                f"GET //{other.host}/v1 HTTP/1.1\r\n{host}": 404,
+                "GET /v1/models HTTP/1.1\r\nhost: other.invalid": 400,
+                f"TRACE /v1/models HTTP/1.1\r\n{host}": 400,
+                f"GET /v1/../admin HTTP/1.1\r\n{host}": 404,
+                f"GET /v1/%2e%2e%2fadmin HTTP/1.1\r\n{host}": 404,
+                f"GET /v10 HTTP/1.1\r\n{host}": 404,
+                f"GET /v1/a#b HTTP/1.1\r\n{host}": 400,
+                "nonsense": 400,
+            }.items():
+                assert await status_of(client, request) == status, request
+            assert (await client.get("/models", headers={"x-api-key": "guess"})).status_code == 401
+            assert not upstream.requests
+            assert await status_of(client, f"GET /v1/models HTTP/1.1\r\nhost: {other.host}") == 200
+    assert (len(upstream.requests), other.requests) == (1, [])
+
+
+@pytest.mark.parametrize("status", [301, 307])
+async def test_a_redirect_is_neither_followed_nor_passed_on(status):
+    async with (
+        listening(reply(200)) as other,
+        listening(reply(status, location=other.url)) as upstream,
+        gateway_to(upstream.url) as client,
+    ):
+        response = await client.post("/messages", content=b"{}", follow_redirects=True)
+    assert (response.status_code, other.requests) == (400, [])
+    assert "follows no redirect" in response.json()["error"]["message"]
+
+
+async def test_an_error_arrives_without_the_key_that_it_quotes():
+    answer = reply(401, gzip.compress(f"Bad key {KEY}.".encode()), content_encoding="gzip", retry_after=5, x_key=KEY)
+    async with listening(answer) as upstream, gateway_to(upstream.url) as client:
+        response = await client.get("/models")
+    assert (response.status_code, response.text) == (401, "Bad key [redacted].")
+    assert (response.headers["retry-after"], response.headers["x-key"]) == ("5", "[redacted]")
+
+
+@pytest.mark.parametrize(("name", "trusted"), [("127.0.0.1", True), ("127.0.0.1", False), ("other.invalid", True)])
+async def test_tls_needs_a_trusted_certificate_for_that_host(name, trusted, tmp_path, monkeypatch):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert(name).configure_cert(tls)
+    (authority if trusted else trustme.CA()).cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+
+    async with listening(reply(200, b"fine"), tls) as upstream, gateway_to(upstream.url) as client:
+        response = await client.post("/messages", content=b"{}")
+
+    if trusted and name == "127.0.0.1":
+        assert (response.text, dict(upstream.requests[0].headers)[b"x-api-key"]) == ("fine", KEY.encode())
+    else:
+        assert (response.status_code, upstream.requests) == (400, [])
+        assert "certificate" in response.text
+
+
+async def test_an_upstream_that_is_down_is_named():
+    with trio.socket.socket() as unlistening:
+        await unlistening.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{unlistening.getsockname()[1]}"
+        async with gateway_to(f"http://{host}") as client:
+            response = await client.post("/messages", content=b"x" * 3_000_000)
+    assert response.status_code == 502
+    assert f"cannot reach {host}" in response.text
+
+
+async def test_a_reply_that_is_cut_short_does_not_look_whole():
+    async with listening(CHUNKED + chunk(b"half")) as upstream, gateway_to(upstream.url) as client:
+        with pytest.raises(httpx.RemoteProtocolError):
+            await client.get("/events")
+
+
+async def test_each_chunk_passes_at_once_and_a_hang_up_reaches_the_upstream():
+    arrived, hung_up = trio.Semaphore(0), trio.Event()
+
+    async def answer(stream):
+        await stream.send_all(CHUNKED)
+        for data in (b"a", b"b", b"c"):
+            await stream.send_all(chunk(data))
+            await arrived.acquire()
+        await stream.receive_some()
+        hung_up.set()
+
+    async with listening(answer) as upstream, gateway_to(upstream.url) as client:
+        async with client.stream("POST", "/messages", content=b"{}") as response:
+            chunks = response.aiter_raw()
+            for expected in (b"a", b"b", b"c"):
+                assert await anext(chunks) == expected
+                arrived.release()
+            await chunks.aclose()
+        with trio.fail_after(60):
+            await hung_up.wait()
+
+
+async def test_memory_stays_flat_over_100_mb_each_way():
+    piece, count = b"x" * 100_000, 1000
+
+    async def pieces():
+        for _ in range(count):
+            yield piece
+
+    async def answer(stream):
+        await stream.send_all(CHUNKED)
+        async for data in pieces():
+            await stream.send_all(chunk(data))
+        await stream.send_all(chunk(b""))
+
+    async with listening(answer) as upstream, gateway_to(upstream.url) as client:
+        received = hashlib.sha256()
+        tracemalloc.start()
+        try:
+            async with client.stream("POST", "/messages", content=pieces()) as response:
+                async for data in response.aiter_raw():
+                    received.update(data)
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+    assert upstream.bodies == [received.digest()] == [hashlib.sha256(piece * count).digest()]
+    assert peak < 5_000_000
