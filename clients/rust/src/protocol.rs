@@ -47,6 +47,15 @@ pub struct AcpConfig {
     /// The id of one of the agent's session modes, such as "plan". Default: the agent's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<String>,
+    /// Under isolation: the variable from which the agent reads its API key. It gets a placeholder there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_key_env: Option<String>,
+    /// Under isolation: the variable from which the agent reads its API's URL. It gets the gateway's there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_url_env: Option<String>,
+    /// A turn fails when the agent says nothing for this long while no tool or approval is open. Default: 600.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub silence_seconds: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -1305,6 +1314,9 @@ pub struct Notice {
     /// `snapshot_skipped`, `turn_reverted`.
     pub code: String,
     pub message: String,
+    /// With `turn_reverted`: the turn whose changes were undone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reverted_turn_id: Option<String>,
 }
 
 impl Notice {
@@ -1312,6 +1324,7 @@ impl Notice {
         Self {
             code: code.into(),
             message: message.into(),
+            reverted_turn_id: None,
         }
     }
 }
@@ -1341,7 +1354,7 @@ pub struct OpenCodeConfig {
     /// The main model's context window, in tokens.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context_limit: Option<i64>,
-    /// The main model's longest reply, in tokens. It needs `context_limit`.
+    /// The main model's longest reply, in tokens. It needs `context_limit`. Default: a quarter of that, up to 32000.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_limit: Option<i64>,
     /// What the main model can read.

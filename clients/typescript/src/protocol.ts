@@ -38,6 +38,12 @@ export interface AcpConfig {
   command?: string[];
   /** The id of one of the agent's session modes, such as "plan". Default: the agent's own. */
   mode?: string;
+  /** Under isolation: the variable from which the agent reads its API key. It gets a placeholder there. */
+  api_key_env?: string;
+  /** Under isolation: the variable from which the agent reads its API's URL. It gets the gateway's there. */
+  base_url_env?: string;
+  /** A turn fails when the agent says nothing for this long while no tool or approval is open. Default: 600. */
+  silence_seconds?: number;
 }
 
 export interface Agent {
@@ -580,6 +586,8 @@ export interface Notice {
    */
   code: string;
   message: string;
+  /** With `turn_reverted`: the turn whose changes were undone. */
+  reverted_turn_id?: string;
 }
 
 export interface OpenCodeConfig {
@@ -601,7 +609,7 @@ export interface OpenCodeConfig {
   small_model?: string;
   /** The main model's context window, in tokens. */
   context_limit?: number;
-  /** The main model's longest reply, in tokens. It needs `context_limit`. */
+  /** The main model's longest reply, in tokens. It needs `context_limit`. Default: a quarter of that, up to 32000. */
   output_limit?: number;
   /** What the main model can read. */
   input_modalities?: OpenCodeConfigInputModalities[];

@@ -158,6 +158,8 @@ class Notice(Model):
     `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
     `snapshot_skipped`, `turn_reverted`."""
     message: str
+    reverted_turn_id: str | None = None
+    """With `turn_reverted`: the turn whose changes were undone."""
 
 
 class ProviderEvent(Model):

@@ -52,7 +52,8 @@ class TurnChanges:
         with _as_refusals():
             paths = await self._snapshots.revert(*self._trees)
         with self._store.atomic():
-            notice = p.Notice(code="turn_reverted", message=f"Reverted {len(paths)} file{'s' * (len(paths) != 1)}.")
+            message = f"Reverted {len(paths)} file{'s' * (len(paths) != 1)}."
+            notice = p.Notice(code="turn_reverted", message=message, reverted_turn_id=self._turn.turn_id)
             seq = self._store.record(self._session, None, notice)
             self._store.turns.update(self._session, self._turn.turn_id, reverted_seq=seq)
         return paths
