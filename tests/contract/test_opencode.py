@@ -9,3 +9,9 @@ class TestOpenCode(contract.ProviderContract):
 
 class TestOpenCodeRun(contract.ProviderContract):
     rig_class = OpenCodeRunRig
+
+    # Each turn here costs a start of the CLI, and these do not depend on the transport.
+    test_it_is_listed_with_its_config_form = None
+    test_it_goes_on_after_a_launch_in_its_terminal = None
+    test_attached_files_reach_the_model_and_stay_text = None
+    test_clear_cures_a_history_that_the_model_refuses = None

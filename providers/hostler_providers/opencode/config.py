@@ -22,6 +22,6 @@ class OpenCodeConfig(CliConfig):
     context_limit: Annotated[int | None, Field(ge=1)] = None
     """The main model's context window, in tokens."""
     output_limit: Annotated[int | None, Field(ge=1)] = None
-    """The main model's longest reply, in tokens. It needs `context_limit`."""
+    """The main model's longest reply, in tokens. It needs `context_limit`. Default: a quarter of that, up to 32000."""
     input_modalities: list[Literal["text", "image", "audio", "video", "pdf"]] | None = None
     """What the main model can read."""

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from .user_config import Json, UserConfig, merged, setting
 
 ENDPOINT_PROVIDER = "hostler"
 _KEY_VARIABLE = "HOSTLER_OPENCODE_KEY"
+_DEFAULT_OUTPUT_LIMIT = 32_000
 _MODEL_FIELDS = ("context_limit", "output_limit", "input_modalities")
 _RESERVED_FLAGS = ("--hostname", "--mdns", "--format", "--attach", "--dir", "--command", "--prompt")
 
@@ -196,8 +198,9 @@ def _model_settings(launch: Launch[OpenCodeConfig], ignored: list[str]) -> Json:
     if launch.effort:
         settings["options"] = {"reasoningEffort": launch.effort}
     if config.context_limit:
-        # OpenCode needs both. An output limit of 0 is its default.
-        settings["limit"] = {"context": config.context_limit, "output": config.output_limit or 0}
+        # OpenCode keeps the output limit free. Its default would take up all of a small window.
+        output = config.output_limit or min(_DEFAULT_OUTPUT_LIMIT, math.ceil(config.context_limit / 4))
+        settings["limit"] = {"context": config.context_limit, "output": output}
     elif config.output_limit:
         ignored.append("output_limit applies only beside context_limit.")
     if config.input_modalities:

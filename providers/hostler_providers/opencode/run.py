@@ -30,7 +30,6 @@ from .runtime import start_runtime
 from .sessions import lost, no_work, open_session
 from .translate import RunTranslator
 
-_START_SECONDS = 30
 _EXIT_SECONDS = 1
 """A process that outlasts a failed model call by this long is going to try again."""
 
@@ -123,12 +122,14 @@ class HeadlessConversation(Conversation):
                 return False
             return True
 
-        if await stays((0, None), _START_SECONDS) and not turn.started:
-            message = f"OpenCode did not start in {_START_SECONDS} s."
+        if await stays((0, None), self._launch.handshake_seconds) and not turn.started:
+            message = f"OpenCode did not start in {self._launch.handshake_seconds:g} s."
             raise ProviderError("protocol", message, stderr_tail=child.stderr_tail)
         while True:
             state = turn.calls, turn.failed_call
             cause = turn.failed_call
+            if turn.loop.error:
+                raise turn.loop.error
             if cause and self._launch.api and is_unreachable(cause):
                 raise unreachable(self._launch.api.base_url, cause)
             if await stays(state, _EXIT_SECONDS if cause else math.inf) and cause:

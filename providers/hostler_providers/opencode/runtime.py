@@ -31,6 +31,8 @@ class Runtime:
         self.port = port
         self.listeners: list[Callable[[Json], None]] = []
         self.stopped = False
+        self.failure: ProviderError | None = None
+        """Why hostler is ending it, which a request that is cut off would not tell."""
         self._child = child
         self._query = f"?directory={quote(directory, safe='')}"
         self._authorization = "Basic " + base64.b64encode(f"opencode:{password}".encode()).decode()
@@ -47,14 +49,14 @@ class Runtime:
         try:
             answer = decode(b"".join(pieces) or b"null", errors="replace")
         except ValueError:
-            raise self._broken(f"its answer to {method} {path} ({status}) is not JSON") from None
+            raise self.broken(f"its answer to {method} {path} ({status}) is not JSON") from None
         if status < 400:
             return answer
         error = failure(answer if isinstance(answer, dict) else {"name": f"HTTP {status}"})
         if status == 404:
             raise NotFound("other", error.error.message)
         if status >= 500:
-            raise self._broken(f"{method} {path}: {error}")
+            raise self.broken(f"{method} {path}: {error}")
         raise error
 
     async def _exchange(self, method: str, path: str, body: bytes, receive: Callable[[bytes], None]) -> int:
@@ -78,7 +80,7 @@ class Runtime:
                     elif isinstance(event, h11.Data):
                         receive(bytes(event.data))
         except (OSError, trio.BrokenResourceError, h11.RemoteProtocolError):
-            raise await self._child.exited() from None
+            raise self.failure or await self._child.exited() from None
         return status
 
     async def follow_events(self, task_status: trio.TaskStatus[None]) -> None:
@@ -89,13 +91,13 @@ class Runtime:
             nonlocal connected
             for line in lines.feed(data):
                 if not isinstance(line, bytes):
-                    raise self._broken(line.message)
+                    raise self.broken(line.message)
                 if not line.startswith(b"data:"):
                     continue
                 try:
                     event = dict(decode(line[5:], errors="replace")["payload"])
                 except (ValueError, LookupError, TypeError):
-                    raise self._broken("it sent a broken event") from None
+                    raise self.broken("it sent a broken event") from None
                 if not connected:
                     connected = True
                     task_status.started()
@@ -103,9 +105,9 @@ class Runtime:
                     listener(event)
 
         status = await self._exchange("GET", "/global/event", b"", receive)
-        raise await self._child.exited() if connected else self._broken(f"its event stream answered {status}")
+        raise await self._child.exited() if connected else self.broken(f"its event stream answered {status}")
 
-    def _broken(self, cause: str) -> ProviderError:
+    def broken(self, cause: str) -> ProviderError:
         return ProviderError("protocol", f"OpenCode failed: {cause}", stderr_tail=self._child.stderr_tail)
 
 
@@ -121,13 +123,16 @@ async def start_runtime(launch: Launch[OpenCodeConfig], setup: Setup) -> AsyncIt
                     continue
                 raise error
             runtime = Runtime(child, port, password, str(launch.workspace))
-            async with background() as tasks:
-                tasks.start_soon(_watch, child)
-                await tasks.start(runtime.follow_events)
-                try:
+            try:
+                async with background() as tasks:
+                    tasks.start_soon(_watch, child)
+                    await tasks.start(runtime.follow_events)
                     yield runtime
-                finally:
-                    runtime.stopped = True
+            except ProviderError as error:
+                runtime.failure = error
+                raise
+            finally:
+                runtime.stopped = True
             return
 
 

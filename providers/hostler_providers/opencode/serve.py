@@ -8,7 +8,18 @@ from contextlib import asynccontextmanager, suppress
 
 import trio
 from hostler import protocol as p
-from hostler.sdk import Answer, Continuation, Conversation, Host, Launch, Prompt, ProviderError, Retry, background
+from hostler.sdk import (
+    Answer,
+    Continuation,
+    Conversation,
+    Host,
+    Launch,
+    Prompt,
+    ProviderError,
+    Retry,
+    Skill,
+    background,
+)
 
 from .config import OpenCodeConfig
 from .errors import is_unreachable, unreachable
@@ -34,7 +45,7 @@ async def open_served(launch: Launch[OpenCodeConfig], setup: Setup, host: Host) 
         launch.isolated,
         tuple(setup.serve_argv(setup.port)),
         frozenset(setup.env.items()),
-        launch.context.skills,
+        tuple((skill, _last_edit(skill)) for skill in launch.context.skills),
         setup.users_settings,
     )
     async with host.share(key, lambda: start_runtime(launch, setup)) as runtime, background() as tasks:
@@ -65,6 +76,12 @@ async def open_served(launch: Launch[OpenCodeConfig], setup: Setup, host: Host) 
                 with trio.move_on_after(_QUIET_SECONDS, shield=True), suppress(ProviderError):
                     await conversation.interrupt()
             runtime.listeners.remove(conversation.receive)
+
+
+def _last_edit(skill: Skill) -> int | None:
+    with suppress(OSError):
+        return (skill.folder / "SKILL.md").stat().st_mtime_ns
+    return None
 
 
 def _answers(agent: Json) -> bool:
@@ -130,8 +147,8 @@ class ServedConversation(Conversation):
         try:
             await self._send(prompt)
             while True:
-                await self._until(lambda: turn.state != "working" or self._unreachable)
-                if error := self._unreachable:
+                await self._until(lambda: turn.state != "working" or self._unreachable or turn.loop.error)
+                if error := self._unreachable or turn.loop.error:
                     await self.interrupt()
                     raise error
                 if turn.state == "over":
@@ -200,12 +217,13 @@ class ServedConversation(Conversation):
             parts.append({"type": "file", "mime": image.media_type, "url": url})
         self._turn.unanswered.append(message_id := _message_id())
         # Cancelled half-way, nobody would know whether the message is on its way.
-        with trio.move_on_after(30, shield=True):
+        with trio.move_on_after(seconds := self._launch.handshake_seconds, shield=True):
             try:
-                await self._post_message(message_id, parts)
+                return await self._post_message(message_id, parts)
             except ProviderError:
                 self._turn.unanswered.remove(message_id)
                 raise
+        raise self._runtime.broken(f"it did not take the prompt in {seconds:g} s")
 
     async def _post_message(self, message_id: str, parts: list[dict[str, str]]) -> None:
         body: Json = {"messageID": message_id, "agent": self._agent, "parts": parts}

@@ -3,7 +3,9 @@
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from hostler import protocol as p
@@ -11,6 +13,7 @@ from hostler.sdk import Ask, Checkpoint, Continuation, ProviderError, Report, Re
 
 from .errors import failure, retry_kind
 from .parts import Parts, item_id, question
+from .summaries import SummaryLoop, summarised
 from .user_config import Json
 
 _MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
@@ -26,10 +29,6 @@ _REDUNDANT = frozenset(
         "todo.updated",
     }
 )
-
-
-def _compacted() -> p.Notice:
-    return p.Notice(code="context_compacted", message="OpenCode summarised the conversation to make room.")
 
 
 @dataclass(frozen=True)
@@ -69,9 +68,11 @@ class ServeTranslator:
         self._error: ProviderError | None = None
         self.unanswered: list[str] = []
         self.busy = False
+        self.loop = SummaryLoop()
 
     def new_turn(self) -> None:
         self.parts.new_turn()
+        self.loop = SummaryLoop()
         self.unanswered, self._open_replies, self._error, self._overflow = [], set(), None, None
 
     @property
@@ -119,9 +120,12 @@ class ServeTranslator:
             case "message.part.updated":
                 yield from self._part(properties["part"], session)
             case "message.updated":
-                self._agents[session] = properties["info"]["agent"]
+                info = properties["info"]
+                self._agents[session] = info["agent"]
+                if info["role"] == "assistant":
+                    self.loop.note(session, info["id"], is_summary=bool(info.get("summary")))
                 if own:
-                    yield from self._message(properties["info"])
+                    yield from self._message(info)
             case "permission.asked" | "question.asked":
                 call = properties.get("tool")
                 item = item_id(session, call["callID"]) if call else None
@@ -144,7 +148,7 @@ class ServeTranslator:
                     self._error = error
             case "session.compacted" if own:
                 self._overflow = None
-                yield _compacted()
+                yield summarised()
             case "session.created" | "session.error" | "session.compacted":
                 pass
             case _ if name not in _REDUNDANT:
@@ -203,6 +207,8 @@ class RunTranslator:
         self.compacted = False
         self.logged_cause: str | None = None
         self.session_missing = False
+        self.loop = SummaryLoop()
+        self._call_times: list[tuple[float, bool]] = []  # when each began, and whether it is for a summary
         self._refused: list[str] = []
         self._unfinished_refusal = ""
 
@@ -224,12 +230,21 @@ class RunTranslator:
         elif frame["type"] in ("step_start", "step_finish", "text", "reasoning", "tool_use"):
             if self.error and self.error.error.kind == "context_window":
                 self.error, self.compacted = None, True
-                yield _compacted()
-            yield from self.parts.update(frame["part"])
+            yield from self._part(frame["part"])
         else:
             yield p.ProviderEvent(provider="opencode", payload=frame)
         if frame["type"] in ("step_start", "error"):
             yield Checkpoint(str(int(frame["timestamp"])))
+
+    def _part(self, part: Json) -> Iterator[Report]:
+        """The output has a summary, and OpenCode's own "continue" after it, as if they were part of the answer."""
+        if part.get("synthetic"):
+            return
+        began = part.get("time", {}).get("start", 0) / 1000
+        if not next((is_summary for at, is_summary in reversed(self._call_times) if at <= began), False):
+            yield from self.parts.update(part)
+        elif part["type"] == "text":
+            yield summarised()
 
     def log(self, line: str) -> list[Report]:
         if not line.startswith("timestamp="):
@@ -243,12 +258,20 @@ class RunTranslator:
             if fields.get("message") == "stream error":
                 self.failed_call = fields.get("error.error", "The model call failed.").removeprefix("AI_APICallError: ")
             elif fields.get("message") == "stream":
-                self.calls, self.failed_call = self.calls + 1, None
-                # The output names the session only once the model has begun to answer.
-                if self.session_id is None and fields.get("mode") != "subagent" and fields.get("session.id"):
-                    self.session_id = fields["session.id"]
-                    return [Continuation(self.session_id)]
+                return list(self._call(fields))
         return []
+
+    def _call(self, fields: dict[str, str]) -> Iterator[Report]:
+        session_id, is_summary = fields.get("session.id", ""), fields.get("agent") == "compaction"
+        self.calls, self.failed_call = self.calls + 1, None
+        self.loop.note(session_id, self.calls, is_summary=is_summary)
+        # The output names the session only once the model has begun to answer.
+        if self.session_id is None and fields.get("mode") != "subagent" and session_id:
+            self.session_id = session_id
+            yield Continuation(session_id)
+        if session_id == self.session_id:
+            with suppress(ValueError):
+                self._call_times.append((datetime.fromisoformat(fields["timestamp"]).timestamp(), is_summary))
 
     def _warning(self, line: str) -> None:
         if "permission requested: " in line or self._unfinished_refusal:

@@ -1,17 +1,19 @@
-"""What is particular to OpenCode, on the real CLI through `hostler serve`."""
+"""What is particular to OpenCode, on the real CLI through `hostler serve`. Checks share its slow starts."""
 
 import json
+import re
 import socket
 import urllib.error
 import urllib.request
 
 import pytest
-from hostler.testing.contract.stage import IMAGE
+from hostler.testing.contract.stage import IMAGE, staged, write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.processes import command_line
 
-from tests.support.model import Hold, HttpError, Text
+from tests.support.docs import examples
+from tests.support.model import Hold, HttpError, Text, ToolCall
 from tests.support.rigs.opencode import OpenCodeRig, OpenCodeRunRig
 
 
@@ -27,25 +29,65 @@ def failure(session):
     return session.run("Hello.", status="failed").end["error"]
 
 
-class BothTransports(ProviderTest):
-    def test_the_users_rules_stay_in_force(self, rig, spawn, workspace):
-        rig.configure(permission={"*": "allow", "edit": "deny", "bash": {"touch no*": "deny"}})
-        session = spawn()
-        memory = session.server.home / "agents" / session.agent_id / "memory/note.md"
-        calls = [rig.run_command("touch no"), rig.run_command("touch yes")]
-        calls += [rig.write_file(workspace / "file", "x"), rig.write_file(memory, "x")]
-        rig.script(*([call] for call in calls))
-        assert statuses(session.run("Go.")) == ["denied", "completed", "denied", "completed"]
-        assert [path.name for path in workspace.iterdir()] == ["yes"]
+def update(session, **patch):
+    session.server.call("config/update", agent_id=session.agent_id, patch=patch)
 
-    def test_the_models_settings_reach_it(self, rig, spawn):
-        options = {"context_limit": 90000, "output_limit": 777, "input_modalities": ["image"]}
-        options["small_model"] = "scripted/main"
+
+def write_skill(folder, body):
+    write(folder / ".agents/skills/tidy/SKILL.md", f"---\nname: tidy\ndescription: Tidies.\n---\n{body}\n")
+
+
+class BothTransports(ProviderTest):
+    """A class's tests share a server and a HOME."""
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def stage(cls, tmp_path_factory):
+        with staged(cls.rig_class, tmp_path_factory.mktemp("stage")) as stage:
+            yield stage
+
+    @pytest.fixture
+    def rig(self, stage):
+        stage.rig.reset()
+        return stage.rig
+
+    @pytest.fixture
+    def server(self, stage):
+        yield stage.server
+        for session in stage.server.call("session/list")["sessions"]:
+            stage.server.call("session/stop", session_id=session["session_id"])
+
+    def test_the_users_config_stays_in_force_beside_the_agents(self, rig, spawn, workspace):
+        theirs = mcp_server_config("theirs")
+        theirs = {"type": "local", "command": [theirs["command"], *theirs["args"]], "environment": theirs["env"]}
+        file = workspace / "opencode.jsonc"
+        text = f'{{\n"$schema": "https://opencode.ai/config.json",\n// Mine.\n"mcp": {{"own": {json.dumps(theirs)}}},}}'
+        file.write_text(text)
+        rig.configure(permission={"*": "allow", "edit": "deny", "bash": {"touch no*": "deny"}})
         inline = json.dumps({"agent": {"build": {"prompt": "inline-marker"}}})
+        options = {"context_limit": 90000, "output_limit": 777, "input_modalities": ["image"]}
         session = spawn(
-            model="scripted/plain", effort="high", provider_config=options, env={"OPENCODE_CONFIG_CONTENT": inline}
+            model="scripted/plain",
+            effort="high",
+            provider_config=options | {"small_model": "scripted/main"},
+            mcp_servers={"docs": mcp_server_config("ours")},
+            env={"OPENCODE_CONFIG_CONTENT": inline},
         )
-        session.run([{"type": "text", "text": "Look."}, IMAGE])
+        memory = session.server.home / "agents" / session.agent_id / "memory/note.md"
+        rig.script(
+            [rig.run_command("touch no")],
+            [rig.run_command("touch yes")],
+            [rig.write_file(workspace / "file", "x")],
+            [rig.write_file(memory, "x")],
+            *([rig.call_mcp_tool(server, "lookup", {"word": "it"})] for server in ("own", "docs")),
+        )
+        turn = session.run([{"type": "text", "text": "Look."}, IMAGE])
+
+        assert statuses(turn)[:4] == ["denied", "completed", "denied", "completed"]
+        assert [tool["output"] for tool in turn.of("tool_completed")[4:]] == ["it means theirs", "it means ours"]
+        assert sorted(path.name for path in workspace.iterdir()) == ["opencode.jsonc", "yes"]
+        assert file.read_text() == text
+
         request = rig.model.requests[-1]
         assert [request.body[key] for key in ("model", "reasoning_effort", "max_tokens")] == ["plain", "high", 777]
         assert IMAGE["data"] in request.text
@@ -53,12 +95,50 @@ class BothTransports(ProviderTest):
         assert session.of("limits_updated")[-1]["context_window"] == 90000
         assert [request.body["model"] for request in rig.model.other_requests] == ["main"]
 
+    def test_skills_memory_and_long_instructions_are_at_hand_unasked(self, rig, server, stage, workspace, tmp_path):
+        shared = tmp_path / "sharéd [1]"
+        agent_id = stage.create_agent(rig.config(), workspace=str(workspace), include_directories=[str(shared)])
+        folder = server.home / "agents" / agent_id
+        instructions = "".join(
+            f"Rule {number}: leave {{env:HOME}} and @AGENTS.md as they are.\n" for number in range(4000)
+        )
+        assert len(instructions) > 200_000
+        write(shared / "AGENTS.md", instructions)
+        write_skill(folder, "skill-body")
+        files = [shared / "notes.md", folder / "memory/horses.md"]
+        linked = server.home / "run" / agent_id / "opencode/skills/tidy/more.md"
+        for file in (*files, folder / ".agents/skills/tidy/more.md"):
+            write(file, file.name)
+        reads = [ToolCall("read", {"filePath": str(file)}) for file in (*files, linked)]
+        rig.script(
+            [ToolCall("skill", {"name": "tidy"})], reads, [rig.delegate("Look.")], [hold := Hold(), Text("Seen.")]
+        )
+        turn = server.spawn(agent_id=agent_id).start("Go.")
+
+        server.wait(lambda: turn.of("approval_requested") or len(statuses(turn)) >= 4 or turn.of("turn_completed"))
+        assert statuses(turn) == ["completed"] * 4, turn
+        hold.wait_until_reached()
+        assert not [process for process in server.descendants() if "Rule 1" in command_line(process)]
+        hold.release()
+        skill = turn.finish().of("tool_completed")[0]["output"]
+        assert "skill-body" in skill
+        assert str(linked.parent) in skill
+        # The subagent's request is among them.
+        assert [text.count(instructions.strip()) for text in rig.received()] == [1] * 5
+
     @pytest.mark.parametrize(
         ("fields", "named"),
-        [({"model": "scripted/nope"}, "scripted/nope"), ({"provider_config": {"agent": "plann"}}, "plann")],
+        [
+            ({"model": "scripted/nope"}, "scripted/nope"),
+            ({"provider_config": {"agent": "plann"}}, "plann"),
+        ],
     )
     def test_an_unknown_model_or_agent_is_named(self, rig, spawn, fields, named):
         assert named in failure(spawn(**fields))["message"]
+        assert not rig.received()
+
+    def test_an_unset_key_variable_is_named(self, rig, spawn):
+        assert "TEST_KEY" in failure(spawn(**rig.endpoint_config()))["message"]
         assert not rig.received()
 
     def test_an_endpoint_that_refuses_connections_is_named(self, spawn):
@@ -67,19 +147,16 @@ class BothTransports(ProviderTest):
             url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
             assert url in failure(spawn(model="m", endpoint={"base_url": url}))["message"]
 
+    def test_a_window_that_no_summary_makes_room_in_ends_the_turn(self, spawn):
+        turn = spawn(provider_config={"context_limit": 100}).run("Hello.", status="failed")
+        assert turn.end["error"]["kind"] == "context_window"
+        assert "context_limit" in turn.end["error"]["message"]
+        assert turn.of("notice", code="context_compacted")
+        assert set(turn.text.split("\n")) == {"ok"}
+
     def test_a_bad_value_in_the_users_config_is_named(self, rig, spawn):
         rig.configure(snapshot="often")
         assert "snapshot" in str(failure(spawn()))
-
-    def test_a_resumed_turn_with_no_work_is_asked_again_afresh(self, rig, spawn):
-        session = spawn()
-        session.run("The word is fetlock.")
-        session.call("session/stop")
-        rig.script([], [Text("Here.")])
-        turn = session.run("Are you there?")
-        turn.one("notice", code="context_lost")
-        assert turn.text == "Here."
-        assert "fetlock" in rig.received()[-1]
 
 
 class TestServe(BothTransports):
@@ -119,6 +196,24 @@ class TestServe(BothTransports):
         assert not [process for process in server.descendants() if "sleep 615" in command_line(process)]
         assert len(second.of("provider_started")) == 2
 
+    def test_two_agents_in_one_workspace_keep_their_own_context_and_see_each_edit(self, rig, server, stage):
+        agents = {name: stage.create_agent(rig.config()) for name in ("bay", "grey")}
+        for name, agent_id in agents.items():
+            write(server.home / "agents" / agent_id / "AGENTS.md", f"Follow {name}-rule.")
+            write_skill(server.home / "agents" / agent_id, f"{name}-skill")
+
+        def context_of(session):
+            rig.script([ToolCall("skill", {"name": "tidy"})])
+            session.run("Go.")
+            return set(re.findall(r"\b(?:bay|grey|roan)-\w+", rig.received()[-1]))
+
+        bay, grey = (server.spawn(agent_id=agent_id) for agent_id in agents.values())
+        assert context_of(bay) == {"bay-rule", "bay-skill"}
+        assert context_of(grey) == {"grey-rule", "grey-skill"}
+        # The first session keeps the runtime that read the skill before the edit.
+        write_skill(server.home / "agents" / bay.agent_id, "roan-skill")
+        assert context_of(server.spawn(agent_id=bay.agent_id)) == {"bay-rule", "roan-skill"}
+
     def test_a_built_in_ban_on_edits_never_becomes_a_question(self, rig, spawn, workspace):
         write = [rig.write_file(workspace / "file", "x")]
         rig.script(write, [rig.delegate("Look.", agent="explore")], write)
@@ -126,29 +221,25 @@ class TestServe(BothTransports):
         assert statuses(turn) == ["denied", "denied", "completed"]
         assert not (workspace / "file").exists()
 
-    def test_auto_approves_all_that_is_not_denied(self, rig, spawn, workspace):
+    def test_auto_approves_all_that_is_not_denied_on_the_documented_endpoint(self, rig, spawn):
+        (example,) = examples("providers/opencode.md")
+        del example["workspace"]
+        example["endpoint"]["base_url"] = rig.model.url
+        example["provider_config"]["auto"] = True
         rig.configure(permission={"bash": {"*": "ask", "touch no": "deny"}})
         rig.script([rig.run_command("touch yes")], [rig.run_command("touch no")])
-        assert statuses(spawn(provider_config={"auto": True}).run("Go.")) == ["completed", "denied"]
+        assert statuses(spawn(**example).run("Go.")) == ["completed", "denied"]
+        request = rig.model.requests[-1]
+        assert (request.path, request.body["model"]) == ("/v1/chat/completions", example["model"])
+        assert "authorization" not in request.headers
 
-    def test_the_users_commented_config_is_kept_and_both_sets_of_mcp_servers_load(self, rig, spawn):
-        theirs = mcp_server_config("theirs")
-        theirs = {"type": "local", "command": [theirs["command"], *theirs["args"]], "environment": theirs["env"]}
-        text = f'{{\n"$schema": "https://opencode.ai/config.json",\n// Mine.\n"mcp": {{"own": {json.dumps(theirs)}}},}}'
-        file = rig.config_file.with_suffix(".jsonc")
-        file.write_text(text)
-        session = spawn(mcp_servers={"docs": mcp_server_config("ours"), "gone": {"type": "stdio", "command": "/gone"}})
-        rig.script(*([rig.call_mcp_tool(server, "lookup", {"word": "it"})] for server in ("own", "docs")))
-        turn = session.run("Look it up.", decision="allow")
-        assert [request["kind"] for request in turn.of("approval_requested")] == ["mcp", "mcp"]
-        assert [tool["output"] for tool in turn.of("tool_completed")] == ["it means theirs", "it means ours"]
-        assert "gone" in session.wait("notice", code="mcp_failed")["message"]
-        assert file.read_text() == text
-
-    def test_a_busy_port_gives_a_free_one_that_needs_the_password(self, server, spawn):
+    def test_a_busy_port_and_a_broken_mcp_server_cost_no_turn(self, rig, spawn):
+        servers = {"docs": mcp_server_config("ours"), "gone": {"type": "stdio", "command": "/gone"}}
+        rig.script([rig.call_mcp_tool("docs", "lookup", {"word": "it"})])
         with socket.create_server(("127.0.0.1", 0)) as taken:
-            session = spawn(provider_config={"port": taken.getsockname()[1]})
-            session.run("Hello.")
+            session = spawn(provider_config={"port": taken.getsockname()[1]}, mcp_servers=servers)
+            session.run("Look it up.", decision="allow").one("approval_requested", kind="mcp")
+        assert "gone" in session.wait("notice", code="mcp_failed")["message"]
         port = session.wait("notice", code="setting_ignored")["message"].split()[-1].rstrip(".")
         with pytest.raises(urllib.error.HTTPError, match="401") as refusal:
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}/session")
@@ -172,7 +263,44 @@ class TestServe(BothTransports):
         rig.script([rig.ask_question("Which?", ["A"])], [Text("Went on.")])
         assert session.run("Ask.", decision="deny").text == "Went on."
 
-    def test_it_is_listed_with_its_version_login_and_models(self, server):
+    def test_after_a_usage_limit_it_comes_back_and_is_told_what_it_missed(self, rig, spawn):
+        session = spawn(fallbacks=[{"provider": "mock"}])
+        session.run("The word is fetlock.")
+        rig.script([rig.run_command("echo once")], [rig.rate_limit()])
+        turn = session.run("Run it.", decision="allow")
+        assert "rate_limit" in turn.one("notice", code="provider_switched")["message"]
+        assert turn.text == "echo: Run it."
+        session.run("The other word is withers.")
+
+        session.call("session/switch")
+        session.run("What were the words?")
+        assert session.of("provider_started")[-1]["resumed"]
+        handoff = json.dumps(rig.model.requests[-1].body["messages"][-1])
+        assert [word for word in ("fetlock", "echo once", "withers") if word in handoff] == ["echo once", "withers"]
+        assert "fetlock" in rig.received()[-1]
+
+    def test_a_session_moves_between_transports_and_each_asks_afresh_after_no_work(self, rig, server, spawn):
+        session = spawn(provider_config={"transport": "run"})
+        session.run("The word is fetlock.")
+        update(session, provider_config={"type": "opencode", "transport": "serve"})
+        session.run("Still there?")
+        assert [message["role"] for message in rig.model.requests[-1].body["messages"][-3:]] == [
+            "user",
+            "assistant",
+            "user",
+        ]
+        assert not session.of("notice", code="context_lost")
+
+        for transport in ("serve", "run"):
+            session.call("session/stop")
+            update(session, provider_config={"type": "opencode", "transport": transport})
+            rig.script([], [Text("Here.")])
+            turn = session.run("Are you there?")
+            turn.one("notice", code="context_lost")
+            assert turn.text == "Here."
+            assert "fetlock" in rig.received()[-1]
+
+    def test_it_is_listed_with_its_version_login_and_models(self, rig, server):
         (info,) = [each for each in server.call("provider/list")["providers"] if each["name"] == "opencode"]
         assert info["version"][0].isdigit()
         assert info["auth"] == {"logged_in": True, "source": "scripted in OpenCode's config"}

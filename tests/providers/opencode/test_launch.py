@@ -30,10 +30,16 @@ def test_limits_modalities_and_effort_are_the_main_models_alone():
     assert config["provider"]["p"]["models"] == {
         "org/m": {
             "options": {"reasoningEffort": "high"},
-            "limit": {"context": 9000, "output": 0},
+            "limit": {"context": 9000, "output": 2250},
             "modalities": {"input": ["text", "image"], "output": ["text"]},
         }
     }
+
+
+@pytest.mark.parametrize(("window", "output"), [(32768, 8192), (1_000_000, 32000)])
+def test_the_default_output_limit_leaves_room_for_the_conversation(window, output):
+    config = content(setup_for(model="p/m", options={"context_limit": window}))
+    assert config["provider"]["p"]["models"]["m"]["limit"] == {"context": window, "output": output}
 
 
 def test_with_no_model_the_limits_go_to_the_users_own():

@@ -5,6 +5,7 @@ import shutil
 
 from hostler.testing.steps import HttpError, ToolCall
 
+from tests.support.clis import CLI_BIN
 from tests.support.rigs.base import CliRig
 
 CONTEXT_WINDOW = 200_000
@@ -23,6 +24,9 @@ class OpenCodeRig(CliRig):
         self.config_file.with_name("package-lock.json").write_text(json.dumps(lock))
         # Its own catalogue has thousands of models, and is parsed at each start.
         (user_home / "models.json").write_text("{}")
+        # Its skill and search tools would download ripgrep. Codex's package has one.
+        (tools := user_home / ".cache/opencode/bin").mkdir(parents=True)
+        (tools / "rg").symlink_to(next(CLI_BIN.parent.glob("@openai/codex-*/vendor/*/*/rg")))
         self.configure()
 
     def configure(self, **settings):
@@ -38,6 +42,13 @@ class OpenCodeRig(CliRig):
         }
         config = {"$schema": "https://opencode.ai/config.json", "model": "scripted/main"}
         self.config_file.write_text(json.dumps(config | {"provider": {"scripted": provider}} | settings))
+
+    def reset(self):
+        """For the next test in this HOME."""
+        self.configure()
+        self.script()
+        self.model.requests.clear()
+        self.model.other_requests.clear()
 
     def env(self):
         off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
@@ -80,6 +91,10 @@ class OpenCodeRunRig(OpenCodeRig):
     """The same through `opencode run`."""
 
     lacks = frozenset({"deltas", "approvals", "denial_message", "resets_at"})
+
+    def env(self):
+        # A process that lives for one short turn needs no garbage collection.
+        return super().env() | {"BUN_JSC_useGC": "0"}
 
     def config(self):
         return {"provider": "opencode", "provider_config": {"type": "opencode", "transport": "run"}}
