@@ -57,7 +57,7 @@ async def test_refusals_are_typed(open_client, mock_config):
         with pytest.raises(RpcError, match="Unknown method: later/thing"):
             await client.call(p.Method("later/thing", p.Empty, p.Empty, ""), p.Empty())
         with pytest.raises(p.HostlerError, match="larger than the limit"):
-            await client.session_rename(session_id="x", title="x" * p.MAX_MESSAGE_BYTES)
+            await client.turn_start(session_id="x", input=[p.TextInput(text="x" * p.MAX_MESSAGE_BYTES)])
         assert (await client.agent_list()).agents == []
 
 

@@ -60,7 +60,7 @@ class Native:
                 result = await implementation(params)
             except p.HostlerError as error:
                 raise RpcError(p.ERROR_CODES[error.data.type], error.message, error.data.to_wire()) from None
-            return result if isinstance(result, RawJson) else RawJson(result.model_dump_json(exclude_none=True))
+            return result if isinstance(result, RawJson) else RawJson(result.to_json())
 
         return handle
 

@@ -1,5 +1,6 @@
 """What every wire model shares."""
 
+import json
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -19,6 +20,14 @@ class Model(BaseModel):
 
     def to_wire(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True, warnings=False)
+
+    def to_json(self) -> str:
+        """A lone surrogate, as in a file name that is not UTF-8, becomes U+FFFD."""
+        try:
+            return self.model_dump_json(exclude_none=True)
+        except ValueError:
+            text = json.dumps(self.model_dump(exclude_none=True), ensure_ascii=False, separators=(",", ":"))
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 class Empty(Model):

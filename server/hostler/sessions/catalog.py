@@ -41,8 +41,7 @@ async def list_models(home: Home, name: str, agent_id: str | None) -> list[p.Mod
     provider = home.registry.get(name.strip().lower())
     config = home.agents.read(agent_id).config if agent_id else None
     own, env = _own_config(provider, config), environment(config)
-    if provider.cli:
-        provider.executable(own, env)
+    provider.executable(own, env)
     try:
         with trio.fail_after(_PATIENCE_SECONDS):
             return await provider.models(own, env)
@@ -57,7 +56,7 @@ async def _fill(info: p.ProviderInfo, provider: Provider[Any], config: p.AgentCo
     if cli := provider.cli:
         info.tested_version, info.install_command = cli.tested_version, list(cli.install)
         info.login_command = list(cli.login) if cli.login else None
-        provider.executable(own, env)
+    provider.executable(own, env)
     info.installed = True
     info.version = await provider.version(own, env)
     if cli and info.version != cli.tested_version:

@@ -254,9 +254,9 @@ class Runner:
             if continuation and provider.name == agent.config.provider:
                 with suppress(p.HostlerError):
                     own = self.home.agents.resolve(agent.config, None).config
-                    if (config := provider.cleared(own, continuation)) != own:
-                        patch = {"provider_config": config.model_dump(mode="json", exclude_none=True)}
-                        self.home.agents.update(agent.agent_id, patch)
+                    old, new = (one.model_dump(mode="json") for one in (own, provider.cleared(own, continuation)))
+                    if changed := {name: value for name, value in new.items() if value != old[name]}:
+                        self.home.agents.update(agent.agent_id, {"provider_config": changed})
             self._store.sessions.drop_continuation(self.session, provider.name)
             self._store.turns.update(self.session, turn.id, cleared=True, tree_before="", tree_after="")
             self.record(p.Notice(code="context_cleared", message=f"{provider.title} begins a new conversation."))

@@ -49,7 +49,9 @@ class Sessions:
             if params.provider_session_id and not plan.provider.capabilities.resume:
                 raise p.HostlerError("unsupported", f"{plan.provider.title} cannot resume a conversation.")
             lineage = {"parent_session_id": params.parent_session_id, "isolation": inherited}
-            return self._create(plan, override, continuation=params.provider_session_id, **lineage)
+            session = self._create(plan, override, continuation=params.provider_session_id, **lineage)
+            self._agents.make_folder(agent.agent_id)
+            return session
 
     def fork(self, params: p.SessionForkParams) -> SessionRecord:
         source = self.supervisor.current(params.session_id)

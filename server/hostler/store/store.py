@@ -54,7 +54,7 @@ class Store:
                     continue
                 seq += 1
                 self._project(session, turn_id, event, seq)
-                body = scrub(event.model_dump_json(exclude_none=True))
+                body = scrub(event.to_json())
                 entries.append(Entry(now, turn_id, event.type, vars(event).get("item_id"), body))
             self.mailbox.append(session.key, entries)
         return seq

@@ -1,0 +1,73 @@
+"""Deadlines of minutes, in one process and on trio's mock clock."""
+
+from contextlib import asynccontextmanager
+
+import pytest
+import trio
+from hostler import protocol as p
+from hostler.sessions import intake, open_sessions
+from hostler.sessions.changes import ChangeTracker
+
+from tests.support.puppet import plug_in
+
+
+@pytest.fixture
+def spawn(autojump_clock, monkeypatch, tmp_path, left):
+    plug_in(tmp_path / "plug-ins")
+    monkeypatch.syspath_prepend(tmp_path / "plug-ins")
+
+    async def no_snapshot(*_):
+        """git is a real child, and would need the real clock."""
+
+    monkeypatch.setattr(ChangeTracker, "snapshot", no_snapshot)
+
+    @asynccontextmanager
+    async def spawn(**options):
+        async with open_sessions(tmp_path / "home") as sessions:
+            store, session = sessions.home.store, sessions.spawn(p.SessionSpawnParams(config=left(**options)))
+
+            async def run(text):
+                """The turn's end, and the seconds that it took."""
+                started = trio.current_time()
+                turn_id = intake.queue(store, session, [p.TextInput(text=text)])
+                sessions.supervisor.want(session)
+                while not (end_seq := store.turns.get(session, turn_id).end_seq):
+                    await trio.sleep(0.1)
+                return store.entry(session, end_seq).event, round(trio.current_time() - started)
+
+            yield run
+
+    return spawn
+
+
+async def test_a_handshake_may_take_30_seconds(spawn):
+    async with spawn(opening="await trio.sleep_forever()") as run:
+        end, seconds = await run("hi")
+    assert (end.error.kind, seconds) == ("protocol", 30)
+
+
+async def test_retries_end_after_two_minutes(spawn):
+    async with spawn() as run:
+        end, seconds = await run("!while True:\n    emit(sdk.Retry('overloaded', 'Busy.', 7))\n    await trio.sleep(7)")
+    assert (end.error.kind, seconds) == ("overloaded", 120)
+
+
+async def test_a_retry_that_succeeds_leaves_no_deadline(spawn):
+    async with spawn() as run:
+        end, seconds = await run("!emit(sdk.Retry('overloaded', 'Busy.', 7))\nsay('on')\nawait trio.sleep(200)")
+    assert (end.status, seconds) == ("completed", 200)
+
+
+async def test_an_idle_provider_stops_after_ten_minutes(spawn, workspace):
+    opening = (
+        "async def mark():\n"
+        "    try: await trio.sleep_forever()\n"
+        "    finally: (launch.workspace / 'stopped').touch()\n"
+        "tasks.start_soon(mark)"
+    )
+    async with spawn(opening=opening) as run:
+        await run("hi")
+        await trio.sleep(599)
+        assert not (workspace / "stopped").exists()
+        await trio.sleep(2)
+        assert (workspace / "stopped").exists()

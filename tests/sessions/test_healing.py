@@ -1,0 +1,95 @@
+"""`/clear`, lost continuations, the idle stop and forks."""
+
+import pytest
+from hostler.testing.waiting import eventually
+
+from tests.support.puppet import given
+
+LOSE = "if launch.resume: raise sdk.ContinuationLost('No such conversation.')"
+
+
+def test_clear_drops_the_continuation_and_no_handoff_follows(session):
+    before = given(session.run("apple"))
+    assert session.run("/clear").one("notice")["code"] == "context_cleared"
+    after = given(session.run("banana"))
+    assert (after["resume"], after["preamble"]) == (None, "") and after["id"] != before["id"]
+    assert session.journal()[0]["seq"] == 1 and len(session.of("user_message")) == 3
+
+
+@pytest.mark.parametrize("where", ["opening", "script"])
+def test_a_lost_continuation_is_replaced_once_with_a_handoff(server, left, where):
+    session = server.spawn(left(**{where: LOSE}))
+    before = given(session.run("apple"))
+    session.call("session/stop")
+    after = given(session.run("banana"))
+    assert after["id"] != before["id"] and "User: apple" in after["preamble"]
+    assert given(session.run("cherry"))["life"] == after["life"]
+    assert len(session.of("notice", code="context_lost")) == 1
+
+
+def test_a_provider_that_always_loses_it_does_not_loop(server, left):
+    session = server.spawn(left(script="raise sdk.ContinuationLost('Gone.')"))
+    assert "Gone" in session.run("hi", status="failed").end["error"]["message"]
+    assert len(session.of("provider_started")) == 2
+
+
+def test_a_continuation_that_never_had_a_turn_is_replaced_in_silence(server, left):
+    session = server.spawn(left(opening=LOSE))
+    session.wait("provider_started")
+    session.call("session/stop")
+    assert given(session.run("hi"))["resume"] is None and not session.of("notice")
+
+
+def test_a_passing_failure_keeps_the_continuation(session):
+    before = given(session.run("apple"))
+    session.run("!raise sdk.ProviderError('provider_exited', 'Crashed.')", status="failed")
+    assert given(session.run("banana"))["resume"] == before["id"]
+
+
+def test_the_idle_stop_goes_unnoticed_and_spares_background_work(start_server, left, workspace):
+    server = start_server({"HOSTLER_IDLE_SECONDS": "0.2"})
+    opening = (
+        "async def mark():\n"
+        "    try: await trio.sleep_forever()\n"
+        "    finally: (launch.workspace / self.life).touch()\n"
+        "tasks.start_soon(mark)"
+    )
+    busy = server.spawn(left(script="emit(sdk.KeepAlive(True))"))
+    working = given(busy.run("work"))
+    idle = server.spawn(left(opening=opening))
+    before = given(idle.run("apple"))
+    eventually((workspace / before["life"]).exists)
+    after = given(idle.run("banana"))
+    assert (after["resume"], after["preamble"]) == (before["id"], "") and not idle.of("notice")
+    assert given(busy.run("still there?"))["life"] == working["life"]
+
+
+def test_a_native_fork_rewinds_to_a_checkpoint(session):
+    first = given(session.run("apple"))
+    second = session.run("banana")
+    fork = session.fork(before_turn_id=second.id)
+    asked_again = given(fork.run("cherry"))
+    assert (asked_again["fork"], asked_again["preamble"]) == ({"continuation": first["id"], "checkpoint": "apple"}, "")
+    assert [event["input"][0]["text"] for event in fork.of("user_message")] == ["apple", "cherry"]
+    assert given(session.run("date"))["life"] == first["life"]
+
+
+def test_a_fork_to_another_provider_is_by_handoff(session):
+    session.run("apple")
+    second = session.run("banana")
+    forked = given(session.fork(override={"provider": "right"}, before_turn_id=second.id).run("cherry"))
+    assert forked["fork"] is None and "apple" in forked["preamble"] and "banana" not in forked["preamble"]
+
+
+def test_a_fork_before_the_first_turn_knows_nothing(session):
+    first = session.run("apple")
+    forked = given(session.fork(before_turn_id=first.id).run("banana"))
+    assert (forked["fork"], forked["preamble"]) == (None, "")
+
+
+def test_a_fork_in_a_turn_takes_the_finished_turns(session):
+    session.run("apple")
+    session.start("!say('stalled')\nawait trio.sleep_forever()").wait("message_completed")
+    fork = session.fork()
+    assert given(fork.run("banana"))["fork"]["checkpoint"] == "apple"
+    assert not fork.of("message_completed", text="stalled")

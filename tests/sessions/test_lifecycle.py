@@ -1,0 +1,113 @@
+"""Spawning, listing, renaming, deleting and watching sessions."""
+
+import stat
+
+import pytest
+
+from tests.support.puppet import given
+
+
+@pytest.mark.parametrize(
+    ("change", "refusal", "says"),
+    [
+        ({"workspace": "/no/such/folder"}, "invalid_config", "/no/such/folder"),
+        ({"provider": "codexx", "provider_config": None}, "unknown_provider", "Unknown provider: codexx. Registered: "),
+        ({"modle": "x"}, "invalid_config", "modle"),
+        ({"provider_config": {"type": "codex"}}, "invalid_config", "/provider_config/type"),
+        ({"provider": "codex", "provider_config": None}, "provider_not_installed", "npm install"),
+    ],
+)
+def test_a_spawn_that_is_refused_stores_nothing(server, mock_config, change, refusal, says):
+    error = server.error("session/spawn", config=mock_config() | change)
+    assert error["data"]["type"] == refusal and says in error["message"]
+    assert server.call("agent/list") == {"agents": []} and server.call("session/list") == {"sessions": []}
+
+
+def test_a_spawn_warms_the_provider_in_a_private_home(server, session):
+    assert session.wait("provider_started")["resumed"] is False
+    session.wait("status_changed", status="idle")
+    assert stat.S_IMODE(server.home.stat().st_mode) == 0o700
+
+
+def test_equal_configs_share_an_agent(server, mock_config):
+    first, again, other = (server.spawn(mock_config(delay_ms=delay)) for delay in (1, 1, 2))
+    assert first.agent_id == again.agent_id != other.agent_id
+
+
+def test_a_spawn_can_adopt_a_conversation(server, left):
+    assert given(server.spawn(left(), provider_session_id="theirs").run("hi"))["resume"] == "theirs"
+
+
+def test_the_list_is_newest_first_in_pages(server, mock_config, tmp_path):
+    ids = [server.spawn(mock_config()).id for _ in range(3)]
+    elsewhere = server.spawn(mock_config() | {"workspace": str(tmp_path)})
+
+    def listed(**params):
+        page = server.call("session/list", **params)
+        return [session["session_id"] for session in page["sessions"]], page.get("next_cursor")
+
+    first, cursor = listed(limit=3)
+    assert (first, listed(cursor=cursor)) == ([elsewhere.id, ids[2], ids[1]], ([ids[0]], None))
+    assert listed(workspace=f"{tmp_path}/") == listed(agent_id=elsewhere.agent_id) == ([elsewhere.id], None)
+    assert server.error("session/list", cursor="nonsense")["data"]["type"] == "not_found"
+
+
+def test_the_title_is_the_first_prompt_until_it_is_renamed(session):
+    session.run("Fix   the\nbug")
+    session.run("And more")
+    assert session.call("session/read")["session"]["title"] == "Fix the bug"
+    assert session.call("session/rename", title="Mine")["session"]["title"] == "Mine"
+    assert session.call("session/rename")["session"]["title"] == "Fix the bug"
+
+
+def test_reading_starts_nothing(server, session):
+    session.run("hi")
+    server.restart()
+    journal = session.journal()
+    session.call("events/subscribe")
+    assert session.call("session/read")["session"]["status"] == "stopped"
+    assert session.journal() == journal
+
+
+def test_delete_ends_a_turn_and_takes_the_snapshots(server, session):
+    session.run("!(launch.workspace / 'a').write_text('a')")
+    session.start("!say('on')\nawait trio.sleep_forever()").wait("message_completed")
+    session.call("session/delete")
+    assert session.error("session/read")["data"]["type"] == "not_found"
+    assert list((server.home / "sessions").iterdir()) == []
+
+
+def test_an_agent_is_deleted_with_its_sessions_but_not_in_a_turn(server, session):
+    turn = session.start("!say('on')\nawait trio.sleep_forever()")
+    turn.wait("message_completed")
+    assert server.error("agent/delete", agent_id=session.agent_id)["data"]["type"] == "conflict"
+    session.call("turn/interrupt")
+    turn.finish(status="interrupted")
+    server.call("agent/delete", agent_id=session.agent_id)
+    assert server.call("session/list")["sessions"] == []
+    assert not (server.home / "agents" / session.agent_id).exists()
+
+
+def test_watch_tells_of_another_servers_changes(start_server, server, mock_config):
+    watcher = start_server(watch=True)
+
+    def latest(noun):
+        return next((n["params"] for n in watcher.notifications[::-1] if n["method"] == f"{noun}/changed"), {})
+
+    session = server.spawn(mock_config(scenario="approval"))
+    turn = session.start("hi")
+    watcher.wait(lambda: latest("session").get("session", {}).get("status") == "waiting")
+    assert latest("agent")["agent"]["agent_id"] == session.agent_id
+    turn.finish("allow")
+    server.call("agent/delete", agent_id=session.agent_id)
+    watcher.wait(lambda: latest("agent") == {"agent_id": session.agent_id})
+    assert latest("session") == {"session_id": session.id}
+    assert not [each for each in server.notifications if each["method"] != "session/event"]
+
+
+def test_a_child_inherits_its_parents_choice_unless_it_names_its_own(server, session, workspace):
+    session.call("session/switch", override={"provider": "right", "model": "big"})
+    child = server.spawn({"workspace": str(workspace), "name": "helper"}, parent_session_id=session.id)
+    assert (child.info["provider"], given(child.run("hi"))["model"]) == ("right", "big")
+    own = server.spawn({"workspace": str(workspace), "provider": "mock"}, parent_session_id=session.id)
+    assert (own.info["provider"], own.info.get("model")) == ("mock", None)

@@ -1,0 +1,196 @@
+"""The promises that the runner keeps, however an adapter behaves."""
+
+import base64
+import json
+
+import pytest
+
+from tests.support.puppet import given
+
+
+def test_deltas_add_up_when_a_provider_gives_too_few_or_takes_them_back(session):
+    turn = session.run(
+        "!emit(p.MessageDelta(item_id='a', text='Hel'), p.MessageCompleted(item_id='a', text='Hello'),"
+        "p.MessageDelta(item_id='a', text='No'), p.MessageCompleted(item_id='a', text='Yes'),"
+        "p.MessageDelta(item_id='a', text='Unfinished'))"
+    )
+    assert turn.text == "Hello\nNo\nYes\nUnfinished"
+    assert len({event["item_id"] for event in turn.of("message_completed")}) == 4
+
+
+def test_an_interrupt_closes_open_items(session):
+    turn = session.start(
+        "!emit(p.ReasoningDelta(item_id='r', text='hm'), p.ToolStarted(item_id='t', kind='command', title='sleep'))\n"
+        "await trio.sleep_forever()"
+    )
+    turn.wait("tool_started")
+    session.call("turn/interrupt")
+    turn.finish(status="interrupted")
+    assert turn.one("tool_completed")["status"] == "interrupted"
+    assert turn.one("reasoning_completed")["text"] == "hm"
+
+
+def test_tool_output_keeps_its_head_and_tail(session):
+    turn = session.run(
+        "!emit(p.ToolStarted(item_id='t', kind='command', title='cat'),"
+        "p.ToolOutput(item_id='t', text='head' + 'é' * 3_000_000),"
+        "p.ToolCompleted(item_id='t', status='completed', output='head' + 'é' * 3_000_000 + 'tail'))"
+    )
+    output = turn.one("tool_completed")["output"]
+    assert output.startswith("head") and output.endswith("tail") and "bytes cut" in output
+    assert max(len(event["text"].encode()) for event in turn.of("tool_output")) <= 64 * 1024 >= len(output.encode())
+    assert turn.one("notice")["code"] == "output_dropped"
+
+
+def test_a_background_commands_later_output_has_no_turn(session):
+    session.run(
+        "!emit(p.ToolStarted(item_id='t', kind='command', title='serve'))\n"
+        "async def later():\n"
+        "    await trio.sleep(0.3)\n"
+        "    emit(p.ToolOutput(item_id='t', text='late'))\n"
+        "tasks.start_soon(later)"
+    )
+    session.wait("tool_output", text="late")
+    assert "turn_id" not in session.entries[-1]
+
+
+def test_line_separators_and_lone_surrogates(server, mock_config, session):
+    echo = server.spawn(mock_config())
+    assert echo.run("a\u2028b\u2029c\x85d \ud800").text == "echo: a\u2028b\u2029c\x85d \ufffd"
+    assert session.run("!say('x' + chr(0xd800) + '😀')").text == "x\ufffd😀"
+
+
+def test_a_payload_that_could_not_be_sent_is_left_out(session):
+    turn = session.run(
+        "!deep = {}\nfor _ in range(150): deep = {'a': deep}\n"
+        "emit(p.ProviderEvent(provider='left', payload=deep))\n"
+        "emit(p.ProviderEvent(provider='left', payload={'a': 'x' * 2_000_000}))"
+    )
+    assert ["omitted" in event["payload"] for event in turn.of("provider_event")] == [True, True]
+
+
+def test_a_key_that_a_provider_prints_is_not_journalled(start_server, left):
+    key = "sk-0123456789abcdefghij"
+    server = start_server({"SOME_API_KEY": key})
+    turn = server.spawn(left()).run(
+        "!key = launch.env['SOME_API_KEY']\n"
+        "for part in 'It is ' + key[:9], key[9:] + '.':\n"
+        "    emit(p.MessageDelta(item_id='m', text=part))\n"
+        "    await trio.sleep(0.05)\n"
+        "raise sdk.ProviderError('auth', 'Refused ' + key)",
+        status="failed",
+    )
+    assert turn.text == "It is [redacted]."
+    server.stop()
+    assert key[:9] not in json.dumps(turn.events)
+    assert not [path for path in server.home.rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("where", ["script", "opening"])
+def test_a_bug_in_an_adapter_costs_one_turn_and_shows_no_traceback(server, left, mock_config, workspace, where):
+    other = server.spawn(mock_config())
+    session = server.spawn(left(**{where: "assert (launch.workspace / 'mended').exists(), 'private'"}))
+    error = session.run("one", status="failed").end["error"]
+    assert error["kind"] == "protocol" and "private" not in error["message"]
+    assert other.run("hi").text == "echo: hi"
+    (workspace / "mended").touch()
+    assert given(session.run("two"))["text"] == "two"
+
+
+def test_a_handshake_has_a_deadline_and_quotes_stderr(start_server, left):
+    opening = (
+        "async with launch.spawn(['sh', '-c', 'echo stuck >&2; sleep 300'], env=launch.env, cwd=launch.workspace):\n"
+        "    await trio.sleep_forever()"
+    )
+    server = start_server({"HOSTLER_HANDSHAKE_SECONDS": "2"})
+    error = server.spawn(left(opening=opening)).run("hi", status="failed").end["error"]
+    assert "handshake" in error["message"] and error["stderr_tail"] == "stuck"
+    assert server.descendants() == []
+
+
+def test_a_provider_that_cannot_be_interrupted_is_replaced(server, left):
+    session = server.spawn(left(interrupting="raise OSError('stuck')"))
+    before = given(session.run("one"))
+    turn = session.start("!say('busy')\nawait trio.sleep_forever()")
+    turn.wait("message_completed")
+    session.call("turn/interrupt")
+    turn.finish(status="interrupted")
+    after = given(session.run("two"))
+    assert after["life"] != before["life"] and after["resume"] == before["id"]
+
+
+@pytest.mark.parametrize(
+    ("retry", "kind", "resets"),
+    [("'auth', 'No key.', 1", "auth", False), ("'rate_limit', 'Wait.', 18000", "rate_limit", True)],
+)
+def test_a_retry_that_is_not_worth_the_wait_ends_the_turn(session, retry, kind, resets):
+    turn = session.run(f"!emit(sdk.Retry({retry}))\nawait trio.sleep_forever()", status="failed")
+    assert turn.one("notice")["code"] == "retrying"
+    assert (turn.end["error"]["kind"], "resets_at" in turn.end["error"]) == (kind, resets)
+
+
+def test_work_that_a_provider_begins_is_a_turn_of_its_own(session, workspace):
+    first = session.run(
+        "!async def own():\n"
+        "    say('own work')\n"
+        "    while not (launch.workspace / 'go').exists(): await trio.sleep(0.01)\n"
+        "async def later():\n"
+        "    await trio.sleep(0.2)\n"
+        "    host.begin_turn(own)\n"
+        "tasks.start_soon(later)"
+    )
+    session.wait("message_completed", text="own work")
+    own = session.turn(next(e["turn_id"] for e in session.entries if e.get("turn_id", first.id) != first.id))
+    prompted = session.start("next")
+    (workspace / "go").touch()
+    assert given(prompted.finish())["text"] == "next"
+    assert own.text == "own work" and not own.of("user_message")
+    assert own.entries[-1]["seq"] < prompted.entries[1]["seq"]
+
+
+def test_only_an_announced_file_can_be_read(session, workspace):
+    (workspace / "made.png").write_bytes(b"\x89PNG")
+    (workspace / "other.png").write_bytes(b"other")
+    path = session.run("!emit(p.FileMade(path=str(launch.workspace / 'made.png')))").one("file")["path"]
+    assert session.call("file/read", path=path) == {
+        "media_type": "image/png",
+        "data": base64.b64encode(b"\x89PNG").decode(),
+    }
+    assert session.error("file/read", path=str(workspace / "other.png"))["data"]["type"] == "not_found"
+
+
+def test_pages_of_events(server, mock_config):
+    session = server.spawn(mock_config(delay_ms=20))
+    session.run("one two three")
+    session.call("session/stop")
+    journal = session.journal()
+
+    def read(**params):
+        page = session.call("events/read", **params)
+        return page["events"], page["has_more"]
+
+    assert read(after_seq=2, limit=3) == (journal[2:5], True)
+    assert read(limit=2) == (journal[-2:], True)
+    assert read(before_seq=4) == (journal[:3], False)
+    assert read(after_seq=len(journal)) == ([], False)
+    assert read(deltas=False)[0] == [entry for entry in journal if entry["event"]["type"] != "message_delta"]
+
+
+def test_a_page_is_bounded_in_bytes(session):
+    session.run("!for _ in range(4): say('x' * 1_000_000)")
+    page = session.call("events/read", after_seq=0)
+    assert page["has_more"] and len(json.dumps(page)) < 4.2 * 2**20
+
+
+def test_unsubscribing_and_subscribing_from_a_seq(server, mock_config):
+    session = server.spawn(mock_config(scenario="approval"))
+    turn = session.start("hi")
+    request = turn.wait("approval_requested")
+    session.call("events/unsubscribe")
+    seen = session.last_seq
+    session.respond(request, "allow")
+    session.call("session/stop")
+    assert session.last_seq == seen
+    last_seq = session.call("events/subscribe", after_seq=seen)["last_seq"]
+    server.wait(lambda: session.last_seq == last_seq)
+    assert session.entries == session.journal()

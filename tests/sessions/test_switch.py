@@ -1,0 +1,120 @@
+"""Switches, fallbacks and the handoffs between them."""
+
+import pytest
+from hostler.testing.waiting import eventually
+
+from tests.support.puppet import given
+
+RIGHT = {"provider": "right"}
+
+
+def failing(kind, provider="right", more=""):
+    script = f"raise sdk.ProviderError({kind!r}, '{provider} is out.'{more})"
+    return {"provider": provider, "provider_config": {"type": provider, "script": script}}
+
+
+def test_switching_back_resumes_and_hands_over_only_what_was_missed(session):
+    first = given(session.run("apple"))
+    session.run("!(launch.workspace / 'made.txt').write_text('x')\nsay('I made it.')")
+    assert session.call("session/switch", override=RIGHT)["session"]["provider"] == "right"
+    there = given(session.run("banana"))
+    assert there["text"] == "banana"
+    for told in ("not a message from the user", "User: apple", "Assistant: I made it.", "Files changed: made.txt"):
+        assert told in there["preamble"]
+    assert given(session.run("again"))["preamble"] == ""
+    assert "override" not in session.call("session/switch")["session"]
+    back = given(session.run("cherry"))
+    assert back["resume"] == first["id"]
+    assert "\nUser: banana" in back["preamble"] and "\nUser: apple" not in back["preamble"]
+    assert len(session.of("notice", code="provider_switched")) == 2
+
+
+def test_without_a_handoff_the_new_provider_is_told_nothing(session):
+    session.run("apple")
+    session.call("session/switch", override=RIGHT, handoff=False)
+    assert given(session.run("banana"))["preamble"] == given(session.run("cherry"))["preamble"] == ""
+
+
+def test_a_switch_leaves_the_running_turn_alone(session):
+    turn = session.start("!await host.ask(sdk.Ask('command', 'Run?'))")
+    turn.wait("approval_requested")
+    session.call("session/switch", override=RIGHT)
+    turn.finish("allow")
+    assert session.run("next").one("turn_started")["provider"] == "right"
+
+
+@pytest.mark.parametrize(
+    "override", [{"provider": "codex"}, {"provider": "nobody"}, RIGHT | {"provider_config": {"type": "right", "x": 1}}]
+)
+def test_a_switch_that_is_refused_changes_nothing(session, override):
+    before = given(session.run("one"))
+    session.error("session/switch", override=override)
+    assert given(session.run("two"))["life"] == before["life"]
+
+
+def test_a_long_history_keeps_the_newest_and_names_the_archive(server, session):
+    for number in range(12):
+        session.run(f"!say('answer {number} ' + 'x' * 15_000)")
+    session.call("session/switch", override=RIGHT)
+    preamble = given(session.run("go"))["preamble"]
+    assert "answer 11" in preamble and "answer 0" not in preamble and len(preamble) <= 96 * 1024
+    (archive,) = (server.home / "agents" / session.agent_id / "conversations").glob("*.md")
+    assert str(archive) in preamble and "answer 0" in archive.read_text()
+
+
+def test_a_failed_turn_counts_as_unseen(session):
+    session.run("!say('half done')\nraise sdk.ProviderError('overloaded', 'Busy.')", status="failed")
+    assert "Assistant: half done" in given(session.run("again"))["preamble"]
+    assert given(session.run("and on"))["preamble"] == ""
+
+
+@pytest.mark.parametrize("kind", ["rate_limit", "overloaded", "auth"])
+def test_the_same_turn_goes_on_with_a_fallback(server, left, kind):
+    script = (
+        "emit(p.ToolStarted(item_id='t', kind='command', title='make deploy'),"
+        "p.ToolCompleted(item_id='t', status='completed', output='deployed'))\n"
+        f"raise sdk.ProviderError({kind!r}, 'Out.')"
+    )
+    session = server.spawn(left(script=script) | {"model": "first", "fallbacks": [RIGHT]})
+    turn = session.run("ship it")
+    assert kind in turn.one("notice", code="provider_switched")["message"]
+    taken_over = given(turn)
+    assert (taken_over["text"], taken_over["model"]) == ("ship it", None)
+    assert "make deploy [completed]\n  Output: deployed" in taken_over["preamble"]
+    server.restart()
+    assert given(session.run("next"))["resume"] == taken_over["id"]
+    assert session.call("session/switch")["session"]["provider"] == "left"
+
+
+def test_the_first_choice_returns_after_its_reset(server, left):
+    script = "import time\nraise sdk.ProviderError('rate_limit', 'Out.', resets_at=time.time() + 1)"
+    session = server.spawn(left(script=script) | {"fallbacks": [RIGHT]})
+    session.run("one")
+
+    def on_the_first_choice():
+        turn = session.run("!say(prompt.preamble or 'nothing')")
+        return turn.one("turn_started")["provider"] == "left" and turn
+
+    turn = eventually(on_the_first_choice)
+    assert turn.one("notice")["code"] == "provider_switched" and "User: one" in turn.text
+
+
+def test_when_every_fallback_fails_the_turn_names_each_cause(server, workspace):
+    fallbacks = [{"provider": "codex"}, failing("auth")]
+    session = server.spawn({"workspace": str(workspace), **failing("rate_limit", "left"), "fallbacks": fallbacks})
+    error = session.run("hi", status="failed").end["error"]
+    assert error["kind"] == "rate_limit"
+    for cause in ("left is out.", "Codex is not installed", "right is out."):
+        assert error["message"].count(cause) == 1
+
+
+def test_other_failures_do_not_fall_back(server, workspace):
+    session = server.spawn({"workspace": str(workspace), **failing("max_turns", "left"), "fallbacks": [RIGHT]})
+    assert not session.run("hi", status="failed").of("notice")
+
+
+def test_a_fallback_inherits_no_permission(server, left):
+    ask = "await host.ask(sdk.Ask('command', 'Run?', command='ls'))\n"
+    fallback = RIGHT | {"provider_config": {"type": "right", "script": ask}}
+    session = server.spawn(left(script=ask + "raise sdk.ProviderError('auth', 'Out.')") | {"fallbacks": [fallback]})
+    assert len(session.run("hi", "allow_session").of("approval_requested")) == 2

@@ -1,0 +1,139 @@
+"""The queue, steers, interrupts and approvals."""
+
+import pytest
+
+from tests.support.puppet import given
+
+STALL = "!say('stalled')\nawait trio.sleep_forever()"
+ASK = "!say((await host.ask(sdk.Ask('command', 'Run?', command={!r}))).decision)"
+
+
+def stalled(session):
+    turn = session.start(STALL)
+    turn.wait("message_completed")
+    return turn
+
+
+def test_prompts_sent_together_run_in_order(server, session):
+    texts = [str(number) for number in range(20)]
+    sent = [server.send("turn/start", session_id=session.id, input=[{"type": "text", "text": t}]) for t in texts]
+    turns = [session.turn(server.result(request)["turn_id"]).finish() for request in sent]
+    assert [given(turn)["text"] for turn in turns] == texts
+    assert [e["turn_id"] for e in session.entries if e["event"]["type"] == "turn_started"] == [t.id for t in turns]
+
+
+def test_the_queue_has_a_limit(session):
+    stalled(session)
+    queued = [session.start("more") for _ in range(100)]
+    error = session.error("turn/start", input=[{"type": "text", "text": "one too many"}])
+    assert (error["code"], error["data"]["type"]) == (-32001, "overloaded")
+    session.call("turn/interrupt", turn_id=queued[0].id)
+    session.start("now there is room")
+
+
+def test_an_interrupt_can_name_one_turn(session):
+    running = stalled(session)
+    dropped, kept = session.start("dropped"), session.start("kept")
+    session.call("turn/interrupt", turn_id=dropped.id)
+    assert not dropped.finish(status="interrupted").of("turn_started")
+    session.call("turn/interrupt", turn_id=running.id)
+    assert given(kept.finish())["text"] == "kept"
+    session.call("turn/interrupt", turn_id=kept.id)
+    assert session.error("turn/interrupt", turn_id="turn_none")["data"]["type"] == "not_found"
+
+
+def test_an_idempotency_key_outlasts_the_server(server, session):
+    turn = session.start("once", idempotency_key="k").finish()
+    server.restart()
+    assert session.start("once", idempotency_key="k").id == turn.id
+    error = session.error("turn/start", input=[{"type": "text", "text": "other"}], idempotency_key="k")
+    assert error["data"]["type"] == "conflict"
+    assert sum(entry["event"]["type"] == "user_message" for entry in session.journal()) == 1
+
+
+def test_a_steer_is_queued_where_the_provider_cannot_steer(session):
+    running = stalled(session)
+    result = session.steer("also")
+    assert not result["steered"]
+    session.call("turn/interrupt", turn_id=running.id)
+    assert given(session.turn(result["turn_id"]).finish())["text"] == "also"
+
+
+def test_a_steered_turn_answers_both(server, mock_config):
+    session = server.spawn(mock_config(scenario="approval"))
+    turn = session.start("first")
+    turn.wait("approval_requested")
+    assert session.steer("second") == {"turn_id": turn.id, "steered": True}
+    assert turn.finish("allow").text == "allowed\necho: second"
+
+
+def test_stop_ends_every_turn_and_a_prompt_resumes(session):
+    before = given(session.run("one"))
+    turns = [stalled(session), session.start("queued")]
+    session.call("session/stop")
+    assert session.call("session/read")["session"]["status"] == "stopped"
+    for turn in turns:
+        turn.finish(status="interrupted")
+    assert given(session.run("two"))["resume"] == before["id"]
+
+
+def test_allow_session_outlasts_the_server_and_stays_in_its_session(server, session):
+    session.run(ASK.format("ls"), "allow_session")
+    server.restart()
+    assert session.run(ASK.format("ls")).text == "allow"
+    assert session.run(ASK.format("rm"), "deny").text == "deny"
+    assert server.spawn(agent_id=session.agent_id).run(ASK.format("ls"), "deny").text == "deny"
+
+
+def test_an_approval_shows_in_the_sessions_status(session):
+    turn = session.start(ASK.format("ls"))
+    request = turn.wait("approval_requested")
+    session.wait("status_changed", status="waiting")
+    read = session.call("session/read")
+    assert (read["session"]["status"], read["pending_approvals"]) == ("waiting", [request])
+    answer = {"approval_id": request["approval_id"], "decision": "allow"}
+    assert session.error("approval/respond", **answer | {"approval_id": "x"})["data"]["type"] == "not_found"
+    assert session.error("approval/respond", **answer, answers={"x": ["y"]})["data"]["type"] == "not_found"
+    session.respond(request, "allow")
+    assert session.error("approval/respond", **answer)["data"]["type"] == "already_resolved"
+    turn.finish()
+
+
+def test_a_config_change_leaves_the_running_turn_and_applies_to_the_next(server, session):
+    turn = session.start(ASK.format("ls"))
+    turn.wait("approval_requested")
+    server.call("config/update", agent_id=session.agent_id, patch={"model": "newer"})
+    turn.finish("allow")
+    assert given(session.run("next"))["model"] == "newer"
+    assert session.call("session/read")["session"]["model"] == "newer"
+
+
+@pytest.mark.parametrize(
+    ("part", "refusal"),
+    [
+        ({"type": "text", "text": "x" * 200_001}, "too_large"),
+        ({"type": "image", "media_type": "image/png", "data": "AAAA"}, "unsupported"),
+        ({"type": "file", "path": "missing.txt"}, "not_found"),
+        ({"type": "file", "path": "a.txt", "text": "one\n", "range": {"start_line": 9, "end_line": 9}}, "not_found"),
+    ],
+)
+def test_input_that_cannot_be_given_is_refused_and_not_stored(session, part, refusal):
+    assert session.error("turn/start", input=[part])["data"]["type"] == refusal
+    assert not [entry for entry in session.journal() if "turn_id" in entry]
+
+
+@pytest.mark.parametrize("saved", [b"one\ntwo\nthree\n", b"\xef\xbb\xbfone\r\ntwo\r\nthree"])
+def test_a_range_of_a_file_is_attached_however_it_was_saved(session, workspace, saved):
+    (workspace / "a é.txt").write_bytes(saved)
+    part = {"type": "file", "path": "a é.txt", "range": {"start_line": 1, "end_line": 2}}
+    preamble = given(session.run([{"type": "text", "text": "look"}, part]))["preamble"]
+    assert preamble == "The user attached lines 1-2 of a é.txt:\n```\none\ntwo\n```"
+
+
+def test_a_workspace_that_has_gone_fails_the_turn_and_says_so(session, workspace):
+    session.run("one")
+    session.call("session/stop")
+    workspace.rmdir()
+    assert str(workspace) in session.run("two", status="failed").end["error"]["message"]
+    workspace.mkdir()
+    session.run("three")
