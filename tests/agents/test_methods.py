@@ -57,3 +57,10 @@ def test_a_clone_starts_with_no_conversation_of_its_source(server, state_file, e
     clone = server.call("agent/clone", agent_id="a")["agent"]["agent_id"]
     assert server.call("session/list", agent_id=clone)["sessions"] == []
     assert [each["resume_session"] for each in server.call("config/export")["state"]] == ["old", None]
+
+
+def test_a_refused_spawn_leaves_no_agent_and_no_folder(server, config, mock_config):
+    missing = server.error("session/spawn", config=config("codex", {"executable": "/no/such/codex"}))
+    assert missing["data"]["type"] == "provider_not_installed"
+    assert server.error("session/spawn", config=mock_config(), override={"modle": "m"})["data"]["problems"]
+    assert (server.call("agent/list")["agents"], list(server.home.glob("agents/*"))) == ([], [])

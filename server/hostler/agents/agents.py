@@ -37,12 +37,21 @@ class Agents:
         return self._add(AgentRecord(_new_id(), self._checked(raw)))
 
     def for_spawn(self, raw: Any) -> p.Agent:
-        """The agent that an earlier spawn made from an equal config, else a new one."""
+        """The agent that an earlier spawn made from an equal config, else a new one, as yet without a folder."""
         config = self._checked(raw)
         key = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
         with self._store.atomic():
-            found = self._store.agents.find(key)
-            return self._agent(found) if found else self._add(AgentRecord(_new_id(), config, spawn_key=key))
+            if not (record := self._store.agents.find(key)):
+                record = AgentRecord(_new_id(), config, spawn_key=key)
+                self._store.agents.put(record)
+        return self._agent(record)
+
+    def make_folder(self, agent_id: str) -> None:
+        """A spawn's last step, since a refusal rolls back the store alone."""
+        try:
+            self._folder(agent_id).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise _no_folder(error) from None
 
     def read(self, agent_id: str) -> p.Agent:
         return self._agent(self._record(agent_id))
@@ -175,7 +184,7 @@ class Agents:
         except BaseException as error:
             folders.remove(folder)
             if isinstance(error, OSError):
-                raise p.HostlerError("storage", f"Cannot make the agent's folder: {error}") from None
+                raise _no_folder(error) from None
             raise
 
     def _record(self, agent_id: str) -> AgentRecord:
@@ -193,6 +202,10 @@ class Agents:
     # Last, because its name hides the built-in from the annotations after it.
     def list(self) -> list[p.Agent]:
         return [self._agent(record) for record in self._store.agents.all()]
+
+
+def _no_folder(error: OSError) -> p.HostlerError:
+    return p.HostlerError("storage", f"Cannot make the agent's folder: {error}")
 
 
 def _new_id() -> str:
