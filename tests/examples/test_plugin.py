@@ -49,7 +49,7 @@ def test_it_is_listed_with_its_form_and_a_broken_neighbour_costs_nothing(
 
 def test_hostler_gives_it_instructions_and_carries_it_over_a_restart(installed, start_server, workspace):
     server = start_server({"PYTHONPATH": installed})
-    (server.home / "common").mkdir(exist_ok=True)
+    (server.home / "common").mkdir(parents=True)
     (server.home / "common/AGENTS.md").write_text("Be brief.")
     session = server.spawn({"workspace": str(workspace), "provider": "pipe"})  # The default program is `cat`.
 

@@ -7,9 +7,11 @@ from pathlib import Path
 class Briefing:
     """Its files outlive the process, so a resumed conversation is given the instructions again only if they changed."""
 
-    def __init__(self, document: str, session_id: str, folder: Path) -> None:
-        name = hashlib.sha256(session_id.encode()).hexdigest()[:16]
-        self._given, self._held = folder / f"{name}.given", folder / f"{name}.held"
+    def __init__(self, document: str, folder: Path, *, resumed: bool) -> None:
+        self._given, self._held = folder / "given", folder / "held"
+        if not resumed:
+            self._given.unlink(missing_ok=True)
+            self._held.unlink(missing_ok=True)
         self._digest = hashlib.sha256(document.encode()).hexdigest()
         self._document = "" if _read(self._given) == self._digest else document
         self._preamble = _read(self._held)

@@ -47,6 +47,7 @@ class AcpConversation(Conversation):
         self._answered = trio.Event()
         self._failure: ProviderError | None = None
         self._asking: dict[str, trio.CancelScope] = {}
+        self._silent_since = trio.current_time()
 
     @classmethod
     @asynccontextmanager
@@ -74,7 +75,7 @@ class AcpConversation(Conversation):
         self._session = {"sessionId": session.id}
         self._login_hint = self.login_hint or session.offer.login_hint
         document = launch.context.document if self.declared.memory == "prompt" else ""
-        self._briefing = Briefing(document, session.id, launch.scratch)
+        self._briefing = Briefing(document, launch.scratch, resumed=bool(launch.resume))
         self.model, self.commands = session.model, self._translator.commands or ()
         offered = {
             "resume": session.offer.resume_method is not None,
@@ -86,7 +87,24 @@ class AcpConversation(Conversation):
             self.capabilities = capabilities
         self._host.emit(Continuation(session.id), KeepAlive(not capabilities.resume))
 
+    async def fail_on_silence(self, seconds: float) -> None:
+        """ACP has no word for a retry, so an agent may wait out a rate limit of hours and say nothing."""
+        while True:
+            since = self._silent_since
+            await trio.sleep_until(since + seconds)
+            if self._silent_since != since:
+                continue
+            if self._translator.awaits_model and not self._asking:
+                message = (
+                    f"The agent said nothing for {seconds:g} s. It may be waiting out a rate limit. "
+                    "For a slow model, raise provider_config.silence_seconds."
+                )
+                raise ProviderError("overloaded", message, stderr_tail=self._child.stderr_tail)
+            self._silent_since = trio.current_time()
+
     async def run(self, prompt: Prompt) -> None:
+        if prompt.images and not (self.capabilities or self.declared).images:
+            raise ProviderError("other", "This agent takes no images.")
         names = {f"/{command.name}" for command in self._translator.commands or ()}
         is_command = not names.isdisjoint(prompt.text.split(maxsplit=1)[:1])
         if is_command:
@@ -95,7 +113,7 @@ class AcpConversation(Conversation):
         blocks = [{"type": "text", "text": text} for text in texts if text]
         blocks += [{"type": "image", "mimeType": image.media_type, "data": image.data} for image in prompt.images]
         self._translator.begin()
-        self._answered, self._failure = trio.Event(), None
+        self._answered, self._failure, self._silent_since = trio.Event(), None, trio.current_time()
         # The request outlives a cancelled `run`: its answer says when the agent is ready again.
         self._tasks.start_soon(self._prompt, blocks)
         try:
@@ -136,6 +154,7 @@ class AcpConversation(Conversation):
     async def _read(self) -> None:
         while True:
             frame = await self._child.receive()
+            self._silent_since = trio.current_time()
             if frame.get("id") is not None and self._peer.settle(frame):
                 continue
             match frame.get("method"):
@@ -182,4 +201,5 @@ class AcpConversation(Conversation):
                 tool.denied = answer.decision == "deny"
                 reply = option(request, *(["reject_once"] if tool.denied else ["allow_once", "allow_always"]))
         self._asking.pop(repr(request["id"]), None)
+        self._silent_since = trio.current_time()
         self._peer.respond(request["id"], reply or CANCELLED)

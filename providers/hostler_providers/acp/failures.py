@@ -14,9 +14,9 @@ _NOT_FOUND = -32002
 
 _SIGNS: dict[FailureKind, str] = {
     "context_window": r"context.?(window|length|overflow)|prompt is too long|token count.{0,40}exceeds",
-    "auth": r"unauthori[sz]ed|unauthenticated|authentication|(invalid|incorrect) api.?key"
-    r"|api.?key (is )?(not valid|missing)|\b401\b",
-    "rate_limit": r"rate.?limit|quota|usage limit|too many requests|\b429\b",
+    "auth": r"unauthori[sz]ed|unauthenticated|authentication|(invalid|incorrect|missing) (x-)?api.?key"
+    r"|api.?key (is )?(not valid|invalid|missing)|(key|token) (has )?expired|\b401\b",
+    "rate_limit": r"rate.?limit|quota|usage limit|credit balance|too many requests|\b429\b",
     "overloaded": r"overloaded|service unavailable|\b(503|529)\b",
     # Gemini gives an unknown model the status 500.
     "other": r"not found",

@@ -34,12 +34,17 @@ async def shake_hands(
             raise ProviderError("protocol", message)
         login_hint = login_hint or offer.login_hint
         params, notices = offer.session_params(launch)
+        # All ACP agents share one continuation slot, and the config may name another agent by now.
+        owner, name = launch.scratch / "agent", ascii(text_at(offer.hello, "agentInfo", "name"))
+        if launch.resume and owner.exists() and owner.read_text() != name:
+            raise ContinuationLost("The conversation began with another ACP agent.")
         if launch.resume:
             session_id, state = launch.resume, await _resume(peer, offer, launch.resume, params)
         else:
             state = object_at(await peer.request("session/new", params))
             if not (session_id := text_at(state, "sessionId")):
                 raise ProviderError("protocol", "The agent's answer to session/new has no sessionId.")
+            owner.write_text(name)
         host.emit(*notices)
         chosen = {}
         for noun, value in choices.items():

@@ -40,6 +40,10 @@ class Translator:
         self._tools: dict[str, Tool] = {}
         self._cost: float | None = None if resumed else 0.0
 
+    @property
+    def awaits_model(self) -> bool:
+        return self.phase == "turn" and all(tool.ended for tool in self._tools.values())
+
     def begin(self) -> None:
         self.phase, self._open, self._tools = "turn", None, {}
 

@@ -26,7 +26,8 @@ from hostler_providers.acp.values import objects_at, text_at
 
 from .config import GeminiConfig
 from .conversation import GeminiConversation
-from .launch import acp_argv, auto_edit_policy, environment, escape_imports, mcp_servers, notices, policy_path, terminal
+from .launch import acp_argv, auto_edit_policy, environment, escape_imports, notices, policy_path, terminal
+from .mcp import mcp_notices, mcp_servers
 from .sandbox import sandbox
 from .settings import Settings, check_policies, login, read_settings
 from .translate import GeminiTranslator
@@ -56,7 +57,7 @@ class Gemini(Provider[GeminiConfig]):
         # Where its settings turn the plan mode off, Gemini falls back to one that writes. Asking again makes it fail.
         choices = {"mode": "plan" if launch.config.mode == "plan" else None}
         async with GeminiConversation.open(argv, launch, host, translator, choices) as conversation:
-            host.emit(*notices(launch))
+            host.emit(*mcp_notices(launch), *notices(launch))
             yield conversation
 
     def sandbox(self, config: GeminiConfig, model: str | None) -> Sandbox:

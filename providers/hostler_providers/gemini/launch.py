@@ -110,12 +110,7 @@ def acp_argv(executable: str, launch: Launch[GeminiConfig], settings: Settings) 
 
 
 def notices(launch: Launch[GeminiConfig]) -> list[p.Notice]:
-    config, allowed = launch.config, launch.config.allowed_mcp_server_names
-    messages = [
-        f"The MCP server {name} is left out: allowed_mcp_server_names does not name it."
-        for name in launch.mcp_servers
-        if allowed and name not in allowed
-    ]
+    config, messages = launch.config, []
     if config.sandbox:
         messages.append("sandbox is ignored: hostler's isolation takes its place.")
     if config.yolo and config.mode != "yolo":

@@ -135,6 +135,10 @@ class ModelRig(Rig):
         """How this API says that the limit is reached for hours."""
         return HttpError(429, headers={"retry-after": "18000"})
 
+    def refused_key(self) -> HttpError:
+        """How this API says that the key is wrong."""
+        return HttpError(401)
+
     def will_answer(self, prompt: str) -> str:
         words = ["Answer ", "number ", str(len(self.received()) + 1)]
         self.script([Text(*words)])

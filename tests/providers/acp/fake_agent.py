@@ -6,6 +6,7 @@ Its argument picks a fault of the handshake. The last text of a prompt picks one
 import json
 import os
 import sys
+import time
 
 START = sys.argv[1] if sys.argv[1:] else ""
 chosen = {}
@@ -29,7 +30,6 @@ def ask(method, **params):
 
 
 def hang():
-    print("stuck here", file=sys.stderr, flush=True)
     sys.stdin.read()
     sys.exit()
 
@@ -45,7 +45,6 @@ def turn(texts):
         case "flood", _, _:
             sys.stderr.write("flood\n" * 2_000_000)
         case "cut", _, _:
-            print("stuck here", file=sys.stderr, flush=True)
             print('{"jsonrpc": "2.0", "id": 3, "resu', flush=True)
             hang()
         case "close", _, _:
@@ -53,15 +52,17 @@ def turn(texts):
             hang()
         case "exit", _, _:
             say("so far")
-            print("stuck here", file=sys.stderr)
             sys.exit(7)
         case "deaf", _, _:
             say("so far")
             hang()
+        case "busy", _, seconds:
+            update("tool_call", toolCallId="T", status="in_progress")
+            time.sleep(float(seconds))
         case "permit", _, request:
             request = json.loads(request)
             options = [{"optionId": kind, "kind": kind} for kind in request.pop("options")]
-            say(ask("session/request_permission", toolCall=request, options=options)["result"]["outcome"])
+            say(ask("session/request_permission", toolCall=request, options=options).get("result", {}).get("outcome"))
         case _:
             say({"texts": texts, "chosen": chosen})
 
@@ -75,7 +76,8 @@ def answer(method, params):
             capabilities = {"loadSession": START != "forgetful"}
             login = [{"id": "a", "name": "Login", "description": "Run `fake login`"}]
             version = 2 if START == "future" else 1
-            return {"result": {"protocolVersion": version, "agentCapabilities": capabilities, "authMethods": login}}
+            hello = {"agentInfo": {"name": START}, "agentCapabilities": capabilities, "authMethods": login}
+            return {"result": {"protocolVersion": version, **hello}}
         case "session/new" if START == "logged-out":
             return {"error": {"code": -32000, "message": "Authentication required"}}
         case "session/new" | "session/load":
@@ -95,6 +97,7 @@ def answer(method, params):
     return {"result": {}}
 
 
+print("last words", file=sys.stderr, flush=True)
 for line in sys.stdin:
     if "id" in (request := json.loads(line)):
         send(id=request["id"], **answer(request["method"], request["params"]))

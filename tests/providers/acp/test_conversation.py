@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from hostler.testing import eventually
+from hostler.testing.contract.stage import IMAGE
 
 FAKE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("fake_agent.py"))]
 ALL_OPTIONS = ["allow_always", "allow_once", "reject_always", "reject_once"]
@@ -12,8 +14,8 @@ ALL_OPTIONS = ["allow_always", "allow_once", "reject_always", "reject_once"]
 
 @pytest.fixture
 def fake_config(workspace):
-    def fake_config(start="", mode=None, **fields):
-        options = {"type": "acp", "command": [*FAKE, start]} | ({"mode": mode} if mode else {})
+    def fake_config(start="", options=(), **fields):
+        options = {"type": "acp", "command": [*FAKE, start], **dict(options)}
         return {"workspace": str(workspace), "provider": "acp", "provider_config": options, **fields}
 
     return fake_config
@@ -37,6 +39,7 @@ def test_banners_unknown_frames_and_a_flood_of_stderr_cost_no_turn(server, fake_
     assert turn.text == "-32601"
     methods = [event["payload"]["method"] for event in turn.of("provider_event")]
     assert methods == ["_vendor/ping", "session/update", "_vendor/question"]
+    eventually(lambda: "Welcome to the fake" in server.log and "Checking for updates" in server.log, "the log")
     session.run("flood")
     assert len(session.of("provider_started")) == 1
 
@@ -50,7 +53,7 @@ def test_a_broken_agent_fails_its_own_turn_alone(server, fake_config, fault, kin
     waiting = bystander.start(permit())
     waiting.wait("approval_requested")
     error = error_of(session, fault)
-    assert (error["kind"], error.get("exit_code"), error["stderr_tail"]) == (kind, exit_code, "stuck here")
+    assert (error["kind"], error.get("exit_code"), error["stderr_tail"]) == (kind, exit_code, "last words")
     assert heard(session, "again")["texts"][-1] == "again"
     waiting.finish("allow")
     assert len(bystander.of("provider_started")) == 1
@@ -58,7 +61,7 @@ def test_a_broken_agent_fails_its_own_turn_alone(server, fake_config, fault, kin
 
 def test_a_handshake_with_no_answer_fails_at_the_deadline(start_server, fake_config):
     error = error_of(start_server({"HOSTLER_HANDSHAKE_SECONDS": "3"}).spawn(fake_config("silent")))
-    assert error["stderr_tail"] == "stuck here"
+    assert error["stderr_tail"] == "last words"
 
 
 def test_an_agent_that_ignores_a_cancel_is_replaced(server, fake_config):
@@ -70,12 +73,35 @@ def test_an_agent_that_ignores_a_cancel_is_replaced(server, fake_config):
     assert heard(session, "again")["texts"][-1] == "again"
 
 
+def test_silence_ends_a_turn_unless_a_tool_or_an_approval_is_open(server, fake_config):
+    session, asking = (server.spawn(fake_config(options={"silence_seconds": 2})) for _ in range(2))
+    waiting = asking.start(permit())
+    waiting.wait("approval_requested")
+    session.run("busy 3")
+    error = error_of(session, "deaf")
+    assert (error["kind"], error["stderr_tail"]) == ("overloaded", "last words")
+    assert "silence_seconds" in error["message"]
+    assert heard(session, "again")["texts"][-1] == "again"
+    waiting.finish("allow")
+
+
+def test_another_agent_gets_a_handoff_and_not_the_first_ones_conversation(server, fake_config):
+    session = server.spawn(fake_config())
+    session.run("The word is quince.")
+    patch = {"provider_config": fake_config("another")["provider_config"]}
+    server.call("config/update", agent_id=session.agent_id, patch=patch)
+    briefing = heard(session, "Which word?")["texts"][0]
+    assert briefing.startswith("<instructions>")
+    assert "quince" in briefing
+    assert len(session.of("notice", code="context_lost")) == 1
+
+
 def test_a_start_that_cannot_work_names_its_cause(server, fake_config):
     for config, kind, words in [
         (fake_config("future"), "protocol", "version 2"),
         (fake_config("logged-out"), "auth", "Run `fake login`"),
         (fake_config(model="huge"), "other", "It offers: big, small."),
-        (fake_config("forgetful", mode="plan"), "other", "no modes"),
+        (fake_config("forgetful", {"mode": "plan"}), "other", "no modes"),
     ]:
         error = error_of(server.spawn(config))
         assert (error["kind"], words in error["message"]) == (kind, True), error
@@ -85,7 +111,7 @@ def test_a_start_that_cannot_work_names_its_cause(server, fake_config):
 
 
 def test_the_mode_model_and_effort_are_selected(server, fake_config):
-    session = server.spawn(fake_config(mode="plan", model="small", effort="high"))
+    session = server.spawn(fake_config(options={"mode": "plan"}, model="small", effort="high"))
     chosen = {"session/set_mode": "plan", "session/set_model": "small", "session/set_config_option": ["think", "high"]}
     assert heard(session, "hi")["chosen"] == chosen
     assert session.of("provider_started")[0]["model"] == "small"
@@ -98,6 +124,7 @@ def test_an_agent_that_offers_little_says_so_and_goes_on_by_handoff(server, fake
     capabilities = session.of("provider_started")[0]["capabilities"]
     assert [capabilities[name] for name in ("resume", "images", "slash_commands")] == [False, False, True]
     assert len(session.of("notice", code="setting_ignored")) == 3
+    assert "takes no images" in error_of(session, [IMAGE])["message"]
     session.call("session/stop")
     briefing = heard(session, "Which word?")["texts"][0]
     assert "quince" in briefing.partition("<context>")[2]

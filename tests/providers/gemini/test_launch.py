@@ -6,6 +6,7 @@ from hostler.sdk import Api, Context, Launch, ProviderError
 from hostler_providers.gemini import Gemini
 from hostler_providers.gemini.config import GeminiConfig
 from hostler_providers.gemini.launch import acp_argv, environment, escape_imports, notices, terminal
+from hostler_providers.gemini.mcp import mcp_notices
 from hostler_providers.gemini.settings import Settings, check_policies, login, read_settings
 
 SETTINGS = Settings(Path("/u/.gemini"))
@@ -30,8 +31,8 @@ def test_each_option_has_its_flag_and_the_users_policies_stay():
 
 def test_what_has_no_effect_is_announced():
     config = {"yolo": True, "approval_mode": "plan", "output_format": "json", "allowed_mcp_server_names": ["a"]}
-    given = launch(config, mcp_servers={name: StdioMcpServer(command="x") for name in "ab"})
-    assert [each.message.partition(" is ")[0] for each in notices(given)] == [
+    given = launch(config, mcp_servers={name: StdioMcpServer(command="/bin/sh") for name in "ab"})
+    assert [each.message.partition(" is ")[0] for each in (*mcp_notices(given), *notices(given))] == [
         "The MCP server b",
         "yolo",
         "The memory",

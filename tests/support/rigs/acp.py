@@ -1,59 +1,30 @@
 """`opencode acp`, as an agent that the `acp` provider knows nothing about."""
 
 import json
-import shutil
 
-from tests.support.model import ToolCall
-from tests.support.rigs.base import CliRig
+from tests.support.model import HttpError
+from tests.support.rigs.opencode import OpenCodeRig
 
 
-class AcpRig(CliRig):
+class AcpRig(OpenCodeRig):
     provider = "acp"
-    cli = "opencode"
-    lacks = frozenset({"denial_message", "resets_at", "plans", "slash_commands"})  # Its commands all call the model.
+    # It sends no plan, and its commands all call the model. Gemini proves the slash commands.
+    lacks = frozenset({"denial_message", "resets_at", "plans", "slash_commands"})
 
-    def __init__(self, user_home):
-        super().__init__(user_home)
-        model = {
-            "modalities": {"input": ["text", "image"], "output": ["text"]},
-            "limit": {"context": 99000, "output": 0},
-        }
-        scripted = {
-            "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "dummy"},
-            "models": {"first": model, "second": model},
-        }
-        settings = {
-            "provider": {"scripted": scripted},
-            "model": "scripted/first",
-            "permission": {"edit": "ask", "bash": "ask"},
-            "snapshot": False,
-        }
-        folder = user_home / ".config" / "opencode"
-        folder.mkdir(parents=True)
-        (folder / "opencode.json").write_text(json.dumps(settings))
-
-    def env(self):
-        return super().env() | {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1"}
+    def configure(self, **settings):
+        super().configure(**{"permission": {"edit": "ask", "bash": "ask"}, "snapshot": False} | settings)
+        written = json.loads(self.config_file.read_text())
+        efforts = {effort: {"reasoningEffort": effort} for effort in ("low", "high")}
+        written["provider"]["scripted"]["models"]["main"] |= {"reasoning": True, "variants": efforts}
+        self.config_file.write_text(json.dumps(written))
 
     def config(self):
         return {"provider": "acp", "provider_config": {"type": "acp", "command": ["opencode", "acp"]}}
 
-    def run_command(self, command):
-        return ToolCall("bash", {"command": command, "description": "Run it"})
+    def rate_limit(self):
+        # It retries in silence, so over ACP a rate limit shows only once its tries are spent.
+        return HttpError(429, "Rate limit reached for requests", headers={"retry-after-ms": "1"})
 
-    def write_file(self, path, text):
-        return ToolCall("write", {"filePath": str(path), "content": text})
-
-    def read_image(self, path):
-        return ToolCall("read", {"filePath": str(path)})
-
-    def update_plan(self, steps):
-        todos = [{"content": step, "status": "pending", "priority": "medium"} for step in steps]
-        return ToolCall("todowrite", {"todos": todos})
-
-    def call_mcp_tool(self, server, tool, arguments):
-        return ToolCall(f"{server}_{tool}", arguments)
-
-    def forget_conversations(self):
-        shutil.rmtree(self.user_home / ".local" / "share" / "opencode")
+    def refused_key(self):
+        # It passes on the message and not the status.
+        return HttpError(401, "Incorrect API key provided")

@@ -6,7 +6,7 @@ import pytest
 
 from hostler.testing.contract.stage import IMAGE, ModelStage, StageFixtures, covers, marker, staged, write
 from hostler.testing.processes import command_line
-from hostler.testing.steps import Hold, HttpError, Reasoning, Text
+from hostler.testing.steps import Hold, Reasoning, Text
 
 
 class ModelTests(StageFixtures):
@@ -76,7 +76,7 @@ class ModelTests(StageFixtures):
         assert len(scripted.rig.received()) == requests
 
     def test_a_refused_key_is_an_auth_error(self, scripted: ModelStage) -> None:
-        scripted.rig.script(*[[HttpError(401)]] * 30)
+        scripted.rig.script(*[[scripted.rig.refused_key()]] * 30)
         assert scripted.start().finish(status="failed").end["error"]["kind"] == "auth"
         scripted.converse()
 

@@ -1,0 +1,50 @@
+"""One conversation that moves between the two real ACP agents."""
+
+import json
+from contextlib import closing
+
+from hostler.testing.contract.stage import write
+from hostler.testing.processes import command_line
+
+from tests.support.docs import examples
+from tests.support.model import Text, ToolCall
+from tests.support.rigs.acp import AcpRig
+from tests.support.rigs.gemini import GeminiRig
+
+
+def test_opencode_takes_over_from_gemini_within_a_turn_and_hands_back(user_home, workspace, start_server, mcp_url):
+    with closing(GeminiRig(user_home)) as gemini, closing(AcpRig(user_home)) as opencode:
+        server = start_server(gemini.env() | opencode.env())
+        write(server.home / "common/AGENTS.md", "Be kind. " * 23_000 + "The end.")
+        skill = server.home / "common/.agents/skills/s/SKILL.md"
+        write(skill, "---\nname: s\ndescription: d\n---\nSort the imports.")
+        write(workspace / "private.txt", "not for the model")
+        plain, ollama = examples("providers/acp.md")
+        ollama = json.loads(json.dumps(ollama).replace("http://127.0.0.1:11434", opencode.model.url))
+        fallback = {"provider": "acp", "provider_config": plain["provider_config"], "model": ollama["model"]}
+        web = {"web": {"type": "http", "url": mcp_url}}
+        extras = {"env": ollama["env"], "fallbacks": [fallback], "mcp_servers": web}
+        session = server.spawn({"workspace": str(workspace), **gemini.config(), **extras})
+        note = server.home / "agents" / session.agent_id / "memory/horses.md"
+        session.run("The word is quince.")
+
+        gemini.script([gemini.write_file(note, "Bays are calm.\n")], [gemini.rate_limit()])
+        reads = ([ToolCall("read", {"filePath": str(path)})] for path in (note, skill))
+        lookup = opencode.call_mcp_tool("web", "lookup", {"word": "hay"})
+        opencode.script(*reads, [lookup], [Text("See @private.txt for medlar.")])
+        turn = session.run("Remember the horses.")
+
+        assert "rate_limit" in turn.one("notice", code="provider_switched")["message"]
+        assert turn.text == "See @private.txt for medlar."
+        assert opencode.model.requests[0].body["model"] == "qwen3"
+        first, last = opencode.received()[0], opencode.received()[-1]
+        assert all(words in first for words in ("The end.", "quince", f"[completed, changed {note}]", "Remember the"))
+        assert all(words in last for words in ("Bays are calm.", "Sort the imports.", "hay means"))
+        assert not any("Be kind" in command_line(process) for process in server.provider_processes())
+
+        session.call("session/switch")
+        session.run("What did you miss?")
+        received = gemini.received()[-1]
+        assert session.of("provider_started", provider="gemini")[-1]["resumed"]
+        assert received.count("quince") == received.count("medlar") == 1
+        assert "not for the model" not in received
