@@ -12,7 +12,7 @@ from tests.support.puppet import plug_in
 
 
 @pytest.fixture
-def spawn(autojump_clock, monkeypatch, tmp_path, left):
+def spawn(monkeypatch, tmp_path, left):
     plug_in(tmp_path / "plug-ins")
     monkeypatch.syspath_prepend(tmp_path / "plug-ins")
 
@@ -40,25 +40,25 @@ def spawn(autojump_clock, monkeypatch, tmp_path, left):
     return spawn
 
 
-async def test_a_handshake_may_take_30_seconds(spawn):
+async def test_a_handshake_may_take_30_seconds(autojump_clock, spawn):
     async with spawn(opening="await trio.sleep_forever()") as run:
         end, seconds = await run("hi")
     assert (end.error.kind, seconds) == ("protocol", 30)
 
 
-async def test_retries_end_after_two_minutes(spawn):
+async def test_retries_end_after_two_minutes(autojump_clock, spawn):
     async with spawn() as run:
         end, seconds = await run("!while True:\n    emit(sdk.Retry('overloaded', 'Busy.', 7))\n    await trio.sleep(7)")
     assert (end.error.kind, seconds) == ("overloaded", 120)
 
 
-async def test_a_retry_that_succeeds_leaves_no_deadline(spawn):
+async def test_a_retry_that_succeeds_leaves_no_deadline(autojump_clock, spawn):
     async with spawn() as run:
         end, seconds = await run("!emit(sdk.Retry('overloaded', 'Busy.', 7))\nsay('on')\nawait trio.sleep(200)")
     assert (end.status, seconds) == ("completed", 200)
 
 
-async def test_an_idle_provider_stops_after_ten_minutes(spawn, workspace):
+async def test_an_idle_provider_stops_after_ten_minutes(autojump_clock, spawn, workspace):
     opening = (
         "async def mark():\n"
         "    try: await trio.sleep_forever()\n"
