@@ -77,12 +77,18 @@ def main() -> None:
         screen.say(("red", "hostler: "), str(first(group)))
         code = 1
     except* BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes both again as it exits.
-        os.dup2(1, 2)
+        _silence(1, 2)
         code = 128 + signal.SIGPIPE
     except* OSError as group:
+        _silence(1)
         print(f"hostler: {first(group)}", file=sys.stderr)
         code = 1
     except* KeyboardInterrupt:
         code = 128 + signal.SIGINT
     sys.exit(code)
+
+
+def _silence(*descriptors: int) -> None:
+    """As it exits, Python would try the write that failed again, and complain."""
+    for descriptor in descriptors:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
