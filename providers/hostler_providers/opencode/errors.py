@@ -10,6 +10,8 @@ from hostler.sdk import ProviderError, kind_of_status
 from .user_config import Json
 
 LONG_WAIT_SECONDS = 60
+START_TRIES = 4
+_DATABASE = re.compile(r"Failed query|database is locked")
 _RATE_LIMIT = re.compile(r"rate.?limit|too.many.requests|quota|usage.limit|limit reached|\b429\b", re.IGNORECASE)
 _USED_UP = re.compile(r"usage.limit|current quota|insufficient.quota", re.IGNORECASE)
 _UNREACHABLE = re.compile(r"cannot connect|unable to connect|ECONNREFUSED", re.IGNORECASE)
@@ -49,6 +51,11 @@ def is_used_up(message: str) -> bool:
 
 def is_unreachable(message: str) -> bool:
     return bool(_UNREACHABLE.search(message))
+
+
+def lost_database_race(exited: ProviderError) -> bool:
+    """Processes that start together, after an install or upgrade, all try to set up the one database."""
+    return exited.error.exit_code == 1 and bool(_DATABASE.search(exited.error.stderr_tail or ""))
 
 
 def unreachable(base_url: str, message: str) -> ProviderError:

@@ -23,7 +23,15 @@ from hostler.sdk import (
 )
 
 from .config import OpenCodeConfig
-from .errors import LONG_WAIT_SECONDS, is_unreachable, is_used_up, retry_kind, unreachable
+from .errors import (
+    LONG_WAIT_SECONDS,
+    START_TRIES,
+    is_unreachable,
+    is_used_up,
+    lost_database_race,
+    retry_kind,
+    unreachable,
+)
 from .launch import Setup
 from .parts import Parts
 from .runtime import start_runtime
@@ -60,6 +68,23 @@ class HeadlessConversation(Conversation):
         self._heard = trio.Event()
 
     async def run(self, prompt: Prompt) -> None:
+        for _ in range(START_TRIES):
+            turn, ended = await self._run_process(prompt)
+            if turn.calls or turn.parts.worked or not lost_database_race(ended):
+                break
+        if turn.session_missing and self._session_id:
+            raise lost(self._session_id)
+        if turn.error:
+            generic = turn.logged_cause and turn.error.error.message.startswith("Unexpected server error")
+            raise ProviderError("other", f"OpenCode failed: {turn.logged_cause}") if generic else turn.error
+        # It exits with 1 also after an overflow that it has recovered from.
+        if ended.error.exit_code != 0 and not (ended.error.exit_code == 1 and turn.compacted):
+            raise ended
+        if self._unproven and not turn.parts.worked:
+            raise no_work()
+        self._unproven = False
+
+    async def _run_process(self, prompt: Prompt) -> tuple[RunTranslator, ProviderError]:
         launch, setup = self._launch, self._setup
         turn = RunTranslator(self._session_id, Parts(setup.mcp_servers, setup.context_window))
         try:
@@ -77,17 +102,7 @@ class HeadlessConversation(Conversation):
         finally:
             self._session_id = turn.session_id
             self._host.emit(*turn.refusals())
-        if turn.session_missing and self._session_id:
-            raise lost(self._session_id)
-        if turn.error:
-            generic = turn.logged_cause and turn.error.error.message.startswith("Unexpected server error")
-            raise ProviderError("other", f"OpenCode failed: {turn.logged_cause}") if generic else turn.error
-        # It exits with 1 also after an overflow that it has recovered from.
-        if ended.error.exit_code != 0 and not (ended.error.exit_code == 1 and turn.compacted):
-            raise ended
-        if self._unproven and not turn.parts.worked:
-            raise no_work()
-        self._unproven = False
+        return turn, ended
 
     async def _follow_output(self, child: Child, turn: RunTranslator) -> ProviderError:
         while True:

@@ -15,7 +15,7 @@ from hostler.protocol import MAX_MESSAGE_BYTES
 from hostler.sdk import Child, Launch, LineFraming, ProviderError, background, decode
 
 from .config import OpenCodeConfig
-from .errors import failure
+from .errors import START_TRIES, failure, lost_database_race
 from .launch import Setup
 from .user_config import Json
 
@@ -115,13 +115,16 @@ class Runtime:
 async def start_runtime(launch: Launch[OpenCodeConfig], setup: Setup) -> AsyncIterator[Runtime]:
     password = secrets.token_urlsafe(32)
     env = setup.env | {"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password}
-    for wanted in (setup.port, 0):
+    wanted = setup.port
+    for tries_left in reversed(range(START_TRIES)):
         async with launch.spawn(setup.serve_argv(wanted), env=env, cwd=launch.workspace) as child:
             if (port := await _announced_port(child)) is None:
                 error = await child.exited()
-                if wanted and "ServeError" in child.stderr_tail:
-                    continue
-                raise error
+                if tries_left and wanted and "ServeError" in child.stderr_tail:
+                    wanted = 0
+                elif not (tries_left and lost_database_race(error)):
+                    raise error
+                continue
             runtime = Runtime(child, port, password, str(launch.workspace))
             try:
                 async with background() as tasks:

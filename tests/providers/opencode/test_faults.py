@@ -46,3 +46,13 @@ def test_one_that_never_answers_fails_at_the_deadline(start_server, workspace, o
         error = turn.finish(status="failed").end["error"]
         assert error["kind"] == "protocol"
         assert error["stderr_tail"].endswith("last words")
+
+
+def test_a_start_that_loses_the_race_for_the_database_is_made_again_but_not_for_ever(server, workspace, options):
+    config = {"workspace": str(workspace), "provider": "opencode", "provider_config": options}
+    (workspace / "races").write_text("2")
+    session = server.spawn(config)
+    assert session.run("Hello.").text in ("Hello", "Done")
+    session.call("session/stop")
+    (workspace / "races").write_text("100")
+    assert "Failed query" in session.run("Hello.", status="failed").end["error"]["stderr_tail"]
