@@ -1,0 +1,21 @@
+"""Prints each figure beside its peer, as a Markdown table. Usage: make bench [ARGS="NAME..."]"""
+
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from tests.bench import providers, sandbox, scale, server
+from tests.bench.drivers import Bench
+from tests.bench.measure import HEADER
+
+BENCHMARKS = {each.__name__: each for module in (providers, server, scale, sandbox) for each in module.BENCHMARKS}
+
+if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+    sys.exit(f"There is no benchmark {unknown.pop()}. There are: {', '.join(BENCHMARKS)}.")
+print(HEADER)
+for name in sys.argv[1:] or BENCHMARKS:
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        for row in BENCHMARKS[name](Bench(Path(folder), stack)):
+            print(row, flush=True)
