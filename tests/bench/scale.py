@@ -43,7 +43,8 @@ def history(place, sessions, turns):
 
 def large_store(bench):
     def operations(sessions):
-        ids = [each.session_id for each in history(place := bench.place(), sessions, turns=5).sessions.newest()]
+        store = history(place := bench.place(), sessions, turns=5)
+        ids = [each.session_id for each in store.sessions.newest()]
         server, picks = Hostler(place), itertools.cycle(ids[:: sessions // 200])
 
         def resume():
