@@ -10,6 +10,7 @@ from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.steps import Text
 
 from tests.faces.acp_client import AcpClient, check_shape, text_of
+from tests.support.docs import examples
 
 CONVERSATION = ("user_message_chunk", "agent_message_chunk", "agent_thought_chunk")
 
@@ -90,6 +91,15 @@ def test_a_conversation_goes_on_over_serve_and_back(start_acp, server, workspace
     assert client.ask(session_id, "four") == "echo: four"
     client.run(client.agent.delete_session(session_id=session_id))
     assert session.error("session/read")["data"]["type"] == "not_found"
+
+
+def test_the_folders_own_agent_is_used_also_through_a_link(start_acp, server, mock_config, workspace, tmp_path):
+    own = server.call("agent/create", config=mock_config() | {"name": workspace.name})["agent"]
+    (link := tmp_path / "link").symlink_to(workspace)
+    client = start_acp("--model", "large")
+    session = server.call("session/read", session_id=client.new(link))["session"]
+    assert (session["agent_id"], session["provider"], session["model"]) == (own["agent_id"], "mock", "large")
+    assert [each.cwd for each in client.run(client.agent.list_sessions(cwd=str(link))).sessions] == [str(link)]
 
 
 def test_a_load_in_the_middle_of_a_turn_loses_and_repeats_nothing(start_acp, server, mock_config, workspace):
@@ -214,6 +224,8 @@ def test_the_picker_switches_to_a_real_cli_which_gets_the_clients_mcp_servers(co
     (user_home / ".hostler/default-provider").write_text("mock\n")
     (user_home / "bin").mkdir()
     (user_home / "bin/codex").symlink_to(codex.executable)
+    [zed] = examples("editors.md")
+    assert zed["agent_servers"]["hostler"] == {"type": "custom", "command": "hostler", "args": ["acp"]}
     client = start_acp(env={"PATH": f"{user_home}/bin:{codex.env()['PATH'].split(':', 1)[1]}"})
     config = mcp_server_config("mcp-secret-value")
     variables = [schema.EnvVariable(name=name, value=value) for name, value in config["env"].items()]

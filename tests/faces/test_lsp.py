@@ -138,6 +138,12 @@ def test_a_turn_is_progress_that_can_be_cancelled(on_mock, workspace):
     assert "hostler: Interrupt" not in client.actions(workspace.as_uri(), START)
 
     client.command("ask", "slow")
+    client.command("interrupt")
+    assert client.message() == "Interrupted."
+
+    client.command("ask", "slow")
+    client.command("new")
+    assert client.message() == "Started a new session with mock."
     client.run_action(client.actions(workspace.as_uri(), START)["hostler: Interrupt"])
     assert client.message() == "Interrupted."
 

@@ -21,6 +21,8 @@ class Translator:
         """How much of each open message has gone out."""
         self._tools: dict[str, str] = {}
         """The end of each open tool call's output."""
+        self._unstarted: dict[str, str | None] = {}
+        """The turn of each call that only an approval has announced. No event may ever end it."""
         self._approvals: dict[str, p.ApprovalRequested] = {}
         self._last_chunk: tuple[str, str] | None = None
         self._context: Json = {}
@@ -43,6 +45,7 @@ class Translator:
             case p.FileMade():
                 yield _chunk("agent_message", f"file_{entry.seq}", content.link(self.workspace / event.path))
             case p.ToolStarted():
+                self._unstarted.pop(event.item_id, None)
                 fields: Json = {"title": event.title, "kind": _KINDS.get(event.kind, "other"), "status": "in_progress"}
                 yield self._open_tool(event.item_id, fields | ({"rawInput": event.input} if event.input else {}))
             case p.ToolOutput() if event.item_id in self._tools:
@@ -54,6 +57,7 @@ class Translator:
                 self._approvals[event.approval_id] = event
                 call = self.tool_call(event)
                 if (id := call.pop("toolCallId")) not in self._tools:
+                    self._unstarted[id] = entry.turn_id
                     yield self._open_tool(id, call)
             case p.ApprovalResolved() if request := self._approvals.pop(event.approval_id, None):
                 yield from self._resolve(request, allowed=event.decision in ("allow", "allow_session"))
@@ -67,6 +71,8 @@ class Translator:
                     yield {"sessionUpdate": "usage_update", **self._context}
             case p.TurnCompleted():
                 self._last_chunk = None
+                for id in [id for id, turn_id in self._unstarted.items() if turn_id == entry.turn_id]:
+                    yield self._close_unstarted(id, "completed" if event.status == "completed" else "failed")
             case p.ProviderStarted():
                 yield commands_update(event.commands)
 
@@ -98,6 +104,7 @@ class Translator:
 
     def _complete_tool(self, event: p.ToolCompleted) -> Json:
         self._tools.pop(event.item_id, None)
+        self._unstarted.pop(event.item_id, None)
         update = _tool_update(event.item_id, status="completed" if event.status == "completed" else "failed")
         if shown := content.diffs(event.changes, self.workspace) + content.verbatim(event.output):
             update["content"] = shown
@@ -108,12 +115,15 @@ class Translator:
         return update
 
     def _resolve(self, request: p.ApprovalRequested, allowed: bool) -> Iterator[Json]:
-        if (id := request.item_id or request.approval_id) not in self._tools:
-            return
-        if request.item_id is None:
-            del self._tools[id]
-        going_on = "in_progress" if request.item_id else "completed"
-        yield _tool_update(id, status=going_on if allowed else "failed")
+        id = request.item_id or request.approval_id
+        if id in self._unstarted and not (allowed and request.item_id):
+            yield self._close_unstarted(id, "completed" if allowed else "failed")
+        elif id in self._tools:
+            yield _tool_update(id, status="in_progress" if allowed else "failed")
+
+    def _close_unstarted(self, id: str, status: str) -> Json:
+        del self._unstarted[id], self._tools[id]
+        return _tool_update(id, status=status)
 
 
 def commands_update(commands: list[p.SlashCommand] | None) -> Json:

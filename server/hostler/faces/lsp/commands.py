@@ -61,9 +61,10 @@ class Commands:
         for number, choice in self._window.choices.items():
             for index, label in enumerate(choice.labels):
                 yield _action(f"{label}: {choice.title}", "choose", {"choice": [number, index]})
+        for conversation in self._conversations.by_id.values():
+            if conversation.turns:
+                yield _action("Interrupt", "interrupt", {"session_id": conversation.id})
         here = {"uri": params.text_document.uri}
-        if any(conversation.turns for conversation in self._conversations.by_id.values()):
-            yield _action("Interrupt", "interrupt", here)
         diagnostics = touching(params.context.diagnostics, params.range)
         for diagnostic in diagnostics:
             about = here | {"range": unstructure(diagnostic.range), "diagnostics": [unstructure(diagnostic)]}
@@ -120,8 +121,9 @@ class Commands:
         return await self._ask(folder, arguments.model_copy(update={"prompt": arguments.prompt or prompt}))
 
     async def _interrupt(self, folder: str, arguments: Arguments) -> None:
-        if conversation := await self._conversations.find(folder):
-            await conversation.interrupt()
+        conversation = await self._conversations.find(folder)
+        if session_id := arguments.session_id or (conversation and conversation.id):
+            await self._editor.native.turn_interrupt(p.TurnInterruptParams(session_id=session_id))
 
     async def _new(self, folder: str, arguments: Arguments) -> Json:
         conversation = await self._conversations.begin(folder)
@@ -179,8 +181,9 @@ class Commands:
         async def offer() -> None:
             try:
                 labels = list(offers)
-                if (index := await self._window.choose(title, [*labels, "Cancel"])) not in (None, len(labels)):
-                    await then(offers[labels[index or 0]])
+                index = await self._window.choose(title, [*labels, "Cancel"])
+                if index is not None and index < len(labels):
+                    await then(offers[labels[index]])
             except (p.HostlerError, RpcError) as error:
                 self._window.say(error.message, types.MessageType.Error)
 

@@ -40,7 +40,7 @@ class Conversation:
         self._follow(turn_id)
         return turn_id
 
-    async def interrupt(self, turn_id: str | None = None) -> None:
+    async def interrupt(self, turn_id: str) -> None:
         await self._editor.native.turn_interrupt(p.TurnInterruptParams(session_id=self.id, turn_id=turn_id))
 
     def ask(self, request: p.ApprovalRequested) -> None:
