@@ -44,13 +44,14 @@ class TestBackgroundWork(ClaudeTest):
         server.restart()
         session, hold = spawn(), Hold()
         rig.script(
-            [in_background("sleep 2.5; touch done")],
+            [in_background("until [ -e go ]; do sleep 0.1; done; sleep 2; touch done")],
             [Text("Started.")],
             [hold, rig.run_command("ls")],
             [Text("It ended.")],
             [Text("Second answer.")],
         )
         assert session.run("Start it.", "allow").text == "Started."
+        (workspace / "go").touch()
         hold.wait_until_reached()
         assert (workspace / "done").exists()
         second = session.start("Second prompt.")
@@ -93,6 +94,20 @@ class TestBackgroundWork(ClaudeTest):
         assert session.of("tool_output", item_id=agent, text="Subagent done.\n")
         assert (workspace / "made").exists()
 
+    def test_an_interrupt_ends_a_subagent_and_its_approval(self, rig, spawn, workspace):
+        ask = [rig.run_command("touch made")]
+        rig.model.route = lambda request: ask if "SUBTASK" in str(request.body["messages"][0]) else None
+        rig.script([ToolCall("Agent", {"description": "Make it", "prompt": "SUBTASK"})], [Hold()])
+        session = spawn()
+        turn = session.start("Delegate.")
+        turn.wait("approval_requested")
+        session.call("turn/interrupt")
+        assert turn.end["status"] == "interrupted"
+        rig.script()
+        assert session.run("Still there?").text == "ok"
+        assert session.call("session/read")["pending_approvals"] == []
+        assert not (workspace / "made").exists()
+
 
 class TestPermissions(ClaudeTest):
     def test_plan_mode_refuses_edits_until_its_plan_is_approved(self, rig, server, spawn, workspace):
@@ -125,6 +140,12 @@ class TestPermissions(ClaudeTest):
         write(rig.user_home / ".claude/settings.json", json.dumps({"permissions": permissions}))
         rig.script([rig.write_file(workspace / "a", "a")], [rig.run_command("touch b")])
         assert statuses(spawn().run("Go.")) == ["completed", "denied"]
+
+    def test_a_tool_that_hostler_does_not_know_asks_as_other(self, rig, spawn):
+        write(rig.user_home / ".claude/settings.json", json.dumps({"permissions": {"ask": ["CronList"]}}))
+        rig.script([ToolCall("CronList", {})])
+        turn = spawn().run("Go.", "allow")
+        assert (turn.one("approval_requested")["kind"], statuses(turn)) == ("other", ["completed"])
 
     def test_bypassing_works_or_says_why_not(self, rig, spawn, workspace):
         rig.script([rig.run_command("touch a")])

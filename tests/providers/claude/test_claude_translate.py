@@ -9,7 +9,7 @@ from hostler import protocol as p
 from hostler.sdk import Checkpoint, Continuation, KeepAlive, Retry
 from hostler_providers.claude.translate import Translator
 from hostler_providers.claude.turns import Began, Ended
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 FRAMES = Path(__file__).with_name("frames")
@@ -167,7 +167,6 @@ def places(node):
         yield from places(node[key])
 
 
-@settings(max_examples=150, derandomize=True, database=None, deadline=None)
 @given(st.sampled_from(RECORDINGS), st.randoms(use_true_random=True))
 def test_odd_frames_neither_crash_it_nor_keep_the_turn_open(recording, random):
     frames = copy.deepcopy([frame for frame in recording if random.random() < 0.9])

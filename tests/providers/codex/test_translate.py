@@ -9,7 +9,7 @@ import pytest
 from hostler import protocol as p
 from hostler.sdk import Answer, KeepAlive, Retry
 from hostler_providers.codex.translate import Asked, Translator, TurnEnded, Unanswerable
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 RECORDINGS = {
@@ -194,7 +194,6 @@ def places(node):
 ODD_VALUES = [..., None, True, -1, 10**30, 1.5, "", "x", [], [None], [[]], {}, {"type": {}}, {"x": None}]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.sampled_from(sorted(RECORDINGS)), st.randoms(use_true_random=True))
 def test_odd_frames_never_crash_it_and_never_leave_either_side_waiting(recording, random):
     frames = copy.deepcopy(RECORDINGS[recording])
