@@ -4,8 +4,20 @@ from contextlib import ExitStack
 
 import pytest
 from hostler.testing import Server
+from hypothesis import HealthCheck, settings
 
 from tests.support.model import ScriptedModel
+from tests.support.sizes import sized
+
+settings.register_profile(
+    "hostler",
+    max_examples=sized(200, 4000),
+    derandomize=sized(True, False),
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("hostler")
 
 
 @pytest.fixture

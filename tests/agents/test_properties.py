@@ -9,12 +9,10 @@ from hostler.agents import Agents
 from hostler.protocol import AgentConfig, HostlerError
 from hostler.sdk import Registry
 from hostler.store import Store
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-seeded = settings(
-    max_examples=40, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
+fewer = settings(max_examples=settings().max_examples // 5)
 REGISTRY = Registry()
 
 # Each text value holds its provider's mark, so a leak shows wherever it lands.
@@ -92,14 +90,14 @@ def assert_only_its_own(choice):
     assert [name for name in OPTIONS if f"{name}-mark" in launched and name != choice.provider.name] == []
 
 
-@seeded
+@fewer
 @given(st.lists(entries(), min_size=3, max_size=6))
 def test_an_untouched_import_exports_as_it_came(state):
     with imported(state) as (agents, _):
         assert json.dumps(agents.export(None)) == json.dumps(state)
 
 
-@seeded
+@fewer
 @given(st.lists(entries(), min_size=3, max_size=6))
 def test_no_option_reaches_another_provider_through_an_import(state):
     with imported(state) as (agents, result):
@@ -108,7 +106,7 @@ def test_no_option_reaches_another_provider_through_an_import(state):
                 assert_only_its_own(agents.resolve(agent.config, None))
 
 
-@seeded
+@fewer
 @given(st.lists(st.tuples(st.sampled_from(list(PREFIXES)), st.sampled_from(["update", "clone"]), st.booleans())))
 def test_no_option_reaches_another_provider_through_changes_and_overrides(steps):
     with imported([{}]) as (agents, result):
@@ -125,7 +123,7 @@ VITAL = {"session_id": "id", "folder": "/", "provider": "codex", "provider_confi
 own_fields = st.fixed_dictionaries({"hostler": some_of(dict.fromkeys(AgentConfig.model_fields), junk)})
 
 
-@seeded
+@fewer
 @given(st.lists(junk | own_fields | some_of(VITAL | FLAT, junk), min_size=5, max_size=10))
 def test_each_entry_of_any_file_is_imported_or_reported(state):
     with imported(state) as (agents, result):
@@ -166,7 +164,7 @@ edits = st.tuples(
 )
 
 
-@seeded
+@fewer
 @given(st.lists(st.lists(edits, min_size=1, max_size=2), min_size=5, max_size=5))
 def test_a_file_with_damaged_bytes_is_imported_or_refused_whole(damages):
     for damage in damages:
@@ -182,7 +180,7 @@ def test_a_file_with_damaged_bytes_is_imported_or_refused_whole(damages):
                 assert len(json.loads(result.model_dump_json())["agents"]) == len(agents.export(None))
 
 
-@seeded
+@fewer
 @given(st.lists(some_of(dict.fromkeys(AgentConfig.model_fields), junk), min_size=10, max_size=10))
 def test_any_config_is_stored_or_has_problems(configs):
     with imported([]) as (agents, _):

@@ -2,7 +2,7 @@
 
 import pytest
 from hostler.rpc import ContentLengthFraming, FrameError, LineFraming, decode
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 LIMIT = 16
@@ -61,7 +61,6 @@ PIECES = st.sampled_from([b"\n", b"\r\n", b"Content-Length:", b" ", b"2", b"17",
 
 
 @pytest.mark.parametrize("framing", [LineFraming, ContentLengthFraming])
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
 @given(chunks=st.lists(PIECES | st.binary(max_size=20), max_size=30))
 def test_how_bytes_arrive_makes_no_difference(framing, chunks):
     chunks = [*chunks, b"\n"]

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from hostler.testing import RpcError, Server, Session, eventually
 from hostler.testing.promises import open_turns
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
+
+from tests.support.sizes import sized
 
 WINDOWS = st.sampled_from([0, 0, 1])
 SCENARIOS = st.sampled_from(["echo", "approval", "rate_limit", "tour"])
@@ -91,12 +93,4 @@ class OneSession(RuleBasedStateMachine):
 
 
 TestOneSession = OneSession.TestCase
-TestOneSession.settings = settings(
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=6,
-    stateful_step_count=60,
-    phases=[Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
+TestOneSession.settings = settings(max_examples=sized(6, 60), stateful_step_count=60, phases=[Phase.generate])

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self, TypeVar
 
@@ -47,6 +47,9 @@ class RpcError(Exception):
 class Server:
     """An initialized server whose home is `user_home/.hostler`. Closing it checks everything that it said."""
 
+    launcher: Sequence[str] = ()
+    """A command that sets something up and then executes the server in its own place, such as `nsenter`."""
+
     def __init__(self, user_home: Path, env: Mapping[str, str] | None = None, **initialize: Any) -> None:
         self.user_home = user_home
         self.home = user_home / ".hostler"
@@ -64,7 +67,7 @@ class Server:
         self.start()
 
     def start(self) -> None:
-        command = [sys.executable, "-m", "hostler", "serve", "--home", str(self.home)]
+        command = [*self.launcher, sys.executable, "-m", "hostler", "serve", "--home", str(self.home)]
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=self.env, cwd=self.user_home)
         assert self.process.stdin
@@ -204,7 +207,7 @@ class Server:
             assert journal[entry["seq"] - 1 : entry["seq"]] == [entry], "the replay differs from the live stream"
 
     def _end(self, how: Callable[[], None]) -> int:
-        descendants = self.descendants()
+        descendants = self.descendants() if self.process.poll() is None else []
         how()
         try:
             return self.process.wait(PATIENCE_SECONDS)

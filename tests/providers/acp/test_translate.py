@@ -6,7 +6,7 @@ from hostler.rpc import RpcError
 from hostler_providers.acp.failures import failure, says_lost
 from hostler_providers.acp.translate import Translator
 from hostler_providers.gemini.translate import GeminiTranslator
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.providers.acp.replay import recorded, replay, update
@@ -136,7 +136,6 @@ def damaged(draw):
     return frame
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.lists(damaged(), min_size=5, max_size=25), JUNK, st.booleans())
 def test_damaged_frames_in_any_order_give_a_sound_stream(frames, junk, gemini):
     end = {"result": {"stopReason": junk, "usage": {"inputTokens": junk, "cachedReadTokens": 3}}}

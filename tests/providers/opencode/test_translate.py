@@ -11,7 +11,7 @@ from hostler.sdk import Checkpoint, Continuation, Retry
 from hostler_providers.opencode.errors import failure
 from hostler_providers.opencode.parts import Parts
 from hostler_providers.opencode.translate import Request, RunTranslator, ServeTranslator, Settled
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 SERVED = ["text", "tools", "question", "subagent", "auth", "retry", "overflow"]
@@ -214,7 +214,6 @@ def damaged(data, frames):
     return frames
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from([*SERVED, "run"]), st.data())
 def test_damaged_frames_never_raise_and_no_tool_ends_before_it_starts(name, data):
     frames = damaged(data, frames_of(name))
