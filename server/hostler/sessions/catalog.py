@@ -61,6 +61,9 @@ async def _fill(info: p.ProviderInfo, provider: Provider[Any], config: p.AgentCo
     info.version = await provider.version(own, env)
     if cli and info.version != cli.tested_version:
         info.note = f"hostler was tested with version {cli.tested_version}."
+    if config and config.endpoint and config.provider == provider.name:
+        info.auth = p.Auth(logged_in=True, source=f"the agent's endpoint, {config.endpoint.base_url}")
+        return
     info.auth = await provider.auth(own, env)
     if info.auth and not info.auth.logged_in:
         cure = f" Run `{shlex.join(info.login_command)}`." if info.login_command else ""

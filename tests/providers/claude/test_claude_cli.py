@@ -276,14 +276,19 @@ class TestFailures(ClaudeTest):
         rig.script()
         assert session.run("And again.").text == "ok"
 
-    def test_unset_env_removes_a_login_and_the_error_says_what_to_do(self, server, spawn):
+    def test_unset_env_removes_a_login_and_the_error_says_what_to_do(self, rig, server, spawn):
         session = spawn(unset_env=["CLAUDE_CODE_OAUTH_TOKEN"])
         error = session.run("Go.", status="failed").end["error"]
         assert error["kind"] == "auth"
         assert "claude auth login" in error["message"]
-        listed = {each["name"]: each for each in server.call("provider/list", agent_id=session.agent_id)["providers"]}
-        assert not listed["claude"]["auth"]["logged_in"]
-        assert "claude auth login" in listed["claude"]["problem"]
+
+        def listed():
+            providers = server.call("provider/list", agent_id=session.agent_id)["providers"]
+            return next(each for each in providers if each["name"] == "claude")
+
+        assert "claude auth login" in listed()["problem"]
+        server.call("config/update", agent_id=session.agent_id, patch={"endpoint": {"base_url": rig.model.url}})
+        assert "problem" not in listed()
 
     def test_a_start_that_cannot_work_says_why(self, spawn):
         def failure(**fields):
