@@ -1,0 +1,15 @@
+/** The messages between a page and the extension: calls with their answers, and pushes. */
+
+export type Actions<T> = { [Name in keyof T]: (...args: never[]) => unknown };
+
+export interface Call {
+  id: number;
+  name: string;
+  args: unknown[];
+}
+
+export type ToPage<Push> = { id: number; result?: unknown; error?: string } | { push: Push };
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

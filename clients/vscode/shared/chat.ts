@@ -1,0 +1,81 @@
+/** What the chat page and the extension say to each other. */
+import type * as p from "hostler-client/protocol";
+
+import type { ConnectionState } from "./connection";
+
+export interface FileAttachment {
+  type: "file";
+  uri: string;
+  /** As the user knows it: relative to their folder. */
+  path: string;
+  range?: p.LineRange;
+}
+
+export type Attachment = FileAttachment | p.ImageInput;
+
+export interface Draft {
+  text: string;
+  attachments: Attachment[];
+}
+
+export interface ChatState {
+  connection: ConnectionState;
+  trusted: boolean;
+  session?: p.Session;
+  agentName?: string;
+  providerTitle?: string;
+  capabilities?: p.Capabilities;
+  effort?: string;
+  commands: p.SlashCommand[];
+  /** The selection, or the file, of the editor that was last used. */
+  suggestion?: FileAttachment;
+}
+
+export interface History {
+  events: p.SessionEvent[];
+  hasEarlier: boolean;
+}
+
+export interface ChangeSummary {
+  path: string;
+  kind: p.ChangeKind;
+  added: number;
+  removed: number;
+}
+
+export type Answer = Omit<p.ApprovalRespondParams, "session_id">;
+
+export type ChatPush =
+  | { type: "state"; state: ChatState }
+  | { type: "history"; history: History }
+  | { type: "events"; events: p.SessionEvent[] }
+  | { type: "failure"; message: string }
+  | { type: "attach"; attachments: Attachment[] }
+  | { type: "focus" };
+
+export type ChatCommand = "pickModel" | "pickEffort" | "resumeSession" | "showSetup" | "manageTrust";
+
+export interface ChatActions {
+  /** Starts the pushes. */
+  open(): Promise<Draft>;
+  earlier(beforeSeq: number): Promise<History>;
+  saveDraft(draft: Partial<Draft>): void;
+  warm(): Promise<p.SessionReadResult>;
+  send(draft: Draft, steer: boolean): Promise<void>;
+  interrupt(turnId?: string): Promise<p.Empty>;
+  respond(answer: Answer): Promise<p.Empty>;
+  run(command: ChatCommand): Promise<void>;
+  copy(text: string): Promise<void>;
+  findFiles(query: string): Promise<FileAttachment[]>;
+  pickFiles(): Promise<FileAttachment[]>;
+  openFile(path: string, line?: number): Promise<void>;
+  readMadeFile(path: string): Promise<p.FileReadResult>;
+  openMadeFile(path: string): Promise<void>;
+  openProposal(change: p.FileChange): Promise<void>;
+  summarize(turnId: string): Promise<ChangeSummary[]>;
+  openChange(turnId: string, path: string): Promise<void>;
+  review(turnId: string): Promise<void>;
+  revert(turnId: string): Promise<void>;
+  /** `toRevert` holds this turn and the later ones whose changes still stand, oldest first. */
+  rewind(turnId: string, prompt: p.Input[], toRevert: string[]): Promise<void>;
+}

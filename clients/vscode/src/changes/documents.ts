@@ -1,0 +1,78 @@
+import * as vscode from "vscode";
+
+import type { Server } from "../server/server";
+
+const SCHEME = "hostler";
+const KEPT_TEXTS = 100;
+
+type Source =
+  | { type: "turn"; session_id: string; turn_id: string; path: string; side: "before" | "after" }
+  | { type: "made"; session_id: string; path: string }
+  | { type: "text"; key: number };
+
+/** Read-only files that come from the server, so they open in VS Code's own editors wherever the server runs. */
+export class Documents implements vscode.FileSystemProvider {
+  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  readonly #texts = new Map<number, string>();
+  #lastKey = Date.now(); // A tab from before a reload must not find another's text.
+
+  constructor(private readonly server: Server) {}
+
+  register(): vscode.Disposable {
+    return vscode.workspace.registerFileSystemProvider(SCHEME, this, { isReadonly: true, isCaseSensitive: true });
+  }
+
+  ofTurn(session_id: string, turn_id: string, path: string, side: "before" | "after"): vscode.Uri {
+    return uriOf(path, { type: "turn", session_id, turn_id, path, side });
+  }
+
+  ofMadeFile(session_id: string, path: string): vscode.Uri {
+    return uriOf(path, { type: "made", session_id, path });
+  }
+
+  ofText(path: string, text: string): vscode.Uri {
+    this.#texts.set(++this.#lastKey, text);
+    this.#texts.delete(this.#lastKey - KEPT_TEXTS);
+    return uriOf(path, { type: "text", key: this.#lastKey });
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    if (!uri.query) throw vscode.FileSystemError.FileNotFound(uri);
+    const source = JSON.parse(uri.query) as Source;
+    switch (source.type) {
+      case "turn": {
+        const { session_id, turn_id, path, side } = source;
+        return Buffer.from((await this.server.turnFile({ session_id, turn_id, path }))[side] ?? "", "base64");
+      }
+      case "made": {
+        const { session_id, path } = source;
+        return Buffer.from((await this.server.fileRead({ session_id, path })).data, "base64");
+      }
+      case "text": {
+        const text = this.#texts.get(source.key);
+        if (text === undefined) throw vscode.FileSystemError.FileNotFound(uri);
+        return Buffer.from(text);
+      }
+    }
+  }
+
+  stat(): vscode.FileStat {
+    return { type: vscode.FileType.File, ctime: 0, mtime: 0, size: 0 };
+  }
+
+  watch = () => new vscode.Disposable(() => undefined);
+  readDirectory = () => [];
+  createDirectory = refuse;
+  writeFile = refuse;
+  delete = refuse;
+  rename = refuse;
+}
+
+/** The path is for the tab's title and the language. */
+function uriOf(path: string, source: Source): vscode.Uri {
+  return vscode.Uri.from({ scheme: SCHEME, path: "/" + path.replace(/^\/+/, ""), query: JSON.stringify(source) });
+}
+
+function refuse(uri: vscode.Uri): never {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}

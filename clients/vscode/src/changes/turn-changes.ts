@@ -1,0 +1,47 @@
+import * as vscode from "vscode";
+
+import type { ChangeSummary } from "../../shared/chat";
+import { countLines, linesOf } from "../../shared/diff";
+import { baseName } from "../../shared/format";
+import { fileColumn, focusFileColumn } from "../columns";
+import { confirm } from "../notify";
+import type { Services } from "../services";
+
+/** The files that one turn changed. */
+export class TurnChanges {
+  constructor(
+    private readonly services: Services,
+    private readonly turn: { session_id: string; turn_id: string },
+  ) {}
+
+  async summarize(): Promise<ChangeSummary[]> {
+    const { changes } = await this.services.server.turnDiff(this.turn);
+    return changes.map(({ path, kind, diff }) => ({ path, kind, ...countLines(linesOf(diff)) }));
+  }
+
+  async open(path: string): Promise<void> {
+    const [before, after] = [this.#side(path, "before"), this.#side(path, "after")];
+    const title = `${baseName(path)} (before ↔ after the turn)`;
+    await vscode.commands.executeCommand("vscode.diff", before, after, title, { viewColumn: fileColumn() });
+  }
+
+  async review(): Promise<void> {
+    const files = (await this.summarize()).map(({ path, kind }) => [
+      this.#side(path, "after"),
+      kind === "add" ? undefined : this.#side(path, "before"),
+      kind === "delete" ? undefined : this.#side(path, "after"),
+    ]);
+    await focusFileColumn();
+    await vscode.commands.executeCommand("vscode.changes", "Changes of the turn", files);
+  }
+
+  async revert(): Promise<void> {
+    const detail = "Its files go back to how they were before it. If one has changed since, nothing is reverted.";
+    if (await confirm("Revert this turn's changes?", detail, "Revert"))
+      await this.services.server.turnRevert(this.turn);
+  }
+
+  #side(path: string, side: "before" | "after"): vscode.Uri {
+    return this.services.documents.ofTurn(this.turn.session_id, this.turn.turn_id, path, side);
+  }
+}

@@ -1,0 +1,47 @@
+/** From the editor's files to a turn's input, and back. */
+import { relative, resolve } from "node:path";
+import type * as p from "hostler-client/protocol";
+import * as vscode from "vscode";
+
+import type { Attachment, Draft, FileAttachment } from "../../shared/chat";
+import { imageTypeOf } from "../../shared/format";
+import { isInside } from "../folders";
+
+export function attachmentOf(uri: vscode.Uri, selection?: vscode.Selection): FileAttachment {
+  const path = vscode.workspace.asRelativePath(uri, false);
+  return { type: "file", uri: uri.toString(), path, range: selection && rangeOf(selection) };
+}
+
+function rangeOf({ start, end, isEmpty }: vscode.Selection): p.LineRange | undefined {
+  if (isEmpty) return undefined;
+  return { start_line: start.line + 1, end_line: end.character === 0 ? end.line : end.line + 1 };
+}
+
+export async function inputOf({ text, attachments }: Draft, workspace: string, remote: boolean): Promise<p.Input[]> {
+  const parts = await Promise.all(attachments.map((attachment) => partOf(attachment, workspace, remote)));
+  return text.trim() ? [{ type: "text", text }, ...parts] : parts;
+}
+
+async function partOf(attachment: Attachment, workspace: string, remote: boolean): Promise<p.Input> {
+  if (attachment.type === "image") return attachment;
+  const uri = vscode.Uri.parse(attachment.uri);
+  const media_type = imageTypeOf(uri.path);
+  if (media_type) {
+    return { type: "image", media_type, data: Buffer.from(await vscode.workspace.fs.readFile(uri)).toString("base64") };
+  }
+  const { range } = attachment;
+  const serverSeesIt = !remote && uri.scheme === "file";
+  const unsaved = vscode.workspace.textDocuments.some((each) => each.isDirty && each.uri.toString() === attachment.uri);
+  const text = serverSeesIt && !unsaved ? undefined : (await vscode.workspace.openTextDocument(uri)).getText();
+  const onDisk = isInside(workspace, uri.fsPath) ? relative(workspace, uri.fsPath) : uri.fsPath;
+  return { type: "file", path: serverSeesIt ? onDisk : attachment.path, text, range };
+}
+
+export function draftOf(input: p.Input[], workspace: string, remote: boolean): Draft {
+  const folder = remote ? (vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? workspace) : workspace;
+  const attachments = input.flatMap((part): Attachment[] => {
+    if (part.type !== "file") return part.type === "image" ? [part] : [];
+    return [{ ...attachmentOf(vscode.Uri.file(resolve(folder, part.path))), range: part.range }];
+  });
+  return { text: input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"), attachments };
+}

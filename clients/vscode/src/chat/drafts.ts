@@ -1,0 +1,38 @@
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+import type { Draft } from "../../shared/chat";
+
+/** Unsent messages, on disk at once. Text and attachments are apart, so that typing rewrites no image. */
+export class Drafts {
+  constructor(private readonly folder: string) {}
+
+  read(sessionId: string): Draft {
+    return { text: this.#read(sessionId, "text") ?? "", attachments: this.#read(sessionId, "attachments") ?? [] };
+  }
+
+  save(sessionId: string, draft: Partial<Draft>): void {
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    for (const [part, value] of Object.entries(draft)) {
+      const path = this.#path(sessionId, part);
+      if (value.length === 0) {
+        rmSync(path, { force: true });
+      } else {
+        writeFileSync(`${path}.new`, JSON.stringify(value));
+        renameSync(`${path}.new`, path);
+      }
+    }
+  }
+
+  #read<Part extends keyof Draft>(sessionId: string, part: Part): Draft[Part] | undefined {
+    try {
+      return JSON.parse(readFileSync(this.#path(sessionId, part), "utf8")) as Draft[Part];
+    } catch {
+      return undefined;
+    }
+  }
+
+  #path(sessionId: string, part: string): string {
+    return join(this.folder, `${encodeURIComponent(sessionId)}.${part}.json`);
+  }
+}

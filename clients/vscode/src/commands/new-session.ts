@@ -1,0 +1,89 @@
+import { mkdirSync } from "node:fs";
+import type * as p from "hostler-client/protocol";
+import * as vscode from "vscode";
+
+import { baseName } from "../../shared/format";
+import type { Chat } from "../chat/chat";
+import type { Chats } from "../chat/chats";
+import { chooseWorkspace, isInWindow } from "../folders";
+import { isFoldersOwn } from "../server/catalog";
+import { UntrustedError } from "../server/server";
+import type { Services } from "../services";
+import type { Target } from "./targets";
+
+type Item = vscode.QuickPickItem & Target & { command?: string };
+
+const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
+
+export async function newSession(services: Services, chats: Chats, target: Target): Promise<Chat | undefined> {
+  const { server } = services;
+  if (!vscode.workspace.isTrusted) throw new UntrustedError();
+  await server.ready();
+  const placeHolder = "Start a session with…";
+  const choice: Partial<Item> | undefined =
+    target.agentId || target.provider ? target : await vscode.window.showQuickPick(choices(services), { placeHolder });
+  if (choice?.command) return vscode.commands.executeCommand<undefined>(choice.command);
+  if (choice?.agentId) return chats.begin((await server.sessionSpawn({ agent_id: choice.agentId })).session);
+  const workspace = choice && (await chooseWorkspace(server));
+  if (!workspace) return undefined;
+  const { provider } = choice;
+  const { agent_id, config } = await folderAgent(services, workspace, provider);
+  const override = provider === config.provider ? undefined : { provider };
+  return chats.begin((await server.sessionSpawn({ agent_id, override })).session);
+}
+
+async function folderAgent({ server }: Services, workspace: string, provider?: string): Promise<p.Agent> {
+  const { agents } = await server.agentList();
+  const own = agents.find((agent) => agent.config.workspace === workspace && isFoldersOwn(agent));
+  return own ?? (await server.agentCreate({ config: { name: baseName(workspace), workspace, provider } })).agent;
+}
+
+/** The providers that are ready, then the agents that were made for this window's folders. */
+async function choices({ server, catalog }: Services): Promise<Item[]> {
+  const agents = [...catalog.agents.values()].filter((agent) => isInWindow(server, agent.config.workspace));
+  const usual = agents.find(isFoldersOwn)?.config.provider;
+  const providers = (await catalog.listProviders())
+    .filter(({ name, problem, version }) => name === usual || (version && !problem))
+    .sort((a, b) => Number(b.name === usual) - Number(a.name === usual));
+  return [
+    separator("providers"),
+    ...providers.map(({ name, title, auth }) => ({
+      label: title,
+      description: auth?.source,
+      iconPath: new vscode.ThemeIcon("plug"),
+      provider: name,
+    })),
+    separator("agents"),
+    ...agents
+      .filter((agent) => server.remote || !isFoldersOwn(agent))
+      .map((agent) => ({
+        label: catalog.agentName(agent),
+        description: agent.config.name && catalog.providerTitle(agent.config.provider),
+        iconPath: new vscode.ThemeIcon("hubot"),
+        agentId: agent.agent_id,
+      })),
+    separator(""),
+    { label: "New Agent…", iconPath: new vscode.ThemeIcon("add"), command: "hostler.newAgent" },
+    { label: "Set Up Providers…", iconPath: new vscode.ThemeIcon("tools"), command: "hostler.showSetup" },
+  ];
+}
+
+export async function tryMock({ server, context }: Services, chats: Chats): Promise<void> {
+  await server.ready();
+  const workspace = server.remote ? await chooseWorkspace(server) : tourFolder(context);
+  if (!workspace) return;
+  const provider_config = { type: "mock", scenario: "tour", delay_ms: 30 } as const;
+  const { session } = await server.sessionSpawn({
+    config: { name: "Tour", workspace, provider: "mock", provider_config },
+  });
+  chats.begin(session);
+  const input = [{ type: "text", text: "The greeting test fails. Can you fix it?" } as const];
+  await server.turnStart({ session_id: session.session_id, input });
+}
+
+function tourFolder(context: vscode.ExtensionContext): string {
+  const open = vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+  const folder = open ?? vscode.Uri.joinPath(context.globalStorageUri, "tour").fsPath;
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}

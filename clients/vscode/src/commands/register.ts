@@ -1,0 +1,87 @@
+import * as vscode from "vscode";
+
+import type { FileAttachment } from "../../shared/chat";
+import { attachmentOf } from "../chat/attachments";
+import type { Chats } from "../chat/chats";
+import { reportError } from "../notify";
+import { AgentForms } from "../pages/agent-form";
+import { SetupPage } from "../pages/setup";
+import { SETTING } from "../server/command";
+import type { Services } from "../services";
+import { agentCommands } from "./agents";
+import { importAgents } from "./import";
+import { newSession, tryMock } from "./new-session";
+import { sessionCommands } from "./sessions";
+import { type Target, Targets } from "./targets";
+
+type Command = (target: Target, selected?: unknown) => unknown;
+
+export function registerCommands(services: Services, chats: Chats, log: vscode.OutputChannel): void {
+  const { context, server, catalog } = services;
+  const targets = new Targets(services, chats);
+  const forms = new AgentForms(services);
+  const setup = new SetupPage(services);
+
+  async function attach(attachments: FileAttachment[]): Promise<void> {
+    if (attachments.length) (chats.latest ?? (await newSession(services, chats, {})))?.attach(attachments);
+  }
+
+  const commands: Record<string, Command> = {
+    ...commandsOn(sessionCommands(services, chats), (target) => targets.session(target)),
+    ...commandsOn(agentCommands(services, forms), (target) => targets.agent(target)),
+    newSession: (target) => newSession(services, chats, target),
+    newAgent: ({ provider }) => forms.open({ provider }),
+    tryMock: () => tryMock(services, chats),
+    importAgents: () => importAgents(services),
+    async openSession({ sessionId }) {
+      if (!sessionId && catalog.sessions.size === 0) return newSession(services, chats, {});
+      const chosen = sessionId ?? (await targets.pickSession([...catalog.sessions.values()]))?.session_id;
+      return chosen && chats.open(chosen);
+    },
+    async openWaiting() {
+      const waiting = catalog.withStatus("waiting");
+      const session = waiting.length > 1 ? await targets.pickSession(waiting) : waiting[0];
+      if (session) chats.open(session.session_id);
+    },
+    focusChat: () => (chats.latest ? chats.latest.focus() : vscode.commands.executeCommand("hostler.openSession")),
+    addSelection() {
+      const editor = vscode.window.activeTextEditor;
+      return attach(editor?.selections.map((selection) => attachmentOf(editor.document.uri, selection)) ?? []);
+    },
+    addFile(target, selected) {
+      const uris: unknown[] = Array.isArray(selected)
+        ? selected
+        : [target, vscode.window.activeTextEditor?.document.uri];
+      const files = uris.filter((uri) => uri instanceof vscode.Uri);
+      return attach((Array.isArray(selected) ? files : files.slice(0, 1)).map((uri) => attachmentOf(uri)));
+    },
+    showSetup: () => setup.show(),
+    showLog: () => log.show(),
+    restartServer: () => server.restart(),
+    openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", SETTING),
+    manageTrust: () => vscode.commands.executeCommand("workbench.trust.manage"),
+  };
+
+  for (const [name, command] of Object.entries(commands)) {
+    const run = async (target?: Target, selected?: unknown) => {
+      try {
+        await command(target ?? {}, selected);
+      } catch (error) {
+        reportError(error);
+      }
+    };
+    context.subscriptions.push(vscode.commands.registerCommand(`hostler.${name}`, run));
+  }
+}
+
+/** Makes commands of actions on a session or an agent. */
+function commandsOn<T>(
+  actions: Record<string, (subject: T) => unknown>,
+  find: (target: Target) => Promise<T | undefined>,
+) {
+  const commandOf = (action: (subject: T) => unknown) => async (target: Target) => {
+    const subject = await find(target);
+    if (subject) await action(subject);
+  };
+  return Object.fromEntries(Object.entries(actions).map(([name, action]) => [name, commandOf(action)]));
+}

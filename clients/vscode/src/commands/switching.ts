@@ -1,0 +1,101 @@
+/** The pickers that move a live session to another provider, model or effort. */
+import type * as p from "hostler-client/protocol";
+import * as vscode from "vscode";
+
+import { messageOf } from "../../shared/bridge";
+import { capitalized } from "../../shared/format";
+import { effortOf } from "../server/catalog";
+import type { Services } from "../services";
+
+const EFFORTS: p.Effort[] = ["low", "medium", "high", "xhigh", "max"];
+
+const mark = (current: boolean) => new vscode.ThemeIcon(current ? "check" : "blank");
+
+export async function pickModel(services: Services, session: p.Session): Promise<void> {
+  const provider = await pickProvider(services, session);
+  const picked = provider && (await pickModelOf(services, session, provider));
+  if (picked) await switchTo(services, session, { provider: provider.name, model: picked.model });
+}
+
+export async function pickEffort(services: Services, session: p.Session): Promise<void> {
+  const current = effortOf(session, services.catalog.agents.get(session.agent_id));
+  const items = [undefined, ...EFFORTS].map((effort) => ({
+    label: capitalized(effort ?? "default"),
+    iconPath: mark(effort === current),
+    effort,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { placeHolder: "How hard the model thinks" });
+  if (picked) await switchTo(services, session, { provider: session.provider, effort: picked.effort });
+}
+
+async function switchTo({ server }: Services, session: p.Session, change: p.ProviderChoice): Promise<void> {
+  const kept = change.provider === session.provider ? session.override : undefined;
+  await server.sessionSwitch({ session_id: session.session_id, override: { ...kept, ...change } });
+}
+
+async function pickProvider({ catalog }: Services, session: p.Session): Promise<p.ProviderInfo | undefined> {
+  const rank = ({ name, problem, version }: p.ProviderInfo) =>
+    name === session.provider ? 0 : problem ? 3 : version ? 1 : 2;
+  const items = catalog.listProviders().then((providers) =>
+    providers
+      .toSorted((a, b) => rank(a) - rank(b))
+      .map((provider) => ({
+        label: provider.title,
+        description: provider.problem ? (provider.installed ? "not ready" : "not installed") : provider.auth?.source,
+        iconPath: mark(provider.name === session.provider),
+        provider,
+      })),
+  );
+  const placeHolder = "Choose a provider. Another one is told what was said so far.";
+  return (await vscode.window.showQuickPick(items, { title: "Switch Provider or Model", placeHolder }))?.provider;
+}
+
+type ModelItem = vscode.QuickPickItem & { model?: string };
+
+/** It can be used before the list has come, and takes a name that is not on it. */
+function pickModelOf({ server }: Services, session: p.Session, provider: p.ProviderInfo) {
+  const current = provider.name === session.provider ? session.model : null;
+  const picker = vscode.window.createQuickPick<ModelItem>();
+  const loading = new AbortController();
+  let listed: ModelItem[] = [{ label: "Default", iconPath: mark(current === undefined) }];
+  const draw = () => {
+    const model = picker.value.trim();
+    const isNew = model && !listed.some((item) => item.model === model);
+    picker.items = isNew ? [...listed, { label: `Use “${model}”`, iconPath: mark(false), model }] : listed;
+  };
+  Object.assign(picker, {
+    title: `${provider.title} Model`,
+    placeholder: "Choose a model, or type its name",
+    busy: true,
+  });
+  picker.matchOnDescription = true;
+  picker.onDidChangeValue(draw);
+  draw();
+  picker.show();
+  void server
+    .providerModels({ provider: provider.name, agent_id: session.agent_id }, loading.signal)
+    .then(
+      ({ models }) => {
+        const itemOf = ({ id, name = id }: p.ModelInfo) => ({
+          label: name,
+          description: name === id ? undefined : id,
+          iconPath: mark(id === current),
+          model: id,
+        });
+        listed = [...listed, ...models.map(itemOf)];
+      },
+      (error: unknown) => (listed = listed.map((item) => ({ ...item, detail: messageOf(error) }))),
+    )
+    .then(() => {
+      if (loading.signal.aborted) return;
+      picker.busy = false;
+      draw();
+    });
+  return new Promise<ModelItem | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
+    picker.onDidHide(() => resolve(undefined));
+  }).finally(() => {
+    loading.abort();
+    picker.dispose();
+  });
+}

@@ -1,0 +1,33 @@
+import * as vscode from "vscode";
+
+import { Documents } from "./changes/documents";
+import { Chats } from "./chat/chats";
+import { registerCommands } from "./commands/register";
+import { Catalog } from "./server/catalog";
+import { SETTING } from "./server/command";
+import { Server } from "./server/server";
+import { alertOnWaiting } from "./sidebar/alerts";
+import { createStatusBar } from "./sidebar/status-bar";
+import { AgentTree } from "./sidebar/tree";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("hostler");
+  const server = (running = new Server(log, (context.extension.packageJSON as { version: string }).version));
+  const services = { context, server, catalog: new Catalog(server), documents: new Documents(server) };
+  const chats = new Chats(services);
+  registerCommands(services, chats, log);
+  context.subscriptions.push(
+    new AgentTree(services),
+    services.documents.register(),
+    createStatusBar(services),
+    alertOnWaiting(services, chats),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration(SETTING) && server.restart()),
+  );
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.dispose();
+}

@@ -1,0 +1,69 @@
+/** A web view that runs one of our bundles, and nothing else. */
+import { randomBytes } from "node:crypto";
+import * as vscode from "vscode";
+
+import { type Actions, type Call, messageOf, type ToPage } from "../../shared/bridge";
+
+export const PANEL_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };
+
+export class Page<A extends Actions<A>, Push = never> {
+  #closed = false;
+
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly panel: vscode.WebviewPanel,
+    bundle: "chat" | "agent" | "setup",
+    private readonly actions: A,
+  ) {
+    const root = vscode.Uri.joinPath(context.extensionUri, "dist", "webview");
+    const { webview } = panel;
+    panel.iconPath = vscode.Uri.joinPath(context.extensionUri, "media", "hostler.svg");
+    panel.onDidDispose(() => (this.#closed = true));
+    webview.options = { enableScripts: true, localResourceRoots: [root] };
+    webview.onDidReceiveMessage((call: Call) => this.#answer(call));
+    webview.html = html(webview.cspSource, webview.asWebviewUri(vscode.Uri.joinPath(root, bundle)).toString());
+  }
+
+  push(push: Push): void {
+    this.#post({ push });
+  }
+
+  async #answer({ id, name, args }: Call): Promise<void> {
+    try {
+      const action = this.actions[name as keyof A];
+      this.#post({ id, result: await action(...(args as never[])) });
+    } catch (error) {
+      this.#post({ id, error: messageOf(error) });
+    }
+  }
+
+  #post(message: ToPage<Push>): void {
+    if (!this.#closed) void this.panel.webview.postMessage(message);
+  }
+}
+
+function html(source: string, bundle: string): string {
+  const nonce = randomBytes(16).toString("hex");
+  const policy = [
+    "default-src 'none'",
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${source}`,
+    `font-src ${source}`,
+    "img-src data:",
+    "base-uri 'none'",
+    "form-action 'none'",
+  ];
+  return `<!DOCTYPE html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <link rel="stylesheet" href="${bundle}.css">
+  </head>
+  <body>
+    <div id="root"></div>
+    <script nonce="${nonce}" src="${bundle}.js"></script>
+  </body>
+</html>`;
+}

@@ -1,0 +1,130 @@
+import { ConnectionError } from "hostler-client";
+import type * as p from "hostler-client/protocol";
+import * as vscode from "vscode";
+
+import { baseName, capitalized } from "../../shared/format";
+import { reportError } from "../notify";
+import type { Server } from "./server";
+
+/** The server's agents, sessions and providers, kept current by `watch`. */
+export class Catalog {
+  agents = new Map<string, p.Agent>();
+  sessions = new Map<string, p.Session>();
+  /** Absent until something has asked for them, since the server runs each CLI to find out. */
+  providers?: p.ProviderInfo[];
+  loaded = false;
+  #checkingProviders?: Promise<p.ProviderInfo[]>;
+  #changesWhileLoading?: (() => void)[];
+  readonly #changed = new vscode.EventEmitter<void>();
+  readonly onChange = this.#changed.event;
+
+  constructor(private readonly server: Server) {
+    server.onState(() => {
+      if (server.state.type === "ready") void this.#load();
+      else if (server.state.type !== "reconnecting") this.#forget();
+    });
+    server.onAgent(({ agent_id, agent }) => this.#apply(() => put(this.agents, agent_id, agent)));
+    server.onSession(({ session_id, session }) => this.#apply(() => put(this.sessions, session_id, session)));
+  }
+
+  /** Takes a session from an answer, which can come before its `session/changed`. */
+  add(session: p.Session): void {
+    if (!this.sessions.has(session.session_id)) this.#apply(() => this.sessions.set(session.session_id, session));
+  }
+
+  /** Newest first. */
+  sessionsOf(agentId: string): p.Session[] {
+    const sessions = [...this.sessions.values()].filter((session) => session.agent_id === agentId);
+    return sessions.sort((a, b) => b.created_at.localeCompare(a.created_at));
+  }
+
+  withStatus(status: p.SessionStatus): p.Session[] {
+    return [...this.sessions.values()].filter((session) => session.status === status);
+  }
+
+  listProviders(): Promise<p.ProviderInfo[]> {
+    return this.#checkingProviders ?? this.checkProviders();
+  }
+
+  checkProviders(): Promise<p.ProviderInfo[]> {
+    const checking = this.server.providerList().then(({ providers }) => {
+      this.providers = providers;
+      this.#changed.fire();
+      return providers;
+    });
+    checking.catch(() => (this.#checkingProviders = undefined));
+    return (this.#checkingProviders = checking);
+  }
+
+  provider(name?: string): p.ProviderInfo | undefined {
+    return this.providers?.find((provider) => provider.name === name);
+  }
+
+  providerTitle(name = ""): string {
+    return this.provider(name)?.title ?? capitalized(name);
+  }
+
+  agentName({ config }: p.Agent): string {
+    return config.name ?? `${this.providerTitle(config.provider)} in ${baseName(config.workspace)}`;
+  }
+
+  async #load(): Promise<void> {
+    const changes: (() => void)[] = (this.#changesWhileLoading = []);
+    try {
+      const { agents } = await this.server.agentList();
+      const sessions: p.Session[] = [];
+      let cursor: string | undefined;
+      do {
+        const page = await this.server.sessionList({ cursor, limit: 1000 });
+        sessions.push(...page.sessions);
+        cursor = page.next_cursor;
+      } while (cursor);
+      this.agents = new Map(agents.map((agent) => [agent.agent_id, agent]));
+      this.sessions = new Map(sessions.map((session) => [session.session_id, session]));
+      for (const change of changes) change();
+      this.#setLoaded(true);
+    } catch (error) {
+      if (!(error instanceof ConnectionError)) reportError(error);
+    } finally {
+      if (this.#changesWhileLoading === changes) this.#changesWhileLoading = undefined;
+    }
+  }
+
+  #apply(change: () => void): void {
+    this.#changesWhileLoading?.push(change);
+    change();
+    this.#changed.fire();
+  }
+
+  #forget(): void {
+    this.agents.clear();
+    this.sessions.clear();
+    this.providers = this.#checkingProviders = undefined;
+    this.#setLoaded(false);
+  }
+
+  #setLoaded(loaded: boolean): void {
+    this.loaded = loaded;
+    void vscode.commands.executeCommand("setContext", "hostler.loaded", loaded);
+    this.#changed.fire();
+  }
+}
+
+function put<T>(map: Map<string, T>, key: string, value?: T): void {
+  if (value) map.set(key, value);
+  else map.delete(key);
+}
+
+/** A folder's default agent is named after it, here as in `hostler run`, so both share its memory. */
+export function isFoldersOwn({ config }: p.Agent): boolean {
+  return config.name === baseName(config.workspace);
+}
+
+export function sessionTitle(session: p.Session): string {
+  return session.title ?? "New session";
+}
+
+/** The session's provider choice as it stands: an override for the agent's own provider merges over the agent's. */
+export function effortOf(session: p.Session, agent?: p.Agent): p.Effort | undefined {
+  return session.override?.effort ?? (agent?.config.provider === session.provider ? agent.config.effort : undefined);
+}

@@ -1,0 +1,133 @@
+import { homedir } from "node:os";
+import { Client, ConnectionError, Methods, PROTOCOL_VERSION } from "hostler-client";
+import type * as p from "hostler-client/protocol";
+import * as vscode from "vscode";
+
+import { messageOf } from "../../shared/bridge";
+import type { ConnectionState } from "../../shared/connection";
+import { isRemote, serverCommand } from "./command";
+
+/** All else can start an agent, or let one act. */
+const SAFE_WITHOUT_TRUST = new Set<keyof p.MethodTable>([
+  "agent/list",
+  "config/read",
+  "config/validate",
+  "context/preview",
+  "events/read",
+  "file/read",
+  "provider/list",
+  "session/list",
+  "session/read",
+  "session/stop",
+  "turn/diff",
+  "turn/file",
+  "turn/interrupt",
+]);
+
+export class UntrustedError extends Error {
+  constructor() {
+    super("hostler starts no agent and changes nothing in Restricted Mode. Trust this workspace first.");
+  }
+}
+
+/** This window's server. Every request goes through here, which is where workspace trust is enforced. */
+export class Server extends Methods implements vscode.Disposable {
+  state: ConnectionState = { type: "starting" };
+  command: string[] = [];
+  remote = false;
+  /** The client that runs, or that is replacing a server which ended. */
+  client?: Client;
+  #starting: Promise<void> = Promise.resolve();
+  readonly #stateChanged = new vscode.EventEmitter<void>();
+  readonly #agentChanged = new vscode.EventEmitter<p.AgentChanged>();
+  readonly #sessionChanged = new vscode.EventEmitter<p.SessionChanged>();
+  readonly onState = this.#stateChanged.event;
+  readonly onAgent = this.#agentChanged.event;
+  readonly onSession = this.#sessionChanged.event;
+
+  constructor(
+    private readonly log: vscode.OutputChannel,
+    private readonly version: string,
+  ) {
+    super();
+  }
+
+  /** Stops the server that runs, if any, and starts one from the present setting. */
+  restart(): Promise<void> {
+    return (this.#starting = this.#starting.then(() => this.#start()));
+  }
+
+  async ready(): Promise<Client> {
+    await this.#starting;
+    if (this.client) return this.client;
+    throw new ConnectionError("message" in this.state ? this.state.message : "The hostler server is not running.");
+  }
+
+  override async call<M extends keyof p.MethodTable>(
+    method: M,
+    params: p.MethodTable[M]["params"],
+    signal?: AbortSignal,
+  ): Promise<p.MethodTable[M]["result"]> {
+    if (!vscode.workspace.isTrusted && !SAFE_WITHOUT_TRUST.has(method)) throw new UntrustedError();
+    return (await this.ready()).call(method, params, signal);
+  }
+
+  async dispose(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    await client?.close();
+  }
+
+  async #start(): Promise<void> {
+    this.#enter({ type: "starting" });
+    await this.dispose();
+    try {
+      this.command = serverCommand();
+      const client = await Client.start(this.command, {
+        cwd: homedir(), // Not the workspace, whose files `python -m` would import.
+        onLog: (text) => this.log.append(text),
+        client_info: { name: "hostler-vscode", version: this.version },
+        watch: true,
+      });
+      await this.#adopt(client);
+    } catch (error) {
+      if (error instanceof ConnectionError && error.code === "ENOENT") {
+        this.#enter({ type: "missing", message: `The hostler server was not found: there is no ${this.command[0]}.` });
+      } else {
+        this.#enter({ type: "failed", message: messageOf(error) });
+      }
+    }
+  }
+
+  async #adopt(client: Client): Promise<void> {
+    const { protocol_version, home } = client.info;
+    if (protocol_version !== PROTOCOL_VERSION) {
+      await client.close();
+      throw new Error(
+        `The server speaks protocol ${protocol_version} and this extension ${PROTOCOL_VERSION}. Update the older one.`,
+      );
+    }
+    this.client = client;
+    this.remote = isRemote(this.command, home);
+    client.on("agent/changed", (change) => this.#agentChanged.fire(change));
+    client.on("session/changed", (change) => this.#sessionChanged.fire(change));
+    client.on("reconnected", () => this.#enter({ type: "ready" }));
+    client.on("disconnected", (error) => {
+      this.log.appendLine(error.message);
+      this.#enter({ type: "reconnecting" });
+    });
+    client.on("closed", (error) => {
+      if (!error || this.client !== client) return;
+      this.client = undefined;
+      this.#enter({ type: "failed", message: error.message });
+    });
+    this.#enter({ type: "ready" });
+  }
+
+  #enter(state: ConnectionState): void {
+    if ("message" in state) this.log.appendLine(state.message);
+    this.state = state;
+    void vscode.commands.executeCommand("setContext", "hostler.server", state.type);
+    this.#stateChanged.fire();
+  }
+}

@@ -1,0 +1,78 @@
+/** The fields that every agent has. A provider's own come from its `config_schema`. */
+import type * as p from "hostler-client/protocol";
+
+import type { Schema } from "./schema";
+
+const text = (title: string, description?: string): Schema => ({ type: "string", title, description });
+const lines = (title: string, description?: string): Schema => ({
+  type: "array",
+  items: { type: "string" },
+  title,
+  description,
+});
+const pairs = (title: string, description?: string): Schema => ({
+  type: "object",
+  additionalProperties: { type: "string" },
+  title,
+  description,
+});
+const variant = (tag: string, title: string, properties: Record<string, Schema> = {}): Schema => ({
+  type: "object",
+  title,
+  properties: { type: { const: tag }, ...properties },
+});
+
+export const FIELDS = {
+  name: text("Name"),
+  workspace: text("Workspace", "The absolute path of the folder that the agent works in."),
+  provider: text("Provider"),
+  model: text("Model"),
+  effort: { enum: ["low", "medium", "high", "xhigh", "max"] satisfies p.Effort[], title: "Effort" },
+  custom_args: text("Extra arguments", "For the provider's CLI. Quoted as in a POSIX shell, with no expansion."),
+  endpoint: {
+    type: "object",
+    title: "Endpoint",
+    description: "An API that is compatible with the provider's own, such as a local Ollama.",
+    properties: {
+      base_url: text("Base URL"),
+      api_key_env: text("Key variable", "The environment variable that holds the key."),
+      api_key_name: text("Key name", "Or the name of a key that `hostler key set` put in the keyring."),
+    } satisfies Record<keyof p.Endpoint, Schema>,
+  },
+  provider_config: {},
+  agent_class: text("Class", "Agents of one class share instructions and skills."),
+  include_directories: lines("More folders", "The agent may read them, and gets their instructions and skills."),
+  skills: lines("Skills", "Default: all that it can find."),
+  mcp_servers: {
+    type: "object",
+    title: "MCP servers",
+    additionalProperties: {
+      title: "Transport",
+      oneOf: [
+        variant("stdio", "A command", { command: text("Command"), args: lines("Arguments"), env: pairs("Variables") }),
+        variant("http", "HTTP", { url: text("URL"), headers: pairs("Headers") }),
+      ],
+    },
+  },
+  env: pairs("Variables", "They are stored as typed, so keep secrets out."),
+  unset_env: lines("Hidden variables", "Inherited variables that the provider must not see."),
+  isolation: {
+    title: "Isolation",
+    description: "In the sandbox the provider sees its workspace alone and holds no real key. Linux only.",
+    default: "None",
+    oneOf: [
+      variant("bubblewrap", "Bubblewrap sandbox", {
+        network: {
+          type: "boolean",
+          title: "Network",
+          description: "Without it, only the model's API can be reached.",
+          default: false,
+        },
+      }),
+    ],
+  },
+  fallbacks: {
+    title: "Fallbacks",
+    description: "Tried in order when a turn fails on a usage limit, an overloaded model or a login.",
+  },
+} satisfies Record<keyof p.AgentConfig, Schema>;

@@ -1,0 +1,54 @@
+import type { Attachment, FileAttachment } from "../../../shared/chat";
+import { baseName, withRange } from "../../../shared/format";
+import { Button, Icon, IconButton } from "../../common/controls";
+import { isSame } from "./draft";
+import { focusComposer } from "./focus";
+
+interface Props {
+  attachments: Attachment[];
+  suggestion?: FileAttachment;
+  onChange: (attachments: Attachment[]) => void;
+}
+
+const labelOf = (each: Attachment) => (each.type === "file" ? withRange(baseName(each.path), each.range) : "Image");
+
+export function Chips({ attachments, suggestion, onChange }: Props) {
+  const offered = suggestion && !attachments.some((each) => isSame(each, suggestion)) ? suggestion : undefined;
+  const change = (next: Attachment[]) => {
+    onChange(next);
+    focusComposer();
+  };
+  if (!offered && attachments.length === 0) return null;
+  return (
+    <div class="chips" role="group" aria-label="Attachments">
+      {attachments.map((each) => (
+        <span class="chip attached" title={each.type === "file" ? each.path : undefined}>
+          {each.type === "file" ? (
+            <Icon name="file" />
+          ) : (
+            <img src={`data:${each.media_type};base64,${each.data}`} alt="" />
+          )}
+          <span class="ellipsis">{labelOf(each)}</span>
+          <IconButton
+            icon="close"
+            label={`Remove ${labelOf(each)}`}
+            onClick={() => change(attachments.filter((other) => other !== each))}
+          />
+        </span>
+      ))}
+      {offered && (
+        <span class="chip offered">
+          <Button
+            kind="quiet"
+            icon="add"
+            label={`Attach ${labelOf(offered)}`}
+            title={`Attach ${offered.path}`}
+            onClick={() => change([...attachments, offered])}
+          >
+            {labelOf(offered)}
+          </Button>
+        </span>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,117 @@
+import "./composer.css";
+
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import type { ChatState, Draft } from "../../../shared/chat";
+import { host, onPush } from "../host";
+import { journal } from "../model/journal";
+import { textOf } from "../model/words";
+import { Chips } from "./chips";
+import { Completions, LIST_ID, optionId, type Suggestion, useCompletion } from "./completion";
+import { useDraft } from "./draft";
+import { COMPOSER_ID, focusComposer } from "./focus";
+import { Toolbar } from "./toolbar";
+
+export function Composer({ state, initial, busy }: { state: ChatState; initial: Draft; busy: boolean }) {
+  const draft = useDraft(initial);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const [caret, setCaret] = useState(0);
+  const completion = useCompletion(draft.text.slice(0, caret), state.commands);
+  const completing = completion.items.length > 0;
+  const isEmpty = !draft.text.trim() && draft.attachments.length === 0;
+  const steers = (journal.transcript.started?.capabilities ?? state.capabilities)?.steering;
+  const send = (queue = false) => draft.send(busy && !queue);
+
+  useLayoutEffect(() => {
+    if (document.hasFocus()) focusComposer();
+    box.current?.setSelectionRange(initial.text.length, initial.text.length);
+    const focusIfNoneHas = () =>
+      document.activeElement === document.body && !getSelection()?.toString() && focusComposer();
+    addEventListener("focus", focusIfNoneHas);
+    return onPush((push) => push.type === "focus" && focusComposer());
+  }, []);
+
+  function onInput({ value, selectionStart }: HTMLTextAreaElement): void {
+    // Reading a session starts nothing. Typing starts its provider, so that it is warm for the prompt.
+    if (!draft.text && state.trusted && state.session?.status === "stopped") host.warm().catch(() => undefined);
+    draft.change({ text: value });
+    setCaret(selectionStart);
+  }
+
+  function accept({ text, file }: Suggestion): void {
+    if (!box.current) return;
+    box.current.setRangeText(text, caret - completion.word.length, caret, "end");
+    onInput(box.current);
+    if (file) draft.attach([file]);
+  }
+
+  /** What a key does, if it is one of ours. */
+  function actionOf({ key, shiftKey, altKey, ctrlKey, metaKey }: KeyboardEvent): (() => unknown) | undefined {
+    const item = completion.items[completion.index];
+    if (item && !shiftKey) {
+      if (key === "ArrowDown" || key === "ArrowUp") return () => completion.move(key === "ArrowUp" ? -1 : 1);
+      if (key === "Escape") return completion.dismiss;
+      if (key === "Tab" || (key === "Enter" && item.label !== draft.text)) return () => accept(item);
+    }
+    if (key === "ArrowUp" && !draft.text) return () => draft.change({ text: lastPrompt() });
+    if (key !== "Enter" || shiftKey) return undefined;
+    return (ctrlKey || metaKey) && isEmpty ? allowFirst : () => send(altKey);
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const action = event.isComposing ? undefined : actionOf(event);
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  }
+
+  function takeImages(event: Event, data: DataTransfer | null): void {
+    // Office programs put a picture of the text beside the text itself.
+    if (!data?.files.length || data.types.includes("text/rtf")) return;
+    event.preventDefault();
+    void draft.attachImages([...data.files]);
+  }
+
+  return (
+    <div class="composer" onDrop={(event) => takeImages(event, event.dataTransfer)}>
+      {completing && <Completions items={completion.items} index={completion.index} accept={accept} />}
+      <Chips
+        attachments={draft.attachments}
+        suggestion={state.suggestion}
+        onChange={(attachments) => draft.change({ attachments })}
+      />
+      <textarea
+        id={COMPOSER_ID}
+        ref={box}
+        aria-label="Message"
+        aria-autocomplete="list"
+        aria-controls={completing ? LIST_ID : undefined}
+        aria-activedescendant={completing ? optionId(completion.index) : undefined}
+        placeholder={
+          busy
+            ? `${steers ? "Steer the turn" : "Queue a message"}, or Escape to interrupt`
+            : `Message ${state.agentName ?? state.providerTitle ?? "the agent"}`
+        }
+        value={draft.text}
+        onInput={({ currentTarget }) => onInput(currentTarget)}
+        onKeyUp={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+        onClick={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+        onBlur={() => setCaret(0)}
+        onKeyDown={onKeyDown}
+        onPaste={(event) => takeImages(event, event.clipboardData)}
+      />
+      <Toolbar state={state} busy={busy} canSend={!isEmpty} send={send} attach={draft.attach} />
+    </div>
+  );
+}
+
+function lastPrompt(): string {
+  const prompt = journal.transcript.turns.flatMap((turn) => turn.blocks).findLast((block) => block.type === "prompt");
+  return textOf(prompt?.input ?? []);
+}
+
+function allowFirst(): void {
+  const request = journal.transcript.pendingApprovals[0]?.request;
+  if (request && !request.questions?.length) void host.respond({ approval_id: request.approval_id, decision: "allow" });
+}

@@ -1,0 +1,67 @@
+import type * as p from "hostler-client/protocol";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import type { Attachment, Draft } from "../../../shared/chat";
+import { host, onPush } from "../host";
+
+const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+export const sent = new EventTarget();
+
+export function isSame(a: Attachment, b: Attachment): boolean {
+  if (a.type === "image") return b.type === "image" && a.data === b.data;
+  return b.type === "file" && a.uri === b.uri && JSON.stringify(a.range) === JSON.stringify(b.range);
+}
+
+/** The unsent message. The extension stores each change. */
+export function useDraft(initial: Draft) {
+  const [draft, setDraft] = useState(initial);
+  const latest = useRef(initial);
+
+  function change(part: Partial<Draft>): void {
+    setDraft((latest.current = { ...latest.current, ...part }));
+    void host.saveDraft(part);
+  }
+
+  function attach(added: Attachment[]): void {
+    const { attachments } = latest.current;
+    change({ attachments: [...attachments, ...added.filter((each) => !attachments.some((old) => isSame(old, each)))] });
+  }
+
+  async function send(steer: boolean): Promise<void> {
+    const message = latest.current;
+    if (!message.text.trim() && message.attachments.length === 0) return;
+    // On disk it stays until the server has it.
+    setDraft((latest.current = { text: "", attachments: [] }));
+    sent.dispatchEvent(new Event("sent"));
+    try {
+      await host.send(message, steer);
+      change(latest.current);
+    } catch (error) {
+      change({ text: [message.text, latest.current.text].filter(Boolean).join("\n") });
+      attach(message.attachments);
+      throw error;
+    }
+  }
+
+  async function attachImages(files: File[]): Promise<void> {
+    for (const file of files) attach([await imageOf(file)]);
+  }
+
+  useLayoutEffect(() => onPush((push) => push.type === "attach" && attach(push.attachments)), []);
+  return { ...draft, change, attach, attachImages, send };
+}
+
+async function imageOf(file: File): Promise<p.ImageInput> {
+  if (!IMAGE_TYPES.includes(file.type))
+    throw new Error(`${file.name} is no PNG, JPEG, GIF or WebP image. Attach a file with @.`);
+  if (file.size > MAX_IMAGE_BYTES) throw new Error(`${file.name} is larger than 20 MiB.`);
+  const url = await new Promise<string>((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result as string);
+    reader.onerror = () => reject(new Error(`${file.name} cannot be read.`));
+    reader.readAsDataURL(file);
+  });
+  return { type: "image", media_type: file.type, data: url.slice(url.indexOf(",") + 1) };
+}

@@ -1,0 +1,5 @@
+import type { ChatActions, ChatPush } from "../../shared/chat";
+import { connect } from "../common/bridge";
+
+/** A call that fails and is not caught is shown by `Banners`. */
+export const { host, onPush } = connect<ChatActions, ChatPush>();

@@ -1,0 +1,20 @@
+import "./highlight.css";
+
+import { common, createLowlight } from "lowlight";
+import type { ComponentChildren } from "preact";
+
+const MAX_CHARS = 30_000;
+
+const lowlight = createLowlight(common);
+
+type Node = ReturnType<typeof lowlight.highlight>["children"][number];
+
+export function highlighted(code: string, language: string): ComponentChildren {
+  if (code.length > MAX_CHARS || !lowlight.registered(language)) return code;
+  return lowlight.highlight(language, code).children.map(drawn);
+}
+
+function drawn(node: Node): ComponentChildren {
+  if (node.type !== "element") return node.type === "text" ? node.value : null;
+  return <span class={(node.properties.className as string[]).join(" ")}>{node.children.map(drawn)}</span>;
+}

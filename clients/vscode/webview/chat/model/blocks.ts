@@ -1,0 +1,56 @@
+/** What a transcript is made of. `seq` is that of the last event which changed the thing. */
+import type * as p from "hostler-client/protocol";
+
+interface Base {
+  key: string;
+  seq: number;
+}
+
+export interface PromptBlock extends Base {
+  type: "prompt";
+  input: p.Input[];
+}
+
+export interface TextBlock extends Base {
+  type: "message" | "reasoning";
+  text: string;
+  done: boolean;
+}
+
+export interface ToolBlock extends Base {
+  type: "tool";
+  start: p.ToolStarted;
+  end?: p.ToolCompleted;
+  output: string;
+  /** Whether it waits for an approval. */
+  waiting: boolean;
+}
+
+export interface ApprovalBlock extends Base {
+  type: "approval";
+  request: p.ApprovalRequested;
+  resolution?: p.ApprovalResolved;
+}
+
+export interface FileBlock extends Base {
+  type: "file";
+  path: string;
+}
+
+export interface NoticeBlock extends Base {
+  type: "notice";
+  notice: p.Notice;
+}
+
+export type Block = PromptBlock | TextBlock | ToolBlock | ApprovalBlock | FileBlock | NoticeBlock;
+
+export interface Turn extends Base {
+  type: "turn";
+  state: "queued" | "running" | "done";
+  blocks: Block[];
+  startedAt?: string;
+  endedAt?: string;
+  plan?: p.PlanStep[];
+  end?: p.TurnCompleted;
+  reverted: boolean;
+}

@@ -1,0 +1,131 @@
+import type * as p from "hostler-client/protocol";
+
+import type { ApprovalBlock, Block, Turn } from "./blocks";
+
+const MAX_OUTPUT_CHARS = 128 * 1024;
+
+/** Folds events into turns. It may begin anywhere in a journal: what ends an unseen item is passed over. */
+export class Transcript {
+  readonly entries: (Turn | Block)[] = [];
+  limits: Omit<p.LimitsUpdated, "type"> = {};
+  started?: p.ProviderStarted;
+  readonly #turns = new Map<string, Turn>();
+  readonly #blocks = new Map<string, { block: Block; turn?: Turn }>();
+  readonly #pending = new Set<ApprovalBlock>();
+
+  get turns(): Turn[] {
+    return [...this.#turns.values()];
+  }
+
+  get running(): Turn | undefined {
+    return this.turns.findLast((turn) => turn.state === "running");
+  }
+
+  get pendingApprovals(): ApprovalBlock[] {
+    return [...this.#pending];
+  }
+
+  take(entry: p.SessionEvent): void {
+    const { event, seq, turn_id } = entry;
+    if (event.type === "provider_started") this.started = event;
+    else if (event.type === "limits_updated") this.limits = { ...this.limits, ...event };
+    else if (event.type !== "status_changed" && event.type !== "provider_event") {
+      const turn = turn_id ? this.#turn(turn_id, entry) : undefined;
+      if (turn) takeProgress(turn, entry);
+      this.#takeBlock(turn, event, seq);
+    }
+  }
+
+  #turn(key: string, { event, seq }: p.SessionEvent): Turn {
+    let turn = this.#turns.get(key);
+    if (!turn) {
+      turn = { type: "turn", key, seq, state: "queued", blocks: [], reverted: false };
+      this.#turns.set(key, turn);
+      this.entries.push(turn);
+    }
+    if (turn.state === "queued" && event.type !== "user_message") this.#begin(turn);
+    turn.seq = seq;
+    return turn;
+  }
+
+  /** Work that the provider began by itself goes ahead of the prompts that wait. */
+  #begin(turn: Turn): void {
+    turn.state = "running";
+    const waiting = this.entries.findIndex((entry) => entry.type === "turn" && entry.state === "queued");
+    if (waiting >= 0 && turn.blocks.length === 0) this.entries.splice(waiting, 0, ...this.entries.splice(-1));
+  }
+
+  /** Without a turn it stands by itself, as a notice or the approval of background work does. */
+  #takeBlock(turn: Turn | undefined, event: p.Event, seq: number): void {
+    const key = String(seq);
+    switch (event.type) {
+      case "user_message":
+        return this.#add(turn, { type: "prompt", key, seq, input: event.input });
+
+      case "message_delta":
+      case "message_completed":
+      case "reasoning_delta":
+      case "reasoning_completed": {
+        const type = event.type.startsWith("message") ? "message" : "reasoning";
+        const done = event.type.endsWith("completed");
+        const block = this.#touch(event.item_id, seq);
+        if (block && "text" in block) Object.assign(block, { done, text: done ? event.text : block.text + event.text });
+        else this.#add(turn, { type, key: event.item_id, seq, done, text: event.text });
+        return;
+      }
+      case "tool_started":
+        return this.#add(turn, { type: "tool", key: event.item_id, seq, start: event, output: "", waiting: false });
+      case "tool_output": {
+        const tool = this.#touch(event.item_id, seq);
+        if (tool?.type === "tool") tool.output = (tool.output + event.text).slice(-MAX_OUTPUT_CHARS);
+        return;
+      }
+      case "tool_completed": {
+        const tool = this.#touch(event.item_id, seq);
+        if (tool?.type === "tool") Object.assign(tool, { end: event, output: event.output ?? tool.output });
+        return;
+      }
+      case "approval_requested":
+        this.#markWaiting(event, seq, true);
+        return this.#add(turn, { type: "approval", key: event.approval_id, seq, request: event });
+      case "approval_resolved": {
+        const approval = this.#touch(event.approval_id, seq);
+        if (approval?.type !== "approval") return;
+        approval.resolution = event;
+        this.#pending.delete(approval);
+        return this.#markWaiting(approval.request, seq, false);
+      }
+
+      case "file":
+        return this.#add(turn, { type: "file", key, seq, path: event.path });
+      case "notice": {
+        const reverted = this.#turns.get(event.reverted_turn_id ?? "");
+        if (reverted) Object.assign(reverted, { reverted: true, seq });
+        return this.#add(turn, { type: "notice", key, seq, notice: event });
+      }
+    }
+  }
+
+  #add(turn: Turn | undefined, block: Block): void {
+    (turn?.blocks ?? this.entries).push(block);
+    this.#blocks.set(block.key, { block, turn });
+    if (block.type === "approval") this.#pending.add(block);
+  }
+
+  #touch(key: string, seq: number): Block | undefined {
+    const { block, turn } = this.#blocks.get(key) ?? {};
+    for (const changed of [block, turn]) if (changed) changed.seq = seq;
+    return block;
+  }
+
+  #markWaiting({ item_id = "" }: p.ApprovalRequested, seq: number, waiting: boolean): void {
+    const tool = this.#touch(item_id, seq);
+    if (tool?.type === "tool") tool.waiting = waiting;
+  }
+}
+
+function takeProgress(turn: Turn, { event, time }: p.SessionEvent): void {
+  if (event.type === "turn_started") turn.startedAt = time;
+  else if (event.type === "plan_updated") turn.plan = event.steps;
+  else if (event.type === "turn_completed") Object.assign(turn, { state: "done", end: event, endedAt: time });
+}

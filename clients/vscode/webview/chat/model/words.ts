@@ -1,0 +1,35 @@
+import type * as p from "hostler-client/protocol";
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+
+export function tokens(count: number): string {
+  return COMPACT.format(count).replace("K", "k");
+}
+
+export function duration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.round(milliseconds / 1000));
+  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+}
+
+export function moment(time: string): string {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(undefined, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
+}
+
+export function textOf(input: p.Input[]): string {
+  return input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+}
+
+let workspacePrefix: string | undefined;
+
+export function setWorkspace(workspace: string): void {
+  workspacePrefix = workspace.length > 1 ? `${workspace}/` : undefined;
+}
+
+/** Drops the workspace from the paths in a title. A command is never passed through this. */
+export function shortened(text: string): string {
+  const prefix = workspacePrefix;
+  if (!prefix) return text;
+  return ` ${text}`.replaceAll(` ${prefix}`, " ").slice(1);
+}

@@ -1,0 +1,156 @@
+import type * as p from "hostler-client/protocol";
+import { useState } from "preact/hooks";
+
+import type { Answer } from "../../../shared/chat";
+import { Button, Fold, Icon } from "../../common/controls";
+import { focusComposer, MODIFIER } from "../composer/focus";
+import { host } from "../host";
+import { CodeBlock, Markdown } from "../markdown/markdown";
+import type { ApprovalBlock } from "../model/blocks";
+import { shortened } from "../model/words";
+import { Diff } from "./diff";
+import { answerOf, type Choice, QuestionField } from "./questions";
+
+const OUTCOMES: Partial<Record<string, [icon: string, text: string]>> = {
+  allow: ["pass", "Allowed"],
+  allow_session: ["pass", "Allowed for this session"],
+  deny: ["circle-slash", "Denied"],
+  cancelled: ["circle-slash", "Not answered"],
+};
+
+export function ApprovalCard({ approval: { request, resolution } }: { approval: ApprovalBlock }) {
+  return resolution ? <Resolved request={request} resolution={resolution} /> : <Pending request={request} />;
+}
+
+function titleOf({ title, command }: p.ApprovalRequested): string {
+  return command ? title : shortened(title);
+}
+
+function Subject({
+  request: { command, detail, changes },
+  pending,
+}: {
+  request: p.ApprovalRequested;
+  pending: boolean;
+}) {
+  return (
+    <>
+      {detail && <Markdown text={detail} />}
+      {command && <CodeBlock code={command} language="bash" />}
+      {changes?.map((change) => (
+        <Diff change={change} proposed={pending} />
+      ))}
+    </>
+  );
+}
+
+function Pending({ request }: { request: p.ApprovalRequested }) {
+  const { approval_id, questions = [] } = request;
+  const [choices, setChoices] = useState<Partial<Record<string, Choice>>>({});
+  const [reason, setReason] = useState("");
+  const [sending, setSending] = useState(false);
+  const asks = questions.length > 0;
+  const answers = Object.fromEntries(questions.map(({ id }) => [id, answerOf(choices[id])]));
+  const complete = Object.values(answers).every((answer) => answer.length > 0);
+  const title = asks ? (questions.length > 1 ? "Questions" : (questions[0]?.header ?? "Question")) : titleOf(request);
+
+  async function respond(answer: Omit<Answer, "approval_id">): Promise<void> {
+    setSending(true);
+    focusComposer();
+    await host.respond({ approval_id, ...answer }).catch((error: unknown) => {
+      setSending(false);
+      throw error;
+    });
+  }
+  const deny = () => respond({ decision: "deny", message: reason.trim() || undefined });
+  const submit = () => respond({ decision: "allow", answers });
+  const onKeyDown = ({ key, target, isComposing }: KeyboardEvent) => {
+    if (key !== "Enter" || isComposing || sending || !(target instanceof HTMLInputElement)) return;
+    if (asks ? complete : reason.trim()) void (asks ? submit() : deny());
+  };
+
+  return (
+    <section class="approval" aria-label={`${asks ? "Question" : "Approval"}: ${request.title}`} onKeyDown={onKeyDown}>
+      <div class="approval-title">
+        <Icon name={asks ? "question" : "shield"} tone="warning" />
+        <span>{title}</span>
+      </div>
+      <Subject request={request} pending />
+      {questions.map((question) => (
+        <QuestionField
+          question={question}
+          name={`${approval_id} ${question.id}`}
+          choice={choices[question.id]}
+          onChange={(choice) => setChoices({ ...choices, [question.id]: choice })}
+        />
+      ))}
+      {asks ? (
+        <div class="buttons">
+          <Button kind="primary" disabled={sending || !complete} onClick={submit}>
+            Answer
+          </Button>
+          <Button disabled={sending} onClick={deny}>
+            Skip
+          </Button>
+        </div>
+      ) : (
+        <div class="buttons">
+          <Button
+            kind="primary"
+            title={`Allow (${MODIFIER}+Enter)`}
+            disabled={sending}
+            onClick={() => respond({ decision: "allow" })}
+          >
+            Allow
+          </Button>
+          <Button
+            title="Also allow this same request later in this session"
+            disabled={sending}
+            onClick={() => respond({ decision: "allow_session" })}
+          >
+            Allow in Session
+          </Button>
+          <Button disabled={sending} onClick={deny}>
+            Deny
+          </Button>
+          <input
+            type="text"
+            aria-label="Reason to deny"
+            placeholder="Deny with a reason…"
+            value={reason}
+            onInput={({ currentTarget }) => setReason(currentTarget.value)}
+          />
+        </div>
+      )}
+    </section>
+  );
+}
+
+function Resolved({ request, resolution }: { request: p.ApprovalRequested; resolution: p.ApprovalResolved }) {
+  const { decision, message, answers } = resolution;
+  const [icon, outcome] = answers ? ["question", "Answered"] : (OUTCOMES[decision] ?? ["shield", decision]);
+  const said = message ?? (answers && Object.values(answers).flat().join(", "));
+  const summary = (
+    <>
+      <Icon name={icon} />
+      <span class="ellipsis">
+        {outcome}: {said ?? titleOf(request)}
+      </span>
+    </>
+  );
+  return (
+    <Fold class="step" summary={summary}>
+      {() => (
+        <>
+          {request.questions?.map(({ id, text }) => (
+            <div>
+              {text} <strong>{answers?.[id]?.join(", ")}</strong>
+            </div>
+          )) ?? <div class="wrapped">{request.title}</div>}
+          <Subject request={request} pending={false} />
+          {message && <div class="wrapped">{message}</div>}
+        </>
+      )}
+    </Fold>
+  );
+}

@@ -1,0 +1,75 @@
+import "./transcript.css";
+import "./cards.css";
+
+import { useLayoutEffect } from "preact/hooks";
+
+import type { ChatState } from "../../../shared/chat";
+import { baseName } from "../../../shared/format";
+import { Button, Icon, IconButton } from "../../common/controls";
+import { sent } from "../composer/draft";
+import { journal } from "../model/journal";
+import { BlockView } from "./block";
+import { useScrolling } from "./scrolling";
+import { TurnView } from "./turn";
+import { useOnSeen } from "./visibility";
+
+export function TranscriptView({ state }: { state: ChatState }) {
+  const { transcript, loaded, hasEarlier, firstSeq } = journal;
+  const { props, away, toEnd } = useScrolling(firstSeq);
+  const stopped = state.session?.status === "stopped";
+  useLayoutEffect(() => {
+    sent.addEventListener("sent", toEnd);
+    return () => sent.removeEventListener("sent", toEnd);
+  }, []);
+  return (
+    <div class="transcript">
+      {/* Deltas would drown a screen reader, so `Announcer` speaks instead. */}
+      <div class="viewport" role="log" aria-label="Conversation" aria-live="off" tabIndex={0} {...props}>
+        <div class="column">
+          {hasEarlier && <Earlier firstSeq={firstSeq} />}
+          {loaded && !hasEarlier && transcript.entries.length === 0 && <Greeting state={state} />}
+          {transcript.entries.map((entry) =>
+            entry.type === "turn" ? (
+              <TurnView key={entry.key} turn={entry} stopped={stopped} />
+            ) : (
+              <BlockView key={entry.key} block={entry} />
+            ),
+          )}
+        </div>
+      </div>
+      {away && (
+        <div class="to-end">
+          <IconButton icon="arrow-down" label="Scroll to the end" onClick={toEnd} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Earlier({ firstSeq }: { firstSeq?: number }) {
+  const load = () => journal.loadEarlier();
+  return (
+    <div class="earlier" ref={useOnSeen(load, firstSeq)}>
+      <Button kind="link" onClick={load}>
+        Load earlier messages
+      </Button>
+    </div>
+  );
+}
+
+function Greeting({ state: { agentName, providerTitle, session } }: { state: ChatState }) {
+  return (
+    <div class="greeting">
+      <Icon name="hubot" />
+      <h1>{agentName ?? providerTitle}</h1>
+      {session && (
+        <p title={session.workspace}>
+          {agentName ? `${providerTitle ?? ""} works` : "Works"} in {baseName(session.workspace)}
+        </p>
+      )}
+      <p>
+        <kbd>@</kbd> attaches a file, <kbd>/</kbd> lists commands
+      </p>
+    </div>
+  );
+}

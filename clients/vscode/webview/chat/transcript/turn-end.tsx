@@ -1,0 +1,101 @@
+import type * as p from "hostler-client/protocol";
+
+import { Button, CopyButton, Fold, Icon, IconButton, Prose } from "../../common/controls";
+import { host } from "../host";
+import type { Turn } from "../model/blocks";
+import { journal } from "../model/journal";
+import { duration, moment, tokens } from "../model/words";
+import { Changes } from "./changes";
+import { Plan } from "./plan";
+
+const FAILURES: Partial<Record<string, string>> = {
+  auth: "Not logged in",
+  rate_limit: "Usage limit reached",
+  overloaded: "The model is overloaded",
+  context_window: "The context is full",
+  max_turns: "Step limit reached",
+  provider_exited: "The provider ended",
+};
+const CURED_BY_SWITCHING = ["auth", "rate_limit", "overloaded"];
+
+export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
+  const answer = turn.blocks.flatMap((block) => (block.type === "message" ? block.text : [])).join("\n\n");
+  return (
+    <>
+      {turn.plan && turn.plan.length > 0 && <Plan steps={turn.plan} live={false} />}
+      {end.error && <Failure error={end.error} />}
+      {end.changed_paths && end.changed_paths.length > 0 && (
+        <Changes turnId={turn.key} paths={end.changed_paths} reverted={turn.reverted} />
+      )}
+      <footer class="turn-end">
+        {answer && <CopyButton label="Copy the answer" copy={() => host.copy(answer)} />}
+        {turn.startedAt && (
+          <IconButton
+            icon="history"
+            label="Rewind"
+            title="Rewind: go on from before this turn"
+            onClick={() => rewind(turn)}
+          />
+        )}
+        {end.status === "interrupted" && (
+          <span class="tag">{turn.blocks.length > 1 || turn.startedAt ? "Interrupted" : "Cancelled"}</span>
+        )}
+        <span class="spacer" />
+        <Cost turn={turn} usage={end.usage} />
+      </footer>
+    </>
+  );
+}
+
+function rewind(turn: Turn): Promise<void> {
+  const { turns } = journal.transcript;
+  const standing = turns
+    .slice(turns.findIndex(({ key }) => key === turn.key))
+    .filter(({ end, reverted }) => end?.changed_paths?.length && !reverted);
+  const prompt = turn.blocks.find((block) => block.type === "prompt");
+  return host.rewind(
+    turn.key,
+    prompt?.input ?? [],
+    standing.map(({ key }) => key),
+  );
+}
+
+function Cost({ turn: { startedAt, endedAt }, usage }: { turn: Turn; usage?: p.Usage }) {
+  const parts = [
+    startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
+    usage && `${tokens(usage.input_tokens)} in, ${tokens(usage.output_tokens)} out`,
+    usage?.cost_usd && `$${usage.cost_usd.toFixed(usage.cost_usd < 0.1 ? 3 : 2)}`,
+  ];
+  const exact =
+    usage && `${usage.input_tokens} tokens in (${usage.cached_input_tokens} cached), ${usage.output_tokens} out`;
+  return (
+    <span class="usage ellipsis" title={[endedAt && moment(endedAt), exact].filter(Boolean).join("\n")}>
+      {parts.filter(Boolean).join(" · ")}
+    </span>
+  );
+}
+
+function Failure({ error: { kind, message, resets_at, stderr_tail } }: { error: p.TurnError }) {
+  return (
+    <section class="failure" aria-label="Failure">
+      <div class="approval-title">
+        <Icon name="error" tone="error" />
+        <span>{FAILURES[kind] ?? "The turn failed"}</span>
+      </div>
+      <div class="wrapped">
+        <Prose text={message} /> {resets_at && `It resets at ${moment(resets_at)}.`}
+      </div>
+      {stderr_tail && (
+        <Fold class="step" summary={<span>The provider's last output</span>}>
+          {() => <pre class="output box">{stderr_tail}</pre>}
+        </Fold>
+      )}
+      {CURED_BY_SWITCHING.includes(kind) && (
+        <div class="buttons">
+          <Button onClick={() => host.run("pickModel")}>Switch Provider…</Button>
+          {kind === "auth" && <Button onClick={() => host.run("showSetup")}>Open Setup</Button>}
+        </div>
+      )}
+    </section>
+  );
+}
