@@ -93,3 +93,9 @@ def test_a_fork_in_a_turn_takes_the_finished_turns(session):
     fork = session.fork()
     assert given(fork.run("banana"))["fork"]["checkpoint"] == "apple"
     assert not fork.of("message_completed", text="stalled")
+
+
+def test_a_fork_after_a_visit_to_the_terminal_takes_the_whole_conversation(session):
+    first = given(session.run("apple"))
+    assert session.call("session/launch")["argv"] == ["puppet", first["id"]]
+    assert given(session.fork().run("banana"))["fork"] == {"continuation": first["id"], "checkpoint": None}

@@ -75,7 +75,7 @@ class Puppet(sdk.Conversation):
 
 class Left(sdk.Provider):
     name, title, config_model = "left", "Left", LeftConfig
-    capabilities = p.Capabilities(resume=True, native_fork=True)
+    capabilities = p.Capabilities(resume=True, native_fork=True, terminal=True)
     max_prompt_chars = 200_000
 
     @asynccontextmanager
@@ -85,6 +85,9 @@ class Left(sdk.Provider):
             await puppet.execute(launch.config.opening)
             host.emit(sdk.Continuation(puppet.id))
             yield puppet
+
+    def terminal(self, launch):
+        return sdk.Terminal(["puppet", launch.resume])
 
 
 class Right(Left):

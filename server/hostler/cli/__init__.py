@@ -4,6 +4,7 @@ Only the module of the chosen command is imported, so that `hostler serve` start
 """
 
 import argparse
+import gc
 import importlib
 import inspect
 import os
@@ -63,7 +64,10 @@ def main() -> None:
         else:
             stream.reconfigure(errors="replace")
     try:
+        gc.disable()  # Importing makes no garbage, and what it makes need never be searched.
         args = parse(sys.argv[1:])
+        gc.freeze()
+        gc.enable()
         if inspect.iscoroutinefunction(args.action):
             import trio
 

@@ -1,4 +1,4 @@
-"""The answering side of JSON-RPC. This is the only module that touches jsonrpcserver."""
+"""The answering side of JSON-RPC."""
 
 import inspect
 import logging
@@ -9,19 +9,22 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import trio
-from jsonrpcserver import Error, Success
-
-# Its public entry points gather with asyncio.
-from jsonrpcserver.async_dispatcher import dispatch_request
-from jsonrpcserver.dispatcher import to_response
-from jsonrpcserver.request import Request
-from jsonrpcserver.response import to_serializable_one
-from jsonrpcserver.sentinels import NOCONTEXT, NODATA, NOID
 
 from . import errors
 from .codec import TooDeep, decode, dumps, to_bytes
 from .errors import RpcError
 from .framing import FrameError
+from .jsonrpc import (
+    NOCONTEXT,
+    NODATA,
+    NOID,
+    Error,
+    Request,
+    Success,
+    dispatch_request,
+    to_response,
+    to_serializable_one,
+)
 from .peer import Peer
 from .wire import Wire
 

@@ -3,20 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Config(BaseModel):
     """A subclass narrows `type` to its provider's name. Field docstrings become the help text of the config form."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     type: str
 
 
 class CliConfig(Config):
-    executable: str | None = None
-    """The CLI to run, as a path or a name on PATH."""
+    executable: str | None = Field(default=None, description="The CLI to run, as a path or a name on PATH.")
+
+
+# Only for subclasses, since reading a class's source for its docstrings would slow every start.
+Config.model_config["use_attribute_docstrings"] = CliConfig.model_config["use_attribute_docstrings"] = True
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -147,6 +148,9 @@ class Sessions:
         except ProviderError as error:
             raise p.HostlerError("unsupported", str(error)) from None
         await self.stop(session_id)
+        # A fork from the last checkpoint would leave out what is said in the terminal.
+        for last in islice(self._store.turns.started_after(session, 0), 1):
+            self._store.turns.update(session, last.turn_id, checkpoint=None)
         env = {**(plan.agent.config.env or {}), **terminal.env}
         cwd = slot.cwd or session.workspace
         return p.SessionLaunchResult(argv=terminal.argv, env=env, unset_env=plan.agent.config.unset_env, cwd=cwd)
