@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from hostler.testing import clean_env
 
 from tests.support.clis import REPOSITORY
 
@@ -60,6 +61,13 @@ def test_hostler_gives_it_instructions_and_carries_it_over_a_restart(installed, 
     assert "Be brief." in first
     assert first.endswith("The code word\n\nis bridle.")
     assert "bridle" in second
+
+
+def test_hostler_run_takes_it(installed, user_home, workspace):
+    command = [sys.executable, "-m", "hostler", "run", "--provider", "pipe", "hello"]
+    env = clean_env(user_home) | {"PYTHONPATH": installed}
+    answer = subprocess.check_output(command, stdin=subprocess.DEVNULL, env=env, cwd=workspace, text=True)
+    assert answer.rstrip().endswith("\n\nhello")
 
 
 def test_a_failing_program_fails_the_turn_with_its_stderr(installed, start_server, workspace):

@@ -108,6 +108,9 @@ def test_a_start_that_cannot_work_names_its_cause(server, fake_config):
     for options in ({}, {"command": ["no-such-agent acp"]}):
         error = server.error("session/spawn", config=fake_config() | {"provider_config": {"type": "acp", **options}})
         assert "provider_config.command" in error["message"]
+    agent = server.call("agent/create", config=fake_config(options={"command": ["no-such-agent"]}))["agent"]
+    listed = {each["name"]: each for each in server.call("provider/list", agent_id=agent["agent_id"])["providers"]}
+    assert "no-such-agent" in listed["acp"]["problem"]
 
 
 def test_the_mode_model_and_effort_are_selected(server, fake_config):

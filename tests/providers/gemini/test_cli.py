@@ -1,11 +1,15 @@
 """What is particular to Gemini, on the real CLI."""
 
+import json
 import socket
 
-from hostler.testing import eventually
+from hostler.testing import Session, eventually
 from hostler.testing.fixtures import ProviderTest
+from hostler.testing.mcp_server import mcp_server_config
 
-from tests.support.model import ToolCall
+from tests.providers.gemini.terminal import say_in_terminal
+from tests.support.docs import examples
+from tests.support.model import HttpError, Text, ToolCall
 from tests.support.rigs.gemini import GeminiRig
 
 
@@ -37,7 +41,7 @@ class TestGemini(ProviderTest):
         rule = '[[rule]]\ntoolName = "write_file"\nargsPattern = "locked"\ndecision = "deny"\npriority = 0\n'
         write(rig.folder / "policies/mine.toml", rule)
         settings = (rig.folder / "settings.json").read_text()
-        session = spawn(agent_class="Coder", provider_config={"approval_mode": "auto_edit"})
+        session = spawn(**examples("providers/gemini.md")[0] | {"workspace": str(workspace), "agent_class": "Coder"})
 
         assert not asks(rig, session, ToolCall("read_file", {"file_path": str(skill)}))
         received = rig.received()[-1]
@@ -74,6 +78,60 @@ class TestGemini(ProviderTest):
         session.run("Go.")
         assert [name for name in names if (workspace / name).exists()] == ["free"]
 
+    def test_mcp_servers_join_the_users_own_and_what_they_lose_is_said(self, rig, spawn, mcp_url):
+        secret = r"pa$word ${HOME} \$x"
+        local = mcp_server_config(secret)
+        rig.write_settings(mcpServers={"mine": mcp_server_config("own")})
+        servers = {
+            "local": local | {"env": local["env"] | {"PYTHONPATH": "lib"}},
+            "web": {"type": "http", "url": mcp_url, "headers": {"x-secret": secret}},
+            "broken": {"type": "stdio", "command": "no-such-server"},
+        }
+        session = spawn(mcp_servers=servers)
+        rig.script(*([rig.call_mcp_tool(name, "lookup", {"word": name})] for name in ("local", "mine", "web")))
+        session.run("Go.", "allow")
+        for words in (f"local means {secret}", f"web means {secret}", "mine means own"):
+            assert words in rig.received()[-1]
+        withheld, failed = session.of("notice")
+        assert "PYTHONPATH to the MCP server local" in withheld["message"]
+        assert (failed["code"], "no-such-server" in failed["message"]) == ("mcp_failed", True)
+
+        rig.script([HttpError(404, "models/nope is not found")])
+        assert "models/nope is not found" in session.run("Go.", status="failed").end["error"]["message"]
+
+    def test_what_is_said_in_its_terminal_is_known_afterwards_also_to_an_import(self, rig, server, spawn, workspace):
+        server.env["TEST_KEY"] = "endpoint-key"
+        server.restart()
+        session = server.spawn({"workspace": str(workspace), **rig.endpoint_config()})
+        session.run("The first word is quince.")
+        write(server.home / "common/AGENTS.md", "Speak softly.")
+        launch = session.call("session/launch")
+        rig.script([Text("Noted in the terminal.")])
+        say_in_terminal(
+            launch, server.env, "The second word is medlar.", history="quince", answer="Noted in the terminal."
+        )
+        assert all(words in rig.received()[-1] for words in ("quince", "Speak softly."))
+        assert "endpoint-key" in rig.received_headers()
+
+        session.run("Which words?")
+        assert all(words in rig.received()[-1] for words in ("quince", "medlar", "Noted in the terminal."))
+        assert not session.of("notice", code="context_lost")
+        session.call("session/stop")
+
+        # With no model Gemini picks one itself, by a routing call.
+        agent = {
+            "session_id": "old",
+            "provider": "Gemini",
+            "folder": str(workspace),
+            "resume_session": launch["argv"][-1],
+        }
+        server.call("config/import", path=str(write(rig.user_home / "state.json", json.dumps([agent]))))
+        (imported,) = server.call("session/list", agent_id="old")["sessions"]
+        imported = Session(server, imported)
+        imported.resume()
+        imported.run("And now?")
+        assert "medlar" in rig.received()[-1]
+
     def test_a_background_command_outlasts_the_idle_limit(self, rig, server, spawn, workspace):
         server.env["HOSTLER_IDLE_SECONDS"] = "1"
         server.restart()
@@ -86,6 +144,8 @@ class TestGemini(ProviderTest):
         with socket.socket() as deaf:
             deaf.bind(("127.0.0.1", 0))
             url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+            unset = spawn(endpoint={"base_url": url, "api_key_env": "NO_SUCH_KEY"}).run("Go.", status="failed")
+            assert "NO_SUCH_KEY" in unset.end["error"]["message"]
             assert url in spawn(endpoint={"base_url": url}).start("Go.").wait("notice", code="retrying")["message"]
 
     def test_with_no_login_it_says_how_to_get_one_and_still_lists_models(self, server, spawn):
