@@ -23,14 +23,14 @@ def test_the_pages_examples_print_what_it_shows(user, server, workspace):
     assert len(examples) > 5
     for command, shown in examples:
         done = subprocess.run(
-            command, shell=True, env=user.env, cwd=workspace, input="", capture_output=True, text=True
+            f"exec 2>&1; {command}", shell=True, env=user.env, cwd=workspace, input="", capture_output=True, text=True
         )
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0, done.stdout
         expected = ".*".join(map(re.escape, shown.split("…")))
-        assert re.fullmatch(expected, done.stdout + done.stderr, re.DOTALL) or not shown, command
+        assert re.fullmatch(expected, done.stdout, re.DOTALL) or not shown, done.stdout
 
     reviewer, imported = (agent["config"] for agent in server.call("agent/list")["agents"][1:])
-    assert (reviewer["name"], reviewer["effort"], reviewer["env"]) == ("reviewer", "high", {"PORT": "8080"})
+    assert (reviewer["name"], reviewer["agent_class"], reviewer["env"]) == ("reviewer", "Critic", {"PORT": "8080"})
     assert (imported["name"], imported["model"]) == ("critic", "large")
     for path in (REPOSITORY / "schema").glob("*.json"):
         assert json.loads((workspace / "schema" / path.name).read_text()).keys() == json.loads(path.read_text()).keys()

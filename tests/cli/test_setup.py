@@ -33,7 +33,6 @@ def test_setup_installs_and_logs_in_once_the_user_agrees(user, server, mock_agen
     server.call("agent/create", config={"name": "chosen", "workspace": str(user.workspace), "provider": "mock"})
 
     assert "or add --yes" in user.fails("setup", "--provider", "codex")
-    assert "fix      npm install -g @openai/codex" in user.run("doctor", "codex", code=1).stdout
 
     setup = user.terminal("setup")
     setup.enter("codex", at="[1]:")
@@ -47,6 +46,7 @@ def test_setup_installs_and_logs_in_once_the_user_agrees(user, server, mock_agen
     assert [agent["config"]["provider"] for agent in server.call("agent/list")["agents"]] == ["codex", "mock"]
     report = user.run("doctor").stdout
     assert "Default provider: codex" in report and "Codex: ready" in report and "(the tested one)" in report
+    assert "fix      npm install -g opencode-ai" in report
     assert "Isolation: " in report and "dummy-key" not in report
 
 
@@ -63,7 +63,7 @@ def test_doctor_says_which_login_wins(user, server, programs):
 def test_what_is_said_in_the_providers_own_ui_is_known_afterwards(user, workspace):
     rig = user.rig(CodexRig)
     rig.configure(f'check_for_update_on_startup = false\nprojects."{workspace}".trust_level = "trusted"')
-    rig.script([Text("First answer.")], [Text("Second answer.")], [Text("Third answer.")])
+    rig.script([Text("First answer.")])
     user.run("run", "--provider", "codex", "hello")
     assert "needs a terminal" in user.fails("open")
 
@@ -74,6 +74,7 @@ def test_what_is_said_in_the_providers_own_ui_is_known_afterwards(user, workspac
     ui.sees("First answer.")
     ui.press("\x1b[200~the word is marzipan\x1b[201~")
     ui.sees("the word is marzipan")
+    rig.script(*[[Text("Second answer.")]] * 5)  # The UI makes requests of its own.
     ui.press("\r")
     ui.sees("Second answer.")
     ui.press("\x1b[200~/quit\x1b[201~")
@@ -81,5 +82,6 @@ def test_what_is_said_in_the_providers_own_ui_is_known_afterwards(user, workspac
     ui.press("\r")
     assert ui.exit_code() == 0
 
+    rig.script([Text("Third answer.")])
     assert user.run("run", "--resume", "which word?").stdout == "Third answer.\n"
     assert "marzipan" in rig.received()[-1]

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from hostler import protocol as p
 from hostler.client import Client
-from hostler.faces.names import SHORTEST_ID, agents_called, folder_agent
+from hostler.faces.names import SHORTEST_ID, agents_called, folder_agent, is_folders_own
 
 from .errors import Failure
 from .link import server_path
@@ -15,6 +15,13 @@ SHORT_ID = 8
 
 def name_of(agent: p.Agent) -> str:
     return agent.config.name or agent.agent_id[:SHORT_ID]
+
+
+def follows_default(agent: p.Agent) -> bool:
+    """It is as `hostler run` made it: the user has chosen nothing that belongs to its provider."""
+    config = agent.config
+    has_options = len(config.provider_config or ()) > 1
+    return is_folders_own(agent) and not (config.model or config.endpoint or config.custom_args or has_options)
 
 
 def pick_agent(agents: Sequence[p.Agent], args: argparse.Namespace, wanted: str) -> p.Agent:

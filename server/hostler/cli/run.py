@@ -16,7 +16,7 @@ from .chat import Chat
 from .default import default_provider
 from .errors import Failure
 from .link import Lost, add_json, add_server, connected, server_path
-from .lookup import SHORT_ID, find_session, last_session, name_of, pick_agent
+from .lookup import SHORT_ID, find_session, follows_default, last_session, name_of, pick_agent
 from .options import home_of
 from .screen import screen
 from .setup import set_up
@@ -101,7 +101,8 @@ async def _session(client: Client, args: argparse.Namespace, prompt: str | None)
     workspace = agent.config.workspace if agent else server_path(args, args.workspace)
     if args.resume is None:
         agent = agent or folder_agent(agents, workspace)
-        if not (agent or args.provider or args.server or prompt or default_provider(home_of(args))):
+        chosen = args.agent or args.provider or (agent and not follows_default(agent))
+        if not (chosen or args.server or prompt or default_provider(home_of(args))):
             await set_up(client, home_of(args), None, agreed=False)
         session = await _spawn(client, args, agent, workspace)
     else:

@@ -10,11 +10,11 @@ import trio
 
 from hostler import protocol as p
 from hostler.client import Client
-from hostler.faces.names import is_folders_own
 
 from .default import default_provider, save_default_provider
 from .errors import Failure
 from .link import connected
+from .lookup import follows_default
 from .options import add_home, home_of
 from .providers import look, named, state_of
 from .screen import ask, can_ask, confirm, count, screen
@@ -87,12 +87,9 @@ async def _run(reason: str, command: list[str], agreed: bool) -> None:
 
 
 async def _move_folder_agents(client: Client, before: str | None, after: str) -> None:
-    """The agents that `hostler run` made follow the default, until the user chooses something for one."""
     moved = 0
     for agent in (await client.agent_list()).agents:
-        config = agent.config
-        plain = not (config.model or config.endpoint or config.custom_args or len(config.provider_config or ()) > 1)
-        if is_folders_own(agent) and plain and config.provider != after and before in (None, config.provider):
+        if follows_default(agent) and agent.config.provider != after and before in (None, agent.config.provider):
             await client.config_update(agent_id=agent.agent_id, patch={"provider": after})
             moved += 1
     if moved:

@@ -67,17 +67,15 @@ async def _list_providers(client: Client, session_id: str) -> None:
 
 async def _last_change(client: Client, session_id: str) -> str:
     """The newest turn whose changes to files have not been undone."""
-    undone = 0
+    undone = set()
     async for entry in _newest_first(client, session_id):
         match entry.event:
-            case p.Notice(code="turn_reverted"):
-                undone += 1
+            case p.Notice(code="turn_reverted", reverted_turn_id=turn_id):
+                undone.add(turn_id)
             case p.Notice(code="snapshot_skipped", message=message):
                 raise Failure(message)
-            case p.TurnCompleted(changed_paths=[_, *_]) if entry.turn_id:
-                if not undone:
-                    return entry.turn_id
-                undone -= 1
+            case p.TurnCompleted(changed_paths=[_, *_]) if entry.turn_id and entry.turn_id not in undone:
+                return entry.turn_id
     raise Failure("This session has no changes to files.")
 
 
