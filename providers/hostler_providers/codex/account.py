@@ -7,8 +7,7 @@ from pathlib import Path
 
 import trio
 from hostler import protocol as p
-from hostler.rpc import RpcError
-from hostler.sdk import ProviderError, spawn
+from hostler.sdk import ProviderError, RpcError, spawn
 
 from .connection import Connection
 from .opening import codex_home

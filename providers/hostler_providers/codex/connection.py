@@ -5,8 +5,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from hostler import __version__
-from hostler.rpc import Peer, RpcError
-from hostler.sdk import Child, background
+from hostler.sdk import Child, Peer, RpcError, background
 
 from .failures import refusal
 from .translate import UNWANTED

@@ -8,8 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import trio
-from hostler.rpc.errors import METHOD_NOT_FOUND, RpcError
-from hostler.sdk import Answer, Ask, Checkpoint, Conversation, Host, Prompt, ProviderError, Retry
+from hostler.sdk import (
+    METHOD_NOT_FOUND,
+    Answer,
+    Ask,
+    Checkpoint,
+    Conversation,
+    Host,
+    Prompt,
+    ProviderError,
+    Retry,
+    RpcError,
+)
 
 from .connection import Connection
 from .requests import answer_as_message

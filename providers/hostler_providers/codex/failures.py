@@ -7,8 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from hostler import protocol as p
-from hostler.rpc import RpcError
-from hostler.sdk import ContinuationLost, ProviderError, Retry, kind_of_status
+from hostler.sdk import ContinuationLost, ProviderError, Retry, RpcError, kind_of_status
 
 _KINDS: dict[str, p.FailureKind] = {
     "contextWindowExceeded": "context_window",

@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from hostler.rpc import RpcError
-from hostler.sdk import Continuation, ContinuationLost, Host, KeepAlive, Launch, ProviderError, background
+from hostler.sdk import Continuation, ContinuationLost, Host, KeepAlive, Launch, ProviderError, RpcError, background
 
 from .arguments import Arguments, read_arguments
 from .config import CodexConfig
