@@ -1,9 +1,9 @@
 # Isolation, under the real bubblewrap.
-CI_PACKAGES += bubblewrap
+CI_PACKAGES += bubblewrap dbus-daemon gnome-keyring
 CI_TARGETS += test-sandbox
 
 .PHONY: test-sandbox
 
-test-sandbox: $(VENV) $(CLIS) ## Run each real CLI, and a shell, in the sandbox (needs bubblewrap)
+test-sandbox: $(VENV) $(CLIS) ## Run each real CLI, and a shell, in the sandbox (needs bubblewrap and gnome-keyring)
 	@command -v bwrap >/dev/null || { echo "bubblewrap is missing: apt install bubblewrap" >&2; exit 1; }
 	$(PYTEST) -n auto --maxprocesses 4 -m sandbox tests/isolation $(ARGS)

@@ -5,10 +5,11 @@ from urllib.parse import urlsplit
 import pytest
 from hostler.testing.contract.stage import MCP_SECRET, furnish, marker, staged, use_tool, write
 from hostler.testing.processes import command_line
-from hostler.testing.steps import Hold, Text
+from hostler.testing.steps import Hold, HttpError, Text
 
 from tests.isolation import rigs
 from tests.isolation.rigs import KEY, SANDBOX
+from tests.support.model import ToolCall
 from tests.support.rigs.codex import sandboxed
 
 pytestmark = pytest.mark.sandbox
@@ -71,6 +72,9 @@ def test_it_does_its_work_and_reaches_nothing_else(rig_class, tmp_path, model):
             assert "inherited-secret" not in seen
         assert "out/made" in stage.session.call("turn/revert", turn_id=turn.id)["paths"]
 
+        if rig_class is rigs.OpenCode:
+            use_tool(stage, ToolCall("skill", {"name": "tidy-imports"})).one("tool_completed", status="completed")
+
         note = stage.agent_folder / "memory/note.md"
         use_tool(stage, rig.write_file(note, "kept\n"), rig.call_mcp_tool("docs", "lookup", {"word": "hay"}))
         assert note.read_text() == "kept\n"
@@ -118,6 +122,20 @@ def test_it_runs_unattended_on_its_usual_key_variable(name, tmp_path, model):
         assert KEY in "".join(model.requests[-1].headers.values())
         assert "PATH=" in (stage.out / "env").read_text()
         assert_key_is_nowhere(stage, tmp_path)
+
+
+def test_a_failure_names_the_real_endpoint_and_a_large_transcript_is_rotated(tmp_path):
+    with staged(rigs.Claude, tmp_path, HOSTLER_CLAUDE_ROTATE_BYTES="10") as stage:
+        stage.converse("The code word is bridle.")
+        stage.stop()
+        stage.rig.script([HttpError(500)], *[[HttpError(429, headers={"retry-after": "18000"})]] * 30)
+
+        turn = stage.start().finish(status="failed")
+
+        assert turn.end["error"]["kind"] == "rate_limit"
+        assert stage.rig.model.url in turn.wait("notice", code="retrying")["message"]
+        (kept,) = stage.agent_folder.glob("conversations/transcript-*")
+        assert "bridle" in kept.read_text()
 
 
 def test_a_shared_runtime_keeps_its_gateway_when_its_first_session_is_gone(tmp_path):

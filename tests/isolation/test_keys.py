@@ -87,6 +87,27 @@ def test_an_agent_uses_a_key_from_the_keyring(env, start_server, config, model, 
     assert not [path for path in server.home.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
 
+@pytest.mark.sandbox
+def test_a_key_is_kept_in_the_real_secret_service(user_home, tmp_path):
+    script = """
+        printf password | gnome-keyring-daemon --unlock --foreground --components=secrets >/dev/null &
+        until [ "$("$@" set work <key)" ]; do kill -0 $! || exit; done
+        "$@" list; "$@" delete work; "$@" list; echo end; kill $!
+    """
+    (tmp_path / "key").write_text(KEY)
+    # A bus that can start no service, so the daemon above is the only one.
+    (tmp_path / "bus.conf").write_text(
+        f"<busconfig><listen>unix:dir={tmp_path}</listen><policy context='default'>"
+        "<allow own='*'/><allow send_destination='*'/><allow receive_sender='*'/></policy></busconfig>"
+    )
+    env = {name: value for name, value in clean_env(user_home).items() if "KEYRING" not in name}
+    command = ["dbus-run-session", "--config-file=bus.conf", "--", "sh", "-c", script, "sh", *COMMAND]
+
+    assert subprocess.check_output(command, env=env, cwd=tmp_path, text=True, timeout=120) == "work\nend\n"
+    (saved,) = user_home.glob(".local/share/keyrings/*.keyring")
+    assert KEY.encode() not in saved.read_bytes()
+
+
 def test_the_server_loads_no_http_or_keyring_library_until_it_needs_one():
     probe = "import sys, hostler.cli.serve; print({'h11', 'httpx', 'keyring'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"

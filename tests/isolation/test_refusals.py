@@ -10,6 +10,7 @@ from hostler.sdk import Registry
 
 from tests.isolation.rigs import KEY, SANDBOX
 from tests.support.clis import CLI_BIN
+from tests.support.docs import examples
 
 
 def test_with_no_bubblewrap_nothing_runs(start_server, plugins, config, workspace, tmp_path):
@@ -88,6 +89,16 @@ def test_a_missing_key_is_refused_at_spawn_switch_and_fork(start_server, plugins
             assert advice in refusal["message"]
             assert KEY not in str(refusal)
     assert [each["provider"] for each in server.call("session/list")["sessions"]] == ["mock"]
+
+
+@pytest.mark.sandbox
+def test_the_examples_in_the_docs_are_sound(start_server, workspace, model):
+    server = start_server(
+        {"PATH": f"{CLI_BIN}:/usr/bin:/bin", "ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": model.url}
+    )
+    plain, keyring = examples("security.md")
+    assert server.spawn(plain | {"workspace": str(workspace)}).run("Hello.").text == "ok"
+    server.call("agent/create", config=keyring | {"workspace": str(workspace)})
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import subprocess
 from urllib.parse import urlsplit
 
 import pytest
+from hostler.testing import clean_env
 from hostler.testing.contract.stage import write
 from hostler.testing.processes import command_line, expect_gone
 from hostler.testing.waiting import eventually
@@ -31,7 +32,9 @@ def post(key="$API_KEY"):
 
 def git(workspace, *arguments):
     identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    subprocess.run(["git", *identity, *arguments], cwd=workspace, check=True, capture_output=True)
+    subprocess.run(
+        ["git", *identity, *arguments], cwd=workspace, env=clean_env(workspace), check=True, capture_output=True
+    )
 
 
 def test_it_has_its_own_files_and_no_others(server, config, diary, tmp_path):
@@ -251,3 +254,12 @@ def test_a_command_may_tidy_up_and_nothing_outlives_it(server, config, workspace
     session.start(script)
     eventually(sleepers, "the command")
     server.kill()  # It fails if any process is left.
+
+
+def test_a_worktree_can_read_its_repository_once_that_is_included(server, config, workspace, tmp_path):
+    (main := tmp_path / "main").mkdir()
+    git(main, "init")
+    git(main, "commit", "--allow-empty", "-m", "Start")
+    git(main, "worktree", "add", "--detach", str(workspace))
+    session = server.spawn(config | {"include_directories": [str(main)]})
+    assert succeeding(session, log="git log", status="git status", repoint="echo > .git") == {"log", "status"}

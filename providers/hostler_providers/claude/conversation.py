@@ -41,7 +41,7 @@ class ClaudeConversation(Conversation):
     def __init__(self, launch: Launch[ClaudeConfig], host: Host, child: Child, tasks: trio.Nursery) -> None:
         self._launch, self._host, self._child, self._tasks = launch, host, child, tasks
         self._translator = Translator(
-            api_name=f"the endpoint {launch.api.base_url}" if launch.api else "the model API",
+            api_name=f"the endpoint {launch.api.upstream or launch.api.base_url}" if launch.api else "the model API",
             fast_mode=bool(launch.config.fast_mode),
             resumable="--no-session-persistence" not in launch.custom_args,
         )

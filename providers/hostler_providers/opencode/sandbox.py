@@ -23,6 +23,8 @@ def sandbox(model: str | None) -> Sandbox:
     return Sandbox(
         api=_APIS.get((model or "").partition("/")[0], PublicApi(base_url=None, key_env=())),
         mounts=["/etc/opencode"],
+        # Its skill and search tools need ripgrep, which it cannot download in there.
+        programs=["rg", "~/.cache/opencode/bin/rg"],
         state={"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local"},
         passed_env=("OPENCODE_DISABLE_*", "OPENCODE_PERMISSION"),
         env={f"OPENCODE_DISABLE_{name}": "1" for name in ("AUTOUPDATE", "MODELS_FETCH")},

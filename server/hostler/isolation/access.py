@@ -76,7 +76,8 @@ async def open_gateway(upstream: Api, *, network: bool) -> AsyncIterator[Access]
             port = listener.socket.getsockname()[1]
             tasks.start_soon(gateway.serve, listener)
         address = f"http://127.0.0.1:{port}{urlsplit(upstream.base_url).path}"
-        yield Access(Api(address, gateway.placeholder, implied=upstream.implied), port, gateway.serve)
+        api = Api(address, gateway.placeholder, upstream=upstream.base_url, implied=upstream.implied)
+        yield Access(api, port, gateway.serve)
 
 
 def _from_keyring(name: str) -> str:

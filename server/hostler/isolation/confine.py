@@ -12,6 +12,7 @@ from typing import Any
 
 from hostler import protocol as p
 from hostler import sdk
+from hostler.sdk.process import path_for
 
 from .access import Access
 from .bubblewrap import spawn_sandboxed
@@ -92,6 +93,10 @@ def confine(
 
     def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AbstractAsyncContextManager[sdk.Child]:
         files = view()
+        for name in sandbox.programs:
+            if program := shutil.which(str(Path(name).expanduser()), path=env.get("PATH")):
+                env = {**env, "PATH": path_for(program, env)}
+                files.add_command([program], env["PATH"], workspace)
         for server in launch.mcp_servers.values():
             if server.type == "stdio":
                 files.add_command([server.command, *(server.args or ())], env.get("PATH", os.defpath), workspace)

@@ -76,6 +76,8 @@ class Api:
     key: str | None = field(default=None, repr=False)
     key_env: str | None = None
     """The variable that the key came from, if it came from one."""
+    upstream: str | None = None
+    """Where the gateway at `base_url` leads, if the agent is isolated. For messages."""
     implied: bool = False
     """The config has no `endpoint`: this is the provider's `PublicApi`, behind an isolated agent's gateway."""
 

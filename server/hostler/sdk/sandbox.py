@@ -27,6 +27,8 @@ class Sandbox:
     api: PublicApi | None = None
     mounts: Sequence[str | Path] = ()
     """Files and folders to read, absolute or relative to the workspace. One that does not exist is passed over."""
+    programs: Sequence[str] = ()
+    """Those that the CLI runs, as names on PATH or as paths. Each that exists is mounted and put on PATH."""
     state: Mapping[str, str] = field(default_factory=dict)
     """HOME is private to the agent and the provider, and lasts. These variables name folders to make in it."""
     passed_env: Sequence[str] = ()
