@@ -205,7 +205,7 @@ class Agents:
 
 
 def _no_folder(error: OSError) -> p.HostlerError:
-    return p.HostlerError("storage", f"Cannot make the agent's folder: {error}")
+    return p.HostlerError.unwritable("Cannot make the agent's folder", error)
 
 
 def _new_id() -> str:

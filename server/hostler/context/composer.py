@@ -26,7 +26,7 @@ def compose(home: Path, agent: Agent, provider: Provider[Any]) -> tuple[Context,
         link_skills(made.skills_dir, made.skills)
         _write(made.document_path, made.document.encode())
     except OSError as error:
-        raise HostlerError("storage", f"Cannot write the instructions in {made.skills_dir.parent}: {error}") from None
+        raise HostlerError.unwritable("Cannot write the instructions", error) from None
     context = Context(
         document=made.document,
         document_path=made.document_path,

@@ -42,6 +42,7 @@ class Feeds:
         self._has_room = has_room
         self._feeds: dict[str, _Feed] = {}
         self._revision: int | None = None
+        self._last_failure: str | None = None
 
     def __contains__(self, session_id: str) -> bool:
         return session_id in self._feeds
@@ -98,22 +99,28 @@ class Feeds:
     async def _step(self, send: Callable[[], bool], bell: trio.Event) -> None:
         try:
             await (trio.lowlevel.checkpoint() if send() else bell.wait())
-        except p.HostlerError as error:
-            log.warning("%s", error)
+        except Exception as error:
+            # Once is enough: a log that nobody reads would fill its pipe, and stop the server.
+            if self._last_failure != (failure := str(error)):
+                self._last_failure = failure
+                log.warning("Cannot send events: %s", error, exc_info=not isinstance(error, p.HostlerError))
             await trio.sleep(1)
 
     def _send_events(self, feed: _Feed) -> bool:
         """True if there is more."""
         session = feed.session
+        if not self._store.sessions.find(session.session_id):
+            self.unsubscribe(session.session_id)
+            return False
         page = self._store.mailbox.page(session.key, after=feed.cursor, limit=_PAGE_EVENTS, size=_PAGE_BYTES)
         for entry in page.entries:
             self._notify("session/event", RawJson(entry.to_json(session.session_id)))
             feed.cursor = entry.seq
-        if not page.entries and not self._store.sessions.find(session.session_id):
-            self.unsubscribe(session.session_id)
         return page.has_more
 
     def _send_changes(self) -> bool:
+        if (self._revision or 0) > self._store.changes.revision():
+            self._revision = 0  # The store was replaced.
         changes = self._store.changes.since(self._revision or 0)
         for revision, noun, id in changes:
             change: p.Model

@@ -57,7 +57,11 @@ class Native:
                     raise RpcError(INVALID_PARAMS, f"Invalid params. {p.describe(p.problems_of(error, raw))}") from None
                 if session_id := lane_of(method.name, raw):
                     self._hold(session_id)
-                result = await implementation(params)
+                try:
+                    result = await implementation(params)
+                except (TypeError, ValueError, LookupError, AttributeError):
+                    self._store.database.check()
+                    raise
             except p.HostlerError as error:
                 raise RpcError(p.ERROR_CODES[error.data.type], error.message, error.data.to_wire()) from None
             return result if isinstance(result, RawJson) else RawJson(result.to_json())
@@ -182,20 +186,18 @@ class Native:
 
     async def turn_start(self, params: p.TurnStartParams) -> p.TurnStartResult:
         session = self._prompted(params)
-        turn_id = intake.queue(self._store, session, params.input, params.idempotency_key)
-        self._supervisor.want(session)
-        return p.TurnStartResult(turn_id=turn_id)
+        return p.TurnStartResult(turn_id=intake.queue(self._store, session, params.input, params.idempotency_key))
 
     async def turn_steer(self, params: p.TurnSteerParams) -> p.TurnSteerResult:
-        session = self._prompted(params)
-        result = intake.steer(self._store, session, params.input)
-        self._supervisor.want(session)
-        return result
+        return intake.steer(self._store, self._prompted(params), params.input)
 
     def _prompted(self, params: p.TurnSteerParams) -> SessionRecord:
+        """All that can fail comes before the prompt is stored, so one that is refused never runs."""
         session = self._supervisor.current(params.session_id)
         self._sessions.check_input(session, params.input)
+        self._store.reserve.keep()
         self._subscribe(session, None)
+        self._supervisor.want(session)
         return session
 
     async def turn_interrupt(self, params: p.TurnInterruptParams) -> p.Empty:

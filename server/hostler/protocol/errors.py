@@ -1,5 +1,6 @@
 """The product's own errors."""
 
+import errno
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
@@ -76,6 +77,16 @@ class HostlerError(Exception):
     @classmethod
     def invalid_config(cls, problems: Sequence[Problem]) -> "HostlerError":
         return cls("invalid_config", f"Invalid config. {describe(problems)}", problems=list(problems))
+
+    @classmethod
+    def unwritable(cls, what: str, error: OSError) -> "HostlerError":
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        advice = "Free some disk space and try again." if full else "Make the home writable, or pass another --home."
+        return cls("storage", f"{what}: {error}. {advice}")
+
+    @classmethod
+    def damaged(cls, what: str) -> "HostlerError":
+        return cls("storage", f"{what}. It is damaged. Restore it from a backup, or move it aside to begin afresh.")
 
 
 def describe(problems: Sequence[Problem]) -> str:

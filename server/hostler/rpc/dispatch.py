@@ -38,7 +38,7 @@ reply_sent: ContextVar[trio.Event] = ContextVar("reply_sent")
 
 _MAX_IN_FLIGHT = 10_000
 _LEADING_ID = re.compile(
-    rb'[^{]*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*"id"\s*:\s*(-?\d{1,18}|"[^"\\]*")\s*,'
+    rb'[^{]*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[^"\\\0-\x1f]*")\s*,'
 )
 
 

@@ -36,7 +36,10 @@ def prepare(
     config, choice, provider = plan.agent.config, plan.choice, plan.provider
     context, omitted = compose(home.path, plan.agent, provider)
     scratch = home.folder_of(session.session_id) / "providers" / provider.name
-    scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise p.HostlerError.unwritable("Cannot make the session's folder", error) from None
     env = environment(config)
     fresh = slot.standing == "new"
     launch = Launch(

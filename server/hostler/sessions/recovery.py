@@ -1,6 +1,7 @@
 """Closes what a runner left open when it died."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from hostler import protocol as p
 from hostler.store import Store
@@ -8,19 +9,36 @@ from hostler.store import Store
 from .handoff import events_of
 
 
-def recover(store: Store, session_id: str) -> None:
-    """The caller holds the session's lock. The running turn is not run again; queued ones stay."""
+class Failure(NamedTuple):
+    """Why a runner ended, in a server that lives on."""
+
+    time: str
+    message: str
+
+
+def recover(store: Store, session_id: str, failure: Failure | None = None) -> None:
+    """The caller holds the session's lock. The running turn is not run again.
+
+    Queued turns stay after a crash. Those that waited for a runner that failed end with it, and say why.
+    """
     with store.atomic():
-        if (session := store.sessions.find(session_id)) is None or session.status == "stopped":
+        if (session := store.sessions.find(session_id)) is None or (session.status == "stopped" and not failure):
             return
         store.mailbox.take_commands(session.key)
         for approval in store.approvals.pending(session):
             cancelled = p.ApprovalResolved(approval_id=approval.approval_id, decision="cancelled")
             store.record(session, approval.turn_id, cancelled)
-        if turn := store.turns.running(session):
-            closers = _closers(events_of(store, session, turn))
-            store.record(session, turn.turn_id, *closers, p.TurnCompleted(status="interrupted"))
-        store.record(session, None, p.StatusChanged(status="stopped"))
+        for turn in store.turns.unfinished(session):
+            if failure and store.entry(session, turn.first_seq).time <= failure.time:
+                end = p.TurnCompleted(status="failed", error=p.TurnError(kind="other", message=failure.message))
+            elif turn.state == "running":
+                end = p.TurnCompleted(status="interrupted")
+            else:
+                continue
+            closers = _closers(events_of(store, session, turn)) if turn.state == "running" else ()
+            store.record(session, turn.turn_id, *closers, end)
+        if session.status != "stopped":
+            store.record(session, None, p.StatusChanged(status="stopped"))
 
 
 def _closers(events: Iterable[p.Event]) -> Iterator[p.Event]:

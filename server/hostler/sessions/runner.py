@@ -119,6 +119,8 @@ class Runner:
     async def _take_commands(self) -> None:
         while True:
             bell = self._store.mailbox.command_bell(self.session.key)
+            # In a store that has replaced a damaged one, the key may be another session's.
+            self._store.sessions.get(self.session.session_id)
             self._obey()
             await bell.wait()
 

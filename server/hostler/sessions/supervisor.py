@@ -1,6 +1,7 @@
 """Decides which sessions this server runs, and takes over from servers that have gone."""
 
 import logging
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -11,7 +12,7 @@ from hostler.store import Command, SessionRecord
 
 from .home import Home
 from .intake import interrupt
-from .recovery import recover
+from .recovery import Failure, recover
 from .runner import Runner
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,8 @@ class Supervisor:
         self._claims: set[str] = set()
         """The sessions that this server resumed or prompted, which it runs whenever no other does."""
         self._runners: dict[str, Runner] = {}
+        self._failures: dict[str, Failure] = {}
+        """Those that the store has not yet been able to take."""
         self._runner_ended = trio.lowlevel.ParkingLot()
         self._closed = False
 
@@ -34,8 +37,8 @@ class Supervisor:
         """Sees to it that the session has a runner, here or in another server."""
         if not session.wanted:
             self._store.sessions.update(session, wanted=True)
-        self._claims.add(session.session_id)
         self._run_if_free(session.session_id)
+        self._claims.add(session.session_id)
 
     def reap(self, session: SessionRecord | None = None) -> None:
         """Recovers that session, or every one, whose runner has died."""
@@ -43,7 +46,7 @@ class Supervisor:
         for key, session_id in live:
             if self._store.mailbox.lock(key):
                 try:
-                    recover(self._store, session_id)
+                    self._recover(session_id)
                 finally:
                     self._store.mailbox.unlock(key)
 
@@ -58,12 +61,15 @@ class Supervisor:
     async def patrol(self) -> None:
         while True:
             await trio.sleep(_PATROL_SECONDS)
-            if self._store.database.is_open or self._claims:
-                # Requests report a failing store. This only has to try again.
-                with suppress(p.HostlerError):
+            # Requests report a failing store. This only has to try again, and to let no session hold up the others.
+            for session_id in list(self._failures):
+                self._write_failure(session_id)
+            for session_id in self._claims - self._runners.keys():
+                with suppress(Exception):
+                    self._run_if_free(session_id)
+            if self._store.database.is_open:
+                with suppress(Exception):
                     self.reap()
-                    for session_id in self._claims - self._runners.keys():
-                        self._run_if_free(session_id)
 
     @asynccontextmanager
     async def stopped(self, session_id: str) -> AsyncIterator[SessionRecord]:
@@ -80,7 +86,7 @@ class Supervisor:
         if patience.cancelled_caught:
             raise p.HostlerError("conflict", "Another hostler server runs this session and does not respond. End it.")
         try:
-            recover(self._store, session_id)
+            self._recover(session_id)
             yield self._store.sessions.get(session_id)
         finally:
             self._store.mailbox.unlock(session.key)
@@ -91,6 +97,17 @@ class Supervisor:
             runner.stop(exiting=True)
         while self._runners:
             await self._runner_ended.park()
+
+    def _recover(self, session_id: str) -> None:
+        recover(self._store, session_id, self._failures.get(session_id))
+        self._failures.pop(session_id, None)
+
+    def _write_failure(self, session_id: str) -> None:
+        with suppress(Exception):
+            if session := self._store.sessions.find(session_id):
+                self.reap(session)
+            else:
+                del self._failures[session_id]
 
     def _ask_to_stop(self, session: SessionRecord) -> None:
         with self._store.atomic():
@@ -106,8 +123,8 @@ class Supervisor:
             self._claims.discard(session_id)
         elif self._store.mailbox.lock(session.key):
             try:
+                self._recover(session_id)
                 with self._store.atomic():
-                    recover(self._store, session_id)
                     self._store.mailbox.take_commands(session.key)
                     # It is read again because another server may have stopped it before the lock was ours.
                     if (session := self._store.sessions.get(session_id)).wanted:
@@ -120,16 +137,20 @@ class Supervisor:
                     self._store.mailbox.unlock(session.key)
 
     async def _run(self, runner: Runner) -> None:
-        """A runner that fails is like one that crashed: the next patrol recovers its session."""
+        """A runner that fails leaves its session stopped, until the next prompt or resume."""
         session = runner.session
         try:
             await runner.run()
         except Exception as error:
-            storage = isinstance(error, p.HostlerError) and error.data.type == "storage"
-            log.error("The runner of session %s failed: %s", session.session_id, error, exc_info=not storage)
-            if not storage:
-                self._claims.discard(session.session_id)
+            foreseen = isinstance(error, p.HostlerError)
+            log.error("The runner of session %s failed: %s", session.session_id, error, exc_info=not foreseen)
+            message = str(error) if foreseen else "Internal error. The server's log has the details."
+            self._failures[session.session_id] = Failure(p.timestamp(time.time()), message)
+            self._claims.discard(session.session_id)
         finally:
             del self._runners[session.session_id]
             self._store.mailbox.unlock(session.key)
             self._runner_ended.unpark_all()
+        if session.session_id in self._failures:
+            self._store.reserve.release()
+            self._write_failure(session.session_id)

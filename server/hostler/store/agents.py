@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from hostler.protocol import HostlerError
+
 from .changes import Changes
 from .database import Database
 
@@ -52,9 +54,10 @@ class AgentTable:
 
     def _select(self, condition: str, *values: str) -> list[AgentRecord]:
         rows = self._database.run(f"SELECT * FROM agents WHERE {condition} ORDER BY key", *values)
-        return [
-            AgentRecord(
-                row["agent_id"], json.loads(row["config"]), json.loads(row["origin"] or "null"), row["spawn_key"]
-            )
-            for row in rows
-        ]
+        try:
+            return [
+                AgentRecord(agent_id, json.loads(config), json.loads(origin or "null"), spawn_key)
+                for _, agent_id, config, origin, spawn_key in rows
+            ]
+        except (ValueError, TypeError):
+            raise HostlerError.damaged("The store holds an agent that cannot be read") from None

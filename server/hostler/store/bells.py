@@ -15,6 +15,7 @@ _POLL_SECONDS = 0.025
 class Bells:
     def __init__(self) -> None:
         self._bells: WeakValueDictionary[Hashable, trio.Event] = WeakValueDictionary()
+        self._seen: int | None = None
 
     def bell(self, topic: Hashable) -> trio.Event:
         """Take it before looking, then wait on it. It may ring for nothing."""
@@ -26,8 +27,12 @@ class Bells:
         if (bell := self._bells.pop(topic, None)) is not None:
             bell.set()
 
+    def ring_all(self) -> None:
+        self._seen = None
+        for topic in list(self._bells):
+            self.ring(topic)
+
     async def ring_for_other_processes(self, database: Database) -> None:
-        seen = None
         while True:
             await trio.sleep(_POLL_SECONDS if self._bells else 4 * _POLL_SECONDS)
             if not self._bells:
@@ -35,10 +40,8 @@ class Bells:
             try:
                 version = database.run("PRAGMA data_version")[0][0]
             except HostlerError:
-                seen = None
                 await trio.sleep(1)
                 continue
-            if version != seen:
-                seen = version
-                for topic in list(self._bells):
-                    self.ring(topic)
+            if version != self._seen:
+                self.ring_all()
+                self._seen = version

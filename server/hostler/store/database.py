@@ -1,8 +1,9 @@
 """The one SQLite connection. Calls are short, so they run inline and a transaction never spans an await."""
 
+import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,13 @@ _ADVICE = {
     "FULL": "Free some disk space and try again.",
     "IOERR": "Check that the disk has space and is healthy, and try again.",
     "BUSY": "Another program has it locked. Close that program and try again.",
-    "CORRUPT": "It is damaged. Restore it from a backup, or move it aside to begin afresh.",
-    "NOTADB": "It is damaged. Restore it from a backup, or move it aside to begin afresh.",
 }
 
 
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.on_open: Callable[[], None] = lambda: None
         self._connection: sqlite3.Connection | None = None
 
     @property
@@ -74,6 +74,7 @@ class Database:
             self.run("PRAGMA synchronous = FULL")
         try:
             self.run("BEGIN IMMEDIATE")
+            self._version()  # A newer release may have taken the store over since it was opened.
             yield
             self.run("COMMIT")
         finally:
@@ -81,6 +82,12 @@ class Database:
                 self.run("ROLLBACK")
             if self._connection and durable:
                 self.run("PRAGMA synchronous = NORMAL")
+
+    def check(self) -> None:
+        """For when something unforeseen has failed: SQLite passes some damage on as odd values. It reads everything."""
+        if self.is_open and self.run("PRAGMA integrity_check(1)")[0][0] != "ok":
+            self.close()
+            raise HostlerError.damaged(f"The store {self.path} fails its integrity check")
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -90,7 +97,11 @@ class Database:
     def _failure(self, error: sqlite3.Error | OSError) -> HostlerError:
         # The next call opens the file again, so service returns once the cause is gone.
         self.close()
+        if isinstance(error, OSError):
+            return HostlerError.unwritable(f"Cannot use the store {self.path}", error)
         name = getattr(error, "sqlite_errorname", "SQLITE_OTHER").split("_")[1]
+        if name in ("CORRUPT", "NOTADB") or str(error).startswith("Could not decode"):
+            return HostlerError.damaged(f"Cannot use the store {self.path}: {error!s:.40}")
         advice = _ADVICE.get(name, "Check that it and its folder are writable and have space, or pass another --home.")
         return HostlerError("storage", f"Cannot use the store {self.path}: {error}. {advice}")
 
@@ -99,6 +110,9 @@ class Database:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(mode=0o600)
+            if not os.access(self.path, os.W_OK):
+                # SQLite would give its side files the same mode, and they would stay read-only once this is mended.
+                raise PermissionError("it is read-only")
             self._connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
             self._connection.row_factory = sqlite3.Row
             outdated = self._version() < len(MIGRATIONS)
@@ -107,6 +121,7 @@ class Database:
             self.run("PRAGMA foreign_keys = ON")
             if outdated:
                 self._migrate()
+            self.on_open()
         return self._connection
 
     def _version(self) -> int:

@@ -22,11 +22,14 @@ class RunnerLocks:
             if self._descriptor is None:
                 self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         except OSError as error:
-            raise HostlerError("storage", f"Cannot open {self._path}: {error.strerror}. Make it writable.") from error
+            raise HostlerError.unwritable("Cannot open the sessions' locks", error) from error
         try:
             fcntl.lockf(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, session)
         except (BlockingIOError, PermissionError):
             return False
+        except OSError as error:
+            message = f"Cannot lock {self._path}: {error.strerror}. Pass a --home on a local disk."
+            raise HostlerError("storage", message) from error
         self._held.add(session)
         return True
 

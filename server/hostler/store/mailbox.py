@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import trio
 
-from hostler.protocol import SessionEvent
+from hostler.protocol import HostlerError, SessionEvent
 
 
 class Entry(NamedTuple):
@@ -25,7 +25,10 @@ class Entry(NamedTuple):
 
     @property
     def event(self) -> Any:
-        return SessionEvent.model_validate_json(self.to_json("")).event
+        try:
+            return SessionEvent.model_validate_json(self.to_json("")).event
+        except ValueError:
+            raise HostlerError.damaged("The store holds an event that cannot be read") from None
 
 
 class Page(NamedTuple):

@@ -13,6 +13,7 @@ from .changes import Changes
 from .database import Database
 from .locks import RunnerLocks
 from .mailbox import Entry, Mailbox
+from .reserve import Reserve
 from .sessions import SessionRecord, SessionTable
 from .sqlite_mailbox import SqliteMailbox
 from .turns import TurnTable
@@ -24,7 +25,10 @@ class Store:
     def __init__(self, home: Path) -> None:
         self.database = Database(home / "hostler.db")
         self.atomic = self.database.atomic
+        self.reserve = Reserve(home / "reserve")
         self._bells = Bells()
+        # Anything may have changed while it was closed. It may even be another file.
+        self.database.on_open = self._bells.ring_all
         self.changes = Changes(self.database, self._bells)
         self.agents = AgentTable(self.database, self.changes)
         self.sessions = SessionTable(self.database, self.changes)
@@ -36,7 +40,9 @@ class Store:
         await self._bells.ring_for_other_processes(self.database)
 
     def entry(self, session: SessionRecord, seq: int) -> Entry:
-        return next(self.mailbox.entries(session.key, seq, seq))
+        for entry in self.mailbox.entries(session.key, seq, seq):
+            return entry
+        raise p.HostlerError.damaged(f"The store lacks event {seq} of session {session.session_id}")
 
     def record(self, session: SessionRecord, turn_id: str | None, *events: p.Event) -> int:
         """Journals events and returns the last `seq`."""
