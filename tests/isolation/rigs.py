@@ -6,7 +6,7 @@ from tests.support.rigs.acp import AcpRig
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
 from tests.support.rigs.gemini import GeminiRig
-from tests.support.rigs.opencode import OpenCodeRig, OpenCodeRunRig
+from tests.support.rigs.opencode import OpenCodeRig
 
 KEY = "sk-real-4f1c9a7e5b3d8c2a6e0f"
 SANDBOX = {"type": "bubblewrap"}
@@ -35,11 +35,6 @@ class Gemini(Isolated, GeminiRig):
 
 
 class OpenCode(Isolated, OpenCodeRig):
-    def config(self):
-        return super().config() | {"model": "main"}
-
-
-class OpenCodeRun(Isolated, OpenCodeRunRig):
     def config(self):
         return super().config() | {"model": "main"}
 
