@@ -15,3 +15,8 @@ class TestOpenCodeRun(contract.ProviderContract):
     test_it_goes_on_after_a_launch_in_its_terminal = None
     test_attached_files_reach_the_model_and_stay_text = None
     test_clear_cures_a_history_that_the_model_refuses = None
+    # tests/providers/opencode checks these in one turn.
+    test_an_image_reaches_the_model = None
+    test_the_context_fill_is_reported = None
+    test_an_mcp_server_is_called_with_its_own_environment = None
+    test_memory_is_written_unasked_and_opens_nothing_beside_it = None

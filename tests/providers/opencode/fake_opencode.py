@@ -73,7 +73,7 @@ if (races := Path("races")).exists() and (left := int(races.read_text())):
     races.write_text(str(left - 1))
     sys.exit("Error: Unexpected error\n\nFailed query: \n        CREATE TABLE `workspace` (")
 print("Welcome to OpenCode!", flush=True)
-print("noise\n" * 200_000 + "last words", file=sys.stderr, flush=True)
+print(("noise " * 50 + "\n") * 4000 + "last words", file=sys.stderr, flush=True)
 misbehave(os.environ.get("FAULT"), print)
 if sys.argv[1] == "run":
     run()

@@ -92,7 +92,7 @@ class BothTransports(ProviderTest):
         assert [request.body[key] for key in ("model", "reasoning_effort", "max_tokens")] == ["plain", "high", 777]
         assert IMAGE["data"] in request.text
         assert "inline-marker" in request.text
-        assert session.of("limits_updated")[-1]["context_window"] == 90000
+        assert session.of("limits_updated", context_used=120, context_window=90000)
         assert [request.body["model"] for request in rig.model.other_requests] == ["main"]
 
     def test_skills_memory_and_long_instructions_are_at_hand_unasked(self, rig, server, stage, workspace, tmp_path):

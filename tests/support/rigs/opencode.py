@@ -52,8 +52,9 @@ class OpenCodeRig(CliRig):
 
     def env(self):
         off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
-        # Its optimising compiler costs a short-lived process more than it saves.
-        frugal = {"OPENCODE_MODELS_PATH": str(self.user_home / "models.json"), "BUN_JSC_useDFGJIT": "0"}
+        frugal = {"OPENCODE_MODELS_PATH": str(self.user_home / "models.json")}
+        # Its optimising compiler and its garbage collector cost a short-lived process more than they save.
+        frugal |= {"BUN_JSC_useDFGJIT": "0", "BUN_JSC_useGC": "0"}
         return super().env() | frugal | {f"OPENCODE_DISABLE_{name}": "1" for name in off}
 
     def run_command(self, command):
@@ -92,9 +93,9 @@ class OpenCodeRunRig(OpenCodeRig):
 
     lacks = frozenset({"deltas", "approvals", "denial_message", "resets_at"})
 
-    def env(self):
-        # A process that lives for one short turn needs no garbage collection.
-        return super().env() | {"BUN_JSC_useGC": "0"}
+    def configure(self, **settings):
+        # OpenCode's own snapshots are a tenth of a turn's work. The other rig leaves them on.
+        super().configure(snapshot=settings.pop("snapshot", False), **settings)
 
     def config(self):
         return {"provider": "opencode", "provider_config": {"type": "opencode", "transport": "run"}}
