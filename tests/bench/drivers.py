@@ -28,7 +28,8 @@ class Place:
 
     def rigged(self, rig):
         self.rig = self.stack.enter_context(closing(rig(self.user_home)))
-        self.env |= self.rig.env()
+        # The tests turn off Bun's optimiser and collector, which no user does.
+        self.env |= {name: value for name, value in self.rig.env().items() if not name.startswith("BUN_")}
         self.config |= self.rig.config()
         return self
 
