@@ -5,6 +5,7 @@ import type { ConnectionState } from "./connection";
 
 export interface ProviderRow extends Omit<p.ProviderInfo, "config_schema"> {
   description?: string;
+  needsForm: boolean;
   /** The command that installs it or logs it in, if that is what it lacks. */
   cure?: string;
 }

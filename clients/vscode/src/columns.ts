@@ -3,8 +3,26 @@ import * as vscode from "vscode";
 
 export const CHAT_VIEW = "hostler.chat";
 
+function isChat({ input }: vscode.Tab): boolean {
+  return input instanceof vscode.TabInputWebview && input.viewType.endsWith(CHAT_VIEW);
+}
+
 function holdsChat(group: vscode.TabGroup): boolean {
-  return group.tabs.some(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(CHAT_VIEW));
+  return group.tabs.some(isChat);
+}
+
+/** The chats' group is locked, or the next file from the Explorer would open on top of them. */
+export function lockChatGroup(): void {
+  void vscode.commands.executeCommand("workbench.action.lockEditorGroup");
+}
+
+/** The last group is not closed with its last tab, and must take files again. */
+export function unlockWhenEmpty(): vscode.Disposable {
+  return vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+    if (closed.some(isChat) && vscode.window.tabGroups.activeTabGroup.tabs.length === 0) {
+      void vscode.commands.executeCommand("workbench.action.unlockEditorGroup");
+    }
+  });
 }
 
 export function chatColumn(): vscode.ViewColumn {

@@ -11,7 +11,8 @@ import type { Services } from "../services";
 
 export async function openProposal(services: Services, workspace: string, change: p.FileChange): Promise<void> {
   const whole = await wholeSides(services, workspace, change);
-  const [before, after] = (whole ?? excerpts(change)).map((text) => services.documents.ofText(change.path, text));
+  const path = change.path.startsWith(`${workspace}/`) ? change.path.slice(workspace.length) : change.path;
+  const [before, after] = (whole ?? excerpts(change)).map((text) => services.documents.ofText(path, text));
   const title = `${baseName(change.path)} (${whole || change.kind !== "update" ? "proposed" : "proposed, excerpt"})`;
   await vscode.commands.executeCommand("vscode.diff", before, after, title, { viewColumn: fileColumn() });
 }

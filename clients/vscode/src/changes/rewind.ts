@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { messageOf } from "../../shared/bridge";
 import { plural } from "../../shared/format";
 import type { Server } from "../server/server";
+import { fork } from "./fork";
 
 const WITH_FILES = "Rewind and Revert Files";
 
@@ -23,7 +24,7 @@ export async function rewind(
     if (!choice) return undefined;
     if (choice === WITH_FILES) await revertAll(server, session_id, toRevert);
   }
-  return (await server.sessionFork({ session_id, before_turn_id: turnId })).session;
+  return fork(server, { session_id, before_turn_id: turnId });
 }
 
 async function revertAll(server: Server, session_id: string, turnIds: string[]): Promise<void> {

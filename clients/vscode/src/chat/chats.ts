@@ -2,7 +2,7 @@ import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import type { FileAttachment } from "../../shared/chat";
-import { CHAT_VIEW, chatColumn } from "../columns";
+import { CHAT_VIEW, chatColumn, lockChatGroup, unlockWhenEmpty } from "../columns";
 import { PANEL_OPTIONS } from "../pages/page";
 import type { Services } from "../services";
 import { attachmentOf } from "./attachments";
@@ -30,6 +30,7 @@ export class Chats {
           return Promise.resolve();
         },
       }),
+      unlockWhenEmpty(),
       catalog.onChange(() => this.#draw()),
       server.onState(() => this.#draw()),
       server.onSession(({ session_id, session }) => session ?? this.#forget(session_id)),
@@ -64,10 +65,9 @@ export class Chats {
     open?.focus();
     if (open) return open;
     const column = chatColumn();
-    const makesGroup = column === vscode.ViewColumn.Beside && vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
+
     const chat = this.#adopt(sessionId, vscode.window.createWebviewPanel(CHAT_VIEW, "Session", column, PANEL_OPTIONS));
-    // Otherwise the next file from the Explorer would open on top of the chat.
-    if (makesGroup) void vscode.commands.executeCommand("workbench.action.lockEditorGroup");
+    if (column === vscode.ViewColumn.Beside) lockChatGroup();
     return chat;
   }
 

@@ -6,6 +6,7 @@ import type { ChatPush, History } from "../../shared/chat";
 import type { Server } from "../server/server";
 
 const PAGE_EVENTS = 200;
+const LONG_TURN_EVENTS = 800;
 const BATCH_MS = 16;
 
 /** Sends a page the end of a session's journal, then all that follows it: each event once, whichever server runs. */
@@ -65,19 +66,26 @@ export async function readEarlier(server: Server, session_id: string, before_seq
   return { events, hasEarlier: has_more } satisfies History;
 }
 
-/** One page, and more if that would begin inside an unfinished item or leave out an open approval. */
+/** One page, or as many as it takes to begin at a place that makes sense. */
 async function readLatest(server: Server, session_id: string): Promise<History> {
   const [{ pending_approvals }, latest] = await Promise.all([
     server.sessionRead({ session_id }),
     readEarlier(server, session_id),
   ]);
   let history = latest;
-  const holds = ({ approval_id }: p.ApprovalRequested) =>
-    history.events.some(({ event }) => event.type === "approval_requested" && event.approval_id === approval_id);
-  const isWhole = () => !/_(delta|output)$/.test(history.events[0]?.event.type ?? "") && pending_approvals.every(holds);
-  while (history.hasEarlier && !isWhole()) {
+  while (history.hasEarlier && !isEnough(history.events, pending_approvals)) {
     const earlier = await readEarlier(server, session_id, history.events[0]?.seq, history.events.length);
     history = { events: earlier.events.concat(history.events), hasEarlier: earlier.hasEarlier };
   }
   return history;
+}
+
+/** It holds all of each unfinished item, each open approval and, within reason, the last turn from its prompt on. */
+function isEnough(events: p.SessionEvent[], pending: p.ApprovalRequested[]): boolean {
+  const holds = ({ approval_id }: p.ApprovalRequested) =>
+    events.some(({ event }) => event.type === "approval_requested" && event.approval_id === approval_id);
+  const lastTurn = events.findLast(({ event }) => event.type === "turn_started")?.turn_id;
+  const hasPrompt = events.some(({ event, turn_id }) => event.type === "user_message" && turn_id === lastTurn);
+  const beginsInItem = /_(delta|output)$/.test(events[0]?.event.type ?? "");
+  return !beginsInItem && pending.every(holds) && (hasPrompt || events.length >= LONG_TURN_EVENTS);
 }

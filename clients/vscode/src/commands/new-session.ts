@@ -3,6 +3,7 @@ import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import { baseName } from "../../shared/format";
+import { isReady } from "../../shared/providers";
 import type { Chat } from "../chat/chat";
 import type { Chats } from "../chat/chats";
 import { chooseWorkspace, isInWindow } from "../folders";
@@ -43,7 +44,7 @@ async function choices({ server, catalog }: Services): Promise<Item[]> {
   const agents = [...catalog.agents.values()].filter((agent) => isInWindow(server, agent.config.workspace));
   const usual = agents.find(isFoldersOwn)?.config.provider;
   const providers = (await catalog.listProviders())
-    .filter(({ name, problem, version }) => name === usual || (version && !problem))
+    .filter((provider) => provider.name === usual || isReady(provider))
     .sort((a, b) => Number(b.name === usual) - Number(a.name === usual));
   return [
     separator("providers"),

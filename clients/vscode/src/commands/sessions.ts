@@ -1,6 +1,7 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
+import { fork } from "../changes/fork";
 import type { Chats } from "../chat/chats";
 import { confirm } from "../notify";
 import { sessionTitle } from "../server/catalog";
@@ -22,11 +23,7 @@ export function sessionCommands(services: Services, chats: Chats): Record<string
       });
       if (title !== undefined) await server.sessionRename({ session_id, title });
     },
-    async forkSession(source) {
-      const { session_id } = (await server.sessionFork({ session_id: source.session_id })).session;
-      const title = source.title && `Fork of ${source.title}`;
-      chats.begin((await server.sessionRename({ session_id, title })).session);
-    },
+    forkSession: async ({ session_id }) => chats.begin(await fork(server, { session_id })),
     async deleteSession(session) {
       const detail = "Its history is deleted for good. Files in the workspace stay as they are.";
       if (await confirm(`Delete “${sessionTitle(session)}”?`, detail, "Delete")) {

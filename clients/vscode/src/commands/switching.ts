@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import { messageOf } from "../../shared/bridge";
 import { capitalized } from "../../shared/format";
+import { isReady } from "../../shared/providers";
 import { effortOf } from "../server/catalog";
 import type { Services } from "../services";
 
@@ -34,14 +35,14 @@ async function switchTo({ server }: Services, session: p.Session, change: p.Prov
 }
 
 async function pickProvider({ catalog }: Services, session: p.Session): Promise<p.ProviderInfo | undefined> {
-  const rank = ({ name, problem, version }: p.ProviderInfo) =>
-    name === session.provider ? 0 : problem ? 3 : version ? 1 : 2;
+  const rank = (provider: p.ProviderInfo) =>
+    provider.name === session.provider ? 0 : isReady(provider) ? 1 : provider.problem ? 3 : 2;
   const items = catalog.listProviders().then((providers) =>
     providers
       .toSorted((a, b) => rank(a) - rank(b))
       .map((provider) => ({
         label: provider.title,
-        description: provider.problem ? (provider.installed ? "not ready" : "not installed") : provider.auth?.source,
+        description: provider.problem ? "not set up" : provider.auth?.source,
         iconPath: mark(provider.name === session.provider),
         provider,
       })),
@@ -92,7 +93,10 @@ function pickModelOf({ server }: Services, session: p.Session, provider: p.Provi
       draw();
     });
   return new Promise<ModelItem | undefined>((resolve) => {
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
+    // Enter can come before the row for a typed name has been drawn.
+    picker.onDidAccept(() =>
+      resolve(picker.selectedItems[0] ?? { label: "", model: picker.value.trim() || undefined }),
+    );
     picker.onDidHide(() => resolve(undefined));
   }).finally(() => {
     loading.abort();

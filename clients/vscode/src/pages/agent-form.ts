@@ -3,6 +3,7 @@ import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import type { FormActions, Values } from "../../shared/agent-form";
+import { isReady, needsForm } from "../../shared/providers";
 import { fileColumn } from "../columns";
 import { browseFolder } from "../folders";
 import type { Services } from "../services";
@@ -63,7 +64,7 @@ function formActions({ server, catalog }: Services, panel: vscode.WebviewPanel, 
       const providers = await catalog.listProviders();
       loaded = { ...agent?.config };
       panel.title = agent ? `Agent: ${catalog.agentName(agent)}` : "New Agent";
-      const usable = providers.find((provider) => provider.version && !provider.problem) ?? providers.at(0);
+      const usable = providers.find(isReady) ?? providers.find((provider) => !needsForm(provider));
       const workspace = server.remote ? undefined : vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
       const defaults = { workspace, provider: subject.provider ?? usable?.name };
       return { agent, defaults, providers, remote: server.remote };

@@ -2,6 +2,7 @@ import type * as p from "hostler-client/protocol";
 import * as shlex from "shlex";
 import * as vscode from "vscode";
 
+import { needsForm } from "../../shared/providers";
 import type { ProviderRow, SetupActions, SetupState } from "../../shared/setup";
 import { fileColumn } from "../columns";
 import type { Services } from "../services";
@@ -74,7 +75,12 @@ export class SetupPage {
 
 function rowOf(provider: p.ProviderInfo): ProviderRow {
   const { config_schema, ...row } = provider;
-  return { ...row, description: config_schema.description as string | undefined, cure: cureOf(provider) };
+  return {
+    ...row,
+    description: config_schema.description as string | undefined,
+    needsForm: needsForm(provider),
+    cure: cureOf(provider),
+  };
 }
 
 function cureOf({ installed, auth, install_command, login_command }: p.ProviderInfo): string | undefined {

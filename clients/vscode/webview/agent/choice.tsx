@@ -3,6 +3,7 @@ import { useEffect, useId, useMemo, useState } from "preact/hooks";
 
 import type { Values } from "../../shared/agent-form";
 import { isObject, TIED_TO_PROVIDER, without } from "../../shared/objects";
+import { isReady, needsForm } from "../../shared/providers";
 import { Button, Icon, IconButton, Prose } from "../common/controls";
 import { Fields, withField } from "./field";
 import { type ControlProps, Frame, Section } from "./frame";
@@ -24,7 +25,7 @@ export function Choice({ providers, path, values, onChange }: Props) {
   const options = useMemo(() => simplified(provider?.config_schema ?? {}).properties ?? {}, [provider]);
   const offered = (key: "effort" | "endpoint") =>
     provider?.capabilities[key] || key in values ? { [key]: FIELDS[key] } : {};
-  const labelOf = ({ title, installed }: p.ProviderInfo) => (installed ? title : `${title} (not installed)`);
+  const labelOf = (each: p.ProviderInfo) => each.title + (each.installed || needsForm(each) ? "" : " (not installed)");
   const switchTo = (name: unknown) => onChange({ ...without(values, ...TIED_TO_PROVIDER, "effort"), provider: name });
   const title = provider?.title ?? "Provider";
   return (
@@ -38,7 +39,7 @@ export function Choice({ providers, path, values, onChange }: Props) {
               value={values.provider}
               onChange={switchTo}
             />
-            {provider?.problem && (
+            {provider?.problem && !needsForm(provider) && (
               <div class="problem">
                 <Icon name="warning" tone="warning" />
                 <span>
@@ -112,7 +113,7 @@ function ModelInput(props: {
 export function Fallbacks({ providers, values, onChange }: Omit<Props, "path">) {
   const fallbacks = Array.isArray(values.fallbacks) ? values.fallbacks.filter(isObject) : [];
   const change = (next: Values[]) => onChange(withField(values, "fallbacks", next.length ? next : undefined));
-  const another = providers.find(({ name, version, problem }) => version && !problem && name !== values.provider);
+  const another = providers.find((each) => isReady(each) && each.name !== values.provider);
   return (
     <Frame path="/fallbacks" label={FIELDS.fallbacks.title} description={FIELDS.fallbacks.description} group>
       {() => (

@@ -4,7 +4,7 @@ import { Command } from "./command";
 import { host } from "./host";
 
 /** Those that are ready, those that lack something, and those with no CLI of their own. */
-const rank = ({ problem, version }: ProviderRow) => (problem ? 1 : version ? 0 : 2);
+const rank = ({ problem, install_command }: ProviderRow) => (install_command ? Number(Boolean(problem)) : 2);
 
 export function Providers({ state: { providers, server, trusted } }: { state: SetupState }) {
   if (!providers) {
@@ -22,43 +22,54 @@ export function Providers({ state: { providers, server, trusted } }: { state: Se
 }
 
 function Provider({ provider, remote, trusted }: { provider: ProviderRow; remote: boolean; trusted: boolean }) {
-  const { name, title, version, installed, problem, auth, note, cure } = provider;
-  const lack = installed ? "Not logged in." : "Not installed.";
-  const status = cure
-    ? `${lack}${remote ? " Run this on the server's machine:" : ""}`
-    : (problem ?? auth?.source ?? (version ? "Ready." : provider.description));
+  const { name, title, version, installed, problem, cure, needsForm } = provider;
   const fix = installed ? "Log In" : "Install";
   return (
     <section class="row" aria-label={title}>
-      {problem ? (
-        <Icon name={installed ? "warning" : "circle-large"} tone={installed ? "warning" : "muted"} />
-      ) : (
+      {needsForm ? (
+        <Icon name="plug" tone="muted" />
+      ) : !problem ? (
         <Icon name="pass-filled" tone="success" label="Ready" />
+      ) : installed ? (
+        <Icon name="warning" tone="warning" />
+      ) : (
+        <Icon name="circle-large" tone="muted" />
       )}
       <div class="row-body">
         <h3>
           {title} <span class="muted">{version}</span>
         </h3>
         <p class="muted">
-          <Prose text={[status, note].filter(Boolean).join(" · ")} />
+          <Prose text={statusOf(provider, remote)} />
         </p>
         {cure && <Command text={cure} />}
       </div>
-      {cure && !remote && (
-        <Button label={`${fix}: ${title}`} title="Runs the command in a terminal" onClick={() => host.cure(name)}>
-          {fix}
+      {needsForm ? (
+        <Button label={`New Agent: ${title}`} disabled={!trusted} onClick={() => host.configure(name)}>
+          New Agent…
         </Button>
+      ) : !problem ? (
+        <Button kind="primary" label={`New Session: ${title}`} disabled={!trusted} onClick={() => host.start(name)}>
+          New Session
+        </Button>
+      ) : (
+        cure &&
+        !remote && (
+          <Button label={`${fix}: ${title}`} title="Runs the command in a terminal" onClick={() => host.cure(name)}>
+            {fix}
+          </Button>
+        )
       )}
-      {!problem &&
-        (version ? (
-          <Button kind="primary" label={`New Session: ${title}`} disabled={!trusted} onClick={() => host.start(name)}>
-            New Session
-          </Button>
-        ) : (
-          <Button label={`New Agent: ${title}`} disabled={!trusted} onClick={() => host.configure(name)}>
-            New Agent…
-          </Button>
-        ))}
     </section>
   );
+}
+
+function statusOf(
+  { installed, problem, auth, note, cure, needsForm, description }: ProviderRow,
+  remote: boolean,
+): string {
+  if (needsForm) return description ?? "Ready.";
+  if (cure)
+    return (installed ? "Not logged in." : "Not installed.") + (remote ? " Run this on the server's machine:" : "");
+  return [problem ?? (auth ? `Uses ${auth.source}.` : "Ready."), note].filter(Boolean).join(" ");
 }

@@ -20,6 +20,7 @@ export function Composer({ state, initial, busy }: { state: ChatState; initial: 
   const completing = completion.items.length > 0;
   const isEmpty = !draft.text.trim() && draft.attachments.length === 0;
   const steers = (journal.transcript.started?.capabilities ?? state.capabilities)?.steering;
+  const warm = useWarming(state);
   const send = (queue = false) => draft.send(busy && !queue);
 
   useLayoutEffect(() => {
@@ -32,8 +33,7 @@ export function Composer({ state, initial, busy }: { state: ChatState; initial: 
   }, []);
 
   function onInput({ value, selectionStart }: HTMLTextAreaElement): void {
-    // Reading a session starts nothing. Typing starts its provider, so that it is warm for the prompt.
-    if (!draft.text && state.trusted && state.session?.status === "stopped") host.warm().catch(() => undefined);
+    warm();
     draft.change({ text: value });
     setCaret(selectionStart);
   }
@@ -46,7 +46,7 @@ export function Composer({ state, initial, busy }: { state: ChatState; initial: 
   }
 
   /** What a key does, if it is one of ours. */
-  function actionOf({ key, shiftKey, altKey, ctrlKey, metaKey }: KeyboardEvent): (() => unknown) | undefined {
+  function actionOf({ key, shiftKey, altKey, ctrlKey, metaKey, repeat }: KeyboardEvent): (() => unknown) | undefined {
     const item = completion.items[completion.index];
     if (item && !shiftKey) {
       if (key === "ArrowDown" || key === "ArrowUp") return () => completion.move(key === "ArrowUp" ? -1 : 1);
@@ -55,7 +55,7 @@ export function Composer({ state, initial, busy }: { state: ChatState; initial: 
     }
     if (key === "ArrowUp" && !draft.text) return () => draft.change({ text: lastPrompt() });
     if (key !== "Enter" || shiftKey) return undefined;
-    return (ctrlKey || metaKey) && isEmpty ? allowFirst : () => send(altKey);
+    return (ctrlKey || metaKey) && isEmpty && !repeat ? allowFirst : () => send(altKey);
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -104,6 +104,17 @@ export function Composer({ state, initial, busy }: { state: ChatState; initial: 
       <Toolbar state={state} busy={busy} canSend={!isEmpty} send={send} attach={draft.attach} />
     </div>
   );
+}
+
+/** Reading a session starts nothing. Typing starts its provider, once, so that it is warm for the prompt. */
+function useWarming({ trusted, session }: ChatState): () => void {
+  const asked = useRef(false);
+  if (session?.status !== "stopped") asked.current = false;
+  return () => {
+    if (asked.current || !trusted || session?.status !== "stopped") return;
+    asked.current = true;
+    host.warm().catch(() => undefined); // Sending will say what is wrong.
+  };
 }
 
 function lastPrompt(): string {

@@ -2,7 +2,7 @@ import type * as p from "hostler-client/protocol";
 import { useState } from "preact/hooks";
 
 import type { Answer } from "../../../shared/chat";
-import { Button, Fold, Icon } from "../../common/controls";
+import { Button, Fold, Icon, Prose } from "../../common/controls";
 import { focusComposer, MODIFIER } from "../composer/focus";
 import { host } from "../host";
 import { CodeBlock, Markdown } from "../markdown/markdown";
@@ -22,8 +22,8 @@ export function ApprovalCard({ approval: { request, resolution } }: { approval: 
   return resolution ? <Resolved request={request} resolution={resolution} /> : <Pending request={request} />;
 }
 
-function titleOf({ title, command }: p.ApprovalRequested): string {
-  return command ? title : shortened(title);
+function titleOf({ title, kind }: p.ApprovalRequested): string {
+  return kind === "command" ? title : shortened(title);
 }
 
 function Subject({
@@ -64,16 +64,18 @@ function Pending({ request }: { request: p.ApprovalRequested }) {
   }
   const deny = () => respond({ decision: "deny", message: reason.trim() || undefined });
   const submit = () => respond({ decision: "allow", answers });
-  const onKeyDown = ({ key, target, isComposing }: KeyboardEvent) => {
-    if (key !== "Enter" || isComposing || sending || !(target instanceof HTMLInputElement)) return;
-    if (asks ? complete : reason.trim()) void (asks ? submit() : deny());
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key !== "Enter" || event.isComposing || !(event.target instanceof HTMLInputElement)) return;
+    event.preventDefault(); // Or it would break a line in the composer, which gets the focus.
+    if (!sending && (asks ? complete : reason.trim())) void (asks ? submit() : deny());
   };
 
   return (
     <section class="approval" aria-label={`${asks ? "Question" : "Approval"}: ${request.title}`} onKeyDown={onKeyDown}>
       <div class="approval-title">
         <Icon name={asks ? "question" : "shield"} tone="warning" />
-        <span>{title}</span>
+        {/* Backticks in a title may be marks only where the command stands below, to the letter. */}
+        <span>{request.command ? <Prose text={title} /> : title}</span>
       </div>
       <Subject request={request} pending />
       {questions.map((question) => (

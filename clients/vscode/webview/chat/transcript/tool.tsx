@@ -6,6 +6,7 @@ import { Diff } from "./diff";
 
 const TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
+const SHOWN_WHOLE_CHARS = 24;
 const ICONS: Partial<Record<string, string>> = {
   command: "terminal",
   edit: "edit",
@@ -48,7 +49,9 @@ function Details({ tool: { start, end, output } }: { tool: ToolBlock }) {
   const input = typeof command === "string" ? command : start.input && JSON.stringify(start.input, null, 2);
   return (
     <div class="box">
-      {input && <pre class="output input">{highlighted(input, typeof command === "string" ? "bash" : "json")}</pre>}
+      {input && !(input === start.title && input.length <= SHOWN_WHOLE_CHARS) && (
+        <pre class="output input">{highlighted(input, typeof command === "string" ? "bash" : "json")}</pre>
+      )}
       {output ? (
         <div class="tail">
           <pre class="output">{output.replace(TERMINAL_CODES, "").trimEnd()}</pre>

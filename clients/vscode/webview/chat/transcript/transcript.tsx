@@ -27,7 +27,7 @@ export function TranscriptView({ state }: { state: ChatState }) {
       <div class="viewport" role="log" aria-label="Conversation" aria-live="off" tabIndex={0} {...props}>
         <div class="column">
           {hasEarlier && <Earlier firstSeq={firstSeq} />}
-          {loaded && !hasEarlier && transcript.entries.length === 0 && <Greeting state={state} />}
+          {loaded && !hasEarlier && transcript.turns.length === 0 && <Greeting state={state} />}
           {transcript.entries.map((entry) =>
             entry.type === "turn" ? (
               <TurnView key={entry.key} turn={entry} stopped={stopped} />
@@ -39,7 +39,13 @@ export function TranscriptView({ state }: { state: ChatState }) {
       </div>
       {away && (
         <div class="to-end">
-          <IconButton icon="arrow-down" label="Scroll to the end" onClick={toEnd} />
+          {transcript.pendingApprovals.length > 0 ? (
+            <Button kind="quiet" icon="arrow-down" onClick={toEnd}>
+              Needs your answer
+            </Button>
+          ) : (
+            <IconButton icon="arrow-down" label="Scroll to the end" onClick={toEnd} />
+          )}
         </div>
       )}
     </div>

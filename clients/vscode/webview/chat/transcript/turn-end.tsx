@@ -61,9 +61,10 @@ function rewind(turn: Turn): Promise<void> {
 }
 
 function Cost({ turn: { startedAt, endedAt }, usage }: { turn: Turn; usage?: p.Usage }) {
+  const milliseconds = startedAt && endedAt ? Date.parse(endedAt) - Date.parse(startedAt) : 0;
   const parts = [
-    startedAt && endedAt && duration(Date.parse(endedAt) - Date.parse(startedAt)),
-    usage && `${tokens(usage.input_tokens)} in, ${tokens(usage.output_tokens)} out`,
+    milliseconds >= 1000 && duration(milliseconds),
+    usage && `${tokens(usage.input_tokens)} tokens in, ${tokens(usage.output_tokens)} out`,
     usage?.cost_usd && `$${usage.cost_usd.toFixed(usage.cost_usd < 0.1 ? 3 : 2)}`,
   ];
   const exact =

@@ -1,0 +1,39 @@
+# The VS Code extension. Its tests drive code-server, which comes from conda-forge and so needs micromamba.
+VSCODE := clients/vscode
+VSCODE_TOOLS := $(VSCODE)/node_modules/.installed
+VSIX := $(VSCODE)/hostler.vsix
+CODE_SERVER := .tools/code-server/.installed
+VSIX_SOURCES := $(shell find $(addprefix $(VSCODE)/,src shared webview media) clients/typescript/src)
+
+CI_PACKAGES += chromium fonts-dejavu-core openssh-client openssh-server
+CI_SETUP += $(VSIX) $(CODE_SERVER)
+CI_TARGETS += lint-vscode test-vscode
+
+.PHONY: vsix lint-vscode test-vscode bench-vscode screenshot-vscode
+
+vsix: $(VSIX) ## Build the VS Code extension, as clients/vscode/hostler.vsix
+
+lint-vscode: $(VSCODE_TOOLS) ## Check the extension's types and style
+	cd $(VSCODE) && npm run --silent lint
+
+# Run by root, sshd needs the folder that its service would have made.
+test-vscode: $(VENV) $(CLIS) $(VSIX) $(CODE_SERVER) ## Drive the extension in code-server (needs Chromium, sshd, micromamba)
+	@[ "$$(id -u)" != 0 ] || mkdir -p /run/sshd
+	$(PYTEST) -m vscode tests/vscode $(ARGS)
+
+bench-vscode: $(VENV) $(VSIX) $(CODE_SERVER) ## Time opening a long session, and typing during a flood
+	$(PYTEST) -qs tests/vscode/benchmark.py $(ARGS)
+
+screenshot-vscode: $(VENV) $(CLIS) $(VSIX) $(CODE_SERVER) ## Take docs/images/vscode.png again
+	$(PYTEST) -q tests/vscode/screenshot.py
+
+$(VSIX): $(VSCODE_TOOLS) $(VSIX_SOURCES) $(addprefix $(VSCODE)/,package.json build.mjs README.md)
+	cd $(VSCODE) && npm run --silent package
+
+$(VSCODE_TOOLS): $(VSCODE)/package-lock.json
+	cd $(VSCODE) && npm ci --ignore-scripts
+	@touch $@
+
+$(CODE_SERVER):
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge code-server=4.114
+	@touch $@

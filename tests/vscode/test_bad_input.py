@@ -1,0 +1,98 @@
+import pytest
+from hostler.testing import eventually
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.vscode
+
+COUNT = """!
+for n in range(100_000):
+    emit(p.MessageDelta(item_id="count", text=f"{n} "))
+    await trio.sleep(0.05)
+"""
+HTML = "<img src=x onerror=alert(1)><b id=planted>"
+COMMAND = "[run](command:workbench.action.terminal.new)"
+
+
+def test_a_killed_server_and_a_reload_lose_and_double_nothing(open_window, puppet, editor):
+    session = puppet("Counting")
+    window = open_window()
+    chat = window.open_chat("Counting")
+
+    def reload():
+        window.reload()
+        return window.chat()
+
+    def kill():
+        (running,) = editor.servers()
+        running.kill()
+        return chat
+
+    for turns, disturb in enumerate([kill, reload], 1):
+        chat.send(COUNT)
+        expect(chat.locator(".turn-running .message")).to_contain_text("3 4 5")
+        chat.composer.fill(f"Draft {turns}\nwith two lines")
+        eventually(lambda turns=turns: f"Draft {turns}" in editor.drafts(), "the draft to be stored")
+        chat = disturb()
+
+        expect(chat.finished).to_have_count(turns)
+        expect(chat.finished.last).to_contain_text("Interrupted")
+        events = [entry["event"] for entry in session.journal()]
+        said = [event["text"].strip() for event in events if event["type"] == "message_completed"]
+        assert chat.messages.all_text_contents() == said
+        expect(chat.prompts).to_have_count(turns)
+        expect(chat.composer).to_have_value(f"Draft {turns}\nwith two lines")
+
+    chat.send("!say('Still here')")
+    expect(chat.messages.last).to_have_text("Still here")
+
+
+def test_foreign_text_stays_text(open_window, puppet, model, workspace):
+    (workspace / "real.txt").write_text("one\ntwo\n")
+    picture = f"{model.url}/seen.png"
+    links = f"{COMMAND} [js](javascript:alert(1)) <vscode://settings> ![far]({picture}) [file](real.txt#L2)"
+    text = f"{HTML}\n\n<script>alert(1)</script>\n\n{links}\n\n```<b>\n{HTML}\n```"
+    svg = f"<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'><image href='{picture}'/></svg>"
+    session = puppet(f"{COMMAND} {HTML}")
+    session.run(f"""!
+(launch.workspace / {HTML!r}).write_text("x")
+(launch.workspace / "made.svg").write_text({svg!r})
+emit(p.ToolStarted(item_id="t", kind="other", title={HTML!r}, input={{"a": {HTML!r}}}))
+emit(p.ToolCompleted(item_id="t", status="failed", output="\\x1b[31m" + {text!r}))
+emit(p.Notice(code="new", message={text!r}), p.FileMade(path=str(launch.workspace / "made.svg")))
+say({text!r})
+""")
+    window = open_window()
+    chat = window.open_chat(f"{COMMAND} {HTML}")
+
+    for selector in ".message", ".tool .tail", ".notice", ".changes", ".prompt":
+        expect(chat.locator(selector)).to_contain_text(HTML)
+    expect(chat.locator(".made-file img")).to_have_js_property("naturalWidth", 9)
+    expect(chat.log.locator("#planted, script, img:not([src^='data:'])")).to_have_count(0)
+    assert chat.log.locator("a").evaluate_all("all => all.map(a => a.getAttribute('href'))") == [picture, "#"]
+    refused = chat.frame.evaluate(
+        """url => new Promise(resolve => {
+            const refused = new Set();
+            addEventListener("securitypolicyviolation", ({ effectiveDirective }) => {
+                if (refused.add(effectiveDirective).size === 3) resolve([...refused].sort());
+            });
+            new Image().src = url;
+            fetch(url).catch(() => {});
+            document.body.append(Object.assign(document.createElement("script"), { textContent: "1" }));
+        })""",
+        picture,
+    )
+    assert refused == ["connect-src", "img-src", "script-src-elem"]
+    assert not model.other_requests
+    window.look("inert")
+
+    chat.frame.get_by_role("link", name="file", exact=True).click()
+    expect(window.page.locator('[id="status.editor.selection"]')).to_contain_text("Ln 2")
+
+    window.command("View: Join All Editor Groups")
+    window.tab("real.txt").click()
+    expect(window.tab("real.txt")).to_have_attribute("aria-selected", "true")
+    session.start("!await host.ask(sdk.Ask('other', 'May I?'))")
+    expect(window.notifications).to_contain_text("needs your answer")
+    expect(window.notifications.locator(".notification-list-item-message a")).to_have_count(0)
+    window.status.click()
+    expect(chat.button("Allow")).to_be_visible()

@@ -1,0 +1,144 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.vscode
+
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+PASTE = """(box, data) => {
+    const clipboardData = new DataTransfer();
+    const bytes = Uint8Array.from(atob(data), (each) => each.charCodeAt(0));
+    clipboardData.items.add(new File([bytes], "image.png", { type: "image/png" }));
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+}"""
+QUESTION = """!
+options = [p.QuestionOption(label="SQLite", description="One file, no server"), p.QuestionOption(label="Postgres")]
+extras = [p.QuestionOption(label="Tests"), p.QuestionOption(label="Docs")]
+questions = [p.Question(id="db", text="Which database?", options=options)]
+questions.append(p.Question(id="also", text="What else?", options=extras, multiple=True))
+say(repr((await host.ask(sdk.Ask("question", "Two questions", questions=questions))).answers))
+"""
+IN_THE_BACKGROUND = """!
+tasks.start_soon(host.ask, sdk.Ask("command", "Run a late command?", command="make late", background=True))
+await trio.sleep(0.01)
+"""
+
+
+def prompts(session):
+    events = (entry for entry in session.journal() if entry["event"]["type"] == "user_message")
+    return [(entry["turn_id"], entry["event"]["input"]) for entry in events]
+
+
+def test_attachments_steering_queueing_and_interrupting(open_window, server, mock_config, workspace):
+    (workspace / "notes.txt").write_text("one\ntwo\nthree\n")
+    (workspace / "src").mkdir()
+    (workspace / "src/saved.py").write_text("SAVED = 1\n")
+    session = server.spawn(mock_config(scenario="approval"))
+    session.call("session/rename", title="Talk")
+    window = open_window()
+    window.open_file("notes.txt")
+    chat = window.open_chat("Talk")
+    expect(chat.locator(".greeting")).to_contain_text("Mock")
+    window.look("empty")
+
+    window.tab("notes.txt").click()
+    keyboard = window.page.keyboard
+    keyboard.type("un")
+    for key in "Home", "Shift+ArrowDown", "Shift+ArrowDown":
+        keyboard.press(key)
+    expect(chat.button("Attach notes.txt:1-2")).to_be_visible()
+    keyboard.press("Control+Alt+h")
+    expect(chat.composer).to_be_focused()
+    chat.composer.press_sequentially("Read @sav")
+    expect(chat.frame.get_by_role("option")).to_have_text("saved.py src")
+    window.look("completion")
+    chat.composer.press("Enter")
+    chat.composer.evaluate(PASTE, PIXEL)
+    expect(chat.locator(".chip.attached")).to_have_text(["notes.txt:1-2", "saved.py", "Image"])
+    window.look("attachments")
+    chat.composer.press("Enter")
+    expect(chat.button("Allow")).to_be_visible()
+    assert prompts(session)[0][1] == [
+        {"type": "text", "text": "Read src/saved.py "},
+        {"type": "file", "path": "notes.txt", "text": "unone\ntwo\nthree\n", "range": {"start_line": 1, "end_line": 2}},
+        {"type": "file", "path": "src/saved.py"},
+        {"type": "image", "media_type": "image/png", "data": PIXEL},
+    ]
+
+    chat.send("and hurry")
+    chat.send("afterwards", "Alt+Enter")
+    expect(chat.locator(".turn-queued")).to_contain_text("afterwards")
+    first, steered, queued = (turn_id for turn_id, _ in prompts(session))
+    assert first == steered != queued
+    chat.frame.get_by_label("Reason to deny").fill("Not that file")
+    window.look("queued")
+    keyboard.press("Enter")
+    expect(chat.messages).to_have_text(["denied", "echo: and hurry"])
+    assert session.of("approval_resolved")[0]["message"] == "Not that file"
+
+    expect(chat.locator(".turn-running .approval")).to_be_visible()
+    chat.composer.press("Escape")
+    expect(chat.finished.nth(1)).to_contain_text("Interrupted")
+    chat.composer.press("ArrowUp")
+    expect(chat.composer).to_have_value("afterwards")
+
+
+def test_questions_commands_failures_and_switching(open_window, puppet):
+    session = puppet("Choices", opening="self.commands = [p.SlashCommand(name='review', description='Look it over')]")
+    window = open_window()
+    chat = window.open_chat("Choices")
+
+    chat.send(QUESTION)
+    expect(chat.button("Answer")).to_be_disabled()
+    chat.frame.get_by_role("radio", name="SQLite").check()
+    chat.frame.get_by_role("checkbox", name="Docs").check()
+    chat.frame.get_by_label("Your own answer").last.fill("A changelog")
+    window.look("questions")
+    chat.button("Answer").click()
+    expect(chat.messages).to_have_text("{'db': ['SQLite'], 'also': ['Docs', 'A changelog']}")
+
+    chat.composer.press_sequentially("/")
+    expect(chat.frame.get_by_role("option")).to_contain_text(["/clear", "/review"])
+    window.look("commands")
+    chat.composer.press("ArrowDown")
+    chat.composer.press("Tab")
+    expect(chat.composer).to_have_value("/review ")
+
+    chat.send(IN_THE_BACKGROUND)
+    expect(chat.finished).to_have_count(2)
+    chat.locator(".column > .approval").get_by_role("button", name="Allow in Session").click()
+    expect(chat.button("Allowed for this session: Run a late command?")).to_be_visible()
+
+    chat.send("!raise sdk.ProviderError('rate_limit', 'No quota is left.', resets_at=4e9)")
+    expect(chat.frame.get_by_role("region", name="Failure")).to_contain_text(re.compile("No quota is left.*2096"))
+    chat.button("Switch Provider…").click()
+    expect(window.picker).to_contain_text("Mock")
+    window.look("switch")
+    window.pick("Mock")
+    window.type_in_picker("my-model", "Mock Model")
+    expect(chat.button("Switch provider or model: Mock · my-model")).to_be_visible()
+    chat.send("still there?")
+    expect(chat.messages.last).to_have_text("echo: still there?")
+    assert session.call("session/read")["session"]["model"] == "my-model"
+
+
+def test_history_comes_by_page_and_keeps_the_readers_place(open_window, puppet):
+    session = puppet("Long")
+    session.run("!for n in range(700): emit(p.MessageCompleted(item_id=str(n), text=f'Message {n}'))")
+    session.start("!for n in range(600): emit(p.MessageDelta(item_id=str(n % 2), text='x'))\nawait trio.sleep(999)")
+    server = session.server
+    server.wait(lambda: len(session.of("message_delta", text="x")) == 600)
+    window = open_window()
+    chat = window.open_chat("Long")
+
+    expect(chat.messages.last).to_have_text("x" * 300)
+    expect(chat.messages.last).to_be_in_viewport()
+    assert chat.messages.count() < 702
+    while chat.button("Load earlier messages").count():
+        top = chat.log.evaluate("log => (log.scrollTop = 0, log.querySelector('.message').textContent)")
+        expect(chat.messages.first).not_to_have_text(top)
+        expect(chat.log.get_by_text(top, exact=True)).to_be_in_viewport()
+    assert chat.messages.all_text_contents() == [f"Message {n}" for n in range(700)] + ["x" * 300] * 2
+    chat.button("Scroll to the end").click()
+    expect(chat.messages.last).to_be_in_viewport()
