@@ -71,3 +71,28 @@ async def test_an_idle_provider_stops_after_ten_minutes(autojump_clock, spawn, w
         assert not (workspace / "stopped").exists()
         await trio.sleep(2)
         assert (workspace / "stopped").exists()
+
+
+async def test_a_question_after_a_retry_may_wait_for_its_answer(autojump_clock, spawn):
+    ask = "with trio.move_on_after(200): await host.ask(sdk.Ask('question', 'Which?'))"
+    async with spawn() as run:
+        end, seconds = await run(f"!emit(sdk.Retry('overloaded', 'Busy.', 7))\n{ask}")
+    assert (end.status, seconds) == ("completed", 200)
+
+
+async def test_a_provider_that_dies_as_it_begins_work_is_sent_no_prompt(autojump_clock, spawn, monkeypatch, workspace):
+    async def slow_snapshot(*_):
+        await trio.sleep(2)
+
+    monkeypatch.setattr(ChangeTracker, "snapshot", slow_snapshot)
+    async with spawn(script="(launch.workspace / 'prompted').touch()") as run:
+        await run(
+            "!async def later():\n"
+            "    await trio.sleep(5)\n"
+            "    host.begin_turn(trio.sleep_forever)\n"
+            "    await trio.sleep(1)\n"
+            "    raise sdk.ProviderError('provider_exited', 'Gone.')\n"
+            "tasks.start_soon(later)"
+        )
+        await trio.sleep(20)
+    assert not (workspace / "prompted").exists()

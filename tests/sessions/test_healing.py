@@ -99,3 +99,26 @@ def test_a_fork_after_a_visit_to_the_terminal_takes_the_whole_conversation(sessi
     first = given(session.run("apple"))
     assert session.call("session/launch")["argv"] == ["puppet", first["id"]]
     assert given(session.fork().run("banana"))["fork"] == {"continuation": first["id"], "checkpoint": None}
+
+
+def test_a_fork_of_a_whole_conversation_is_not_handed_over_as_well(session):
+    session.run("apple")
+    session.run("!raise sdk.ProviderError('other', 'No.')", status="failed")
+    session.call("session/launch")
+    fork = session.fork()
+    fork.wait("provider_started")
+    for forked in (given(fork.fork().run("banana")), given(fork.run("banana"))):
+        assert forked["fork"]["checkpoint"] is None
+        assert "User: apple" not in forked["preamble"] and "This turn failed" in forked["preamble"]
+
+
+def test_the_archive_has_a_forks_copied_turns_and_a_turn_that_crashed(server, session):
+    session.run("apple")
+    fork = session.fork(before_turn_id=session.run("banana").id)
+    fork.start("!say('che' + 'rry')\nawait trio.sleep_forever()").wait("message_completed")
+    server.kill()
+    server.start()
+    fork.resume()
+    archive = (server.home / "agents" / fork.agent_id / "conversations" / f"{fork.id}.md").read_text()
+    assert "apple" in archive and "banana" not in archive
+    assert "cherry" in archive and archive.count("- status: interrupted") == 1

@@ -111,3 +111,14 @@ def test_a_child_inherits_its_parents_choice_unless_it_names_its_own(server, ses
     assert (child.info["provider"], given(child.run("hi"))["model"]) == ("right", "big")
     own = server.spawn({"workspace": str(workspace), "provider": "mock"}, parent_session_id=session.id)
     assert (own.info["provider"], own.info.get("model")) == ("mock", None)
+
+
+def test_a_null_in_a_childs_override_is_as_if_absent(server, left):
+    parent = server.spawn(left(), override={"provider": "right"})
+    child = server.spawn(parent_session_id=parent.id, override={"provider": None, "model": "small"})
+    assert (child.info["provider"], child.info["model"]) == ("right", "small")
+
+
+def test_a_home_that_begins_with_an_agent_is_private_too(server, mock_config):
+    server.call("agent/create", config=mock_config())
+    assert stat.S_IMODE(server.home.stat().st_mode) == 0o700

@@ -194,3 +194,16 @@ def test_unsubscribing_and_subscribing_from_a_seq(server, mock_config):
     last_seq = session.call("events/subscribe", after_seq=seen)["last_seq"]
     server.wait(lambda: session.last_seq == last_seq)
     assert session.entries == session.journal()
+
+
+def test_a_key_that_a_provider_prints_or_raises_is_not_logged(start_server, left):
+    server = start_server({"SOME_API_KEY": "sk-0123456789abcdefghij"})
+    server.spawn(left()).run(
+        "!argv = ['sh', '-c', 'echo using $SOME_API_KEY; echo {}']\n"
+        "async with launch.spawn(argv, env=launch.env, cwd=launch.workspace) as child:\n"
+        "    await child.receive()\n"
+        "raise ValueError(launch.env['SOME_API_KEY'])",
+        status="failed",
+    )
+    server.stop()
+    assert "using [redacted]" in server.log and "ValueError: [redacted]" in server.log and "sk-0" not in server.log

@@ -118,3 +118,55 @@ def test_a_fallback_inherits_no_permission(server, left):
     fallback = RIGHT | {"provider_config": {"type": "right", "script": ask}}
     session = server.spawn(left(script=ask + "raise sdk.ProviderError('auth', 'Out.')") | {"fallbacks": [fallback]})
     assert len(session.run("hi", "allow_session").of("approval_requested")) == 2
+
+
+def test_a_switch_or_a_steer_sent_with_a_prompt_comes_after_it(server, session, mock_config):
+    hello = [{"type": "text", "text": "hello"}]
+    before = server.send("turn/start", session_id=session.id, input=hello)
+    server.send("session/switch", session_id=session.id, override=RIGHT)
+    turns = [session.start("after"), session.turn(server.result(before)["turn_id"])]
+    assert [turn.finish().one("turn_started")["provider"] for turn in turns] == ["right", "left"]
+    steerable = server.spawn(mock_config(scenario="approval"))
+    started = server.send("turn/start", session_id=steerable.id, input=hello)
+    assert steerable.steer("also") == server.result(started) | {"steered": True}
+
+
+def test_a_handoff_that_was_declined_can_be_had_until_the_provider_has_a_turn(session):
+    session.run("apple")
+    session.call("session/switch", override=RIGHT, handoff=False)
+    session.call("session/switch")
+    session.call("session/switch", override=RIGHT)
+    assert "User: apple" in given(session.run("banana"))["preamble"]
+
+
+def test_a_switch_during_a_turn_outlasts_that_turns_fallback(server, left):
+    script = "await host.ask(sdk.Ask('command', 'Run?'))\nraise sdk.ProviderError('rate_limit', 'Out.')"
+    session = server.spawn(left(script=script) | {"fallbacks": [RIGHT]})
+    turn = session.start("one")
+    turn.wait("approval_requested")
+    session.call("session/switch", override={"provider": "mock"})
+    assert given(turn.finish("allow"))["text"] == "one"
+    assert session.run("two").text == "echo: two"
+
+
+def test_a_fallback_that_cannot_help_gives_way(server, mock_config, left, workspace):
+    limited = {"provider": "mock", "provider_config": {"type": "mock", "scenario": "rate_limit"}}
+    # The first is the choice that has just failed, and the second takes no images.
+    session = server.spawn(mock_config(scenario="rate_limit") | {"fallbacks": [limited, RIGHT, {"provider": "mock"}]})
+    turn = session.run([{"type": "text", "text": "hi"}, {"type": "image", "media_type": "image/png", "data": "AAAA"}])
+    assert turn.text == "echo: hi" and len(turn.of("notice", code="provider_switched")) == 1
+
+    breaking = {"type": "right", "opening": "if launch.resume: raise sdk.ProviderError('provider_exited', 'Broken.')"}
+    fallbacks = [RIGHT | {"provider_config": breaking}, {"provider": "mock"}]
+    session = server.spawn({"workspace": str(workspace), **failing("auth", "left"), "fallbacks": fallbacks})
+    session.run("one")
+    session.call("session/stop")
+    assert session.run("two").text == "echo: two"
+
+
+def test_a_fallback_goes_on_when_the_attached_file_has_been_moved(server, left, workspace):
+    (workspace / "old.py").write_text("x")
+    script = "(launch.workspace / 'old.py').unlink()\nraise sdk.ProviderError('rate_limit', 'Out.')"
+    session = server.spawn(left(script=script) | {"fallbacks": [RIGHT]})
+    turn = session.run([{"type": "text", "text": "Rename it."}, {"type": "file", "path": "old.py"}])
+    assert "The user attached old.py, which has changed since." in given(turn)["preamble"]

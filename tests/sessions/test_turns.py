@@ -137,3 +137,22 @@ def test_a_workspace_that_has_gone_fails_the_turn_and_says_so(session, workspace
     assert str(workspace) in session.run("two", status="failed").end["error"]["message"]
     workspace.mkdir()
     session.run("three")
+
+
+def test_an_idempotency_key_outlasts_the_attached_file(session, workspace):
+    (workspace / "a.txt").touch()
+    attached = [{"type": "file", "path": "a.txt"}]
+    turn = session.start(attached, idempotency_key="k").finish()
+    (workspace / "a.txt").unlink()
+    assert session.start(attached, idempotency_key="k").id == turn.id
+
+
+def test_a_steer_that_the_running_provider_cannot_take_does_not_cut_its_work_short(server, left):
+    opening = "self.capabilities = p.Capabilities(resume=True, steering=True)"
+    session = server.spawn(left(opening=opening))
+    turn = session.start(ASK.format("ls"))
+    turn.wait("approval_requested")
+    session.call("session/switch", override={"provider": "mock"})
+    assert session.steer([{"type": "image", "media_type": "image/png", "data": "AAAA"}])["steered"]
+    assert turn.finish("allow", "failed").text == "allow"
+    assert "does not take images" in turn.end["error"]["message"]

@@ -71,3 +71,12 @@ def test_a_workspace_past_the_limit_gets_one_notice_and_its_turns(server, left, 
     turns = [session.run(EDIT), session.run("two")]
     assert len(session.of("notice", code="snapshot_skipped")) == 1
     assert session.error("turn/diff", turn_id=turns[0].id)["data"]["type"] == "unsupported"
+
+
+def test_a_revert_is_told_to_those_who_know_of_the_turn(session):
+    session.call("turn/revert", turn_id=session.run(EDIT).id)
+    assert "undone" in given(session.fork().run("in a fork"))["preamble"]
+    assert "undone" in given(session.run("next"))["preamble"]
+    assert given(session.fork().run("in a later fork"))["preamble"] == ""
+    session.run("/clear")
+    assert given(session.run("afresh"))["preamble"] == ""

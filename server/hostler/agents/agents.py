@@ -179,6 +179,7 @@ class Agents:
     def _new_folder(self, agent_id: str) -> Iterator[Path]:
         folder = self._folder(agent_id)
         try:
+            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.mkdir(parents=True)
             yield folder
         except BaseException as error:

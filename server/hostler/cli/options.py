@@ -23,4 +23,8 @@ def start_logging() -> None:
     level = os.environ.get("HOSTLER_LOG") or "info"
     if level.lower() not in LOG_LEVELS:
         raise Failure(f"HOSTLER_LOG is {level!r}. Use one of: {', '.join(LOG_LEVELS)}.")
-    logging.basicConfig(level=level.upper(), format="hostler: %(message)s")
+    from hostler.sessions.secrets import MaskingFormatter
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(MaskingFormatter("hostler: %(message)s"))
+    logging.basicConfig(level=level.upper(), handlers=[handler])

@@ -169,6 +169,7 @@ class Native:
         return self._sessions.page(params)
 
     async def session_switch(self, params: p.SessionSwitchParams) -> p.SessionResult:
+        await self._supervisor.let_turn_begin(params.session_id)
         self._sessions.switch(params)
         return self._described(params.session_id)
 
@@ -185,16 +186,18 @@ class Native:
         return await self._sessions.launch(params.session_id)
 
     async def turn_start(self, params: p.TurnStartParams) -> p.TurnStartResult:
-        session = self._prompted(params)
+        session = self._prompted(params, params.idempotency_key)
         return p.TurnStartResult(turn_id=intake.queue(self._store, session, params.input, params.idempotency_key))
 
     async def turn_steer(self, params: p.TurnSteerParams) -> p.TurnSteerResult:
+        await self._supervisor.let_turn_begin(params.session_id)
         return intake.steer(self._store, self._prompted(params), params.input)
 
-    def _prompted(self, params: p.TurnSteerParams) -> SessionRecord:
+    def _prompted(self, params: p.TurnSteerParams, key: str | None = None) -> SessionRecord:
         """All that can fail comes before the prompt is stored, so one that is refused never runs."""
         session = self._supervisor.current(params.session_id)
-        self._sessions.check_input(session, params.input)
+        if key is None or not self._store.turns.with_key(session, key):
+            self._sessions.check_input(session, params.input)
         self._store.reserve.keep()
         self._subscribe(session, None)
         self._supervisor.want(session)

@@ -115,7 +115,10 @@ class Attempt:
             while not self._steers.waiting:
                 await self._steers.added.park()
             async with steering:
-                prompt = prompt_of(self._steers.waiting[0], self.link.plan)
+                try:
+                    prompt = prompt_of(self._steers.waiting[0], self.link.plan)
+                except p.HostlerError:
+                    return  # The turn says why, once the work in hand is done.
                 if not self.busy or not await self.link.conversation.steer(prompt):
                     return
                 self._steers.give()

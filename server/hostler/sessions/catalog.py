@@ -11,6 +11,7 @@ from hostler.agents import environment
 from hostler.sdk import Config, Provider, ProviderError
 
 from .home import Home
+from .secrets import OF_ALL_SESSIONS
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ def _own_config(provider: Provider[Any], config: p.AgentConfig | None) -> Config
 
 def _reason(name: str, error: Exception) -> str:
     if isinstance(error, ProviderError):
-        return f"{error} {error.error.stderr_tail or ''}".strip()
+        return OF_ALL_SESSIONS.mask(f"{error} {error.error.stderr_tail or ''}".strip())
     if isinstance(error, p.HostlerError):
         return error.message
     if isinstance(error, trio.TooSlowError):

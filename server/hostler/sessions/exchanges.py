@@ -1,7 +1,6 @@
 """What happens to a finished turn: the archive and the provider's hook. Neither can cost a turn."""
 
 import logging
-import time
 from pathlib import Path
 
 import trio
@@ -18,24 +17,29 @@ from .prompts import summary_of
 log = logging.getLogger(__name__)
 
 _HOOK_SECONDS = 30
+_ARCHIVED = ("user_message", "turn_started", "message_completed", "turn_completed")
 
 
-def archive_turn(store: Store, session: SessionRecord, turn_id: str, plan: Plan, status: p.TurnStatus) -> Exchange:
+def archive_turn(
+    store: Store, session: SessionRecord, turn_id: str, agent: p.Agent, ended_on: str | None = None
+) -> Exchange:
+    """`ended_on` is the provider of a turn that has just ended. Of another turn only its record is known."""
     turn = store.turns.get(session, turn_id)
-    events = list(events_of(store, session, turn, "user_message", "message_completed"))
+    events = list(events_of(store, session, turn, *_ARCHIVED))
+    began_on = next(event.provider for event in events if event.type == "turn_started")
     exchange = Exchange(
         agent_id=session.agent_id,
         session_id=session.session_id,
         turn_id=turn_id,
-        provider=plan.provider.name,
-        continuation=store.sessions.slot(session, plan.provider.name).continuation,
+        provider=ended_on or turn.provider or began_on,
+        continuation=store.sessions.slot(session, ended_on).continuation if ended_on else turn.continuation,
         prompt="\n\n".join(summary_of(event.input) for event in events if event.type == "user_message"),
         result="\n\n".join(event.text for event in events if event.type == "message_completed"),
-        status=status,
-        time=p.timestamp(time.time()),
+        status=next(event.status for event in events if event.type == "turn_completed"),
+        time=p.timestamp(turn.ended_at or 0),
     )
     try:
-        archive(Path(plan.agent.folder), exchange)
+        archive(Path(agent.folder), exchange)
     except OSError as error:
         log.warning("Cannot archive a turn of session %s: %s", session.session_id, error)
     return exchange

@@ -1,7 +1,7 @@
 """Tells a provider what it has missed, from the journal."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 from hostler import protocol as p
@@ -11,7 +11,7 @@ from .bounds import cut
 from .prompts import fenced, summary_of
 
 BUDGET_BYTES = 96 * 1024
-_FRAMING_BYTES = 2048
+_FRAMING_BYTES = 4096
 _TOLD = ("user_message", "message_completed", "tool_started", "tool_completed", "turn_completed")
 _EARLIER = (
     "The host program adds this record of earlier turns of this conversation, which you may not have seen. "
@@ -24,7 +24,10 @@ _UNDER_WAY = (
 
 
 def events_of(store: Store, session: SessionRecord, turn: TurnRecord, *types: str) -> Iterator[p.Event]:
-    entries = store.mailbox.entries(session.key, turn.first_seq, turn.end_seq or 2**32, types)
+    entries = store.mailbox.entries(session.key, turn.start_seq or turn.first_seq, turn.end_seq or 2**32, types)
+    if turn.start_seq and turn.start_seq != turn.first_seq:
+        # Between its prompt and its start lie all the turns that it waited for.
+        entries = chain(store.mailbox.entries(session.key, turn.first_seq, turn.first_seq, types), entries)
     return (entry.event for entry in entries if entry.turn_id == turn.turn_id)
 
 
@@ -33,6 +36,7 @@ def handoff(store: Store, session: SessionRecord, slot: Slot, archive: Path, bud
     known = max(slot.seen, slot.floor)
     earlier: list[str] = []
     parts: list[str] = []
+    told: set[str] = set()
     rest, room = "", budget - _FRAMING_BYTES
     for turn in takewhile(lambda turn: not turn.cleared, store.turns.started_after(session, known)):
         if not (record := cut(_record(store, session, turn), budget // 2)):
@@ -40,16 +44,21 @@ def handoff(store: Store, session: SessionRecord, slot: Slot, archive: Path, bud
         if (room := room - len(record.encode()) - 2) < 0:
             rest = f"\nStill earlier turns are archived in {archive}."
             break
+        told.add(turn.turn_id)
         if turn.state == "done":
             earlier.append(record)
         else:
             parts.append(f"{_UNDER_WAY}\n{fenced(record)}")
     if earlier or rest:
         parts.insert(0, f"{_EARLIER}{rest}\n" + fenced("\n\n".join(reversed(earlier))))
-    for turn in store.turns.reverted_after(session, known):
-        ends = events_of(store, session, turn, "turn_completed")
-        paths = [path for end in ends if end.type == "turn_completed" for path in end.changed_paths or ()]
-        parts.append(f"The user has undone one earlier turn's changes to these files:\n{fenced(_listed(paths))}")
+    undone = [
+        path
+        for turn in store.turns.reverted_after(session, known)
+        if turn.turn_id in told or (turn.start_seq or 0) <= slot.seen
+        for path in store.entry(session, turn.end_seq or 0).event.changed_paths or ()
+    ]
+    if undone:
+        parts.append(f"The user has undone an earlier turn's changes to these files:\n{fenced(_listed(undone))}")
     return "\n\n".join(parts)
 
 

@@ -39,6 +39,8 @@ class Listener(Protocol):
 
     def take(self, link: "Link", report: sdk.Report) -> None: ...
 
+    def progressed(self) -> None: ...
+
 
 class Owner(Protocol):
     """The session's runner."""
@@ -195,6 +197,8 @@ class Link(Held):
         turn = self.listener
         if turn and turn.ending:
             return CANCELLED
+        if turn:
+            turn.progressed()
         item_id = ask.item_id and self.items.public_id(ask.item_id)
         answer = await self._owner.approvals.ask(ask, self._name, turn.id if turn else None, item_id)
         # A turn closes its approvals, but background work still waits for the answer.

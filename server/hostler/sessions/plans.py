@@ -22,6 +22,7 @@ class Plan:
     settings: dict[str, Any]
     isolation: p.BubblewrapIsolation | None
     agent: p.Agent = field(compare=False)
+    override: p.ProviderChoice | None = field(compare=False)
     fallback: int | None = field(compare=False)
     home: Path = field(compare=False)
 
@@ -69,7 +70,7 @@ def make_plan(
         choice = home.agents.resolve_fallback((config.fallbacks or [])[fallback])
     unrelated = {"name", "fallbacks", *p.ProviderChoice.model_fields}
     settings = {name: value for name, value in vars(config).items() if name not in unrelated}
-    return Plan(choice, settings, isolation_of(config, inherited), agent, fallback, home.path)
+    return Plan(choice, settings, isolation_of(config, inherited), agent, override, fallback, home.path)
 
 
 def isolation_of(config: p.AgentConfig, inherited: str | None) -> p.BubblewrapIsolation | None:

@@ -36,12 +36,18 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text.removesuffix(chr(10))}\n{fence}"
 
 
-def prompt_of(input: Sequence[p.Input], plan: Plan) -> Prompt:
+def prompt_of(input: Sequence[p.Input], plan: Plan, *, accepted: bool = True) -> Prompt:
     """Raises HostlerError for input that this provider cannot be given."""
+    attach = _attachment_or_its_name if accepted else _attachment
+    attachments, room = [], p.MAX_MESSAGE_BYTES
+    for file in (part for part in input if isinstance(part, p.FileInput)):
+        attachments.append(attach(file, plan))
+        if (room := room - len(attachments[-1])) < 0:
+            raise p.HostlerError("too_large", f"Together the attachments are over {p.MAX_MESSAGE_BYTES} characters.")
     prompt = Prompt(
         text_of(input),
         images=[part for part in input if isinstance(part, p.ImageInput)],
-        preamble="\n\n".join(_attachment(part, plan) for part in input if isinstance(part, p.FileInput)),
+        preamble="\n\n".join(attachments),
     )
     provider = plan.provider
     if prompt.images and not provider.capabilities.images:
@@ -50,6 +56,14 @@ def prompt_of(input: Sequence[p.Input], plan: Plan) -> Prompt:
         message = f"The prompt has {length} characters, and {provider.title} takes {provider.max_prompt_chars}."
         raise p.HostlerError("too_large", f"{message} Put the text in a file and name that.")
     return prompt
+
+
+def _attachment_or_its_name(part: p.FileInput, plan: Plan) -> str:
+    """The agent itself may have moved the file since the prompt was accepted."""
+    try:
+        return _attachment(part, plan)
+    except p.HostlerError as error:
+        return f"The user attached {part.path}, which has changed since. {error.message}"
 
 
 def _attachment(part: p.FileInput, plan: Plan) -> str:

@@ -16,14 +16,15 @@ class Failure(NamedTuple):
     message: str
 
 
-def recover(store: Store, session_id: str, failure: Failure | None = None) -> None:
-    """The caller holds the session's lock. The running turn is not run again.
+def recover(store: Store, session_id: str, failure: Failure | None = None) -> str | None:
+    """The caller holds the session's lock. Returns the id of the running turn, which is not run again.
 
     Queued turns stay after a crash. Those that waited for a runner that failed end with it, and say why.
     """
     with store.atomic():
         if (session := store.sessions.find(session_id)) is None or (session.status == "stopped" and not failure):
-            return
+            return None
+        running = store.turns.running(session)
         store.mailbox.take_commands(session.key)
         for approval in store.approvals.pending(session):
             cancelled = p.ApprovalResolved(approval_id=approval.approval_id, decision="cancelled")
@@ -39,6 +40,7 @@ def recover(store: Store, session_id: str, failure: Failure | None = None) -> No
             store.record(session, turn.turn_id, *closers, end)
         if session.status != "stopped":
             store.record(session, None, p.StatusChanged(status="stopped"))
+    return running.turn_id if running else None
 
 
 def _closers(events: Iterable[p.Event]) -> Iterator[p.Event]:

@@ -99,7 +99,7 @@ class Runner:
         while not self._stopping:
             self._woken = trio.Event()
             link = self._link
-            if link and link.own_work and not link.ended.is_set():
+            if self._has_own_work():
                 await self._run_turn(None)
             elif queued := self._store.turns.queued(self.session):
                 await self._run_turn(queued[0])
@@ -115,6 +115,9 @@ class Runner:
                 if idle.cancelled_caught:
                     await self._close_link()
             idle_since = trio.current_time()
+
+    def _has_own_work(self) -> bool:
+        return bool(self._link and self._link.own_work and not self._link.ended.is_set())
 
     async def _take_commands(self) -> None:
         while True:
@@ -189,7 +192,8 @@ class Runner:
         before = None
         with trio.CancelScope() as self._preparing:
             before = await self._changes.snapshot(plan.workspace)
-        if self._stopping or (queued and self._link and self._link.own_work and not self._link.ended.is_set()):
+        # During the snapshot the provider may have begun work, which goes first, or have died in it.
+        if self._stopping or self._has_own_work() != (queued is None):
             return None
         if turn := self._begin(queued, plan, input, before):
             await (self._clear(turn) if is_clear(input) else self._work(turn, before))
@@ -244,7 +248,7 @@ class Runner:
             break
         if turn.error and self._link and self._link.ended.is_set():
             self._link = None
-        exchange = archive_turn(self._store, self.session, turn.id, turn.plan, turn.status)
+        exchange = archive_turn(self._store, self.session, turn.id, turn.plan.agent, turn.plan.provider.name)
         if turn.plan.provider.capabilities.exchange_hook:
             self.home.tasks.start_soon(call_hook, turn.plan, exchange)
 

@@ -1,6 +1,8 @@
-"""Keeps the keys that hostler knows out of the journal, even when a tool prints one."""
+"""Keeps the keys that hostler knows out of the journal and the log, even when a tool prints one."""
 
 import json
+import logging
+import os
 import re
 from collections.abc import Mapping
 
@@ -17,7 +19,7 @@ class Secrets:
     def learn(self, env: Mapping[str, str], key: str | None) -> None:
         for secret in (key, *(value for name, value in env.items() if _SECRET_NAME.search(name))):
             if secret and len(secret) >= _SHORTEST and not secret.startswith("/"):
-                self._known[secret] = json.dumps(secret, ensure_ascii=False)[1:-1]
+                self._known[secret] = OF_ALL_SESSIONS._known[secret] = json.dumps(secret, ensure_ascii=False)[1:-1]
 
     def mask(self, text: str) -> str:
         for secret in self._known:
@@ -39,3 +41,12 @@ class Secrets:
                 at = text.find(secret[0], at + 1)
             cut = at if 0 <= at < cut else cut
         return text[:cut], text[cut:]
+
+
+OF_ALL_SESSIONS = Secrets()
+OF_ALL_SESSIONS.learn(os.environ, None)
+
+
+class MaskingFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return OF_ALL_SESSIONS.mask(super().format(record))

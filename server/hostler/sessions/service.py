@@ -5,7 +5,6 @@ import shlex
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,8 @@ from hostler.rpc.codec import to_bytes
 from hostler.sdk import ProviderError, background
 from hostler.store import Command, SessionRecord
 
+from .bounds import MAX_EVENT_BYTES
+from .exchanges import archive_turn
 from .fork import copy_history
 from .home import Home
 from .intake import title_of
@@ -21,9 +22,6 @@ from .launching import api_of, prepare
 from .plans import Plan, current_plan, isolation_of, make_plan, override_of
 from .prompts import prompt_of
 from .supervisor import Supervisor
-
-# The rest of a message is for the envelope.
-_MAX_EVENT_BYTES = p.MAX_MESSAGE_BYTES - 4096
 
 
 class Sessions:
@@ -45,7 +43,8 @@ class Sessions:
                 inherited = sandbox.model_dump_json(exclude_none=True) if sandbox else None
                 if not _names_provider(params.override) and not _names_provider(params.config):
                     choice = _choice_of(current_plan(self.home, parent))
-                    override = self._override(agent, choice.to_wire() | dict[str, Any](params.override or {}))
+                    own = {name: one for name, one in dict[str, Any](params.override or {}).items() if one is not None}
+                    override = self._override(agent, choice.to_wire() | own)
             plan = make_plan(self.home, agent, override, inherited)
             if params.provider_session_id and not plan.provider.capabilities.resume:
                 raise p.HostlerError("unsupported", f"{plan.provider.title} cannot resume a conversation.")
@@ -62,6 +61,10 @@ class Sessions:
         with self._store.atomic():
             fork = self._create(plan, override, isolation=source.isolation, title=source.title)
             copy_history(self._store, source, fork, plan, params.before_turn_id)
+        # A handoff points to the archive for the turns that do not fit.
+        for turn in reversed(list(self._store.turns.started_after(fork, 0))):
+            if not turn.cleared:
+                archive_turn(self._store, fork, turn.turn_id, agent)
         return fork
 
     def switch(self, params: p.SessionSwitchParams) -> None:
@@ -75,9 +78,12 @@ class Sessions:
             if (session.provider, session.model) != (plan.provider.name, plan.choice.model):
                 notice = p.Notice(code="provider_switched", message=f"Going on with {plan.label}.")
                 self._store.record(session, None, notice)
+            slot = self._store.sessions.slot(session, plan.provider.name)
             if params.handoff is False:
                 floor = self._store.mailbox.last_seq(session.key)
                 self._store.sessions.update_slot(session, plan.provider.name, floor=floor)
+            elif session.provider != plan.provider.name and not slot.seen:
+                self._store.sessions.update_slot(session, plan.provider.name, floor=0)
             self._store.mailbox.post(session.key, Command("switch"))
 
     def rename(self, session_id: str, title: str | None) -> None:
@@ -106,9 +112,9 @@ class Sessions:
         return p.SessionListResult(sessions=list(map(self.home.describe, found[:limit])), next_cursor=next_cursor)
 
     def check_input(self, session: SessionRecord, input: list[p.Input]) -> None:
-        prompt_of(input, current_plan(self.home, session))
-        if len(to_bytes(p.UserMessage(input=input).to_json())) > _MAX_EVENT_BYTES:
-            raise p.HostlerError("too_large", f"As an event, the input would be over {_MAX_EVENT_BYTES} bytes.")
+        prompt_of(input, current_plan(self.home, session), accepted=False)
+        if len(to_bytes(p.UserMessage(input=input).to_json())) > MAX_EVENT_BYTES:
+            raise p.HostlerError("too_large", f"As an event, the input would be over {MAX_EVENT_BYTES} bytes.")
 
     async def stop(self, session_id: str) -> None:
         async with self.supervisor.stopped(session_id):
@@ -149,7 +155,8 @@ class Sessions:
             raise p.HostlerError("unsupported", str(error)) from None
         await self.stop(session_id)
         # A fork from the last checkpoint would leave out what is said in the terminal.
-        for last in islice(self._store.turns.started_after(session, 0), 1):
+        turns = self._store.turns.started_after(session, 0)
+        if last := next((turn for turn in turns if turn.provider == provider.name), None):
             self._store.turns.update(session, last.turn_id, checkpoint=None)
         env = {**(plan.agent.config.env or {}), **terminal.env}
         cwd = slot.cwd or session.workspace

@@ -10,6 +10,7 @@ import trio
 from hostler import protocol as p
 from hostler.store import Command, SessionRecord
 
+from .exchanges import archive_turn
 from .home import Home
 from .intake import interrupt
 from .recovery import Failure, recover
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _PATROL_SECONDS = 0.25
 _STOP_SECONDS = 30
+_BEGIN_SECONDS = 10
 
 
 class Supervisor:
@@ -57,6 +59,15 @@ class Supervisor:
             return session
         self.reap(session)
         return self._store.sessions.get(session_id)
+
+    async def let_turn_begin(self, session_id: str) -> None:
+        """Waits for a turn that is about to start, which to its sender is already the running one."""
+        with trio.move_on_after(_BEGIN_SECONDS):
+            while (session := self.current(session_id)).status != "stopped":
+                bell = self._store.mailbox.journal_bell(session.key)
+                if {turn.state for turn in self._store.turns.unfinished(session)} != {"queued"}:
+                    return
+                await bell.wait()
 
     async def patrol(self) -> None:
         while True:
@@ -99,8 +110,11 @@ class Supervisor:
             await self._runner_ended.park()
 
     def _recover(self, session_id: str) -> None:
-        recover(self._store, session_id, self._failures.get(session_id))
+        cut_short = recover(self._store, session_id, self._failures.get(session_id))
         self._failures.pop(session_id, None)
+        if cut_short:
+            session = self._store.sessions.get(session_id)
+            archive_turn(self._store, session, cut_short, self._home.agents.read(session.agent_id))
 
     def _write_failure(self, session_id: str) -> None:
         with suppress(Exception):

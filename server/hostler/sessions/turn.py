@@ -10,12 +10,13 @@ import trio
 
 from hostler import protocol as p
 from hostler import sdk
+from hostler.agents import Choice
 from hostler.context import archive_path
 
 from .attempt import Attempt, Steers
 from .handoff import BUDGET_BYTES, handoff
 from .link import Link, Owner
-from .plans import Plan, make_plan
+from .plans import Plan, make_plan, override_of
 from .prompts import prompt_of
 
 _WORTH_A_FALLBACK = ("rate_limit", "overloaded", "auth")
@@ -65,10 +66,16 @@ class Turn:
         elif isinstance(report, p.Usage):
             self.usage = _added(self.usage, report)
         elif isinstance(report, p.PlanUpdated):
+            self.progressed()
             self._runner.record(report)
         else:
-            self.attempt.progressed()
+            self.progressed()
             link.items.take(self.id, report)  # type: ignore[arg-type]  # the link has taken the other kinds
+
+    def progressed(self) -> None:
+        """The model has answered, so its retries are over."""
+        assert self.attempt
+        self.attempt.progressed()
 
     async def work(self) -> None:
         """Returns with `status` set. It is called again for a steer that came as the turn was ending."""
@@ -96,7 +103,9 @@ class Turn:
 
     async def _try_each_choice(self) -> None:
         failures: list[tuple[str, p.TurnError]] = []
+        tried: list[Choice] = []
         while True:
+            tried.append(self.plan.choice)
             try:
                 return await self._try_with_healing()
             except sdk.ProviderError as failure:
@@ -104,8 +113,8 @@ class Turn:
                 failures.append((self.plan.label, self._advised(failure.error) if started else failure.error))
                 await self._abandon()
                 # A fallback that cannot even start gives way to the next.
-                worth = failure.error.kind in _WORTH_A_FALLBACK or (len(failures) > 1 and not started)
-                if not worth or not self._fall_back(failures):
+                worth = failure.error.kind in _WORTH_A_FALLBACK or (self.plan.fallback is not None and not started)
+                if not worth or not self._fall_back(failures, tried):
                     failure.error = _summary(failures)
                     raise
 
@@ -175,7 +184,7 @@ class Turn:
         advice = "If the conversation's history is the cause, send /clear to go on without it."
         return error.model_copy(update={"message": f"{error.message.rstrip('. ')}. {advice}"})
 
-    def _fall_back(self, failures: list[tuple[str, p.TurnError]]) -> bool:
+    def _fall_back(self, failures: list[tuple[str, p.TurnError]], tried: list[Choice]) -> bool:
         home, agent = self._runner.home, self.plan.agent
         session = self._store.sessions.get(self._runner.session.session_id)
         label, error = failures[-1]
@@ -184,11 +193,17 @@ class Turn:
         ):
             try:
                 plan = make_plan(home, agent, None, session.isolation, index)
+                if plan.choice in tried:
+                    continue
                 plan.check()
+                prompt_of([*self.input, *self.steers.given], plan)
             except p.HostlerError as refusal:
                 failures.append((f"fallback {index + 1}", p.TurnError(kind="other", message=refusal.message)))
                 continue
-            until = session.fallback_until if self.plan.fallback is not None else _reset_time(error)
+            until = session.fallback_until
+            if self.plan.fallback is None:
+                # After a switch during this turn, the fallback is for this turn alone.
+                until = _reset_time(error) if override_of(session) == self.plan.override else None
             self._store.sessions.update(session, fallback=index, fallback_until=until)
             self.plan = plan
             self._runner.follow(plan, f"{label} failed ({error.kind}): {error.message}")
