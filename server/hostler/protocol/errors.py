@@ -101,7 +101,7 @@ def pointer(*steps: str | int) -> str:
 def problems_of(error: ValidationError, raw: Any, prefix: str = "") -> list[Problem]:
     """Says where in `raw` each error lies. Values are never repeated, since one may be a secret."""
     problems = []
-    for found in error.errors(include_url=False, include_input=False):
+    for found in error.errors(include_url=False, include_input=False)[:1000]:
         steps: list[str | int] = []
         node, tag_passed = raw, False
         for step in found["loc"]:

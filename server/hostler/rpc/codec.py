@@ -52,6 +52,15 @@ def nested_past(value: Any, limit: int) -> bool:
     return bool(level)
 
 
+def count_values(value: Any) -> int:
+    count, level = 0, [value]
+    while level:
+        count += len(level)
+        nodes = (node for node in level if isinstance(node, dict | list))
+        level = [child for node in nodes for child in (node.values() if isinstance(node, dict) else node)]
+    return count
+
+
 def dumps(value: Any) -> str:
     return value if isinstance(value, RawJson) else _encode(value)
 

@@ -11,7 +11,7 @@ from typing import Any
 import trio
 
 from . import errors
-from .codec import TooDeep, decode, dumps, to_bytes
+from .codec import TooDeep, count_values, decode, dumps, to_bytes
 from .errors import RpcError
 from .framing import FrameError
 from .jsonrpc import (
@@ -37,6 +37,8 @@ reply_sent: ContextVar[trio.Event] = ContextVar("reply_sent")
 """In a handler: set once its reply has been posted."""
 
 _MAX_IN_FLIGHT = 10_000
+# Each can be a validation error, which takes a thousand times its bytes.
+_MAX_VALUES = 200_000
 _LEADING_ID = re.compile(
     rb'[^{]*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[^"\\\0-\x1f]*")\s*,'
 )
@@ -121,6 +123,8 @@ class Dispatcher:
             raise RpcError(errors.PARSE_ERROR, f"The message is not valid JSON in UTF-8: {error}") from None
         if isinstance(message, list) and len(message) > _MAX_IN_FLIGHT:
             raise _too_large(f"A batch may hold {_MAX_IN_FLIGHT} requests.")
+        if len(frame) > _MAX_VALUES and count_values(message) > _MAX_VALUES:
+            raise _too_large(f"A message may hold {_MAX_VALUES} JSON values.")
         return message
 
     def _refusal(self, message: Any) -> RpcError | None:

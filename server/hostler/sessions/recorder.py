@@ -7,6 +7,7 @@ import trio
 from hostler import protocol as p
 from hostler.store import SessionRecord, Store
 
+from .bounds import cut_event
 from .secrets import Secrets
 
 Delta = p.MessageDelta | p.ReasoningDelta | p.ToolOutput
@@ -51,7 +52,7 @@ class Recorder:
             (turn_id, one.kind(item_id=one.item_id, text="".join(one.parts)) if isinstance(one, _Deltas) else one)
             for turn_id, one in waiting
         )
-        return self._store.record_all(self._session, events, self.secrets.mask_json)
+        return self._store.record_all(self._session, events, lambda body: cut_event(self.secrets.mask_json(body)))
 
     async def keep_flushing(self) -> None:
         """After a quiet spell an event is committed at once. In a flood, a hundred times a second."""

@@ -6,6 +6,8 @@ from sqlite3 import Row
 
 import trio
 
+from hostler.protocol import HostlerError
+
 from .bells import Bells
 from .database import Database
 from .locks import RunnerLocks
@@ -64,6 +66,9 @@ class SqliteMailbox:
                 size -= _ENVELOPE_BYTES + (len(row[4]) if row[4].isascii() else len(row[4].encode()))
                 if has_more := len(entries) == limit or (size < 0 and bool(entries)):
                     break
+                # SQLite does not notice a block of zeros inside a text, and no client could parse it.
+                if "\0" in row[4]:
+                    raise HostlerError.damaged("The store holds an event that cannot be read")
                 entries.append(Entry(*row))
         return Page(entries[::-1] if after is None else entries, has_more)
 

@@ -1,0 +1,142 @@
+"""SIGKILL at random moments, under a client that sends each prompt again until it is answered."""
+
+import random
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+
+import psutil
+from hostler.testing import RpcError, Session, eventually
+from hostler.testing.processes import command_line
+from hostler.testing.promises import open_turns
+
+from tests.stress.probes import check_integrity, text
+from tests.support.sizes import SEED, sized
+
+KILLS = sized(8, 200)
+KILLS_PER_ROUND = 20
+
+# Each leaves its number in a file first, so a second run shows even if the journal knew nothing of it.
+BEGIN = "!with open({ledger!r}, 'a') as ledger: print({number}, file=ledger)\n"
+WORK = [
+    "say('done')",
+    "for n in range(60):\n    emit(p.MessageDelta(item_id='m', text=f'{{n}} '))\n    await trio.sleep(0.001)",
+    "emit(p.ToolStarted(item_id='t', kind='command', title='ls'))\nawait host.ask(sdk.Ask('command', 'Run?'))",
+    "(launch.workspace / 'file').write_text('{number}')",
+    "async with launch.spawn(['sh', '-c', '(setsid sleep 300 &); echo up; sleep 300'],"
+    " env=launch.env, cwd=launch.workspace) as child:\n    await child.receive_line()\n    await trio.sleep(0.03)",
+]
+
+
+class Client:
+    def __init__(self, servers, config, ledger, rng):
+        self.servers, self.ledger, self.rng = servers, ledger, rng
+        self.sessions = [servers[0].spawn(config).info for _ in range(3)]
+        self.prompts = []
+        self.turn_ids = {}
+
+    def windows(self, server):
+        return [Session(server, info) for info in self.sessions]
+
+    def send_unanswered(self, server):
+        for number, (session_id, prompt) in enumerate(self.prompts):
+            if number not in self.turn_ids:
+                params = {"session_id": session_id, "input": text(prompt), "idempotency_key": str(number)}
+                self.turn_ids[number] = server.call("turn/start", **params)["turn_id"]
+
+    def approve(self, window):
+        for request in window.call("session/read")["pending_approvals"]:
+            try:
+                window.respond(request, "allow")
+            except RpcError as refusal:
+                assert refusal.error["data"]["type"] == "already_resolved"
+
+    def work(self, server):
+        self.send_unanswered(server)
+        window = self.rng.choice(self.windows(server))
+        self.approve(window)
+        if len(open_turns(window.entries)) < 3:
+            prompt = (BEGIN + self.rng.choice(WORK)).format(ledger=str(self.ledger), number=len(self.prompts))
+            self.prompts.append((window.id, prompt))
+            self.send_unanswered(server)
+        time.sleep(self.rng.uniform(0, 0.01))
+
+    def work_until_killed(self, victim, servers):
+        """The kill comes from another thread, so it also lands inside requests, resumes and recoveries."""
+        killer = threading.Timer(self.rng.uniform(0, 0.6) * self.rng.choice([0.1, 1, 1]), victim.process.kill)
+        killer.start()
+        try:
+            for server in servers:
+                for window in self.windows(server):
+                    window.resume()
+            while killer.is_alive():
+                self.work(self.rng.choice(servers))
+        except (AssertionError, BrokenPipeError) as error:
+            if isinstance(error, AssertionError) and "the server exited" not in str(error):
+                raise
+        finally:
+            killer.join()
+        assert victim.process.wait() == -9, victim.log
+
+    def finish(self, server):
+        self.send_unanswered(server)
+        for window in self.windows(server):
+            window.resume()
+            eventually(lambda window=window: self.approve(window) or not open_turns(window.journal()), "turns to end")
+        return [entry for window in self.windows(server) for entry in window.journal()]
+
+
+def strays(user_home):
+    """What this test's servers started, whoever its parent is by now."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get("HOME") == str(user_home) and "hostler serve" not in command_line(process):
+                found.append(process)
+    return found
+
+
+def test_no_kill_loses_or_repeats_anything(start_server, left, user_home, tmp_path, record_property):
+    rng, totals = random.Random(SEED), Counter()
+    servers = [start_server(), start_server()]
+    servers[1].stop()
+    # New sessions now and then keep this test's own bookkeeping short.
+    for first in range(0, KILLS, KILLS_PER_ROUND):
+        client = Client(servers, left, tmp_path / f"ledger-{first}", rng)
+        for kill in range(first, min(KILLS, first + KILLS_PER_ROUND)):
+            running = servers if kill % 4 >= 2 else servers[:1]
+            for server in running:
+                if server.process.poll() is not None:
+                    server.start()
+            if len(running) == 1 and servers[1].process.poll() is None:
+                servers[1].stop()
+            client.work_until_killed(victim := rng.choice(running), running)
+            victim.kill()
+            if len(running) == 1:
+                eventually(lambda: not strays(user_home), "what the server started to end")
+            check_integrity(victim.home)
+            totals.update(kills=1, with_two_servers=len(running) - 1)
+        if servers[0].process.poll() is not None:
+            servers[0].start()
+        totals += check(client, client.finish(servers[0]))
+    assert totals["interrupted"] and totals["completed"], totals
+    assert "Traceback" not in servers[0].log + servers[1].log
+    for name, value in totals.items():
+        record_property(name, value)
+
+
+def check(client, journal):
+    """Closing a server checks the rest: each event that it sent is in the journal, and each turn is whole."""
+
+    def of(type):
+        return [(entry["turn_id"], entry["event"]) for entry in journal if entry["event"]["type"] == type]
+
+    accepted = {turn_id: text(client.prompts[number][1]) for number, turn_id in client.turn_ids.items()}
+    assert sorted((id, event["input"]) for id, event in of("user_message")) == sorted(accepted.items())
+    assert set(Counter(id for id, _ in of("turn_started")).values()) == {1}
+    runs = Counter(client.turn_ids[int(number)] for number in client.ledger.read_text().split())
+    assert set(runs.values()) == {1}
+    ends = {id: event["status"] for id, event in of("turn_completed")}
+    assert "failed" not in ends.values() and all(id in runs for id, status in ends.items() if status == "completed")
+    return Counter(ends.values()) + Counter(prompts=len(accepted), events=len(journal))
