@@ -16,7 +16,8 @@ DIRECT = Goal(1.15, or_more=10)
 def turns(bench, rig, start_peer, rounds=60, deltas=20):
     places = [bench.place().rigged(rig) for _ in range(2)]
     for place in places:
-        place.rig.model.default = [Text(*["word "] * deltas)]
+        # Gemini takes one word repeated for a loop.
+        place.rig.model.default = [Text(*(f"word{number} " for number in range(deltas)))]
     ours, peer = Hostler(places[0]).spawn(), start_peer(places[1])
     return interleave(timed(ours.turn), timed(peer.turn), rounds, warm_up=min(5, rounds // 3), pause=0.1)
 

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import trio
 from hostler import protocol as p
+from hostler.context import compose
 from hostler.sessions.handoff import handoff
 from hostler.store import Slot, Store
 from hostler.workspace import Snapshots
+from hostler_providers.codex import Codex
 
 from tests.bench.drivers import Hostler
 from tests.bench.measure import Goal, interleave, row, timed
@@ -92,24 +94,21 @@ def agents(bench):
 
 
 def skills(bench):
-    def starting(count):
-        place = bench.place().rigged(CodexRig)
-        for number in range(count):
-            (folder := place.user_home / f".hostler/common/.agents/skills/skill-{number}").mkdir(parents=True)
-            (folder / "SKILL.md").write_text(
-                f"---\nname: skill-{number}\ndescription: Does job {number}.\n---\nDo it.\n"
-            )
-        server = Hostler(place)
+    plain, skilled = (bench.place().rigged(CodexRig) for _ in range(2))
+    home = skilled.user_home / ".hostler"
+    for number in range(200):
+        (folder := home / f"common/.agents/skills/skill-{number}").mkdir(parents=True)
+        (folder / "SKILL.md").write_text(f"---\nname: skill-{number}\ndescription: Does job {number}.\n---\nDo it.\n")
+    agent = p.Agent(**Hostler(skilled).call("agent/create", config=skilled.config)["agent"])
+    server = Hostler(plain)
 
-        def start():
-            elapsed = timed(lambda: server.spawn().until_event("provider_started"))()
-            server.call("session/delete", session_id=server.session_id)
-            return elapsed
+    def start():
+        elapsed = timed(lambda: server.spawn().until_event("provider_started"))()
+        server.call("session/delete", session_id=server.session_id)
+        return elapsed
 
-        return start
-
-    pairs = interleave(starting(200), starting(0), 21)
-    yield row("Starting Codex with 200 skills", "with none", Goal(1.10), pairs)
+    pairs = interleave(timed(compose, home, agent, Codex()), start, 21)
+    yield row("Composing with 200 skills", "Codex's start with none", Goal(0.1), pairs)
 
 
 def snapshots(bench):

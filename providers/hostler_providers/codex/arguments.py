@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, NoReturn
 
 from hostler.sdk import without_flags
@@ -41,8 +41,8 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(message)
 
 
-def read_arguments(custom_args: Sequence[str]) -> Arguments:
-    """Raises ValueError."""
+@cache  # The config is checked at each turn.
+def _parser() -> _Parser:
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("-c", "--config", dest="layers", action="append", type=_override)
     parser.add_argument("--enable", dest="layers", action="append", type=lambda name: {"features": {name: True}})
@@ -54,9 +54,13 @@ def read_arguments(custom_args: Sequence[str]) -> Arguments:
     parser.add_argument("--add-dir", action="append")
     parser.add_argument("--full-auto", action="store_true")
     parser.add_argument("--skip-git-repo-check", action="store_true")
+    return parser
 
+
+def read_arguments(custom_args: Sequence[str]) -> Arguments:
+    """Raises ValueError."""
     kept = without_flags(without_resume(custom_args), bare=("--no-alt-screen", "--no-daemon"))
-    found, others = parser.parse_known_args(kept)
+    found, others = _parser().parse_known_args(kept)
     settings = merged(*found.layers or (), *found.flags or ())
     ignored = [word for word in custom_args if word not in kept]
     return Arguments(settings, found.add_dir or [], found.full_auto, ignored, others)
