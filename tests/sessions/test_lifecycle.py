@@ -113,6 +113,11 @@ def test_a_child_inherits_its_parents_choice_unless_it_names_its_own(server, ses
     assert (own.info["provider"], own.info.get("model")) == ("mock", None)
 
 
+def test_an_empty_id_is_not_taken_for_none(server, session):
+    orphan = server.error("session/spawn", agent_id=session.agent_id, parent_session_id="")
+    assert orphan["data"]["type"] == session.error("session/fork", before_turn_id="")["data"]["type"] == "not_found"
+
+
 def test_a_null_in_a_childs_override_is_as_if_absent(server, left):
     parent = server.spawn(left(), override={"provider": "right"})
     child = server.spawn(parent_session_id=parent.id, override={"provider": None, "model": "small"})

@@ -44,6 +44,19 @@ def test_a_conversation_tours_every_cli_and_comes_back(set_up, workspace):
     assert [codex.received()[-1].count(word) for word in told] == [1] * len(told)
 
 
+@pytest.mark.parametrize("cli", [CodexRig, ClaudeRig])
+def test_steers_that_come_right_after_their_prompt_keep_their_order(set_up, workspace, cli):
+    server, rig = set_up(cli)
+    session = server.spawn({"workspace": str(workspace), **rig.config()})
+    for number in range(3):
+        words = [f"{place}-of-{number}" for place in ("first", "second", "third")]
+        turn = session.start(words[0])
+        steers = [session.steer(word) for word in words[1:]]
+        for turn_id in (turn.id, *(steer["turn_id"] for steer in steers)):
+            session.turn(turn_id).finish()
+        assert sorted(words, key=rig.received()[-1].index) == words
+
+
 @pytest.mark.parametrize("order", [(CodexRig, ClaudeRig), (ClaudeRig, CodexRig)], ids=["to claude", "to codex"])
 def test_a_fallback_finishes_the_turn_and_knows_which_tool_ran(set_up, workspace, order):
     server, first, second = set_up(*order)

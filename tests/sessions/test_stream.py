@@ -42,6 +42,17 @@ def test_tool_output_keeps_its_head_and_tail(session):
     assert turn.one("notice")["code"] == "output_dropped"
 
 
+def test_output_that_was_only_streamed_keeps_its_true_tail(session):
+    turn = session.run(
+        "!emit(p.ToolStarted(item_id='t', kind='command', title='make'))\n"
+        "for text in 'head', *['x' * 10_000] * 300, 'tail': emit(p.ToolOutput(item_id='t', text=text))\n"
+        "emit(p.ToolCompleted(item_id='t', status='completed'))"
+    )
+    head, note, tail = turn.one("tool_completed")["output"].splitlines()
+    assert head.startswith("head") and tail.endswith("tail")
+    assert note == f"[... {3_000_008 - len(head + tail)} bytes cut ...]"
+
+
 def test_a_background_commands_later_output_has_no_turn(session):
     session.run(
         "!emit(p.ToolStarted(item_id='t', kind='command', title='serve'))\n"

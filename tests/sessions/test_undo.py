@@ -57,6 +57,12 @@ def test_a_turn_beside_another_is_not_reverted(server, session, workspace):
     assert (workspace / "a.txt").exists()
 
 
+def test_a_revert_does_not_overtake_a_prompt(server, session):
+    turn = session.run(EDIT)
+    server.send("turn/start", session_id=session.id, input=[{"type": "text", "text": "!await trio.sleep_forever()"}])
+    assert "is running" in session.error("turn/revert", turn_id=turn.id)["message"]
+
+
 def test_an_interrupted_turn_has_its_diff(session):
     turn = session.start(f"{EDIT}\nsay('edited')\nawait trio.sleep_forever()")
     turn.wait("message_completed")

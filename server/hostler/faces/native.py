@@ -214,6 +214,7 @@ class Native:
         return await self._changes(params).file(params.path)
 
     async def turn_revert(self, params: p.TurnParams) -> p.TurnRevertResult:
+        await self._supervisor.let_turn_begin(params.session_id)
         return p.TurnRevertResult(paths=await self._changes(params).revert())
 
     def _changes(self, params: p.TurnParams) -> TurnChanges:

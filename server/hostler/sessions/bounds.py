@@ -13,13 +13,13 @@ _MAX_DIFF_BYTES = 2 * 1024 * 1024
 _ENVELOPE_NESTING = 10
 
 
-def cut(text: str, limit: int = p.MAX_TOOL_OUTPUT_BYTES) -> str:
+def cut(text: str, limit: int = p.MAX_TOOL_OUTPUT_BYTES, *, cut_before: int = 0) -> str:
     """The head and tail of a text that is over `limit` bytes, with a line between them that says so."""
     if len(text) * 4 <= limit or len(data := text.encode(errors="replace")) <= limit:
         return text
     half = max(0, limit - 64) // 2
     head, tail = data[:half].decode(errors="ignore"), data[len(data) - half :].decode(errors="ignore")
-    return f"{head}\n[... {len(data) - 2 * half} bytes cut ...]\n{tail}"
+    return f"{head}\n[... {cut_before + len(data) - 2 * half} bytes cut ...]\n{tail}"
 
 
 def cut_event(body: str) -> str:

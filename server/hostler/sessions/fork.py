@@ -12,7 +12,7 @@ _OF_THE_PROCESS = ("status_changed", "provider_started", "approval_requested", "
 
 def copy_history(store: Store, source: SessionRecord, fork: SessionRecord, plan: Plan, before: str | None) -> None:
     started = list(store.turns.started_after(source, 0))
-    cut = store.turns.get(source, before) if before else None
+    cut = store.turns.get(source, before) if before is not None else None
     if cut and cut.start_seq is None:
         raise p.HostlerError("conflict", f"Turn {before} never started, so there is nothing to rewind.")
     end = cut.start_seq if cut and cut.start_seq else store.mailbox.last_seq(source.key) + 1

@@ -23,6 +23,9 @@ class _Item:
     received: list[str] = field(default_factory=list)
     length: int = 0
     held: str = ""
+    tail: str = ""
+    """The end of what came past the limit."""
+    bytes_before_tail: int = 0
 
 
 class Items:
@@ -74,7 +77,11 @@ class Items:
         return item
 
     def _stream(self, item: _Item, text: str) -> None:
-        if (room := _MAX_CHARS[item.kind] - item.length) < 0:
+        if (room := _MAX_CHARS[item.kind] - item.length) < len(text):
+            past = item.tail + text[max(0, room) :]
+            item.tail = past[-p.MAX_TOOL_OUTPUT_BYTES :]
+            item.bytes_before_tail += len(past[: -p.MAX_TOOL_OUTPUT_BYTES].encode(errors="replace"))
+        if room < 0:
             return
         item.length += len(text)
         text = text[:room]
@@ -130,8 +137,12 @@ class Items:
     def _complete_tool(self, event: p.ToolCompleted) -> None:
         item = self._open.pop((p.ToolOutput, event.item_id))
         streamed = self._drain(item)
-        output = self._recorder.secrets.mask(event.output) if event.output else streamed or event.output
-        public = {"item_id": item.id, "output": output and cut(output), "changes": cut_changes(event.changes)}
+        mask, output = self._recorder.secrets.mask, event.output
+        if output:
+            output = cut(mask(output))
+        elif streamed:
+            output = cut(mask(streamed + item.tail), cut_before=item.bytes_before_tail)
+        public = {"item_id": item.id, "output": output, "changes": cut_changes(event.changes)}
         self._recorder.add(item.turn_id, event.model_copy(update=public))
         # A command may print on in the background, when its turn is over.
         item.turn_id = None

@@ -33,7 +33,9 @@ class Sessions:
 
     def spawn(self, params: p.SessionSpawnParams) -> SessionRecord:
         with self._store.atomic():
-            parent = self._store.sessions.get(params.parent_session_id) if params.parent_session_id else None
+            parent = (
+                self._store.sessions.get(params.parent_session_id) if params.parent_session_id is not None else None
+            )
             agent = self._agent_for(params, parent)
             override = self._override(agent, params.override)
             inherited = None
@@ -150,7 +152,11 @@ class Sessions:
         if slot.standing == "new" or not slot.continuation:
             raise p.HostlerError("conflict", f"{provider.title} has no conversation here yet. Send a prompt first.")
         try:
-            terminal = provider.terminal(prepare(self.home, session, plan, slot, await api_of(plan))[0])
+            launch, _ = prepare(self.home, session, plan, slot, await api_of(plan))
+            if launch.api and launch.api.key and launch.api.key_env not in launch.env:
+                message = "The terminal takes a key only from endpoint.api_key_env, if that is not in unset_env."
+                raise p.HostlerError("unsupported", message)
+            terminal = provider.terminal(launch)
         except ProviderError as error:
             raise p.HostlerError("unsupported", str(error)) from None
         await self.stop(session_id)
