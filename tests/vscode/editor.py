@@ -25,6 +25,7 @@ QUIET = {
     "security.workspace.trust.enabled": False,
     "security.workspace.trust.startupPrompt": "never",
     "terminal.integrated.gpuAcceleration": "off",
+    "remote.autoForwardPorts": False,
     "workbench.colorTheme": "Dark Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",

@@ -65,6 +65,9 @@ def test_creating_and_editing_an_agent(open_window, server, workspace):
     field("Add a fallback").click()
     form.get_by_role("group", name="Fallback 1").get_by_label("Provider", exact=True).select_option("Mock")
     window.look("edit")
+    window.reload()
+    form = window.view("form")
+    expect(field("Script").first).to_have_value("say('hello')")
 
     form.get_by_role("button", name="Persona").click()
     expect(window.page.locator('.monaco-editor.focused[data-uri$="prepend.md"]')).to_be_visible()

@@ -51,7 +51,7 @@ def test_an_edit_by_codex_is_approved_shown_and_reverted(codex, open_window, wor
 
     chat.composer.click()
     window.command("hostler: Open in Terminal")
-    expect(window.page.locator(".xterm-rows")).to_contain_text("Fixed it.")
+    window.expect_codex_to_show("Fixed it.")
 
 
 def test_a_conflict_changes_nothing_and_rewind_takes_later_turns_back(open_window, puppet, workspace):

@@ -23,6 +23,15 @@ IN_THE_BACKGROUND = """!
 tasks.start_soon(host.ask, sdk.Ask("command", "Run a late command?", command="make late", background=True))
 await trio.sleep(0.01)
 """
+MARKDOWN = (
+    "Hi\n==\n\n- a\n\n- b\r\n\r\n  more\n\n```\nx\n\ny\n```\n\n| a | b |\n|---|--:|\n| 1 | 2 |\n\n3. c\n4. d\n\nEnd"
+)
+TRICKLE = f"""!
+for character in {MARKDOWN!r}:
+    emit(p.MessageDelta(item_id="m", text=character))
+    await trio.sleep(0.015)
+await trio.sleep(999)
+"""
 
 
 def prompts(session):
@@ -110,6 +119,15 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     chat.locator(".column > .approval").get_by_role("button", name="Allow in Session").click()
     expect(chat.button("Allowed for this session: Run a late command?")).to_be_visible()
 
+    chat.send(TRICKLE)
+    expect(chat.messages.last).to_contain_text("End")
+    streamed = chat.messages.last.inner_html()
+    chat.button("Interrupt").click()
+    expect(chat.finished).to_have_count(3)
+    assert chat.messages.last.inner_html() == streamed
+    tags = chat.messages.last.locator(".markdown > *").evaluate_all("all => all.map(each => each.localName)")
+    assert tags == ["h1", "ul", "div", "div", "ol", "p"]
+
     chat.send("!raise sdk.ProviderError('rate_limit', 'No quota is left.', resets_at=4e9)")
     expect(chat.frame.get_by_role("region", name="Failure")).to_contain_text(re.compile("No quota is left.*2096"))
     chat.button("Switch Provider…").click()
@@ -118,8 +136,9 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     window.pick("Mock")
     window.type_in_picker("my-model", "Mock Model")
     expect(chat.button("Switch provider or model: Mock · my-model")).to_be_visible()
-    chat.send("still there?")
-    expect(chat.messages.last).to_have_text("echo: still there?")
+    chat.button("Try Again").click()
+    expect(chat.messages.last).to_contain_text("echo: !raise")
+    expect(chat.button("Try Again")).to_have_count(0)
     assert session.call("session/read")["session"]["model"] == "my-model"
 
 

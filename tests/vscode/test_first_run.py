@@ -51,6 +51,13 @@ def test_from_no_server_to_the_end_of_the_tour(open_window, editor, workspace, t
     chat.button(re.compile("^Thought")).press("Enter")
     expect(chat.locator(".reasoning .markdown")).to_contain_text("then fix it")
 
+    window.page.set_viewport_size({"width": 640, "height": 850})
+    editor.configure({"workbench.colorTheme": "Light Modern"})
+    expect(chat.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(chat.messages.locator(".hljs-keyword").first).to_have_css("color", "rgb(0, 0, 255)")
+    assert chat.log.evaluate("log => log.scrollWidth === log.clientWidth && log.clientWidth < 320")
+    expect(chat.button(re.compile(r"^\W*$"))).to_have_count(0)
+
 
 def test_no_agent_starts_until_the_workspace_is_trusted(open_window, puppet, tmp_path):
     started = tmp_path / "started"

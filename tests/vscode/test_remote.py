@@ -68,4 +68,4 @@ def test_over_ssh_files_travel_in_the_protocol_and_a_drop_loses_nothing(host, co
         session.call("session/stop")
     window.open_chat("Go far")
     window.command("hostler: Open in Terminal")
-    expect(window.page.locator(".xterm-rows")).to_contain_text("Said over there.")
+    window.expect_codex_to_show("Said over there.")

@@ -1,7 +1,7 @@
 import json
+import re
 
 import pytest
-from hostler.testing import eventually
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.vscode
@@ -51,4 +51,5 @@ def test_it_follows_other_servers_and_manages_agents_and_sessions(open_window, s
     window.row_menu("Helper", "Delete Agent…")
     window.confirm("Delete")
     expect(window.sidebar.get_by_role("treeitem")).to_have_count(2)
-    eventually(lambda: titles() == [])
+    assert titles() == []
+    expect(window.page.locator(".editor-group-container")).to_have_class(re.compile("^(?!.*locked).*empty"))

@@ -93,6 +93,13 @@ class Window:
         expect(self.tab(title[:20])).to_have_attribute("aria-selected", "true")
         return self.chat()
 
+    def expect_codex_to_show(self, text):
+        terminal = self.page.locator(".xterm-rows")
+        expect(terminal).to_contain_text(re.compile(f"Use existing model|{text}"))
+        if "Use existing model" in terminal.inner_text():  # It offers a newer one first.
+            self.page.keyboard.press("2")
+        expect(terminal).to_contain_text(text)
+
     def diff_editor(self):
         """The text of its two sides."""
         editor = self.page.locator(".monaco-diff-editor:visible")

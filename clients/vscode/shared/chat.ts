@@ -62,6 +62,7 @@ export interface ChatActions {
   saveDraft(draft: Partial<Draft>): void;
   warm(): Promise<p.SessionReadResult>;
   send(draft: Draft, steer: boolean): Promise<void>;
+  resend(input: p.Input[]): Promise<void>;
   interrupt(turnId?: string): Promise<p.Empty>;
   respond(answer: Answer): Promise<p.Empty>;
   run(command: ChatCommand): Promise<void>;

@@ -32,6 +32,7 @@ export function chatActions(services: Services, chats: Chats, session_id: string
       const input = await inputOf(draft, await workspace(), server.remote);
       await (steer ? server.turnSteer({ session_id, input }) : startOnce(server, session_id, input));
     },
+    resend: (input) => startOnce(server, session_id, input),
     interrupt: (turn_id) => server.turnInterrupt({ session_id, turn_id }),
     respond: (answer) => server.approvalRespond({ ...answer, session_id }),
     run: async (command) => vscode.commands.executeCommand(`hostler.${command}`, { sessionId: session_id }),

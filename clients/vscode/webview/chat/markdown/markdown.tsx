@@ -58,8 +58,10 @@ function element(token: Token, children: ComponentChildren[]): ComponentChildren
 
 function leaf(token: Token): ComponentChildren {
   switch (token.type) {
-    case "inline":
-      return drawn(token.children ?? []);
+    case "inline": {
+      const [first, ...rest] = drawn(token.children ?? []);
+      return [typeof first === "string" ? first.replace(/^\[ \] /, "☐ ").replace(/^\[x\] /i, "☑ ") : first, ...rest];
+    }
     case "code_inline":
       return <code>{token.content}</code>;
     case "fence":

@@ -23,7 +23,7 @@ export function FileLabel({ path, kind = "" }: { path: string; kind?: string }) 
     <>
       <Icon name={icon} label={label} tone={`kind-${kind}`} />
       <span class="file-label ellipsis" title={path}>
-        {name} <span class="muted">{shortened(path).slice(0, -name.length - 1)}</span>
+        {name} <span class="muted folder">{shortened(path).slice(0, -name.length - 1)}</span>
       </span>
     </>
   );

@@ -23,7 +23,7 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
   return (
     <>
       {turn.plan && turn.plan.length > 0 && <Plan steps={turn.plan} live={false} />}
-      {end.error && <Failure error={end.error} />}
+      {end.error && <Failure error={end.error} prompt={promptOf(turn)} />}
       {end.changed_paths && end.changed_paths.length > 0 && (
         <Changes turnId={turn.key} paths={end.changed_paths} reverted={turn.reverted} />
       )}
@@ -47,15 +47,18 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
   );
 }
 
+function promptOf(turn: Turn): p.Input[] | undefined {
+  return turn.blocks.find((block) => block.type === "prompt")?.input;
+}
+
 function rewind(turn: Turn): Promise<void> {
   const { turns } = journal.transcript;
   const standing = turns
     .slice(turns.findIndex(({ key }) => key === turn.key))
     .filter(({ end, reverted }) => end?.changed_paths?.length && !reverted);
-  const prompt = turn.blocks.find((block) => block.type === "prompt");
   return host.rewind(
     turn.key,
-    prompt?.input ?? [],
+    promptOf(turn) ?? [],
     standing.map(({ key }) => key),
   );
 }
@@ -76,7 +79,13 @@ function Cost({ turn: { startedAt, endedAt }, usage }: { turn: Turn; usage?: p.U
   );
 }
 
-function Failure({ error: { kind, message, resets_at, stderr_tail } }: { error: p.TurnError }) {
+function Failure({
+  error: { kind, message, resets_at, stderr_tail },
+  prompt,
+}: {
+  error: p.TurnError;
+  prompt?: p.Input[];
+}) {
   return (
     <section class="failure" aria-label="Failure">
       <div class="approval-title">
@@ -91,12 +100,15 @@ function Failure({ error: { kind, message, resets_at, stderr_tail } }: { error: 
           {() => <pre class="output box">{stderr_tail}</pre>}
         </Fold>
       )}
-      {CURED_BY_SWITCHING.includes(kind) && (
-        <div class="buttons">
-          <Button onClick={() => host.run("pickModel")}>Switch Provider…</Button>
-          {kind === "auth" && <Button onClick={() => host.run("showSetup")}>Open Setup</Button>}
-        </div>
-      )}
+      <div class="buttons">
+        {prompt && (
+          <Button title="Send the same prompt again" onClick={() => host.resend(prompt)}>
+            Try Again
+          </Button>
+        )}
+        {CURED_BY_SWITCHING.includes(kind) && <Button onClick={() => host.run("pickModel")}>Switch Provider…</Button>}
+        {kind === "auth" && <Button onClick={() => host.run("showSetup")}>Open Setup</Button>}
+      </div>
     </section>
   );
 }
