@@ -4,8 +4,8 @@ import hashlib
 import itertools
 import json
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from hostler.store import AgentRecord, Store
 
 from . import folders, wardian
 from .changes import patched, without_conversation, without_env
-from .choice import Choice, Json, overridden, provider_name
+from .choice import Choice, Json, environment, overridden, provider_name
 from .validation import Checker
 
 
@@ -89,42 +89,8 @@ class Agents:
         folders.remove(self._home / "state" / agent_id)
 
     def import_file(self, path: str | Path) -> p.ConfigImportResult:
-        state, theirs = wardian.read_state(path)
-        loaded, problems = wardian.load_state(state, theirs, self._home, self._registry)
-        added: list[wardian.Loaded] = []
-        with self._store.atomic():
-            for agent in loaded:
-                if self._store.agents.get(agent.record.agent_id):
-                    message = "Skipped: an agent with this id exists"
-                    problems.append(p.Problem(path=f"{agent.at}/session_id", message=message))
-                else:
-                    self._store_imported(agent)
-                    added.append(agent)
-                    problems += agent.problems
-
-        # Files come after the commit, so that a failed import leaves none. A later import makes up for missing ones.
-        roots = {root: agent.at for agent in loaded for root in agent.roots}
-        for root, at in roots.items():
-            problems += [p.Problem(path=at, message=fault) for fault in theirs.copy_root(root, self._home)]
-        for agent in added:
-            try:
-                (agent.own_workspace or self._folder(agent.record.agent_id)).mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                problems.append(p.Problem(path=agent.at, message=f"Cannot make the agent's folder: {error}"))
-        problems.sort(key=lambda problem: int(problem.path.split("/")[1]))
-        return p.ConfigImportResult(agents=[self._agent(agent.record) for agent in added], problems=problems)
-
-    def _store_imported(self, agent: wardian.Loaded) -> None:
-        self._store.agents.put(agent.record)
-        if agent.continuation:
-            config = agent.record.config
-            self._store.sessions.create(
-                agent_id=agent.record.agent_id,
-                workspace=config["workspace"],
-                provider=config["provider"],
-                model=config.get("model"),
-                continuation=agent.continuation,
-            )
+        records, problems = wardian.import_state(path, self._home, self._store, self._registry)
+        return p.ConfigImportResult(agents=[self._agent(record) for record in records], problems=problems)
 
     def export(self, agent_ids: Sequence[str] | None = None) -> list[Json]:
         records = self._store.agents.all() if agent_ids is None else map(self._record, dict.fromkeys(agent_ids))
@@ -151,6 +117,16 @@ class Agents:
         assert config
         return Choice.of(provider, config, fallback)
 
+    def installed_providers(self, agent_id: str) -> dict[str, str]:
+        """The title of each provider that this agent can switch to. No CLI is run to find out."""
+        config, titles = self.read(agent_id).config, {}
+        for name in self._registry.names:
+            with suppress(p.HostlerError):
+                choice = self.resolve(config, p.ProviderChoice(provider=name))
+                choice.provider.executable(choice.config, environment(config))
+                titles[name] = choice.provider.title
+        return titles
+
     def _checked(self, raw: Any, before: Json | None = None) -> Json:
         checker = Checker(self._registry)
         config = checker.agent(raw, before)
@@ -169,24 +145,18 @@ class Agents:
         return None
 
     def _add(self, record: AgentRecord, like: str | None = None) -> p.Agent:
-        with self._new_folder(record.agent_id) as folder:
+        folder = self._folder(record.agent_id)
+        try:
+            folder.mkdir(parents=True)
             if like:
                 folders.copy_identity(self._folder(like), folder)
             self._store.agents.put(record)
-        return self._agent(record)
-
-    @contextmanager
-    def _new_folder(self, agent_id: str) -> Iterator[Path]:
-        folder = self._folder(agent_id)
-        try:
-            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            folder.mkdir(parents=True)
-            yield folder
         except BaseException as error:
             folders.remove(folder)
             if isinstance(error, OSError):
                 raise _no_folder(error) from None
             raise
+        return self._agent(record)
 
     def _record(self, agent_id: str) -> AgentRecord:
         if record := self._store.agents.get(agent_id):

@@ -11,7 +11,7 @@ from hostler.sdk import Context, Provider
 
 from . import memory
 from .document import Section, fit, render
-from .files import MAX_FILE_BYTES, Reader, as_text
+from .files import MAX_FILE_BYTES, Reader, as_text, draft_name
 from .roots import find_roots, miscased, omission
 from .shelf import link_skills
 from .skills import find_skills
@@ -126,7 +126,7 @@ def _write(path: Path, data: bytes) -> None:
     with suppress(FileNotFoundError):
         if path.lstat().st_size == len(data) and path.read_bytes() == data:
             return
-    draft = path.with_name(f".{os.urandom(8).hex()}")
+    draft = path.with_name(draft_name())
     try:
         draft.write_bytes(data)
         draft.replace(path)

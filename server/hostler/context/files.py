@@ -21,6 +21,11 @@ def as_text(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
+def draft_name() -> str:
+    """For something that is written aside and then renamed. Other sessions may be writing the same."""
+    return f".{os.urandom(8).hex()}"
+
+
 class EscapingLink(OSError):
     """A symlink that the agent may have planted leads where the agent cannot go."""
 

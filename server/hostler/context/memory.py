@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hostler.protocol import HostlerError
 
-from .files import EscapingLink, Reader
+from .files import EscapingLink, Reader, draft_name
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ def _create(folder: Path, name: str, text: str) -> None:
     if os.path.lexists(folder / name):
         return
     parent = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    draft = f".{os.urandom(8).hex()}"
+    draft = draft_name()
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
             file.write(text.encode())

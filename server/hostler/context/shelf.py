@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hostler.sdk import Skill
 
+from .files import draft_name
 from .skills import MendedSkill
 
 
@@ -32,7 +33,7 @@ def _mirror(shelf: Path, skill: MendedSkill) -> None:
         if present == links and (folder / "SKILL.md").read_bytes() == text:
             return
     # Made aside, because another session may turn `folder` into a link to the user's own files at any moment.
-    draft, old = (shelf.with_name(f".{os.urandom(8).hex()}") for _ in range(2))
+    draft, old = (shelf.with_name(draft_name()) for _ in range(2))
     try:
         draft.mkdir()
         (draft / "SKILL.md").write_bytes(text)
@@ -62,6 +63,6 @@ def _link(folder: Path, targets: dict[str, str]) -> None:
         try:
             os.symlink(target, f"{folder}/{name}")  # noqa: PTH211
         except FileExistsError:
-            draft = folder.with_name(f".{os.urandom(8).hex()}")
+            draft = folder.with_name(draft_name())
             draft.symlink_to(target)
             draft.replace(folder / name)

@@ -66,6 +66,4 @@ def _as_refusals() -> Iterator[None]:
     except SnapshotUnavailable as error:
         raise p.HostlerError("unsupported", str(error)) from None
     except RevertConflict as conflict:
-        paths = list(conflict.paths)
-        message = f"Nothing was reverted, because these files have changed since: {', '.join(paths[:20])}."
-        raise p.HostlerError("conflict", message, paths=paths) from None
+        raise p.HostlerError("conflict", str(conflict), paths=conflict.paths) from None

@@ -10,6 +10,5 @@ class RevertConflict(Exception):
     """These paths are no longer as the turn left them, so nothing was reverted."""
 
     def __init__(self, paths: list[str]) -> None:
-        more = f" and {len(paths) - 10} more" if len(paths) > 10 else ""
-        super().__init__(f"Changed since the turn ended: {', '.join(paths[:10])}{more}")
+        super().__init__(f"Nothing was reverted, because these files have changed since: {', '.join(paths[:20])}.")
         self.paths = paths

@@ -1,8 +1,8 @@
 """A session's private git directory, and what is kept beside it that a git tree cannot hold."""
 
+import fcntl
 import hashlib
 import os
-import sys
 import zlib
 from collections.abc import AsyncIterator, Container, Mapping
 from contextlib import asynccontextmanager
@@ -11,7 +11,6 @@ from typing import IO
 
 import trio
 
-from hostler.workspace.errors import SnapshotUnavailable
 from hostler.workspace.git import join_records, run_git, sealed_environment, split_records
 
 CONFIG = """\
@@ -55,10 +54,6 @@ class Store:
     @asynccontextmanager
     async def locked(self) -> AsyncIterator[int]:
         """Keep out other writers, in any process. A child that inherits the descriptor holds the lock too."""
-        if sys.platform == "win32":
-            raise SnapshotUnavailable("Diffs and undo are not supported on Windows.")
-        import fcntl
-
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.path / "lock").open("ab") as file:
             while True:

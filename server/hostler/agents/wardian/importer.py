@@ -1,0 +1,52 @@
+"""Stores the agents of a state file, and copies their include roots."""
+
+from pathlib import Path
+
+from hostler.protocol import Problem
+from hostler.sdk import Registry
+from hostler.store import AgentRecord, Store
+
+from .home import read_state
+from .load import Loaded, load_state
+
+
+def import_state(
+    path: str | Path, home: Path, store: Store, registry: Registry
+) -> tuple[list[AgentRecord], list[Problem]]:
+    """The agents that were added, and the problems in the file's order."""
+    state, theirs = read_state(path)
+    loaded, problems = load_state(state, theirs, home, registry)
+    added: list[Loaded] = []
+    with store.atomic():
+        for agent in loaded:
+            if store.agents.get(agent.record.agent_id):
+                problems.append(Problem(path=f"{agent.at}/session_id", message="Skipped: an agent with this id exists"))
+            else:
+                _put(store, agent)
+                added.append(agent)
+                problems += agent.problems
+
+    # Files come after the commit, so that a failed import leaves none. A later import makes up for missing ones.
+    roots = {root: agent.at for agent in loaded for root in agent.roots}
+    for root, at in roots.items():
+        problems += [Problem(path=at, message=fault) for fault in theirs.copy_root(root, home)]
+    for agent in added:
+        try:
+            (agent.own_workspace or home / "agents" / agent.record.agent_id).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            problems.append(Problem(path=agent.at, message=f"Cannot make the agent's folder: {error}"))
+    problems.sort(key=lambda problem: int(problem.path.split("/")[1]))
+    return [agent.record for agent in added], problems
+
+
+def _put(store: Store, agent: Loaded) -> None:
+    store.agents.put(agent.record)
+    if agent.continuation:
+        config = agent.record.config
+        store.sessions.create(
+            agent_id=agent.record.agent_id,
+            workspace=config["workspace"],
+            provider=config["provider"],
+            model=config.get("model"),
+            continuation=agent.continuation,
+        )
