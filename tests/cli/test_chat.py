@@ -49,6 +49,14 @@ def test_a_chat_with_no_prompt_leaves_no_session(user, server):
     assert server.call("session/list")["sessions"] == []
 
 
+def test_a_chat_that_ends_on_a_failed_turn_exits_with_1(user, mock_agent):
+    mock_agent(scenario="rate_limit")
+    chat = user.terminal("run")
+    assert "rate_limit" in chat.say("go")
+    chat.enter("/exit")
+    assert chat.exit_code() == 1
+
+
 def test_tools_diffs_and_each_answer_to_an_approval(user, server, mock_agent):
     mock_agent(scenario="tour", delay_ms=5)
     chat = user.terminal("run")

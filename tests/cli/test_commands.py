@@ -51,6 +51,18 @@ def test_agents_by_name_and_id(user, server, mock_config):
     assert Path(one["folder"]).exists()
 
 
+def test_an_agent_is_named_by_a_word_a_flag_a_setting_or_its_folder(user):
+    def made(*args):
+        return user.json("agent", *args)["config"]
+
+    assert made("create", "--provider", "mock")["name"] == "work space"
+    assert "Give another name" in user.fails("agent", "create")
+    config = made("create", "--name", "Jose\u0301", "--class", "Critic", "--effort", "low", "provider=mock")
+    assert (config["agent_class"], config["effort"], config["provider"]) == ("Critic", "low", "mock")
+    assert made("clone", "jos\u00e9", "effort=high", "name=a")["name"] == "a"
+    assert made("clone", "a", "-m", "large", "b")["name"] == "b"
+
+
 @pytest.mark.parametrize(
     ("settings", "patch"),
     [

@@ -29,9 +29,33 @@ def test_one_agent_for_each_workspace_and_resuming(user, server, tmp_path):
 
     assert user.run("run", "--resume", "the last used").stdout == "echo: the last used\n"
     assert server.journal(oldest)[-1]["seq"] > entries[-1]["seq"] + 4
-    assert "--resume -- hello" in user.fails("run", "--resume", "hello", input=b"x")
+    assert user.run("run", "--resume", "continue").stdout == "echo: continue\n"
+    assert "--resume -- dead" in user.fails("run", "--resume", "dead", input=b"x")
+    assert "no session 'nope'" in user.fails("run", "--resume", "nope", "hi")
     listed = user.run("sessions", "--workspace", ".").stdout.splitlines()
     assert len(listed) == 3 and listed[2].startswith(oldest[:8])
+
+
+def test_with_no_prompt_each_line_of_a_pipe_is_a_turn(user, server):
+    assert "no prompt" in user.run("run", "-p", "mock").stderr
+    assert server.call("session/list")["sessions"] == []
+
+    done = user.run("run", input="\ufeffone\r\n\r\n/clear\r\n/diff\r\ntwo\r\n/exit\r\nnever".encode())
+    assert done.stdout == "echo: one\necho: two\n"
+    assert "new conversation" in done.stderr and "no changes" in done.stderr
+    assert user.run("run", "--resume", input=b"/provider codx\nthree", code=1).stdout == "echo: three\n"
+    assert user.run("run", "--resume", "-", input=b"all\nof it\n").stdout == "echo: all\nof it\n"
+    assert len(server.call("session/list")["sessions"]) == 1
+
+
+def test_a_program_can_await_each_answer_and_end_the_chat_by_signal(user):
+    process = user.start("run", "-p", "mock")
+    for word in b"one\n", b"two\n":
+        process.stdin.write(word)
+        process.stdin.flush()
+        assert process.stdout.readline() == b"echo: " + word
+    process.terminate()
+    assert process.wait() == 143
 
 
 def test_with_no_terminal_it_denies_and_says_so(user, mock_agent):
@@ -45,6 +69,7 @@ def test_with_no_terminal_it_denies_and_says_so(user, mock_agent):
 def test_a_failed_turn_exits_with_1_and_a_fallback_saves_it(user, server, mock_agent):
     mock_agent(scenario="rate_limit")
     assert "(rate_limit): The mock's quota is used up.\nThe limit resets at 2" in user.fails("run", "go")
+    assert user.fails("run", "--resume", input=b"go\n/diff\ngo\n").count("(rate_limit)") == 2
     assert "Unknown provider: codx" in user.fails("run", "--fallback", "codx", "go")
     assert len(server.call("session/list")["sessions"]) == 1
 
@@ -87,7 +112,7 @@ def test_it_ends_when_its_session_is_deleted(user, server, mock_agent):
 @pytest.mark.parametrize(
     ("args", "input", "message"),
     [
-        (["-p", "mock"], b" \n", "There is no prompt"),
+        (["-p", "mock", "-"], b" \n", "The prompt is empty"),
         (["-p", "mock"], b"caf\xe9", "not UTF-8 text: see byte 3"),
         (["-p", "codex", "hi"], b"", "npm install -g @openai/codex"),
         (["-p", "mock", "-C", "nowhere", "hi"], b"", "nowhere is not an existing folder"),

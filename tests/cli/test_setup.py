@@ -64,13 +64,11 @@ def test_what_is_said_in_the_providers_own_ui_is_known_afterwards(user, workspac
     rig = user.rig(CodexRig)
     rig.configure(f'check_for_update_on_startup = false\nprojects."{workspace}".trust_level = "trusted"')
     rig.script([Text("First answer.")])
-    user.run("run", "--provider", "codex", "hello")
+    # For a model that it knows, Codex would first advertise a newer one.
+    user.run("run", "--provider", "codex", "--model", "scripted", "hello")
     assert "needs a terminal" in user.fails("open")
 
     ui = user.terminal("open")
-    ui.wait(lambda: "First answer." in ui.text or "Use existing model" in ui.text, "conversation")
-    if "Use existing model" in ui.text:  # Codex advertises a newer one first.
-        ui.press("2")
     ui.sees("First answer.")
     ui.press("\x1b[200~the word is marzipan\x1b[201~")
     ui.sees("the word is marzipan")

@@ -32,6 +32,12 @@ def progress(client):
     return [message["params"]["value"] for message in client.received if message.get("method") == "$/progress"]
 
 
+def test_an_older_editor_with_a_root_path_and_blank_settings(start_lsp, workspace):
+    client = start_lsp().initialize([], {"provider": "mock", "agent": "", "model": ""}, rootPath=str(workspace))
+    session = client.call("hostler/session/read", session_id=client.command("ask", "hi")["session_id"])["session"]
+    assert (session["workspace"], client.answer()) == (str(workspace), "echo: hi\n")
+
+
 def test_a_fix_carries_the_unsaved_buffer_the_range_and_the_diagnostic(on_mock, workspace):
     client, file = on_mock(), workspace / "café #1.py"
     file.write_text("one\ntwo\nthree\n")

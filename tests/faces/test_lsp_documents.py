@@ -28,6 +28,18 @@ def test_the_right_characters_are_selected(text, corners, lines, characters):
     assert ((first.range.start_line, first.range.end_line), selection.text) == (lines, characters)
 
 
+@pytest.mark.parametrize(
+    ("started_in", "folder"), [("me/project", "me/project"), ("me", "me/project/src"), ("/", "me/project/src")]
+)
+def test_the_folder_of_an_editor_that_names_none(tmp_path, monkeypatch, started_in, folder):
+    (tmp_path / "me/project").mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    monkeypatch.chdir(tmp_path / started_in)
+    documents = Documents([], "utf-16")
+    assert documents.folder_of((tmp_path / "me/project/src/a.py").as_uri()) == str(tmp_path / folder)
+    assert documents.folder_of("untitled:1") == str(tmp_path / folder)
+
+
 @pytest.mark.parametrize("text", ["", "a\n"])
 def test_a_cursor_past_the_last_line_means_that_line(text):
     [part] = selected(text, 1, 0, 1, 0, uri="file://")

@@ -38,11 +38,12 @@ COMMANDS = {
 def parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="hostler", description="Run any coding agent. Start with `hostler run`.")
     parser.add_argument("--version", action="version", version=f"hostler {__version__}")
-    parser.set_defaults(action=lambda _: parser.print_help())
+    parser.set_defaults(action=lambda _: parser.print_help(), parser=parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, (target, summary) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary}.")
         if argv[:1] == [name]:
+            command.set_defaults(parser=command)
             module, function = target.split(":")
             getattr(importlib.import_module(f".{module}", __name__), function)(command)
     args, rest = parser.parse_known_args(argv)
@@ -51,7 +52,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
     if rest and (
         "words" not in args or any(word.startswith("-") and " " not in word for word in options if word != "-")
     ):
-        (commands.choices.get(argv[0]) or parser).error(f"unrecognized arguments: {' '.join(rest)}")
+        args.parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if rest:
         args.words = [*args.words, *options, *rest[len(options) + 1 :]]
     return args

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from hostler import protocol as p
 from hostler.client import Client
+from hostler.faces.names import folder_name
 
 from .default import default_provider
 from .errors import Failure
@@ -17,6 +18,15 @@ from .screen import can_ask, confirm, count, screen
 from .settings import patch_of
 
 Args = argparse.Namespace
+
+_FLAGS = {
+    "name": ("NAME", "--name"),
+    "provider": ("P", "-p", "--provider"),
+    "model": ("M", "-m", "--model"),
+    "effort": ("LEVEL", "--effort"),
+    "workspace": ("DIR", "-C", "--workspace"),
+    "agent_class": ("CLASS", "--class", "--agent-class"),
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,21 +41,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command = actions.add_parser(name, help=summary, description=f"{summary}.")
         if action not in (_list, _create):
             command.add_argument("agent", metavar="AGENT", help="a name, an id or its start, or . for this folder's")
-        if action in (_create, _clone):
-            command.add_argument("name", metavar="NAME", nargs="?" if action is _clone else None)
         if action in (_create, _set, _clone):
-            command.add_argument("words", nargs="*", metavar="KEY=VALUE", help="a config field; null removes it")
-            command.add_argument("-p", "--provider", metavar="P", help="the same as provider=P")
-            command.add_argument("-m", "--model", metavar="M", help="the same as model=M")
-            command.add_argument("-C", "--workspace", metavar="DIR", help="the same as workspace=DIR")
+            if action is not _set:
+                command.add_argument("first", nargs="?", metavar="NAME", help="the new agent's name")
+            command.add_argument(
+                "words", nargs="*", default=[], metavar="KEY=VALUE", help="a config field; null removes it"
+            )
+            for field, (metavar, *flags) in _FLAGS.items():
+                command.add_argument(*flags, dest=field, metavar=metavar, help=f"the same as {field}={metavar}")
         add_json(command)
         add_server(command)
-        command.set_defaults(action=main)
+        command.set_defaults(action=main, parser=command)
         return command
 
     add("list", _list, "List the agents")
     add("show", _show, "Show an agent's config and folder")
-    add("create", _create, "Make an agent, by default in the current folder")
+    add("create", _create, "Make an agent, by default in the current folder and named after it")
     add("set", _set, "Change an agent's config")
     add("clone", _clone, "Copy an agent, without its conversations")
     delete = add("delete", _delete, "Delete an agent with its sessions, memory and folder")
@@ -69,7 +80,7 @@ async def _list(client: Client, args: Args) -> None:
     elif agents:
         show_agents(agents)
     else:
-        screen.say("There are no agents. `hostler agent create NAME` makes one, and so does `hostler run`.")
+        screen.say("There are no agents. `hostler agent create` makes one, and so does `hostler run`.")
 
 
 async def _show(client: Client, args: Args) -> None:
@@ -77,11 +88,10 @@ async def _show(client: Client, args: Args) -> None:
 
 
 async def _create(client: Client, args: Args) -> None:
-    if "=" in args.name:
-        raise Failure("The agent's name comes first: hostler agent create NAME KEY=VALUE")
-    config = {"name": args.name, "provider": default_provider(home_of(args))} | _patch(args)
+    config = {"provider": default_provider(home_of(args))} | _patch(args)
     if "workspace" not in config:
         config["workspace"] = server_path(args, ".")
+    config.setdefault("name", folder_name(str(config["workspace"])))
     _check_name((await client.agent_list()).agents, config)
     # Sent raw, so that the server's messages name what is wrong.
     _print((await client.agent_create(config=cast(p.AgentConfig, config))).agent, args)
@@ -97,8 +107,6 @@ async def _set(client: Client, args: Args) -> None:
 
 
 async def _clone(client: Client, args: Args) -> None:
-    words = [args.name, *args.words] if args.name else args.words
-    args.words = [f"name={words[0]}", *words[1:]] if words and "=" not in words[0] else words
     agents, patch = (await client.agent_list()).agents, _patch(args)
     source = pick_agent(agents, args, args.agent)
     _check_name(agents, patch)
@@ -133,8 +141,11 @@ async def _context(client: Client, args: Args) -> None:
 
 
 def _patch(args: Args) -> dict[str, Any]:
-    flags = {name: value for name in ("provider", "model", "workspace") if (value := getattr(args, name)) is not None}
-    patch = patch_of(args.words) | flags
+    words = args.words
+    if "first" in args:  # A new agent's name may come before the settings.
+        words = [args.first, *words] if args.first else words
+        words = [f"name={words[0]}", *words[1:]] if words and "=" not in words[0] else words
+    patch = patch_of(words) | {field: value for field in _FLAGS if (value := getattr(args, field)) is not None}
     if isinstance(patch.get("workspace"), str):
         patch["workspace"] = server_path(args, patch["workspace"])
     return patch
@@ -142,7 +153,7 @@ def _patch(args: Args) -> dict[str, Any]:
 
 def _check_name(others: Sequence[p.Agent], patch: dict[str, Any]) -> None:
     if (name := patch.get("name")) and any(other.config.name == name for other in others):
-        raise Failure(f"There is already an agent named {name!r}.")
+        raise Failure(f"There is already an agent named {name!r}. Give another name.")
 
 
 def _print(agent: p.Agent, args: Args) -> None:

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from itertools import cycle
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from hostler.rpc import RpcError
 from . import approvals, slash
 from .errors import CtrlC, Failure
 from .screen import can_ask, is_terminal, screen
+from .stdin import Script
 from .transcript import Transcript, show_failure
 
 if TYPE_CHECKING:
@@ -30,19 +31,20 @@ _NOBODY_TO_ASK = "Nobody is at a terminal to answer this."
 
 
 class Chat:
-    def __init__(self, session: p.Session, prompt: str | None, *, as_json: bool, remote: bool) -> None:
-        """With a `prompt` it runs that one turn."""
+    def __init__(self, session: p.Session, script: Script | None, *, as_json: bool, remote: bool) -> None:
+        """With a `script` it runs those prompts, and shows no other window's turns."""
         self.session_id = session.session_id
         self.exit_code = 0
         self.turns_ended = 0
         self.interrupted = False
-        self._one_shot = prompt is not None
+        self._script = script
+        self._scripted = script is not None
         self._as_json = as_json
         self._remote = remote
         self._unattended = session.status == "stopped"
         """No other window runs the session, so the approvals of its queued turns are ours to answer."""
         self._seq = 0
-        self._unsent = (prompt, str(uuid4())) if prompt else None
+        self._unsent: tuple[str, str] | None = None
         """A prompt with its idempotency key, until the server has confirmed it."""
         self._own_turn: str | None = None
         self._open_turns: set[str] = set()
@@ -50,7 +52,7 @@ class Chat:
         self._held: deque[p.SessionEvent] = deque()
         """What arrived while the user was typing."""
         self._commands = list(slash.NAMES)
-        self._transcript = Transcript(in_chat=not self._one_shot)
+        self._transcript = Transcript(in_chat=not self._scripted)
         self._keyboard: Keyboard | None = None
         self._interrupt_sent = False
 
@@ -60,7 +62,7 @@ class Chat:
         starts = [entry.seq for entry in events if isinstance(entry.event, p.UserMessage)][-_RECAP_TURNS:]
         for entry in events:
             self._track(entry)
-            if not (self._one_shot or self._as_json) and entry.seq >= min(starts, default=0):
+            if not (self._scripted or self._as_json) and entry.seq >= min(starts, default=0):
                 self._transcript.show(entry.event)
 
     async def run(self, client: Client) -> None:
@@ -69,37 +71,41 @@ class Chat:
         self._held.clear()
         self._interrupt_sent = False
         resumed = await client.session_resume(session_id=self.session_id, after_seq=self._seq)
-        if self._unattended or self._own_turn or not self._one_shot:
+        if self._unattended or self._own_turn or not self._scripted:
             self._pending |= {request.approval_id: request for request in resumed.pending_approvals}
-        if self._one_shot:
-            await self._send()
-            await self._follow()
-            return
-        await self._catch_up(resumed.session.last_seq)
-        with self._keys().taken():
+        if not self._scripted:
+            await self._catch_up(resumed.session.last_seq)
+        with nullcontext() if self._scripted else self._keys().taken():
             while True:
                 try:
                     await self._send()
                 except (Failure, p.HostlerError, RpcError) as error:
-                    self._unsent = None
-                    screen.say(("red", str(error)))
+                    self._unsent, self.exit_code = None, 1
+                    screen.say(("red", "hostler: "), str(error))
                 await self._follow()
-                if not await self._read_prompt():
+                if self.interrupted:
                     return
+                text = await (self._script or self._read_prompt)()
+                if text is None or text.strip() in slash.EXITS:
+                    return
+                if text:
+                    self._unsent = text, str(uuid4())
+                    if not self._scripted:
+                        self.exit_code = 0  # As in a shell, the last thing typed decides.
 
     async def interrupt(self) -> bool:
         """False if no turn runs, or if that was tried already."""
         if self._interrupt_sent or not self._busy:
             return False
-        self._interrupt_sent, self.interrupted = True, self._one_shot
+        self._interrupt_sent, self.interrupted = True, self._scripted
         await self._client.turn_interrupt(
-            session_id=self.session_id, turn_id=self._own_turn if self._one_shot else None
+            session_id=self.session_id, turn_id=self._own_turn if self._scripted else None
         )
         return True
 
     @property
     def _busy(self) -> bool:
-        return self._own_turn in self._open_turns if self._one_shot else bool(self._open_turns)
+        return self._own_turn in self._open_turns if self._scripted else bool(self._open_turns)
 
     def _keys(self) -> "Keyboard":
         if self._keyboard is None:
@@ -108,26 +114,23 @@ class Chat:
             self._keyboard = Keyboard(self._commands)
         return self._keyboard
 
-    async def _read_prompt(self) -> bool:
-        """False when the user leaves."""
+    async def _read_prompt(self) -> str | None:
+        """None when the user leaves, and empty when there is news to show first."""
         screen.say()
         warned = False
         async with self._holding_events(until=self._is_news):
-            while not self._unsent:
+            while True:
                 try:
-                    text = await self._keys().prompt()
+                    if (text := await self._keys().prompt()).strip():
+                        return text
                 except EOFError:
-                    return False
+                    return None
                 except CtrlC:
                     if warned:
-                        return False
+                        return None
                     screen.say(("dim", "Press Ctrl-C again, or Ctrl-D, to leave."))
                     warned = True
-                    continue
-                if text.strip() in slash.EXITS:
-                    return False
-                self._unsent = (text, str(uuid4())) if text.strip() else None
-        return True
+        return ""
 
     def _is_news(self, entry: p.SessionEvent) -> bool:
         return isinstance(entry.event, p.UserMessage | p.TurnStarted | p.Notice | p.ApprovalRequested)
@@ -154,7 +157,7 @@ class Chat:
                 continue
             async with trio.open_nursery() as tasks:
                 tasks.start_soon(self._show_progress)
-                if not self._one_shot:
+                if not self._scripted:
                     tasks.start_soon(self._watch_keys)
                 await self._take(await self._next())
                 while self._busy and (not self._pending or self._interrupt_sent):
@@ -261,15 +264,15 @@ class Chat:
         was_typed_here = is_own and isinstance(event, p.UserMessage) and entry.turn_id not in self._open_turns
         self._track(entry)
         match event:
-            case p.ApprovalRequested() if is_own or self._unattended or not self._one_shot:
+            case p.ApprovalRequested() if is_own or self._unattended or not self._scripted:
                 self._pending[event.approval_id] = event
             case p.ApprovalResolved():
                 self._pending.pop(event.approval_id, None)
             case p.TurnCompleted():
                 self.turns_ended += 1
-                if self._one_shot and is_own and event.status != "completed":
+                if is_own and (event.status == "failed" or (self._scripted and event.status != "completed")):
                     self.exit_code = 1
-        if self._one_shot and not is_own:
+        if self._scripted and not is_own:
             return
         if self._as_json:
             screen.json(entry.to_wire(), indent=None)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from hostler import protocol as p
 from hostler.client import Client
-from hostler.faces.names import SHORTEST_ID, agents_called, folder_agent, is_folders_own
+from hostler.faces.names import SHORTEST_ID, agent_called, folder_agent, is_folders_own
 
 from .errors import Failure
 from .link import server_path
@@ -30,13 +30,7 @@ def pick_agent(agents: Sequence[p.Agent], args: argparse.Namespace, wanted: str)
         if agent := folder_agent(agents, server_path(args, ".")):
             return agent
         raise Failure("This folder has no agent yet. `hostler run` makes one.")
-    found = agents_called(agents, wanted)
-    if not found:
-        raise Failure(f"There is no agent {wanted!r}. `hostler agent list` shows those that exist.")
-    if len(found) > 1:
-        choices = "".join(f"\n  {agent.agent_id}  {agent.config.workspace}" for agent in found)
-        raise Failure(f"{wanted!r} fits {len(found)} agents. Give one's id:{choices}")
-    return found[0]
+    return agent_called(agents, wanted)
 
 
 async def find_agent(client: Client, args: argparse.Namespace, wanted: str) -> p.Agent:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 
 from hostler import protocol as p
 from hostler.client import Client
+from hostler.faces.names import override_for
 
 from .errors import Failure
 from .providers import look, state_of
@@ -33,15 +34,11 @@ async def obey(client: Client, session_id: str, text: str) -> bool:
             await _list_providers(client, session_id)
         case ["/provider", name, *model] if len(model) <= 1:
             await switch(client, session_id, name, "".join(model) or None)
-        case ["/diff"]:
-            turn_id = await _last_change(client, session_id)
-            for change in (await client.turn_diff(session_id=session_id, turn_id=turn_id)).changes:
-                for line in diff_lines(change):
-                    screen.out(line)
-        case ["/undo"]:
-            turn_id = await _last_change(client, session_id)
-            for path in (await client.turn_revert(session_id=session_id, turn_id=turn_id)).paths:
-                screen.out(("dim", f"  {one_line(path)}"))
+        case ["/diff" | "/undo" as name]:
+            if turn_id := await _last_change(client, session_id):
+                await (_diff if name == "/diff" else _undo)(client, session_id, turn_id)
+            else:
+                screen.say("This session has no changes to files.")
         case ["/provider" | "/diff" | "/undo" as name, *_]:
             raise Failure(f"Usage: {next(usage for usage in HELP if usage.startswith(name))}")
         case _:
@@ -51,10 +48,8 @@ async def obey(client: Client, session_id: str, text: str) -> bool:
 
 async def switch(client: Client, session_id: str, provider: str | None, model: str | None) -> p.Session:
     before = (await client.session_read(session_id=session_id)).session
-    name = (provider or before.provider).strip().lower()
-    # The same provider keeps the options that the session has for it.
-    kept = before.override.to_wire() if before.override and before.override.provider == name else {}
-    override = p.ProviderChoice.model_validate(kept | {"provider": name} | ({"model": model} if model else {}))
+    override = override_for(before, provider or before.provider)
+    override.model = model or override.model
     return (await client.session_switch(session_id=session_id, override=override)).session
 
 
@@ -65,7 +60,18 @@ async def _list_providers(client: Client, session_id: str) -> None:
         screen.out(("cyan", mark), f"{info.name:10}", f"{info.title}: ", state_of(info))
 
 
-async def _last_change(client: Client, session_id: str) -> str:
+async def _diff(client: Client, session_id: str, turn_id: str) -> None:
+    for change in (await client.turn_diff(session_id=session_id, turn_id=turn_id)).changes:
+        for line in diff_lines(change):
+            screen.out(line)
+
+
+async def _undo(client: Client, session_id: str, turn_id: str) -> None:
+    for path in (await client.turn_revert(session_id=session_id, turn_id=turn_id)).paths:
+        screen.out(("dim", f"  {one_line(path)}"))
+
+
+async def _last_change(client: Client, session_id: str) -> str | None:
     """The newest turn whose changes to files have not been undone."""
     undone = set()
     async for entry in _newest_first(client, session_id):
@@ -76,7 +82,7 @@ async def _last_change(client: Client, session_id: str) -> str:
                 raise Failure(message)
             case p.TurnCompleted(changed_paths=[_, *_]) if entry.turn_id and entry.turn_id not in undone:
                 return entry.turn_id
-    raise Failure("This session has no changes to files.")
+    return None
 
 
 async def _newest_first(client: Client, session_id: str) -> AsyncIterator[p.SessionEvent]:

@@ -1,32 +1,65 @@
-"""The prompt of `hostler run`, from its arguments and from what is piped in."""
+"""The prompts of `hostler run` when nobody types them: from its arguments, and from what is piped in."""
 
 import os
 import select
 import sys
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+
+import trio
 
 from hostler.protocol import MAX_MESSAGE_BYTES
 
 from .errors import Failure
 from .screen import can_ask, screen
 
+Script = Callable[[], Awaitable[str | None]]
+"""Gives the next prompt, or None at the end."""
+
 _PATIENCE_SECONDS = 3
 
 
-def read_prompt(words: Sequence[str]) -> str | None:
-    """None for a chat."""
+def script_of(words: Sequence[str]) -> Script | None:
+    """None for a chat on the terminal."""
+    if not words:
+        return None if can_ask() else _Lines().next
+    prompts = iter([_one_prompt(words)])
+
+    async def once() -> str | None:
+        return next(prompts, None)
+
+    return once
+
+
+def _one_prompt(words: Sequence[str]) -> str:
     typed = _decode(os.fsencode(" ".join(word for word in words if word != "-")), "The prompt")
-    if not words and can_ask():
-        return None
     piped = ""
-    if "-" in words or (not sys.stdin.isatty() and (not words or _stdin_speaks())):
-        data = sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1)
-        if len(data) > MAX_MESSAGE_BYTES:
-            raise Failure(f"The input is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB.")
-        piped = _decode(data, "The input").replace("\r\n", "\n").strip("\n")
+    if "-" in words or (not sys.stdin.isatty() and _stdin_speaks()):
+        piped = _decode(sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1), "The input").replace("\r\n", "\n").strip("\n")
     if prompt := "\n\n".join(part for part in (typed, piped) if part.strip()):
         return prompt
-    raise Failure("There is no prompt. Give one, pipe one in, or chat in a terminal.")
+    raise Failure("The prompt is empty.")
+
+
+class _Lines:
+    """A chat on a pipe. Each line is read when the turn before it has ended."""
+
+    def __init__(self) -> None:
+        # Python aborts if it exits while a thread waits on sys.stdin itself.
+        self._stdin = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+        self._prompts = 0
+
+    async def next(self) -> str | None:
+        while line := await trio.to_thread.run_sync(
+            self._stdin.readline, MAX_MESSAGE_BYTES + 1, abandon_on_cancel=True
+        ):
+            if (text := _decode(line, "The input").rstrip("\r\n")).strip():
+                self._prompts += 1
+                if self._prompts == 2:
+                    screen.say(("dim", "Each line is a turn. `hostler run -` takes all of stdin as one prompt."))
+                return text
+        if not self._prompts:
+            screen.say(("yellow", "! There was no prompt. Give one, pipe one in, or chat in a terminal."))
+        return None
 
 
 def _stdin_speaks() -> bool:
@@ -39,6 +72,8 @@ def _stdin_speaks() -> bool:
 
 
 def _decode(data: bytes, what: str) -> str:
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise Failure(f"{what} is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB.")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple, Protocol
 import trio
 
 from hostler import protocol as p
-from hostler.agents import environment
 from hostler.rpc import RpcError
 
 from .connection import Connection
-from .names import agents_called, folder_agent, folder_name
+from .names import agent_called, folder_agent, folder_config, override_for
 from .native import Native
 
 log = logging.getLogger(__name__)
@@ -46,7 +45,7 @@ class Editor:
 
     async def spawn(self, folder: str, settings: Json) -> p.Session:
         """`settings` is an override for `agent` or for the folder's own, or else a config without its workspace."""
-        fields = {name: value for name, value in settings.items() if value is not None}
+        fields = {name: value for name, value in settings.items() if value not in (None, "")}
         workspace = os.path.realpath(folder)
         params: Json = {"override": fields}
         if "agent" in fields:
@@ -58,40 +57,22 @@ class Editor:
         elif own := folder_agent(self.home.agents.list(), workspace):
             params["agent_id"] = own.agent_id
         else:
-            provider = self._default_provider or fields.get("provider")
-            params["config"] = {"workspace": workspace, "name": folder_name(workspace), "provider": provider}
+            params["config"] = folder_config(workspace, self._default_provider or fields.get("provider")).to_wire()
         spawn = p.SessionSpawnParams.model_validate({name: value for name, value in params.items() if value})
         return (await self.native.session_spawn(spawn)).session
 
     def find_agent(self, name: str) -> p.Agent:
-        found = agents_called(self.home.agents.list(), name)
-        if len(found) == 1:
-            return found[0]
-        if found:
-            ids = ", ".join(agent.agent_id for agent in found)
-            raise p.HostlerError("conflict", f"{name} fits several agents. Give one of their ids: {ids}.")
-        raise p.HostlerError("not_found", f"There is no agent {name}. `hostler agent list` shows those that exist.")
+        return agent_called(self.home.agents.list(), name)
 
     async def read(self, session_id: str) -> p.SessionReadResult:
         return await self.native.session_read(p.SessionParams(session_id=session_id))
 
-    def providers(self, agent_id: str) -> dict[str, str]:
-        """The title of each provider that this agent can switch to. No CLI is run to find out."""
-        config, titles = self.home.agents.read(agent_id).config, {}
-        for name in self.home.registry.names:
-            with suppress(p.HostlerError):
-                choice = self.home.agents.resolve(config, p.ProviderChoice(provider=name))
-                choice.provider.executable(choice.config, environment(config))
-                titles[name] = choice.provider.title
-        return titles
-
     async def switch(self, session_id: str, choice: str) -> p.Session:
         """`choice` is `provider` or `provider/model`."""
         provider, _, model = choice.partition("/")
-        before = (await self.read(session_id)).session
-        kept = before.override.to_wire() if before.override and before.override.provider == provider else {}
-        override = kept | {"provider": provider, "model": model or None}
-        params = p.SessionSwitchParams.model_validate({"session_id": session_id, "override": override})
+        override = override_for((await self.read(session_id)).session, provider)
+        override.model = model or None
+        params = p.SessionSwitchParams.model_validate({"session_id": session_id, "override": override.to_wire()})
         return (await self.native.session_switch(params)).session
 
     def ask(self, session_id: str, request: p.ApprovalRequested, choose: Choose) -> None:
@@ -152,6 +133,11 @@ def check_folder(folder: str, workspace: str) -> None:
     """An agent must not edit one project while the editor shows another."""
     if not is_same_project(folder, workspace):
         raise p.HostlerError("conflict", f"That agent works in {workspace}, but the editor is in {folder}.")
+
+
+def quoted(text: str) -> str:
+    """As a Markdown block quote."""
+    return "\n".join(f"> {line}" for line in text.split("\n"))
 
 
 def choice_of(session: p.Session) -> str:

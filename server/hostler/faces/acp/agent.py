@@ -32,7 +32,7 @@ class Agent:
     def __init__(self, editor: Editor, settings: Json) -> None:
         self._connection = connection = editor.connection
         self._editor = editor
-        self._native = self._editor.native
+        self._native = editor.native
         self._settings = settings
         self._threads: dict[str, Thread] = {}
         self._pickers: dict[str, Picker] = {}

@@ -18,7 +18,7 @@ class Picker:
         self.complete = trio.Event()
         self._editor = editor
         self._agent_id = agent_id
-        self._titles = editor.providers(agent_id)
+        self._titles = editor.home.agents.installed_providers(agent_id)
         self._models: dict[str, list[p.ModelInfo]] = {}
         editor.connection.tasks.start_soon(self._list_all)
 

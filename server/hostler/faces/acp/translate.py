@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hostler import protocol as p
 
-from ..editor import Json
+from ..editor import Json, quoted
 from . import content
 
 _KINDS = {"command": "execute", "edit": "edit", "read": "read", "search": "search", "subagent": "think"}
@@ -40,8 +40,7 @@ class Translator:
                 if rest := event.text[self._sent.pop(event.item_id, 0) :]:
                     yield self._words(event.type, event.item_id, rest)
             case p.Notice():
-                quote = "".join(f"> {line}\n" for line in event.message.split("\n"))
-                yield self._words("message", f"notice_{entry.seq}", quote)
+                yield self._words("message", f"notice_{entry.seq}", f"{quoted(event.message)}\n")
             case p.FileMade():
                 yield _chunk("agent_message", f"file_{entry.seq}", content.link(self.workspace / event.path))
             case p.ToolStarted():

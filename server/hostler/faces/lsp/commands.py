@@ -136,7 +136,8 @@ class Commands:
             choice = "/".join(filter(None, (arguments.provider or session.provider, arguments.model)))
             await self._editor.switch(conversation.id, choice)
             return await self._confirm(conversation, "Going on with")
-        offers = {title: Arguments(provider=name) for name, title in self._editor.providers(session.agent_id).items()}
+        titles = self._editor.home.agents.installed_providers(session.agent_id)
+        offers = {title: Arguments(provider=name) for name, title in titles.items()}
         self._offer(f"Switch from {choice_of(session)} to", offers, partial(self._switch, folder))
         return None
 

@@ -10,7 +10,7 @@ from lsprotocol.types import MessageType
 
 from hostler import protocol as p
 
-from ..editor import Editor, Json, Option
+from ..editor import Editor, Json, Option, quoted
 from .window import Progress, Window, one_line
 
 _SHOWN_DIFF_LINES = 30
@@ -89,7 +89,7 @@ class Conversation:
             case p.Notice() if event.code == "retrying":
                 turn.progress.report(one_line(event.message))
             case p.Notice():
-                turn.paragraphs.append(_quoted(event.message))
+                turn.paragraphs.append(quoted(event.message))
             case p.TurnCompleted():
                 del self.turns[turn_id]
                 self._finish(turn, event, f"answer-{entry.seq}.md")
@@ -105,7 +105,7 @@ class Conversation:
             self._window.say("The turn ended with no answer." if end.status == "completed" else "Interrupted.")
         if paragraphs and not self._editor.connection.client_left:
             if end.status != "completed":
-                paragraphs.append(_quoted(end.error.message if end.error else "Interrupted."))
+                paragraphs.append(quoted(end.error.message if end.error else "Interrupted."))
             self._editor.connection.tasks.start_soon(self._window.show, self._shown / name, "\n\n".join(paragraphs))
 
     async def _choose(self, request: p.ApprovalRequested, title: str, options: list[Option]) -> Option | None:
@@ -169,7 +169,3 @@ class Conversations:
     def _bookmark(self, folder: str) -> Path:
         key = json.dumps([folder, self._settings], sort_keys=True)
         return self._editor.home.path / "lsp" / hashlib.sha256(key.encode()).hexdigest()[:32]
-
-
-def _quoted(text: str) -> str:
-    return "\n".join(f"> {line}" for line in text.split("\n"))

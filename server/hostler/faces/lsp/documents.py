@@ -51,6 +51,8 @@ class Documents(Workspace):
             self._last_folder = max(holders, key=len)
         elif folders and self._last_folder not in folders:
             self._last_folder = folders[0]
+        elif path and not folders and not Path(path).is_relative_to(self._last_folder or os.devnull):
+            self._last_folder = _folder_around(Path(path))
         return self._last_folder or str(Path.cwd())
 
     def attach(self, uri: str, range: types.Range | None, diagnostics: list[types.Diagnostic]) -> list[p.Input]:
@@ -78,6 +80,12 @@ class Documents(Workspace):
         if diagnostics:
             parts.append(p.FileInput(path=f"{name} (diagnostics)", text="\n".join(map(_describe, diagnostics))))
         return parts
+
+
+def _folder_around(file: Path) -> str:
+    """For an editor that names no folder. It may have been started in the project, but also in / or the user's home."""
+    here = Path.cwd()
+    return str(here if file.is_relative_to(here) and not Path.home().is_relative_to(here) else file.parent)
 
 
 def path_of(uri: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import trio
 from lsprotocol import types
+from pygls.uris import from_fs_path
 
 from hostler import __version__
 from hostler import protocol as p
@@ -73,7 +74,9 @@ class LanguageServer:
         offered = raw.get("capabilities") or {}
         if not isinstance(offered, dict):
             raise invalid_params("capabilities must be an object.")
-        wanted = {name: raw.get(name) for name in ("clientInfo", "processId", "rootUri", "workspaceFolders")}
+        wanted = {
+            name: raw.get(name) for name in ("clientInfo", "processId", "rootPath", "rootUri", "workspaceFolders")
+        }
         params = structure(wanted | {"capabilities": {"window": offered.get("window") or {}}}, types.InitializeParams)
         if not isinstance(settings := raw.get("initializationOptions") or {}, dict):
             raise invalid_params('initializationOptions must be an object, such as {"provider": "mock"}.')
@@ -90,7 +93,8 @@ class LanguageServer:
             # It shows documents without saying so, and has one line for a message.
             window.show_document = types.ShowDocumentClientCapabilities(support=True)
 
-        root = [types.WorkspaceFolder(params.root_uri, "root")] if params.root_uri else []
+        root_uri = params.root_uri or (params.root_path and from_fs_path(params.root_path))
+        root = [types.WorkspaceFolder(root_uri, "root")] if root_uri else []
         self._documents = Documents(params.workspace_folders or root, encoding)
         self._window = Window(self._connection, window)
         self._conversations = Conversations(self._editor, self._window, settings)

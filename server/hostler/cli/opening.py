@@ -1,0 +1,93 @@
+"""Finds or begins the session that the options of `hostler run` ask for."""
+
+import argparse
+import shlex
+from typing import Any
+
+from hostler import protocol as p
+from hostler.client import Client
+from hostler.faces.names import folder_agent, folder_config
+
+from . import slash
+from .default import default_provider
+from .errors import Failure
+from .link import server_path
+from .lookup import SHORT_ID, find_session, follows_default, last_session, name_of, pick_agent
+from .options import home_of
+from .screen import screen
+from .setup import set_up
+
+
+async def open_session(client: Client, args: argparse.Namespace, *, on_terminal: bool) -> p.Session:
+    agents = (await client.agent_list()).agents
+    agent = pick_agent(agents, args, args.agent) if args.agent is not None else None
+    workspace = agent.config.workspace if agent else server_path(args, args.workspace)
+    if args.resume is None:
+        agent = agent or folder_agent(agents, workspace)
+        chosen = args.agent or args.provider or (agent and not follows_default(agent))
+        if on_terminal and not (chosen or args.server or default_provider(home_of(args))):
+            await set_up(client, home_of(args), None, agreed=False)
+        session = await _spawn(client, args, agent, workspace)
+    else:
+        session = await _resume(client, args, agent, workspace)
+    agent = (await client.config_read(agent_id=session.agent_id)).agent
+    if args.fallback:
+        try:
+            agent = await _keep_fallbacks(client, agent, args.fallback)
+        except p.HostlerError:
+            if args.resume is None:
+                await client.session_delete(session_id=session.session_id)
+            raise
+    if on_terminal:
+        _greet(session, agent)
+    return session
+
+
+async def _resume(client: Client, args: argparse.Namespace, agent: p.Agent | None, workspace: str) -> p.Session:
+    if args.resume:
+        hint = f" If that is the prompt, use: --resume -- {shlex.quote(args.resume)}"
+        session = await find_session(client, args.resume, hint)
+        if agent and session.agent_id != agent.agent_id:
+            raise Failure(f"Session {args.resume} is not one of agent {name_of(agent)}.")
+    elif agent:
+        session = await last_session(client, agent_id=agent.agent_id)
+    else:
+        session = await last_session(client, workspace=workspace)
+    if args.provider or args.model:
+        return await slash.switch(client, session.session_id, args.provider, args.model)
+    return session
+
+
+async def _spawn(client: Client, args: argparse.Namespace, agent: p.Agent | None, workspace: str) -> p.Session:
+    override = p.ProviderChoice(provider=args.provider, model=args.model) if args.provider or args.model else None
+    try:
+        if agent:
+            return (await client.session_spawn(agent_id=agent.agent_id, override=override)).session
+        config = folder_config(workspace, default_provider(home_of(args)) or args.provider)
+        return (await client.session_spawn(config=config, override=override)).session
+    except p.HostlerError as error:
+        if error.data.type == "provider_not_installed" and not args.server:
+            raise Failure(f"{error} `hostler setup` can do that, or choose another provider.") from None
+        if args.server and any(problem.path == "/workspace" for problem in error.data.problems or ()):
+            raise Failure(f"The server has no folder {workspace}. Name one of its folders with --workspace.") from None
+        raise
+
+
+async def _keep_fallbacks(client: Client, agent: p.Agent, providers: list[str]) -> p.Agent:
+    """Fallbacks belong to an agent. One that it already has keeps its options."""
+    had = [choice.to_wire() for choice in agent.config.fallbacks or ()]
+    names = dict.fromkeys(name.strip().lower() for name in providers)
+    wanted: list[Any] = [next((one for one in had if one["provider"] == name), {"provider": name}) for name in names]
+    if wanted == had:
+        return agent
+    agent = (await client.config_update(agent_id=agent.agent_id, patch={"fallbacks": wanted})).agent
+    undo = f"hostler agent set {agent.agent_id[:SHORT_ID]} fallbacks=null"
+    screen.say(("dim", f"Agent {name_of(agent)} falls back to {', '.join(names)} from now on. To undo: {undo}"))
+    return agent
+
+
+def _greet(session: p.Session, agent: p.Agent) -> None:
+    choice = session.provider + (f" ({session.model})" if session.model else "")
+    fallbacks = "".join(f", then {fallback.provider}" for fallback in agent.config.fallbacks or ())
+    screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}", ("dim", f" in {session.workspace}"))
+    screen.say(("dim", "/help lists the commands. Ctrl-C interrupts a turn, and Ctrl-D leaves."))
