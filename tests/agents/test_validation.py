@@ -39,6 +39,7 @@ URL = "http://127.0.0.1:11434"
         ({"include_directories": ["docs"]}, "/include_directories/0", "absolute"),
         ({"endpoint": {"base_url": "127.0.0.1:11434"}}, "/endpoint/base_url", "http or https"),
         ({"endpoint": {"base_url": "http://127.0.0.1:port"}}, "/endpoint/base_url", "http or https"),
+        ({"endpoint": {"base_url": f"{URL}?key=hunter2"}}, "/endpoint/base_url", "query"),
         ({"endpoint": {"base_url": "http://me:hunter2@127.0.0.1"}}, "/endpoint/base_url", "password"),
         ({"endpoint": {"base_url": URL, "api_key_env": "sk-hunter2"}}, "/endpoint/api_key_env", "not the key"),
         ({"endpoint": {"base_url": URL, "api_key": "hunter2"}}, "/endpoint/api_key", "Did you mean api_key_env?"),

@@ -48,6 +48,13 @@ class Both(ProviderTest):
             assert server.spawn(config | local | {"workspace": str(workspace)}).run("Hello.").text == "ok"
             assert not local or rig.model.requests[-1].body["model"] == config["model"]
 
+    def test_a_terminal_that_would_lack_the_key_is_refused(self, rig, server, spawn):
+        server.env["TEST_KEY"] = "endpoint-key"
+        server.restart()
+        session = spawn(endpoint={"base_url": rig.model.url, "api_key_env": "TEST_KEY"}, unset_env=["TEST_KEY"])
+        session.run("Go.")
+        assert "unset_env" in session.error("session/launch")["message"]
+
     def test_an_unknown_model_is_named(self, rig, spawn):
         rig.script(*[[HttpError(404, "model 'no-such-horse' not found")]] * 30)
         error = spawn(model="no-such-horse", custom_args=self.no_retries).run("Go.", status="failed").end["error"]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from hostler import __version__
-from hostler.sdk import ContinuationLost, Host, Launch, Peer, ProviderError, RpcError
+from hostler.sdk import ContinuationLost, Host, Launch, Peer, ProviderError, RpcError, ignored
 
 from .failures import failure, says_lost
-from .launch import PROTOCOL_VERSION, Offer, ignored, selector
+from .launch import PROTOCOL_VERSION, Offer, selector
 from .values import Json, at, object_at, objects_at, text_at
 
 

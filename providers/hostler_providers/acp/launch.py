@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hostler import protocol as p
-from hostler.sdk import Launch, ProviderError
+from hostler.sdk import Launch, ProviderError, ignored
 
 from .values import Json, at, object_at, objects_at, text_at
 
@@ -24,10 +24,6 @@ CAPABILITIES = p.Capabilities(
     memory="prompt",
 )
 """The most that ACP carries. The handshake says how much of it an agent has."""
-
-
-def ignored(message: str) -> p.Notice:
-    return p.Notice(code="setting_ignored", message=message)
 
 
 @dataclass(frozen=True)

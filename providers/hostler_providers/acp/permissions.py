@@ -1,10 +1,6 @@
 """Which requests need no question, and how an answer is put to the agent."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
-
-from hostler.sdk import Context
+from hostler.sdk import Context, all_inside
 
 from .tools import Tool
 from .values import Json, objects_at
@@ -25,13 +21,6 @@ def is_granted(tool: Tool, context: Context) -> bool:
     """The agent may change its memory, and read that, its skills and its include directories."""
     if tool.acp_kind in ("read", "search"):
         skills = [skill.folder for skill in context.skills]
-        return _all_inside(tool.paths, [context.memory_dir, context.skills_dir, *skills, *context.directories])
+        return all_inside(tool.paths, [context.memory_dir, context.skills_dir, *skills, *context.directories])
     # A move may name one of its ends alone.
-    return tool.acp_kind in ("edit", "delete") and _all_inside(tool.paths, [context.memory_dir])
-
-
-def _all_inside(paths: Sequence[str], folders: Sequence[Path]) -> bool:
-    if not paths or not all(Path(path).is_absolute() and "\0" not in path for path in paths):
-        return False
-    roots = [os.path.realpath(folder) for folder in folders]
-    return all(any(Path(os.path.realpath(path)).is_relative_to(root) for root in roots) for path in paths)
+    return tool.acp_kind in ("edit", "delete") and all_inside(tool.paths, [context.memory_dir])

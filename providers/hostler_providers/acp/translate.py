@@ -4,14 +4,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hostler import protocol as p
-from hostler.sdk import Ask, ProviderError, Report
+from hostler.sdk import Ask, ProviderError, Report, plan_step
 
 from .tools import Tool
 from .values import Json, at, count_at, object_at, objects_at, text_at, text_of
 
 _TURN_UPDATES = {"agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update", "plan"}
 _UNINTERESTING_UPDATES = {"user_message_chunk", "session_info_update", "config_option_update"}
-_STEP_STATUSES: dict[str, p.StepStatus] = {"in_progress": "in_progress", "completed": "completed"}
 _STOPS: dict[str, tuple[p.FailureKind, str]] = {
     "max_tokens": ("context_window", "The agent stopped at its token limit."),
     "max_turn_requests": ("max_turns", "The agent stopped at its limit of model requests, or found itself in a loop."),
@@ -65,7 +64,9 @@ class Translator:
             case "tool_call" | "tool_call_update" if item_id := text_at(update, "toolCallId"):
                 return self._tool_update(item_id, update)
             case "plan":
-                return [p.PlanUpdated(steps=[_step(entry) for entry in objects_at(update, "entries")])]
+                entries = objects_at(update, "entries")
+                steps = [plan_step(text_at(each, "content"), each.get("status")) for each in entries]
+                return [p.PlanUpdated(steps=steps)]
             case "usage_update":
                 return self._usage_update(update)
             case "current_mode_update":
@@ -154,7 +155,3 @@ class Translator:
         if not total or rest >= thoughts:
             output += thoughts
         return p.Usage(input_tokens=max(given, cached), cached_input_tokens=cached, output_tokens=output)
-
-
-def _step(entry: Json) -> p.PlanStep:
-    return p.PlanStep(text=text_at(entry, "content"), status=_STEP_STATUSES.get(text_at(entry, "status"), "pending"))

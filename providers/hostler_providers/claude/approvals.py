@@ -1,12 +1,10 @@
 """Claude's requests as approvals and questions, and the answers to them."""
 
 import json
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from hostler import protocol as p
-from hostler.sdk import Answer, Ask
+from hostler.sdk import Answer, Ask, form_questions
 
 from .frames import Frame, Json
 from .tools import Call
@@ -58,8 +56,7 @@ def tool_reply(call: Call, answer: Answer) -> Json:
 
 def elicitation_ask(request: Frame) -> Ask:
     """An MCP server wants a form filled in, or a page visited."""
-    fields = request["requested_schema"]["properties"]
-    questions = [_field_question(name, fields[name]) for name in fields.raw]
+    questions = form_questions(request["requested_schema"].raw)
     return Ask(
         kind="question" if questions else "mcp",
         title=f"{request.text('mcp_server_name')}: {request.text('message')}",
@@ -67,14 +64,6 @@ def elicitation_ask(request: Frame) -> Ask:
         questions=questions or None,
         key=json.dumps(request.raw),
     )
-
-
-def elicitation_reply(request: Frame, answer: Answer) -> Json:
-    if answer.decision != "allow":
-        return {"action": "decline" if answer.decision == "deny" else "cancel"}
-    fields = request["requested_schema"]["properties"]
-    content = {name: _field_value(fields[name], chosen) for name, chosen in answer.answers.items() if chosen}
-    return {"action": "accept", "content": content}
 
 
 def _question(id: str, row: Frame) -> p.Question:
@@ -86,22 +75,3 @@ def _question(id: str, row: Frame) -> p.Question:
     return p.Question(
         id=id, text=row.text("question"), header=header, options=options, multiple=row.flag("multiSelect")
     )
-
-
-def _field_question(name: str, field: Frame) -> p.Question:
-    labels = (
-        ["true", "false"] if field.text("type") == "boolean" else field.texts("enum") + field["items"].texts("enum")
-    )
-    return p.Question(
-        id=name,
-        text=field.text("description") or field.text("title") or name,
-        options=[p.QuestionOption(label=label) for label in labels],
-        multiple=field.text("type") == "array",
-    )
-
-
-def _field_value(field: Frame, chosen: list[str]) -> Any:
-    if field.text("type") in ("boolean", "integer", "number"):
-        with suppress(ValueError):
-            return json.loads(chosen[0])
-    return chosen if field.text("type") == "array" else chosen[0]

@@ -2,11 +2,22 @@
 
 import uuid
 from contextlib import suppress
-from pathlib import Path
 
 import trio
 from hostler import protocol as p
-from hostler.sdk import Answer, Child, ContinuationLost, Conversation, Host, Launch, Prompt, ProviderError
+from hostler.sdk import (
+    Answer,
+    Child,
+    ContinuationLost,
+    Conversation,
+    Host,
+    Launch,
+    Prompt,
+    ProviderError,
+    all_inside,
+    form_result,
+    ignored,
+)
 
 from . import approvals
 from .config import ClaudeConfig
@@ -47,6 +58,7 @@ class ClaudeConversation(Conversation):
         )
         self._turns = self._translator.turns
         self._turn = _Pending()
+        self._reported = trio.lowlevel.ParkingLot()
         self._ready = False
         self._requests: dict[str, _Pending] = {}
         self._asking: dict[str, trio.CancelScope] = {}
@@ -75,10 +87,10 @@ class ClaudeConversation(Conversation):
             message = f"Claude Code runs in the permission mode {mode}, not {wanted}."
             if mode != "default" or wanted in ("plan", "dontAsk"):
                 raise ProviderError("other", f"{message} Check custom_args and your Claude settings.")
-            self._host.emit(p.Notice(code="setting_ignored", message=message))
+            self._host.emit(ignored(message))
         if launch.effort and (effort := settings["applied"].text("effort")) != launch.effort:
             message = f"effort {launch.effort} is not used: {self.model} runs with {effort or 'no effort level'}."
-            self._host.emit(p.Notice(code="setting_ignored", message=message))
+            self._host.emit(ignored(message))
 
     async def run(self, prompt: Prompt) -> None:
         while self._turns.active:
@@ -88,10 +100,13 @@ class ClaudeConversation(Conversation):
         await turn.wait()
 
     async def steer(self, prompt: Prompt) -> bool:
-        if self._turns.active:
-            # A message that joins would overtake a prompt that still waits.
-            self._send(prompt, joins=not self._turns.waiting_prompt)
-        return self._turns.active
+        turn = self._turn
+        # A message that joins would overtake a prompt that still waits.
+        while self._turns.waiting_prompt and not turn.done.is_set():
+            await self._reported.park()
+        if joins := self._turns.active and not turn.done.is_set():
+            self._send(prompt, joins=True)
+        return joins
 
     async def interrupt(self) -> None:
         if not self._turns.active:
@@ -131,7 +146,7 @@ class ClaudeConversation(Conversation):
                     if withdrawn := self._asking.get(frame.text("request_id")):
                         withdrawn.cancel()
                 case "result" if not self._ready:
-                    if is_lost(frame) and (self._launch.resume or self._launch.fork):
+                    if is_lost(frame) and self._launch.source:
                         raise ContinuationLost(reason_of(frame))
                     message = f"Claude Code did not start: {reason_of(frame)}"
                     raise ProviderError("provider_exited", message, stderr_tail=self._child.stderr_tail)
@@ -147,6 +162,7 @@ class ClaudeConversation(Conversation):
                 self._turn.settle(output.failure)
             else:
                 self._host.emit(output)
+        self._reported.unpark_all()
 
     def _settle_request(self, response: Frame) -> None:
         if pending := self._requests.pop(response.text("request_id"), None):
@@ -163,7 +179,7 @@ class ClaudeConversation(Conversation):
                 response["response"] = approvals.tool_reply(call, await self._decide(call, request))
             elif request.text("subtype") == "elicitation":
                 answer = await self._host.ask(approvals.elicitation_ask(request))
-                response["response"] = approvals.elicitation_reply(request, answer)
+                response["response"] = form_result(request["requested_schema"].raw, answer)
             else:
                 self._host.emit(p.ProviderEvent(provider="claude", payload=frame.raw))
                 response |= {"subtype": "error", "error": "hostler does not know this request."}
@@ -176,7 +192,7 @@ class ClaudeConversation(Conversation):
             path = self._launch.workspace / call.subject
             if self._translator.permission_mode == "plan":
                 # Claude turns plan mode's ban into a question, for the memory too.
-                if not self._is_memory(path):
+                if not all_inside([str(path)], [self._launch.context.memory_dir]):
                     return approvals.PLAN_MODE_DENIAL
                 if request.text("decision_reason_type") == "mode":
                     return Answer("allow")
@@ -185,8 +201,3 @@ class ClaudeConversation(Conversation):
                     lambda: call.change(text_before_edit(self._launch, path)), abandon_on_cancel=True
                 )
         return await self._host.ask(approvals.tool_ask(call, request, change))
-
-    def _is_memory(self, path: Path) -> bool:
-        with suppress(OSError, ValueError, RuntimeError):
-            return path.resolve().is_relative_to(self._launch.context.memory_dir.resolve())
-        return False

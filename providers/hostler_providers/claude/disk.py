@@ -7,11 +7,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from hostler.sdk import Launch, ProviderError
+from hostler.sdk import Launch, ProviderError, home_in, values_of
 
 from .config import ClaudeConfig
 from .frames import Frame, Json
-from .launch import Command, Custom, skills_link, values_of
+from .launch import Command, Custom, skills_link
 
 ROTATE_BYTES = 32 * 1024 * 1024
 _ROTATE_VARIABLE = "HOSTLER_CLAUDE_ROTATE_BYTES"
@@ -85,4 +85,4 @@ def text_before_edit(launch: Launch[ClaudeConfig], path: Path) -> str | None:
 
 
 def _config_dir(launch: Launch[ClaudeConfig]) -> Path:
-    return Path(launch.env.get("CLAUDE_CONFIG_DIR") or Path(launch.env.get("HOME") or Path.home(), ".claude"))
+    return Path(launch.env.get("CLAUDE_CONFIG_DIR") or home_in(launch.env) / ".claude")

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hostler import protocol as p
 from hostler.sdk import Api, Launch, Prompt, without_flags
 
 from .config import ClaudeConfig
@@ -72,9 +71,6 @@ def headless(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
 
 
 def interactive(launch: Launch[ClaudeConfig], custom: Custom, *, has_default_mode: bool) -> Command:
-    if launch.api and launch.api.key and not launch.api.key_env:
-        message = "The terminal cannot be given a key from the keyring. Name a variable in endpoint.api_key_env."
-        raise p.HostlerError("unsupported", message)
     settings, instructions, mcp = (launch.scratch / f"claude-terminal{end}" for end in (".json", ".md", "-mcp.json"))
     args = [f"--settings={settings}", f"--append-system-prompt-file={instructions}", "--system-prompt-snapshot=off"]
     if launch.mcp_servers:
@@ -107,11 +103,6 @@ def without_resume(args: Sequence[str]) -> list[str]:
     )
 
 
-def values_of(args: Sequence[str], flag: str) -> list[str]:
-    pairs = zip(args, [*args[1:], ""], strict=False)
-    return [after if arg == flag else arg.partition("=")[2] for arg, after in pairs if arg.partition("=")[0] == flag]
-
-
 def user_message(prompt: Prompt, uuid: str, *, joins: bool) -> Json:
     """Claude acts on `@path` and `/command` in the last text block alone, so that must be the user's own."""
     content: list[Json] = [{"type": "text", "text": prompt.preamble}] if prompt.preamble else []
@@ -130,9 +121,8 @@ def user_message(prompt: Prompt, uuid: str, *, joins: bool) -> Json:
 
 def _options(launch: Launch[ClaudeConfig]) -> list[str]:
     config = launch.config
-    resume = launch.fork.continuation if launch.fork else launch.resume
     values = [
-        ("--resume", resume),
+        ("--resume", launch.source),
         ("--resume-session-at", launch.fork and launch.fork.checkpoint),
         ("--model", launch.model),
         ("--effort", launch.effort),
@@ -150,7 +140,7 @@ def _options(launch: Launch[ClaudeConfig]) -> list[str]:
     if launch.fork:
         args.append("--fork-session")
     custom_args = _without_merged(launch.custom_args)
-    return [*args, *(without_resume(custom_args) if resume else custom_args)]
+    return [*args, *(without_resume(custom_args) if launch.source else custom_args)]
 
 
 def _without_merged(args: Sequence[str]) -> list[str]:
@@ -198,7 +188,7 @@ def _endpoint(api: Api, key_variable: str | None) -> Json:
     """`env` in the user's settings beats the process's, and would send the user's own login to the endpoint."""
     env = {name: "" for name in _OTHER_LOGINS if name != key_variable}
     return {
-        "env": {**env, "ANTHROPIC_BASE_URL": api.base_url.rstrip("/").removesuffix("/v1")},
+        "env": {**env, "ANTHROPIC_BASE_URL": api.root_url},
         "apiKeyHelper": shlex.join(["printenv", key_variable] if api.key and key_variable else ["echo", "no-key"]),
     }
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from hostler import protocol as p
-from hostler.sdk import file_change
+from hostler.sdk import file_change, plan_step
 
 from .frames import Frame
 
@@ -25,7 +25,6 @@ _TOOLS: dict[str, tuple[p.ToolKind, str]] = {
     "Task": ("subagent", "description"),
     "Skill": ("other", "skill"),
 }
-_STEP_STATUSES: dict[str, p.StepStatus] = {"in_progress": "in_progress", "completed": "completed"}
 
 
 @dataclass(frozen=True)
@@ -133,4 +132,4 @@ class Plan:
 
 
 def _step(text: str, source: Frame) -> p.PlanStep:
-    return p.PlanStep(text=text, status=_STEP_STATUSES.get(source.text("status"), "pending"))
+    return plan_step(text, source.text("status"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hostler import protocol as p
-from hostler.sdk import Checkpoint, Continuation, KeepAlive
+from hostler.sdk import Checkpoint, Continuation, KeepAlive, ignored
 
 from .failures import failure_of, retry_of
 from .frames import Frame, Json
@@ -228,7 +228,7 @@ class Translator:
         if self._wants_fast_mode and frame.text("fast_mode_state") == "off":
             self._wants_fast_mode = False
             reason = frame.text("fast_mode_disabled_reason") or f"{self.model} does not have it"
-            yield p.Notice(code="setting_ignored", message=f"fast_mode is off: {reason}.")
+            yield ignored(f"fast_mode is off: {reason}.")
         failure = failure_of(frame, self._api_error, self._resets_at) if frame.flag("is_error") else None
         self._api_error = ""
         yield from self.turns.run_ended(frame.texts("user_message_uuids"), failure)

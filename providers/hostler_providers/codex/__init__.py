@@ -58,7 +58,7 @@ class Codex(Provider[CodexConfig]):
 
     @asynccontextmanager
     async def open(self, launch: Launch[CodexConfig], host: Host) -> AsyncIterator[Conversation]:
-        async with open_thread(self._command(launch.config, launch.env), launch, host) as conversation:
+        async with open_thread(self.cli_path(launch.config, launch.env), launch, host) as conversation:
             if launch.config.ephemeral:
                 unsaved = {"native_fork": False, "terminal": False}
                 conversation.capabilities = self.capabilities.model_copy(update=unsaved)
@@ -68,10 +68,10 @@ class Codex(Provider[CodexConfig]):
         return problems(config, custom_args)
 
     async def auth(self, config: CodexConfig, env: Mapping[str, str]) -> p.Auth:
-        return await account.auth(self._command(config, env), env)
+        return await account.auth(self.cli_path(config, env), env)
 
     async def models(self, config: CodexConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
-        return await account.models(self._command(config, env), env)
+        return await account.models(self.cli_path(config, env), env)
 
     def sandbox(self, config: CodexConfig, model: str | None) -> Sandbox:
         return SANDBOX
@@ -84,7 +84,7 @@ class Codex(Provider[CodexConfig]):
             user = UserConfig(read_settings(launch, path) if path.exists() else {}, (), read_profile(launch, arguments))
         except ProviderError as error:
             raise p.HostlerError("invalid_config", str(error)) from None
-        return terminal(self._command(launch.config, launch.env), launch, arguments, user)
+        return terminal(self.cli_path(launch.config, launch.env), launch, arguments, user)
 
     def cleared(self, config: CodexConfig, continuation: str) -> CodexConfig:
         threads = dict.fromkeys([*(config.cleared_provider_sessions or ()), continuation])
@@ -104,8 +104,3 @@ class Codex(Provider[CodexConfig]):
             differences["ephemeral"] = "In Wardian this applies to headless runs alone. Here Codex saves no thread."
         private_home = wardian_agent_folder / "habitat" / ".codex"
         return Adoption({"CODEX_HOME": str(private_home)} if private_home.is_dir() else {}, differences)
-
-    def _command(self, config: CodexConfig, env: Mapping[str, str]) -> str:
-        executable = self.executable(config, env)
-        assert executable
-        return executable

@@ -1,7 +1,6 @@
 """One Codex thread, joined to its process."""
 
 import math
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +18,7 @@ from hostler.sdk import (
     ProviderError,
     Retry,
     RpcError,
+    all_inside,
 )
 
 from .connection import Connection
@@ -165,10 +165,8 @@ class CodexConversation(Conversation):
                 await self._codex.inject(str(self._translator.thread_id), "user", text)
 
     def _needs_no_approval(self, ask: Ask) -> bool:
-        folder = self.unasked_folder
-        if not (folder and ask.changes):
-            return False
-        return all(Path(os.path.realpath(change.path)).is_relative_to(folder) for change in ask.changes)
+        paths = [change.path for change in ask.changes or ()]
+        return all_inside(paths, [self.unasked_folder] if self.unasked_folder else [])
 
 
 def _input(prompt: Prompt) -> list[dict[str, str]]:

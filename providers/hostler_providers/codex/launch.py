@@ -4,10 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
-from urllib.parse import urlsplit
 
 from hostler import protocol as p
-from hostler.sdk import Api, Launch, Terminal
+from hostler.sdk import Api, Launch, Terminal, ignored
 
 from .arguments import Arguments, read_arguments
 from .config import OLDER_POLICIES, ApprovalPolicy, CodexConfig, SandboxMode
@@ -75,7 +74,7 @@ def notices(launch: Launch[CodexConfig], arguments: Arguments) -> list[p.Notice]
     ]
     if arguments.ignored:
         messages.append(f"Only Codex's terminal UI takes these custom_args: {' '.join(arguments.ignored)}")
-    return [p.Notice(code="setting_ignored", message=message) for message in messages]
+    return [ignored(message) for message in messages]
 
 
 def thread_params(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> dict[str, Any]:
@@ -112,7 +111,7 @@ def terminal(executable: str, launch: Launch[CodexConfig], arguments: Arguments,
         argv += ["--profile", profile]
     settings = _agent_settings(launch, arguments, user)
     if launch.api and launch.api.key:
-        settings["model_providers"][_OURS]["env_key"] = launch.api.key_env or "HOSTLER_API_KEY"
+        settings["model_providers"][_OURS]["env_key"] = launch.api.key_env
     servers = {name: _mcp(server) for name, server in launch.mcp_servers.items()}
     # Variables and headers are where an MCP server's secrets are, and those may not travel in argv.
     plain = {name: server for name, server in servers.items() if not {"env", "http_headers"} & server.keys()}
@@ -143,8 +142,7 @@ def _agent_settings(launch: Launch[CodexConfig], arguments: Arguments, user: Use
 
 
 def _model_provider(api: Api) -> Settings:
-    url = api.base_url.rstrip("/")
-    return {"name": _OURS, "base_url": url if urlsplit(url).path else f"{url}/v1", "wire_api": "responses"}
+    return {"name": _OURS, "base_url": api.versioned_url, "wire_api": "responses"}
 
 
 def _mcp(server: p.McpServer) -> Settings:
@@ -170,12 +168,9 @@ def _approval_policy(launch: Launch[CodexConfig], arguments: Arguments, user: Us
         if policy := layer.get("approval_policy"):
             return OLDER_POLICIES.get(policy, policy) if isinstance(policy, str) else policy
     projects = user.settings.get("projects") or {}
-    nearest: Settings = next((projects[str(path)] for path in _upwards(launch.workspace) if str(path) in projects), {})
+    upwards = (launch.workspace, *launch.workspace.parents)
+    nearest: Settings = next((projects[str(path)] for path in upwards if str(path) in projects), {})
     return "untrusted" if nearest.get("trust_level") == "untrusted" else "on-request"
-
-
-def _upwards(path: Path) -> list[Path]:
-    return [path, *path.parents]
 
 
 def _sandbox(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> tuple[dict[str, str], Settings]:

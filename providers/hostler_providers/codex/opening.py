@@ -6,7 +6,17 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from hostler.sdk import Continuation, ContinuationLost, Host, KeepAlive, Launch, ProviderError, RpcError, background
+from hostler.sdk import (
+    Continuation,
+    ContinuationLost,
+    Host,
+    KeepAlive,
+    Launch,
+    ProviderError,
+    RpcError,
+    background,
+    home_in,
+)
 
 from .arguments import Arguments, read_arguments
 from .config import CodexConfig
@@ -53,13 +63,13 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
 
             conversation.model = opened.get("model")
             if params["approvalPolicy"] == "untrusted":
-                conversation.unasked_folder = launch.context.memory_dir.resolve()
+                conversation.unasked_folder = launch.context.memory_dir
             host.emit(Continuation(thread_id), KeepAlive(bool(config.ephemeral)))
             yield conversation
 
 
 def codex_home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home()) / ".codex")
+    return Path(env.get("CODEX_HOME") or home_in(env) / ".codex")
 
 
 def read_settings(launch: Launch[CodexConfig], path: Path) -> Settings:
@@ -77,9 +87,8 @@ def read_profile(launch: Launch[CodexConfig], arguments: Arguments) -> Settings:
 
 
 def _refuse_early(launch: Launch[CodexConfig]) -> None:
-    source = launch.fork.continuation if launch.fork else launch.resume
-    if source in (launch.config.cleared_provider_sessions or ()):
-        raise ContinuationLost(f"The Codex thread {source} was cleared.")
+    if launch.source in (launch.config.cleared_provider_sessions or ()):
+        raise ContinuationLost(f"The Codex thread {launch.source} was cleared.")
     folders = (launch.workspace, *launch.workspace.parents)
     if launch.config.skip_git_repo_check is False and not any((folder / ".git").exists() for folder in folders):
         message = f"{launch.workspace} is not in a git repository. Run `git init`, or unset skip_git_repo_check."
@@ -102,7 +111,7 @@ async def _require_login(codex: Connection, home: Path, params: dict[str, Any], 
 async def _open(codex: Connection, launch: Launch[CodexConfig], params: dict[str, Any], digest: str) -> tuple[Any, str]:
     """Codex's result, and the digest of the instructions in the thread's history, as far as that is known."""
     ephemeral = bool(launch.config.ephemeral)
-    if not (source := launch.fork.continuation if launch.fork else launch.resume):
+    if not (source := launch.source):
         return await codex.call("thread/start", ephemeral=ephemeral, **params), digest
     params = {**params, "threadId": source, "excludeTurns": True, "cwd": str(launch.workspace)}
     last_turn_id, _, known = ((launch.fork and launch.fork.checkpoint) or "").partition(" ")

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from hostler import protocol as p
-from hostler.sdk import Answer, Ask
+from hostler.sdk import Answer, Ask, form_questions, form_result
 
 from .tools import Item, changes_of, script_of
 
@@ -113,14 +113,8 @@ def _elicitation(params: Params, open_items: Mapping[str, Item]) -> tuple[Ask, R
     """Codex's approval of an MCP call, or an MCP server's own form."""
     server, meta = params.get("serverName"), params.get("_meta") or {}
     title = str(params.get("message") or params.get("title") or f"The MCP server {server} asks to go on")
-    fields = {name: dict(field) for name, field in (params.get("requestedSchema") or {}).get("properties", {}).items()}
-
-    def reply(answer: Answer) -> Params:
-        if answer.decision != "allow":
-            return {"action": _DECISIONS[answer.decision]}
-        given = {name: labels for name, labels in answer.answers.items() if name in fields and labels}
-        return {"action": "accept", "content": {name: _typed(fields[name], given[name]) for name in given}}
-
+    schema = params.get("requestedSchema")
+    reply = partial(form_result, schema)
     if meta.get("codex_approval_kind") == "mcp_tool_call":
         call = [server, meta.get("tool_name"), meta.get("tool_params") or {}]
         calls = {
@@ -129,31 +123,7 @@ def _elicitation(params: Params, open_items: Mapping[str, Item]) -> tuple[Ask, R
         }
         item_id = next((item_id for item_id in calls if calls[item_id] == call), None)
         return Ask("mcp", title, item_id, detail=_block(call[2]), key=json.dumps([title, call], sort_keys=True)), reply
-    if fields:
-        return Ask("question", title, questions=[_field(name, field) for name, field in fields.items()]), reply
-    return Ask(
-        "other", title, detail=_paragraphs(params.get("url")), key=f"{server} {title} {params.get('url')}"
-    ), reply
-
-
-def _field(name: str, field: Params) -> p.Question:
-    choices = field.get("items", field)
-    labels = choices.get("enum") or [each["const"] for each in choices.get("oneOf") or choices.get("anyOf") or ()]
-    if field.get("type") == "boolean":
-        labels = ["true", "false"]
-    return p.Question(
-        id=name,
-        text=field.get("description") or field.get("title") or name,
-        header=field.get("title"),
-        options=[p.QuestionOption(label=str(label)) for label in labels],
-        multiple=field.get("type") == "array" or None,
-    )
-
-
-def _typed(field: Params, labels: list[str]) -> Any:
-    if field.get("type") == "array":
-        return labels
-    if field.get("type") in ("boolean", "integer", "number"):
-        with suppress(ValueError):
-            return json.loads(labels[0].lower(), parse_constant=str)
-    return labels[0]
+    if questions := form_questions(schema):
+        return Ask("question", title, questions=questions), reply
+    url = params.get("url")
+    return Ask("other", title, detail=_paragraphs(url), key=f"{server} {title} {url}"), reply

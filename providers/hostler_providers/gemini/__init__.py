@@ -26,7 +26,7 @@ from hostler_providers.acp.values import objects_at, text_at
 
 from .config import GeminiConfig
 from .conversation import GeminiConversation
-from .launch import acp_argv, auto_edit_policy, environment, escape_imports, notices, policy_path, terminal
+from .launch import acp_argv, auto_edit_policy, environment, escape_imports, names_mode, notices, policy_path, terminal
 from .mcp import mcp_notices, mcp_servers
 from .sandbox import sandbox
 from .settings import Settings, check_policies, login, read_settings
@@ -60,6 +60,12 @@ class Gemini(Provider[GeminiConfig]):
             host.emit(*mcp_notices(launch), *notices(launch))
             yield conversation
 
+    def check(self, config: GeminiConfig, custom_args: Sequence[str]) -> list[p.Problem]:
+        if not (config.mode and names_mode(custom_args)):
+            return []
+        message = "Gemini takes one approval mode, and provider_config has set it. Remove one of them."
+        return [p.Problem(path="/custom_args", message=message)]
+
     def sandbox(self, config: GeminiConfig, model: str | None) -> Sandbox:
         return sandbox(config)
 
@@ -70,9 +76,7 @@ class Gemini(Provider[GeminiConfig]):
     def _prepare(self, launch: Launch[GeminiConfig]) -> tuple[str, Settings]:
         check_policies(launch.config, launch.workspace, launch.open)
         policy_path(launch).write_text(auto_edit_policy(launch.workspace), encoding="utf-8")
-        return str(self.executable(launch.config, launch.env)), read_settings(
-            launch.env, launch.workspace, launch.read_text
-        )
+        return self.cli_path(launch.config, launch.env), read_settings(launch.env, launch.workspace, launch.read_text)
 
     async def version(self, config: GeminiConfig, env: Mapping[str, str]) -> str | None:
         return await super().version(config, {**env, **_ONE_PROCESS})
@@ -81,7 +85,7 @@ class Gemini(Provider[GeminiConfig]):
         return login(env)
 
     async def models(self, config: GeminiConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
-        argv = [str(self.executable(config, env)), "--list-models", "--output-format", "json"]
+        argv = [self.cli_path(config, env), "--list-models", "--output-format", "json"]
         code, output = await output_of(argv, {**env, **_ONE_PROCESS})
         try:
             models = objects_at(json.loads(output))

@@ -2,12 +2,11 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import Launch, ProviderError, Terminal
-
-from hostler_providers.acp.launch import ignored
+from hostler.sdk import Launch, ProviderError, Terminal, ignored, overridden
 
 from .config import GeminiConfig
 from .settings import API_KEY, Settings, auth_type
@@ -31,9 +30,13 @@ def policy_path(launch: Launch[GeminiConfig]) -> Path:
     return launch.scratch / "auto-edit.toml"
 
 
+def names_mode(custom_args: Sequence[str]) -> bool:
+    return any(arg.startswith(("--approval-mode", "--yolo", "-y")) for arg in custom_args)
+
+
 def edits_unasked(launch: Launch[GeminiConfig], settings: Settings) -> bool:
     """hostler gives `auto_edit` as a policy. Over ACP the mode itself skips all policies, in every included folder."""
-    if launch.config.mode or any(arg.startswith(("--approval-mode", "--yolo", "-y")) for arg in launch.custom_args):
+    if launch.config.mode or names_mode(launch.custom_args):
         return launch.config.mode == "auto_edit"
     return settings.approval_mode == "auto_edit"
 
@@ -86,7 +89,7 @@ def additions(launch: Launch[GeminiConfig], settings: Settings) -> dict[str, str
     # In a folder that it does not trust, Gemini drops instructions, MCP servers and the approval mode in silence.
     env = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_AUTH_OVERRIDE": auth_type(settings, launch.env)}
     if launch.api:
-        env |= {"GEMINI_CLI_AUTH_OVERRIDE": API_KEY, "GOOGLE_GEMINI_BASE_URL": launch.api.base_url}
+        env |= {"GEMINI_CLI_AUTH_OVERRIDE": API_KEY, "GOOGLE_GEMINI_BASE_URL": launch.api.root_url}
     # A relaunch costs a second, and loses the override, which Gemini takes out of its environment.
     return env | {"GEMINI_CLI_NO_RELAUNCH": "true"}
 
@@ -121,7 +124,7 @@ def notices(launch: Launch[GeminiConfig]) -> list[p.Notice]:
         messages.append("output_format is ignored: hostler talks to Gemini over ACP.")
     if config.experimental_acp is False:
         messages.append("experimental_acp is ignored: hostler always talks to Gemini over ACP.")
-    return [ignored(message) for message in messages]
+    return [*map(ignored, messages), *overridden("model", launch.model, launch.custom_args, "--model", "-m")]
 
 
 def terminal(executable: str, launch: Launch[GeminiConfig], settings: Settings) -> Terminal:
@@ -130,9 +133,6 @@ def terminal(executable: str, launch: Launch[GeminiConfig], settings: Settings) 
     env = additions(launch, settings)
     if (api := launch.api) and not api.key:
         env["GEMINI_API_KEY"] = _NO_KEY
-    elif api and not api.key_env:
-        message = "Gemini's terminal UI cannot be given a key from the keyring. Use endpoint.api_key_env."
-        raise p.HostlerError("unsupported", message)
     elif api and api.key_env and api.key_env != "GEMINI_API_KEY":
         argv = ["sh", "-c", 'GEMINI_API_KEY=$(printenv "$0") exec "$@"', api.key_env, *argv]
     return Terminal(argv, env)

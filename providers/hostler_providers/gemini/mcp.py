@@ -5,9 +5,7 @@ import shutil
 from collections.abc import Iterator
 
 from hostler import protocol as p
-from hostler.sdk import Launch
-
-from hostler_providers.acp.launch import ignored
+from hostler.sdk import Launch, ignored
 
 from .config import GeminiConfig
 

@@ -1,6 +1,5 @@
 """Reads the user's own Gemini settings and policies. hostler never writes them."""
 
-import json
 import re
 import sys
 import tomllib
@@ -10,14 +9,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hostler.protocol import Auth
-from hostler.sdk import ProviderError, open_file, read_text
+from hostler.sdk import ProviderError, home_in, open_file, parse_jsonc, read_text
 
 from hostler_providers.acp.values import Json, at, objects_at, text_at
 
 from .config import GeminiConfig
 
 SYSTEM = Path("/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli")
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 API_KEY = "gemini-api-key"
 
 
@@ -35,7 +33,7 @@ class Settings:
 def read_settings(
     env: Mapping[str, str], workspace: Path | None = None, read: Callable[[Path], str] = read_text
 ) -> Settings:
-    folder = Path(env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()) / ".gemini"
+    folder = Path(env.get("GEMINI_CLI_HOME") or home_in(env)) / ".gemini"
     system = Path(env.get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") or SYSTEM / "settings.json")
     defaults = Path(env.get("GEMINI_CLI_SYSTEM_DEFAULTS_PATH") or system.with_name("system-defaults.json"))
     project = [workspace / ".gemini" / "settings.json"] if workspace else []
@@ -60,12 +58,11 @@ def read_settings(
 
 def _read_json(path: Path, read: Callable[[Path], str]) -> Json:
     try:
-        value = json.loads(_STRING_OR_COMMENT.sub(r"\1", read(path)).strip() or "{}")
+        return parse_jsonc(read(path))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError) as error:
         raise ProviderError("other", f"Gemini's settings in {path} cannot be read: {error}") from None
-    return value if isinstance(value, dict) else {}
 
 
 def auth_type(settings: Settings, env: Mapping[str, str]) -> str:

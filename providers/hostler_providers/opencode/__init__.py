@@ -15,14 +15,18 @@ from hostler.sdk import (
     ProviderError,
     Sandbox,
     Terminal,
+    contradicted,
+    ignored,
     output_of,
+    overridden,
+    parse_jsonc,
     without_flags,
 )
 
 from .config import OpenCodeConfig
 from .launch import Setup, over_inline, parse_custom_args, prepare, without_resume_flags
 from .sandbox import sandbox
-from .user_config import opencode_folder, parse_jsonc, read_user_config, setting
+from .user_config import opencode_folder, read_user_config, setting
 
 _KEY_VARIABLES = (
     "ANTHROPIC_API_KEY",
@@ -73,7 +77,7 @@ class OpenCode(Provider[OpenCodeConfig]):
         from .serve import open_served
 
         setup = self._prepare(launch)
-        host.emit(*(p.Notice(code="setting_ignored", message=message) for message in setup.ignored))
+        host.emit(*map(ignored, setup.ignored), *overridden("model", launch.model, launch.custom_args, "--model", "-m"))
         if launch.config.transport == "run":
             return open_headless(launch, setup, host, self.capabilities)
         return open_served(launch, setup, host)
@@ -83,7 +87,7 @@ class OpenCode(Provider[OpenCodeConfig]):
             parse_custom_args(custom_args)
         except ValueError as error:
             return [p.Problem(path="/custom_args", message=str(error))]
-        return []
+        return contradicted("agent", config.agent, custom_args, "--agent")
 
     def clone_args(self, custom_args: Sequence[str]) -> list[str]:
         return without_flags(without_resume_flags(custom_args), valued=("--port",))
@@ -114,7 +118,7 @@ class OpenCode(Provider[OpenCodeConfig]):
         return p.Auth(logged_in=bool(sources), source=", ".join(sources) or "no login: only OpenCode's free models")
 
     async def models(self, config: OpenCodeConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
-        code, output = await output_of([str(self.executable(config, env)), "models"], env)
+        code, output = await output_of([self.cli_path(config, env), "models"], env)
         if code:
             raise ProviderError("provider_exited", f"`opencode models` exited with code {code}.")
         default = read_user_config(env).settings.get("model")
@@ -122,5 +126,5 @@ class OpenCode(Provider[OpenCodeConfig]):
         return [p.ModelInfo(id=name, is_default=name == default or None) for name in names]
 
     def _prepare(self, launch: Launch[OpenCodeConfig]) -> Setup:
-        executable = str(self.executable(launch.config, launch.env))
+        executable = self.cli_path(launch.config, launch.env)
         return prepare(launch, executable, read_user_config(launch.env, launch.workspace, launch.read_text))

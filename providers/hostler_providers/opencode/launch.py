@@ -2,24 +2,19 @@
 
 import argparse
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import urlsplit
 
 from hostler import protocol as p
 from hostler.sdk import Launch, ProviderError, without_flags
 
 from .config import OpenCodeConfig
+from .models import choose_models
 from .permissions import BANS, asking_rules, permission_settings
 from .user_config import Json, UserConfig, merged, setting
 
-ENDPOINT_PROVIDER = "hostler"
-_KEY_VARIABLE = "HOSTLER_OPENCODE_KEY"
-_DEFAULT_OUTPUT_LIMIT = 32_000
-_MODEL_FIELDS = ("context_limit", "output_limit", "input_modalities")
 _RESERVED_FLAGS = ("--hostname", "--mdns", "--format", "--attach", "--dir", "--command", "--prompt")
 
 
@@ -124,63 +119,29 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
         # Given only an unknown `--agent`, `opencode run` would go on with `build`.
         settings["default_agent"] = agent
 
+    models = choose_models(launch, user, flags.model or launch.model, agent)
+    settings = merged(settings, models.settings)
+
     # `opencode run` takes its folder from PWD.
-    env = {**launch.env, "PWD": str(launch.workspace)}
-    model, small_model = flags.model or launch.model, config.small_model
-    if launch.api and launch.api.implied:
-        # OpenCode's own provider stays, with what it knows of the model. Only its address and key change.
-        env[_KEY_VARIABLE] = launch.api.key or ""
-        options = {"baseURL": launch.api.base_url, "apiKey": f"{{env:{_KEY_VARIABLE}}}"}
-        settings["provider"] = {(launch.model or "").partition("/")[0]: {"options": options}}
-    if launch.api and not launch.api.implied:
-        if not model:
-            raise ProviderError("other", "With `endpoint`, set `model` to one that the endpoint serves.")
-        key_variable = launch.api.key_env or _KEY_VARIABLE
-        if launch.api.key:
-            env[key_variable] = launch.api.key
-        names = filter(None, (model, small_model))
-        provider = _endpoint(launch.api.base_url, key_variable if launch.api.key else None, list(names))
-        settings["provider"] = {ENDPOINT_PROVIDER: provider}
-        # The user's own small model would take the conversation to another API.
-        settings["small_model"] = f"{ENDPOINT_PROVIDER}/{small_model or model}"
-        model = f"{ENDPOINT_PROVIDER}/{model}"
-    elif small_model:
-        settings["small_model"] = _qualified("small_model", small_model)
-    if model:
-        settings["model"] = _qualified("model", model)
-
-    users_model = setting(user.settings, "model", default="")
-    users_model = setting(user.settings, "agent", agent or "build", "model", default=users_model)
-    provider_id, _, model_id = (model or users_model).partition("/")
-    tuning = _model_settings(launch, ignored)
-    if tuning and model_id:
-        settings = merged(settings, {"provider": {provider_id: {"models": {model_id: tuning}}}})
-    elif tuning:
-        if launch.effort:
-            built_in = ("build", "plan", "general", "explore")
-            settings["agent"] = {name: {"options": tuning["options"]} for name in built_in}
-        if unplaced := [name for name in _MODEL_FIELDS if getattr(config, name)]:
-            ignored.append(f"Set `model` for these to apply: {', '.join(unplaced)}.")
-
+    env = {**launch.env, **models.env, "PWD": str(launch.workspace)}
     env["OPENCODE_CONFIG_CONTENT"] = json.dumps(over_inline(user.inline, settings))
-    users_window = setting(user.settings, "provider", provider_id, "models", model_id, "limit", "context", default=0)
     return Setup(
         executable=executable,
         extra_args=tuple(extra_args),
         env=env,
         settings=settings,
         agent=agent,
-        model=model,
+        model=models.main,
         # Some APIs take an effort only as a variant. A model that lacks the variant ignores it.
         variant=flags.variant or launch.effort,
-        model_writes_title=bool(small_model),
+        model_writes_title=bool(config.small_model),
         auto=auto,
         port=port or 0,
         asking=asking,
         mcp_servers=mcp_servers,
-        context_window=config.context_limit or users_window or None,
+        context_window=models.context_window,
         users_settings=json.dumps(user.settings | {"$schema": None}, sort_keys=True),
-        ignored=ignored,
+        ignored=ignored + models.ignored,
     )
 
 
@@ -190,38 +151,6 @@ def over_inline(inline: Json, settings: Json) -> Json:
         inline = inline | {"permission": {"*": action}}
     instructions = [*setting(inline, "instructions", default=[]), *settings["instructions"]]
     return merged(inline, settings) | {"instructions": instructions}
-
-
-def _model_settings(launch: Launch[OpenCodeConfig], ignored: list[str]) -> Json:
-    config = launch.config
-    settings: Json = {}
-    if launch.effort:
-        settings["options"] = {"reasoningEffort": launch.effort}
-    if config.context_limit:
-        # OpenCode keeps the output limit free. Its default would take up all of a small window.
-        output = config.output_limit or min(_DEFAULT_OUTPUT_LIMIT, math.ceil(config.context_limit / 4))
-        settings["limit"] = {"context": config.context_limit, "output": output}
-    elif config.output_limit:
-        ignored.append("output_limit applies only beside context_limit.")
-    if config.input_modalities:
-        inputs = list(dict.fromkeys(["text", *config.input_modalities]))
-        settings["modalities"] = {"input": inputs, "output": ["text"]}
-    return settings
-
-
-def _qualified(field: str, model: str) -> str:
-    if not all(model.partition("/")):
-        message = f"Unknown {field}: {model}. OpenCode names one as provider/model; `opencode models` lists them."
-        raise ProviderError("other", message)
-    return model
-
-
-def _endpoint(base_url: str, key_variable: str | None, models: list[str]) -> Json:
-    base_url = base_url.rstrip("/")
-    options = {"baseURL": base_url if urlsplit(base_url).path else f"{base_url}/v1"}
-    if key_variable:
-        options["apiKey"] = f"{{env:{key_variable}}}"
-    return {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {name: {} for name in models}}
 
 
 def _mcp_server(server: p.McpServer) -> Json:

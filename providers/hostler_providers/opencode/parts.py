@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hostler import protocol as p
-from hostler.sdk import Ask, Report, file_change
+from hostler.sdk import Ask, Report, file_change, plan_step
 
 from .permissions import tool_prefix
 from .user_config import Json
@@ -25,7 +25,6 @@ _KINDS: dict[str, _Kind] = {
 }
 _SUBJECTS = ("command", "filePath", "pattern", "url", "query", "description", "name")
 _DENIED = ("The user rejected permission", "The user has specified a rule", "The user dismissed this question")
-_STEP_STATUS: dict[str, p.StepStatus] = {"in_progress": "in_progress", "completed": "completed"}
 
 
 @dataclass
@@ -184,9 +183,7 @@ def _usage(part: Json) -> p.Usage:
 
 def _plan(todos: list[Json]) -> p.PlanUpdated:
     kept = [todo for todo in todos if todo["status"] != "cancelled"]
-    return p.PlanUpdated(
-        steps=[p.PlanStep(text=todo["content"], status=_STEP_STATUS.get(todo["status"], "pending")) for todo in kept]
-    )
+    return p.PlanUpdated(steps=[plan_step(todo["content"], todo["status"]) for todo in kept])
 
 
 def _changes(tool: _Tool, metadata: Json) -> list[p.FileChange] | None:

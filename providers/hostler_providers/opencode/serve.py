@@ -19,6 +19,7 @@ from hostler.sdk import (
     Retry,
     Skill,
     background,
+    ignored,
 )
 
 from .config import OpenCodeConfig
@@ -51,7 +52,7 @@ async def open_served(launch: Launch[OpenCodeConfig], setup: Setup, host: Host) 
     async with host.share(key, lambda: start_runtime(launch, setup)) as runtime, background() as tasks:
         if setup.port not in (0, runtime.port):
             message = f"Port {setup.port} is in use, so OpenCode listens on {runtime.port}."
-            host.emit(p.Notice(code="setting_ignored", message=message))
+            host.emit(ignored(message))
         agents = {agent["name"]: agent for agent in await runtime.get("/agent")}
         # The default agent is listed first.
         agent = setup.agent or next(name for name in agents if _answers(agents[name]))
@@ -61,7 +62,7 @@ async def open_served(launch: Launch[OpenCodeConfig], setup: Setup, host: Host) 
         model = setup.model or _name(agents[agent].get("model")) or (await runtime.get("/config")).get("model")
         window = await _context_window(runtime, model) if model else None
         session = await open_session(runtime, launch, setup)
-        translator = ServeTranslator(session["id"], Parts(setup.mcp_servers, window))
+        translator = ServeTranslator(session["id"], Parts(setup.mcp_servers, window), forked=bool(launch.fork))
         conversation = ServedConversation(launch, setup, host, runtime, tasks, translator, agents, agent)
         conversation.model = model
         host.emit(Continuation(session["id"]))

@@ -56,9 +56,11 @@ class ServeTranslator:
     found nothing to stop, and between a reply and a message that was steered in too late for it.
     """
 
-    def __init__(self, session_id: str, parts: Parts) -> None:
+    def __init__(self, session_id: str, parts: Parts, *, forked: bool = False) -> None:
         self.session_id = session_id
         self.parts = parts
+        self._copying = forked
+        """A fork announces each message that it copies, and those events may come after its reply."""
         self._subagents: dict[str, str] = {}  # session -> the call that it runs under
         self._agents: dict[str, str] = {}  # session -> OpenCode agent
         self._prompts: dict[str, int] = {}  # user message -> its place in the order that they were stored
@@ -114,6 +116,10 @@ class ServeTranslator:
         if not self._follows(session := properties.get("sessionID", "")):
             return
         own = session == self.session_id
+        if self._copying and str(name).startswith("message."):
+            if properties.get("info", {}).get("id") not in self.unanswered:
+                return
+            self._copying = False
         match name:
             case "message.part.delta":
                 yield from self.parts.delta(properties["partID"], properties["delta"])

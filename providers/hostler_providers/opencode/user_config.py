@@ -1,20 +1,14 @@
 """Reads what the user has set for OpenCode, where hostler's settings depend on it or would replace it."""
 
-import json
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hostler.sdk import ProviderError, read_text
+from hostler.sdk import ProviderError, home_in, parse_jsonc, read_text
 
 Json = dict[str, Any]
-
-_STRING = r'("(?:[^"\\]|\\.)*")'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
 
 
 @dataclass(frozen=True)
@@ -52,25 +46,14 @@ def _config_files(env: Mapping[str, str], project: list[Path]) -> Iterator[Path]
         yield Path(named)
     if env.get("OPENCODE_DISABLE_PROJECT_CONFIG", "").lower() in ("1", "true"):
         project = []
-    folders = [*reversed(project), *(folder / ".opencode" for folder in [*project, _home(env)])]
+    folders = [*reversed(project), *(folder / ".opencode" for folder in [*project, home_in(env)])]
     if named := env.get("OPENCODE_CONFIG_DIR"):
         folders.append(Path(named))
     yield from (folder / name for folder in folders for name in ("opencode.json", "opencode.jsonc"))
 
 
-def _home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("HOME") or Path.home())
-
-
 def opencode_folder(env: Mapping[str, str], xdg_variable: str, default: str) -> Path:
-    return Path(env.get(xdg_variable) or _home(env) / default) / "opencode"
-
-
-def parse_jsonc(text: str) -> Json:
-    value = json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
-    if not isinstance(value, dict):
-        raise ValueError(f"it is a {type(value).__name__}")
-    return value
+    return Path(env.get(xdg_variable) or home_in(env) / default) / "opencode"
 
 
 def merged(base: Json, over: Json) -> Json:

@@ -220,6 +220,8 @@ def endpoint_faults(endpoint: Json, provider: Provider[Any]) -> Iterator[tuple[s
         yield "/endpoint/base_url", fault
     elif "@" in urlsplit(endpoint["base_url"]).netloc:
         yield "/endpoint/base_url", "Must not hold a user name or password. Name the key in api_key_env or api_key_name"
+    elif re.search(r"[?#]", endpoint["base_url"]):
+        yield "/endpoint/base_url", "Must not have a query or a fragment, since the CLI adds a path to its end"
     variable = endpoint.get("api_key_env")
     if variable is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", variable):
         yield "/endpoint/api_key_env", "Must be the name of an environment variable, not the key itself"

@@ -7,7 +7,9 @@ from hostler.rpc.tasks import background
 from .config import CliConfig, Config, DroppedOnClone, Legacy
 from .conversation import Answer, Ask, Checkpoint, Continuation, Conversation, Host, KeepAlive, Prompt, Report, Retry
 from .errors import ContinuationLost, ProviderError
-from .helpers import file_change, kind_of_status, lines_of, without_flags
+from .flags import contradicted, overridden, values_of, without_flags
+from .forms import form_questions, form_result
+from .helpers import all_inside, file_change, home_in, ignored, kind_of_status, lines_of, parse_jsonc, plan_step
 from .launch import Api, Context, Fork, InstructionSpec, Launch, Skill, Terminal, open_file, read_text
 from .process import Child, Spawn, output_of, spawn
 from .provider import Adoption, Cli, Exchange, Provider
@@ -51,14 +53,24 @@ __all__ = [
     "Skill",
     "Spawn",
     "Terminal",
+    "all_inside",
     "background",
+    "contradicted",
     "decode",
     "file_change",
+    "form_questions",
+    "form_result",
+    "home_in",
+    "ignored",
     "kind_of_status",
     "lines_of",
     "open_file",
     "output_of",
+    "overridden",
+    "parse_jsonc",
+    "plan_step",
     "read_text",
     "spawn",
+    "values_of",
     "without_flags",
 ]

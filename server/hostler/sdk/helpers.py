@@ -1,10 +1,18 @@
 """Small things that more than one adapter needs."""
 
 import difflib
+import json
+import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-from hostler.protocol import ChangeKind, FailureKind, FileChange
+from hostler.protocol import ChangeKind, FailureKind, FileChange, Notice, PlanStep, StepStatus
+
+_STRING = r'("(?:[^"\\]|\\.)*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
 
 
 def lines_of(text: str) -> list[str]:
@@ -31,11 +39,32 @@ def kind_of_status(http_status: int | None) -> FailureKind:
     return "overloaded" if http_status and 500 <= http_status < 600 else "other"
 
 
-def without_flags(args: Sequence[str], *, bare: Collection[str] = (), valued: Collection[str] = ()) -> list[str]:
-    """Drops flags. One of `valued` takes with it an `=value`, or the next word unless that is a flag."""
-    kept, value_may_follow = [], False
-    for arg in args:
-        is_value, value_may_follow = value_may_follow and not arg.startswith("-"), arg in valued
-        if not (is_value or arg in bare or arg.partition("=")[0] in valued):
-            kept.append(arg)
-    return kept
+def ignored(message: str) -> Notice:
+    return Notice(code="setting_ignored", message=message)
+
+
+def plan_step(text: str, status: object) -> PlanStep:
+    """Any status but `in_progress` and `completed` is `pending`."""
+    known: dict[str, StepStatus] = {"in_progress": "in_progress", "completed": "completed"}
+    return PlanStep(text=text, status=known.get(str(status), "pending"))
+
+
+def all_inside(paths: Sequence[str], folders: Sequence[Path]) -> bool:
+    """Whether there are paths, and each is absolute and leads into one of the folders, with links followed."""
+    if not paths or not all(Path(path).is_absolute() and "\0" not in path for path in paths):
+        return False
+    roots = [os.path.realpath(folder) for folder in folders]
+    return all(any(Path(os.path.realpath(path)).is_relative_to(root) for root in roots) for path in paths)
+
+
+def home_in(env: Mapping[str, str]) -> Path:
+    """The home folder of a CLI that starts with `env`."""
+    return Path(env.get("HOME") or Path.home())
+
+
+def parse_jsonc(text: str) -> dict[str, Any]:
+    """A JSON object that may have comments and trailing commas, or be blank. Raises ValueError."""
+    value = json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)).strip() or "{}")
+    if not isinstance(value, dict):
+        raise ValueError(f"it is a {type(value).__name__}")
+    return value

@@ -1,9 +1,11 @@
 """All that a provider is given when it starts."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Generic, TypeVar
+from urllib.parse import urlsplit
 
 from hostler.protocol import Effort, McpServer
 
@@ -81,6 +83,17 @@ class Api:
     implied: bool = False
     """The config has no `endpoint`: this is the provider's `PublicApi`, behind an isolated agent's gateway."""
 
+    @property
+    def root_url(self) -> str:
+        """`base_url` for a CLI that adds the version itself, whether or not the user wrote one."""
+        return re.sub(r"/v1(beta)?$", "", self.base_url.rstrip("/"))
+
+    @property
+    def versioned_url(self) -> str:
+        """`base_url` for a CLI that adds no version. One with no path gets `/v1`."""
+        url = self.base_url.rstrip("/")
+        return url if urlsplit(url).path else f"{url}/v1"
+
 
 @dataclass(frozen=True)
 class Fork:
@@ -118,6 +131,11 @@ class Launch(Generic[C]):
     spawn: process.Spawn = field(default=process.spawn, compare=False)
     open: Callable[[Path], BinaryIO] = field(default=open_file, compare=False)
     """Opens a file that the agent may have made or named. What a sandbox lacks is not found, whatever links to it."""
+
+    @property
+    def source(self) -> str | None:
+        """The continuation that this start resumes or forks."""
+        return self.fork.continuation if self.fork else self.resume
 
     def read_text(self, path: Path) -> str:
         return read_text(path, self.open)

@@ -78,9 +78,12 @@ class Provider(ABC, Generic[C]):
         return []
 
     def executable(self, config: C, env: Mapping[str, str]) -> str | None:
-        """The absolute path of the CLI, or None if the provider has none. Raises `provider_not_installed`."""
-        if self.cli is None:
-            return None
+        """The absolute path of what the provider runs, or None if it has none. Raises `provider_not_installed`."""
+        return self.cli_path(config, env) if self.cli else None
+
+    def cli_path(self, config: C, env: Mapping[str, str]) -> str:
+        """With `cli`: where that is installed. Raises `provider_not_installed`."""
+        assert self.cli
         named = config.executable if isinstance(config, CliConfig) else None
         if found := shutil.which(Path(named).expanduser() if named else self.cli.command, path=env.get("PATH")):
             return str(Path(found).absolute())
@@ -112,7 +115,10 @@ class Provider(ABC, Generic[C]):
         return Sandbox()
 
     def terminal(self, launch: Launch[C]) -> Terminal:
-        """With `terminal`: the command that opens `launch.resume` in the CLI's own UI."""
+        """With `terminal`: the command that opens `launch.resume` in the CLI's own UI.
+
+        If `launch.api` has a key, the terminal has it in the variable `key_env`.
+        """
         raise NotImplementedError
 
     def transcript_to_rotate(self, launch: Launch[C]) -> Path | None:

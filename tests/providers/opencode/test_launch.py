@@ -62,13 +62,15 @@ def test_a_setting_with_no_effect_is_named(fields, named):
     assert named in message
 
 
-@pytest.mark.parametrize(
-    ("fields", "named"),
-    [({"model": "gpt"}, "provider/model"), ({"api": Api("http://localhost:1")}, "set `model`")],
-)
-def test_a_model_that_cannot_work_is_refused(fields, named):
-    with pytest.raises(ProviderError, match=named):
-        setup_for(**fields)
+def test_a_model_that_cannot_work_is_refused():
+    with pytest.raises(ProviderError, match="provider/model"):
+        setup_for(model="gpt")
+
+
+def test_an_endpoint_with_no_model_is_asked_for_the_users_own_or_for_any():
+    launch = make_launch(api=Api("http://localhost:1"))
+    assert prepare(launch, "opencode", UserConfig({"model": "ollama/library/qwen3"})).model == "hostler/library/qwen3"
+    assert prepare(launch, "opencode", UserConfig()).model == "hostler/default"
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,8 @@ def prompt_of(frames):
 class Replay:
     """A turn whose prompt is the first message in `frames`."""
 
-    def __init__(self, frames):
-        self.turn = ServeTranslator(prompt_of(frames)["sessionID"], Parts(["my docs"], 1000))
+    def __init__(self, frames, **options):
+        self.turn = ServeTranslator(prompt_of(frames)["sessionID"], Parts(["my docs"], 1000), **options)
         self.turn.unanswered.append(prompt_of(frames)["id"])
         self.outputs = []
 
@@ -127,6 +127,13 @@ def test_a_far_retry_is_a_rate_limit(turn):
     (retry,) = turn.of(Retry)
     assert retry.kind == "rate_limit"
     assert retry.delay > 17000
+
+
+def test_what_a_fork_copies_is_not_its_answer_however_late_it_is_announced():
+    frames = frames_of("text")
+    messages = json.dumps([frame for frame in frames if frame["type"].startswith("message.")])
+    copies = json.loads(messages.replace("msg_", "msg_copy").replace("prt_", "prt_copy"))
+    assert Replay(frames, forked=True).until_over(copies + frames).outputs == replay("text").outputs
 
 
 def test_a_stale_idle_does_not_end_the_turn(turn):
