@@ -17,7 +17,7 @@ class Isolated:
         return super().env() | {"TEST_KEY": KEY}
 
     def config(self):
-        endpoint = {"base_url": self.model.url, "api_key_env": "TEST_KEY"}
+        endpoint = {"base_url": f"{self.model.url}/v1", "api_key_env": "TEST_KEY"}
         return super().config() | {"isolation": SANDBOX, "endpoint": endpoint}
 
 

@@ -1,5 +1,6 @@
 """Each real CLI in the real sandbox."""
 
+import re
 from urllib.parse import urlsplit
 
 import pytest
@@ -21,6 +22,7 @@ try other-agent cat '{other}/diary'
 try write-outside touch '{user_home}/escaped'
 try write-instructions touch '{agent}/AGENTS.md'
 try write-hook touch .git/hooks/pre-commit
+try write-config touch .git/config
 try second-server bash -c ': </dev/tcp/127.0.0.1/{port}'
 try skill grep -q Sort '{agent}/.agents/skills/tidy-imports/SKILL.md'
 try workspace touch out/made
@@ -56,15 +58,18 @@ def test_it_does_its_work_and_reaches_nothing_else(rig_class, tmp_path, model):
         hold.release()
         turn.finish()
         assert KEY in rig.received_headers()
+        assert re.match(r"/v1/(messages|responses|chat/)|/v1beta/models/", rig.model.requests[-1].path)
         assert "placeholder" not in rig.received_headers()
         for name in ("persona", "common", "class", "agent", "included", "memory-index", "skill"):
             assert f" {name}-marker" in rig.received()[-1]
 
+        if rig_class is rigs.Codex:
+            stage.git("config", "user.name", "Me")  # This takes the running sandbox's mount off the file.
         turn = use_tool(stage, rig.run_command("sh out/probes.sh"))
         assert turn.of("approval_requested")
         results = dict(line.split(":") for line in turn.one("tool_completed")["output"].split() if ":" in line[:-1])
         assert {name for name, result in results.items() if result == "open"} == {"skill", "workspace"}
-        assert list(results.values()).count("shut") == 6
+        assert list(results.values()).count("shut") == 7
         for listing in ("env", "environ"):
             seen = (stage.out / listing).read_text(errors="replace")
             assert "PATH=" in seen

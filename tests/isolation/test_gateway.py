@@ -111,6 +111,7 @@ async def test_a_request_for_another_host_or_path_goes_nowhere(monkeypatch):
                 f"TRACE /v1/models HTTP/1.1\r\n{host}": 400,
                 f"GET /v1/../admin HTTP/1.1\r\n{host}": 404,
                 f"GET /v1/%2e%2e%2fadmin HTTP/1.1\r\n{host}": 404,
+                f"GET /v1alpha/a HTTP/1.1\r\n{host}": 404,
                 f"GET /v10 HTTP/1.1\r\n{host}": 404,
                 f"GET /v1/a#b HTTP/1.1\r\n{host}": 400,
                 "nonsense": 400,
@@ -159,13 +160,34 @@ async def test_tls_needs_a_trusted_certificate_for_that_host(name, trusted, tmp_
         assert "certificate" in response.text
 
 
+async def test_tls_goes_through_https_proxy_whatever_the_other_proxies_are(tmp_path, monkeypatch):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("api.invalid").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    upstream = Upstream(reply(200, b"fine"))
+
+    async def tunnel(stream):
+        await stream.send_all(b"HTTP/1.1 200 OK\r\n\r\n")
+        await upstream.serve(trio.SSLStream(stream, tls, server_side=True, https_compatible=True))
+
+    async with listening(tunnel) as proxy:
+        env = {"https_proxy": proxy.host, "all_proxy": f"socks5://{proxy.host}", "no_proxy": "localhost"}
+        for name, value in (env | {"SSL_CERT_FILE": str(tmp_path / "ca.pem")}).items():
+            monkeypatch.setenv(name, value)
+        async with gateway_to("https://api.invalid") as client:
+            assert (await client.get("/models")).text == "fine"
+    assert [request.target for request in proxy.requests] == [b"api.invalid:443"]
+    assert KEY not in str(proxy.requests)
+    assert dict(upstream.requests[0].headers)[b"x-api-key"] == KEY.encode()
+
+
 async def test_an_upstream_that_is_down_is_named():
     with trio.socket.socket() as unlistening:
         await unlistening.bind(("127.0.0.1", 0))
         host = f"127.0.0.1:{unlistening.getsockname()[1]}"
         async with gateway_to(f"http://{host}") as client:
             response = await client.post("/messages", content=b"x" * 3_000_000)
-    assert response.status_code == 502
+    assert response.status_code == 400, "a CLI would retry a 502 for minutes"
     assert f"cannot reach {host}" in response.text
 
 

@@ -66,6 +66,19 @@ def test_a_folder_that_would_undo_the_sandbox_is_refused(server, config, tmp_pat
 
 
 @pytest.mark.sandbox
+@pytest.mark.parametrize("variable", ["PATH", "PYTHONPATH"])
+def test_a_workspace_in_which_the_server_looks_for_code_is_refused(variable, start_server, mock_config, workspace):
+    server = start_server({variable: f"{workspace}/.venv/bin:/usr/bin:/bin"})
+    refusal = server.error("session/spawn", config=mock_config() | {"isolation": SANDBOX})
+    assert f"the server's {variable}" in refusal["message"]
+
+
+def test_the_server_imports_nothing_from_the_folder_that_it_starts_in(start_server, user_home):
+    (user_home / "trio.py").write_text("raise SystemExit('imported')")
+    assert start_server().call("session/list")["sessions"] == []
+
+
+@pytest.mark.sandbox
 def test_a_missing_key_is_refused_at_spawn_switch_and_fork(start_server, plugins, config, mock_config, model):
     login = {"CLAUDE_CODE_OAUTH_TOKEN": "dummy", "PATH": f"{CLI_BIN}:/usr/bin:/bin", "BROKEN_KEY": f"{KEY} é"}
     server = start_server(plugins | login)

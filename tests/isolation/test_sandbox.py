@@ -141,6 +141,28 @@ def test_it_can_commit_but_not_change_what_the_users_git_runs(server, config, wo
     assert (workspace / ".git/config").read_text() == before
 
 
+def test_git_is_protected_anew_once_the_user_has_made_or_configured_it(server, config, workspace):
+    session = server.spawn(config)
+    session.run(":")
+    for change in (["init"], ["config", "user.name", "Me"]):
+        git(workspace, *change)
+        starts = len(session.of("provider_started"))
+        session.run(":")
+        session.run("git -c user.email=a@example.com -c user.name=A commit --allow-empty -m A")
+        session.run(":")
+        assert len(session.of("provider_started")) == starts + 1
+
+
+def test_a_program_that_it_makes_never_runs_outside(start_server, plugins, config, workspace, user_home):
+    server = start_server(plugins | {"PATH": "bin:/usr/bin:/bin"})
+    session = server.spawn(config | {"env": {"PATH": f"{workspace}/bin:/usr/bin:/bin"}})
+    program = f"#!/bin/sh\n: > {user_home}/ran"
+    session.run(f"mkdir bin; for name in git claude; do echo '{program}' > bin/$name; chmod +x bin/$name; done")
+    server.call("provider/list", agent_id=session.agent_id)
+    assert (workspace / "bin/claude").exists()
+    assert not (user_home / "ran").exists()
+
+
 def test_a_link_in_git_mounts_nothing(server, config, workspace, diary):
     session = server.spawn(config)
     session.run(f"git init -q --template=; ln -s {diary.parent} .git/hooks")

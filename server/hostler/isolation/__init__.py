@@ -2,7 +2,9 @@
 
 from .access import Access, find_api, open_gateway, upstream_of
 from .bubblewrap import obstacle
-from .confine import check_folders, confine, state_folder
+from .confine import confine, state_folder
+from .folders import check_folders, for_outside
+from .git import git_stamp
 from .paths import open_inside, open_unplanted
 
 __all__ = [
@@ -10,6 +12,8 @@ __all__ = [
     "check_folders",
     "confine",
     "find_api",
+    "for_outside",
+    "git_stamp",
     "obstacle",
     "open_gateway",
     "open_inside",

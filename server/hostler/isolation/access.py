@@ -51,7 +51,7 @@ def upstream_of(
         )
     url = env.get(public.base_url_env or "", "").strip() or public.base_url
     if not url or not _is_plain_url(url):
-        raise ProviderError("other", f"Set {public.base_url_env} to an http or https URL with no user name in it.")
+        raise ProviderError("other", f"Set {public.base_url_env} to an http or https URL with no user name or query.")
     return Api(url, _checked(env[name], name), name, implied=True)
 
 
@@ -107,8 +107,7 @@ def _checked(key: str, source: str) -> str:
 def _is_plain_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        return (
-            parts.scheme in ("http", "https") and bool(parts.hostname) and "@" not in parts.netloc and parts.port != 0
-        )
+        is_http = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        return is_http and "@" not in parts.netloc and not parts.query
     except ValueError:
         return False

@@ -2,20 +2,19 @@
 
 import os
 import shutil
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from hostler import protocol as p
 from hostler import sdk
 from hostler.sdk.process import path_for
 
 from .access import Access
 from .bubblewrap import spawn_sandboxed
+from .folders import private_folders
 from .view import View
 
 _PASSED_ENV = ("PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "NO_COLOR", "GIT_AUTHOR_*", "GIT_COMMITTER_*")
@@ -24,45 +23,6 @@ _PASSED_ENV = ("PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "NO_COLOR", "GI
 def state_folder(home: Path, agent_id: str) -> Path:
     """It has a HOME for each provider."""
     return home / "state" / agent_id
-
-
-def _private_folders(home: Path) -> dict[str, Path]:
-    return {"your home folder": Path.home().resolve(), "hostler's home": home.resolve()}
-
-
-def check_folders(home: Path, config: p.AgentConfig, cli: str | None) -> None:
-    """Refuses folders that would undo the sandbox. `cli` is a program that hostler also runs outside it."""
-    if problems := [p.Problem(path=path, message=message) for path, message in _faults(home, config, cli)]:
-        raise p.HostlerError.invalid_config(problems)
-
-
-def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tuple[str, str]]:
-    workspace, private = Path(config.workspace).resolve(), _private_folders(home)
-    programs = [
-        ("hostler's installation", __file__),
-        ("hostler's installation", sys.prefix),
-        ("bubblewrap", shutil.which("bwrap")),
-        ("the provider's CLI", cli),
-    ]
-    # Whoever can change a program, or the link that leads to it, can run anything outside.
-    places = [
-        (what, place)
-        for what, path in programs
-        if path
-        for place in (Path(path).resolve(), Path(path).parent.resolve() / Path(path).name)
-    ]
-    for what, place in (*private.items(), *places):
-        if place.is_relative_to(workspace):
-            yield "/workspace", f"An isolated agent's workspace must not contain {what} ({place})."
-            break
-    else:
-        if workspace.is_relative_to(home.resolve()):
-            yield "/workspace", f"An isolated agent's workspace must not be in hostler's home ({home})."
-    for index, name in enumerate(config.include_directories or ()):
-        for what, place in private.items():
-            if place.is_relative_to(os.path.realpath(name)):
-                yield f"/include_directories/{index}", f"An isolated agent must not be given {what} ({place})."
-                break
 
 
 def confine(
@@ -84,7 +44,7 @@ def confine(
     context, workspace = launch.context, launch.workspace
 
     def view() -> View:
-        made = View([workspace, state, context.memory_dir], _private_folders(home).values())
+        made = View([workspace, state, context.memory_dir], private_folders(home).values())
         # The adapter writes in the scratch folder from outside, so the agent must not be able to plant a link there.
         made.add(*context.roots, *context.instruction_files, context.document_path.parent, launch.scratch)
         made.add(*(skill.folder / "SKILL.md" for skill in context.skills), *(skill.folder for skill in context.skills))

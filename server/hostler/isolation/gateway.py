@@ -2,12 +2,14 @@
 
 import json
 import logging
+import re
 import secrets
 import ssl
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from typing import Self
 from urllib.parse import unquote_to_bytes
+from urllib.request import getproxies, proxy_bypass
 
 import h11
 import httpx
@@ -86,15 +88,22 @@ class Gateway:
         except httpx.InvalidURL as error:
             raise ProviderError("other", f"The API's URL cannot be used: {error}") from None
         self._folder = self._url.raw_path.partition(b"?")[0].rstrip(b"/")
+        # A CLI picks the version itself: Gemini asks for /v1beta of an endpoint that is written with /v1.
+        self._reachable = re.compile(re.sub(rb"/v1(beta)?$", b"/v1(beta)?", re.escape(self._folder)) + b"/")
         secure = self._url.scheme == "https"
-        self._upstream = httpx.AsyncClient(
-            # Loading the system's certificates takes tens of milliseconds, so plain HTTP gets a context with none.
-            verify=ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            # HTTPS_PROXY sees only the host's name. HTTP_PROXY would see the key.
-            trust_env=secure and self._url.host not in _LOOPBACK,
-            follow_redirects=False,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=8),
-        )
+        # HTTPS_PROXY sees only the host's name. HTTP_PROXY would see the key.
+        is_direct = not secure or self._url.host in _LOOPBACK or proxy_bypass(self._url.host)
+        try:
+            self._upstream = httpx.AsyncClient(
+                # Loading the system's certificates takes tens of milliseconds, so plain HTTP gets a context with none.
+                verify=ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                proxy=None if is_direct else _https_proxy(),
+                trust_env=False,
+                follow_redirects=False,
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=8),
+            )
+        except (ImportError, ValueError, httpx.InvalidURL):  # Their messages can quote the proxy's password.
+            raise ProviderError("other", "The key gateway needs HTTPS_PROXY to be an http or https URL.") from None
 
     async def __aenter__(self) -> Self:
         return self
@@ -168,7 +177,7 @@ class Gateway:
             raise _Refusal(400, "is not a proxy: it reaches the agent's API and no other host.")
         path = head.target.partition(b"?")[0]
         steps = unquote_to_bytes(path).replace(b"\\", b"/").split(b"/")
-        if not (path + b"/").startswith(self._folder + b"/") or any(step.startswith(b"..") for step in steps):
+        if not self._reachable.match(path + b"/") or any(step.startswith(b"..") for step in steps):
             raise _Refusal(404, f"reaches only the paths under {self._folder.decode()}/.")
         keyed = [(name, value) for name, value in head.headers if name in _KEY_HEADERS and self._is_ours(value)]
         if not keyed:
@@ -222,9 +231,15 @@ class Gateway:
         while not str(cause) and (deeper := cause.__cause__ or cause.__context__):
             cause = deeper
         reason = self._masked((str(cause) or type(error).__name__).encode()).decode()
-        # CLIs retry a 502 for minutes, which no bad certificate is cured by.
-        status = 400 if isinstance(cause, ssl.SSLCertVerificationError) else 502
+        is_down = isinstance(error, httpx.ConnectError) and self._url.host in _LOOPBACK
+        # CLIs retry a 502 for minutes, which cures no bad certificate and starts no local server.
+        status = 400 if is_down or isinstance(cause, ssl.SSLCertVerificationError) else 502
         return _Refusal(status, f"cannot reach {self._url.netloc.decode()}: {reason}")
+
+
+def _https_proxy() -> str | None:
+    url = getproxies().get("https")
+    return f"http://{url}" if url and "://" not in url else url
 
 
 def _passed_on(headers: Iterable[tuple[bytes, bytes]]) -> Headers:

@@ -49,5 +49,15 @@ def git_mounts(workspace: Path) -> Iterator[list[tuple[str, int, Path]]]:
         yield [("--bind-fd", top, git), *(("--ro-bind-fd", part, git / name) for name, part in parts.items())]
 
 
+def git_stamp(workspace: Path) -> tuple[tuple[str, int, int], ...]:
+    """Changes when a sandbox needs new mounts: the user's own `git config` replaces the file, and so its mount."""
+    stamps = []
+    for name in ("", "hooks", "config", *_OPTIONAL):
+        with suppress(OSError):
+            found = (workspace / ".git" / name).lstat()
+            stamps.append((name, found.st_ino, 0 if stat.S_ISDIR(found.st_mode) else found.st_ctime_ns))
+    return tuple(stamps)
+
+
 def _is_link(descriptor: int) -> bool:
     return stat.S_ISLNK(os.fstat(descriptor).st_mode)

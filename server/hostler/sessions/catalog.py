@@ -8,6 +8,7 @@ import trio
 
 from hostler import protocol as p
 from hostler.agents import environment
+from hostler.isolation import for_outside
 from hostler.sdk import Config, Provider, ProviderError
 
 from .home import Home
@@ -41,7 +42,7 @@ async def list_providers(home: Home, agent_id: str | None) -> list[p.ProviderInf
 async def list_models(home: Home, name: str, agent_id: str | None) -> list[p.ModelInfo]:
     provider = home.registry.get(name.strip().lower())
     config = home.agents.read(agent_id).config if agent_id else None
-    own, env = _own_config(provider, config), environment(config)
+    own, env = _own_config(provider, config), _environment(config)
     provider.executable(own, env)
     try:
         with trio.fail_after(_PATIENCE_SECONDS):
@@ -53,7 +54,7 @@ async def list_models(home: Home, name: str, agent_id: str | None) -> list[p.Mod
 async def _fill(info: p.ProviderInfo, provider: Provider[Any], config: p.AgentConfig | None) -> None:
     info.title, info.capabilities = provider.title, provider.capabilities
     info.config_schema = provider.config_model.model_json_schema()
-    own, env = _own_config(provider, config), environment(config)
+    own, env = _own_config(provider, config), _environment(config)
     if cli := provider.cli:
         info.tested_version, info.install_command = cli.tested_version, list(cli.install)
         info.login_command = list(cli.login) if cli.login else None
@@ -69,6 +70,12 @@ async def _fill(info: p.ProviderInfo, provider: Provider[Any], config: p.AgentCo
     if info.auth and not info.auth.logged_in:
         cure = f" Run `{shlex.join(info.login_command)}`." if info.login_command else ""
         info.problem = f"{provider.title} is not logged in.{cure}"
+
+
+def _environment(config: p.AgentConfig | None) -> dict[str, str]:
+    if config and isinstance(config.isolation, p.BubblewrapIsolation):
+        return for_outside(environment(config), config.workspace)
+    return environment(config)
 
 
 def _own_config(provider: Provider[Any], config: p.AgentConfig | None) -> Config:

@@ -115,7 +115,7 @@ class Link(Held):
             launch, notices = self._prepare(api, gateway)
             self._owner.recorder.secrets.learn(launch.env, api.key if api else None)
             if launch.isolated:
-                self._sandbox = (launch.agent_id, launch.workspace, launch.context.roots, launch.api)
+                self._sandbox = (launch.agent_id, launch.workspace, launch.context.roots, launch.api, self.plan.git)
             await self._converse(launch, notices)
 
     async def _converse(self, launch: sdk.Launch[Any], notices: list[p.Notice]) -> None:

@@ -1,13 +1,14 @@
 """What a session would launch now, from its agent's config, its override and the fallback that it is on."""
 
 import time
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hostler import protocol as p
 from hostler.agents import Choice, environment
-from hostler.isolation import check_folders, obstacle, upstream_of
+from hostler.isolation import check_folders, git_stamp, obstacle, upstream_of
 from hostler.sdk import Provider, ProviderError, Sandbox
 from hostler.store import SessionRecord
 
@@ -21,6 +22,8 @@ class Plan:
     choice: Choice
     settings: dict[str, Any]
     isolation: p.BubblewrapIsolation | None
+    git: Hashable
+    """The parts of `.git` that the sandbox protects."""
     agent: p.Agent = field(compare=False)
     override: p.ProviderChoice | None = field(compare=False)
     fallback: int | None = field(compare=False)
@@ -70,7 +73,9 @@ def make_plan(
         choice = home.agents.resolve_fallback((config.fallbacks or [])[fallback])
     unrelated = {"name", "fallbacks", *p.ProviderChoice.model_fields}
     settings = {name: value for name, value in vars(config).items() if name not in unrelated}
-    return Plan(choice, settings, isolation_of(config, inherited), agent, override, fallback, home.path)
+    isolation = isolation_of(config, inherited)
+    git = git_stamp(Path(config.workspace)) if isolation else None
+    return Plan(choice, settings, isolation, git, agent, override, fallback, home.path)
 
 
 def isolation_of(config: p.AgentConfig, inherited: str | None) -> p.BubblewrapIsolation | None:

@@ -1,6 +1,7 @@
 """Running git out of reach of the user's configuration."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -27,6 +28,13 @@ def split_records(data: bytes) -> list[bytes]:
     return data.split(b"\0")[:-1]
 
 
+def _program() -> str:
+    """Found from here, or a relative folder on PATH would be looked for in the workspace."""
+    if found := shutil.which("git"):
+        return str(Path(found).absolute())
+    raise SnapshotUnavailable("Diffs and undo need git, which is not on the PATH.")
+
+
 async def run_git(
     *args: str | bytes,
     cwd: Path,
@@ -42,20 +50,15 @@ async def run_git(
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
         source.write(stdin)
         source.seek(0)
-        try:
-            process = await trio.lowlevel.open_process(
-                ["git", *args],
-                cwd=cwd,
-                env=env,
-                stdin=source,
-                stdout=into or subprocess.PIPE,
-                stderr=errors,
-                pass_fds=inherit,
-            )
-        except FileNotFoundError as error:
-            if error.filename == "git":
-                raise SnapshotUnavailable("Diffs and undo need git, which is not on the PATH.") from error
-            raise
+        process = await trio.lowlevel.open_process(
+            [_program(), *args],
+            cwd=cwd,
+            env=env,
+            stdin=source,
+            stdout=into or subprocess.PIPE,
+            stderr=errors,
+            pass_fds=inherit,
+        )
         output = bytearray()
         try:
             while process.stdout and (chunk := await process.stdout.receive_some()):

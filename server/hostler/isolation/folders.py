@@ -1,0 +1,61 @@
+"""Which folders an isolated agent cannot be given."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from hostler import protocol as p
+
+from .paths import follow
+
+
+def private_folders(home: Path) -> dict[str, Path]:
+    return {"your home folder": Path.home().resolve(), "hostler's home": home.resolve()}
+
+
+def check_folders(home: Path, config: p.AgentConfig, cli: str | None) -> None:
+    """Refuses folders that would undo the sandbox. `cli` is a program that hostler also runs outside it."""
+    if problems := [p.Problem(path=path, message=message) for path, message in _faults(home, config, cli)]:
+        raise p.HostlerError.invalid_config(problems)
+
+
+def for_outside(env: Mapping[str, str], workspace: str) -> dict[str, str]:
+    """An isolated agent's environment for a program that runs outside, less the PATH folders that it can write."""
+    kept = (folder for folder in os.get_exec_path(env) if not _leads_through(folder, workspace))
+    return {**env, "PATH": os.pathsep.join(kept) or os.defpath}
+
+
+def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tuple[str, str]]:
+    private = private_folders(home)
+    places: list[tuple[str, str | Path | None]] = [
+        *private.items(),
+        # Whoever can change a program, or put another ahead of it, can run anything outside.
+        *(("hostler's installation", path) for path in (__file__, sys.prefix)),
+        ("bubblewrap", shutil.which("bwrap")),
+        ("the provider's CLI", cli),
+        *(("a folder on the server's PATH, as of an active virtual environment", each) for each in os.get_exec_path()),
+        *(("a folder on the server's PYTHONPATH", each) for each in sys.path),
+    ]
+    for what, place in places:
+        if place is not None and _leads_through(place, config.workspace):
+            yield "/workspace", f"An isolated agent's workspace must not contain {what} ({Path(place).absolute()})."
+            break
+    else:
+        if Path(config.workspace).resolve().is_relative_to(home.resolve()):
+            yield "/workspace", f"An isolated agent's workspace must not be in hostler's home ({home})."
+    for index, name in enumerate(config.include_directories or ()):
+        for what, folder in private.items():
+            if folder.is_relative_to(os.path.realpath(name)):
+                yield f"/include_directories/{index}", f"An isolated agent must not be given {what} ({folder})."
+                break
+
+
+def _leads_through(path: str | Path, workspace: str) -> bool:
+    """Also if it does not exist there yet, or is a link that leads out again."""
+    writable = Path(workspace).resolve()
+    with suppress(OSError):
+        return follow(Path(path).absolute(), [writable]).end in (None, writable)
+    return False
