@@ -47,6 +47,10 @@ def test_with_no_prompt_each_line_of_a_pipe_is_a_turn(user, server):
     assert user.run("run", "--resume", "-", input=b"all\nof it\n").stdout == "echo: all\nof it\n"
     assert len(server.call("session/list")["sessions"]) == 1
 
+    done = user.run("run", "--json", input=b"/help\nhi\n")
+    assert "turn_completed" in [json.loads(line)["event"]["type"] for line in done.stdout.splitlines()]
+    assert "/undo" in done.stderr
+
 
 def test_a_program_can_await_each_answer_and_end_the_chat_by_signal(user):
     process = user.start("run", "-p", "mock")

@@ -1,5 +1,6 @@
 """`hostler setup`, `doctor` and `open`, on the real Codex and Claude Code."""
 
+import json
 import shutil
 
 import pytest
@@ -48,6 +49,14 @@ def test_setup_installs_and_logs_in_once_the_user_agrees(user, server, mock_agen
     assert "Default provider: codex" in report and "Codex: ready" in report and "(the tested one)" in report
     assert "fix      npm install -g opencode-ai" in report
     assert "Isolation: " in report and "dummy-key" not in report
+
+
+def test_setup_leaves_an_imported_agent_that_is_named_after_its_folder(user, workspace, tmp_path):
+    entry = {"session_name": workspace.name, "folder": str(workspace), "agent_class": "Coder", "provider": "codex"}
+    (tmp_path / "state.json").write_text(json.dumps([entry]))
+    user.run("import", "../state.json")
+    user.run("setup", "--provider", "mock")
+    assert user.json("export") == [entry]
 
 
 def test_doctor_says_which_login_wins(user, server, programs):

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, redirect_stdout
 from itertools import cycle
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -140,7 +140,9 @@ class Chat:
             return
         # A command is not sent again after a reconnect: a second /undo would take back another turn.
         (text, key), self._unsent = self._unsent, None
-        if await slash.obey(self._client, self.session_id, text):
+        with redirect_stdout(sys.stderr if self._as_json else sys.stdout):
+            obeyed = await slash.obey(self._client, self.session_id, text)
+        if obeyed:
             await self._catch_up((await self._client.session_read(session_id=self.session_id)).session.last_seq)
             return
         self._unsent = text, key

@@ -18,10 +18,11 @@ def name_of(agent: p.Agent) -> str:
 
 
 def follows_default(agent: p.Agent) -> bool:
-    """It is as `hostler run` made it: the user has chosen nothing that belongs to its provider."""
+    """It is as `hostler run` made it: it has no class, as Wardian's have, and nothing that belongs to its provider."""
     config = agent.config
     has_options = len(config.provider_config or ()) > 1
-    return is_folders_own(agent) and not (config.model or config.endpoint or config.custom_args or has_options)
+    chosen = config.agent_class or config.model or config.endpoint or config.custom_args or has_options
+    return is_folders_own(agent) and not chosen
 
 
 def pick_agent(agents: Sequence[p.Agent], args: argparse.Namespace, wanted: str) -> p.Agent:

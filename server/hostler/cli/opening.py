@@ -88,6 +88,7 @@ async def _keep_fallbacks(client: Client, agent: p.Agent, providers: list[str]) 
 
 def _greet(session: p.Session, agent: p.Agent) -> None:
     choice = session.provider + (f" ({session.model})" if session.model else "")
-    fallbacks = "".join(f", then {fallback.provider}" for fallback in agent.config.fallbacks or ())
+    others = (fallback.provider for fallback in agent.config.fallbacks or () if fallback.provider != session.provider)
+    fallbacks = "".join(f", then {provider}" for provider in others)
     screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}", ("dim", f" in {session.workspace}"))
     screen.say(("dim", "/help lists the commands. Ctrl-C interrupts a turn, and Ctrl-D leaves."))

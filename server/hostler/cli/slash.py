@@ -38,7 +38,7 @@ async def obey(client: Client, session_id: str, text: str) -> bool:
             if turn_id := await _last_change(client, session_id):
                 await (_diff if name == "/diff" else _undo)(client, session_id, turn_id)
             else:
-                screen.say("This session has no changes to files.")
+                screen.say("This session has no changes to files, or they have been undone.")
         case ["/provider" | "/diff" | "/undo" as name, *_]:
             raise Failure(f"Usage: {next(usage for usage in HELP if usage.startswith(name))}")
         case _:

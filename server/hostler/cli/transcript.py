@@ -90,6 +90,8 @@ class Transcript:
                 screen.say(("cyan", "• "), ("bold", "File "), event.path)
             case p.Notice():
                 screen.say(("yellow", f"! {event.message}"))
+                if event.code in ("context_cleared", "provider_switched"):
+                    self._limits = p.LimitsUpdated()
             case p.LimitsUpdated():
                 self._limits = self._limits.model_copy(update={k: v for k, v in event if v is not None})
             case p.TurnCompleted():
