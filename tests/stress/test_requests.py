@@ -49,6 +49,8 @@ class World:
         pipe, config = self.pipe, {"workspace": str(self.folder), "provider": "mock"}
         for session in pipe.call("session/list", limit=1000)["sessions"]:
             pipe.call("session/delete", session_id=session["session_id"])
+        for agent in pipe.call("agent/list")["agents"]:
+            pipe.call("agent/delete", agent_id=agent["agent_id"])
         config["provider_config"] = {"type": "mock", "scenario": "tour"}
         agent_id = pipe.call("agent/create", config=config)["agent"]["agent_id"]
         session_id = pipe.call("session/spawn", agent_id=agent_id)["session"]["session_id"]

@@ -66,17 +66,22 @@ class Feeds:
             feed.held_by = [event for event in feed.held_by if not event.is_set()] + [until]
 
     def watch(self) -> None:
-        self._revision = self._store.changes.revision()
+        # A store that fails now must not refuse `initialize`. When it works again, all of it is news.
+        self._revision = 0
+        with suppress(p.HostlerError):
+            self._revision = self._store.changes.revision()
         self._tasks.start_soon(self._follow_changes)
 
     async def catch_up(self) -> None:
         """Sends what is left, before the server exits."""
-        with suppress(p.HostlerError):
+        try:
             for feed in list(self._feeds.values()):
                 while self._send_events(feed):
                     await self._has_room()
             while self._revision is not None and self._send_changes():
                 await self._has_room()
+        except Exception as error:
+            self._log(error)
 
     async def _follow(self, feed: _Feed) -> None:
         with feed.scope:
@@ -103,8 +108,16 @@ class Feeds:
             # Once is enough: a log that nobody reads would fill its pipe, and stop the server.
             if self._last_failure != (failure := str(error)):
                 self._last_failure = failure
-                log.warning("Cannot send events: %s", error, exc_info=not isinstance(error, p.HostlerError))
+                self._log(error)
             await trio.sleep(1)
+
+    def _log(self, error: Exception) -> None:
+        if not isinstance(error, p.HostlerError):
+            try:
+                self._store.database.check()
+            except p.HostlerError as damage:
+                error = damage
+        log.warning("Cannot send events: %s", error, exc_info=None if isinstance(error, p.HostlerError) else error)
 
     def _send_events(self, feed: _Feed) -> bool:
         """True if there is more."""
