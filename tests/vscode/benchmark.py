@@ -3,6 +3,7 @@
 import os
 import statistics
 
+from hostler.testing import eventually
 from playwright.sync_api import expect
 
 ROUNDS = 9
@@ -26,15 +27,18 @@ FLOODS = {
     "unbroken text": "",
 }
 
-NOTE_TIMES = """
-addEventListener("click", () => (window.clickedAt = Date.now()), true);
-if (window !== top) {
-    const look = () => document.querySelector(".turn-done")
-        ? setTimeout(() => (window.paintedAt = Date.now()))
-        : requestAnimationFrame(look);
-    look();
-}
-"""
+# code-server serves its web views from the window's own origin, so the window can watch them.
+NOTE_OPENINGS = """() => addEventListener("click", () => {
+    const clickedAt = performance.now();
+    window.openedIn = undefined;
+    clearInterval(window.looking);
+    window.looking = setInterval(() => {
+        const view = document.querySelector("iframe.webview")?.contentDocument?.querySelector("#active-frame");
+        if (!view?.contentDocument?.querySelector(".turn-done")) return;
+        clearInterval(looking);
+        requestAnimationFrame(() => setTimeout(() => (window.openedIn = performance.now() - clickedAt)));
+    }, 5);
+}, true)"""
 NOTE_KEYS = """box => {
     window.delays = [];
     box.onkeydown = ({ timeStamp }) =>
@@ -42,23 +46,25 @@ NOTE_KEYS = """box => {
 }"""
 
 
-def test_opening(open_window, puppet, browser):
-    sizes = {}
-    for title, events in ("Short", 1000), ("Long", 10_000):
-        session = puppet(title)
-        while session.last_seq < events:
-            session.run(TURN)
-        session.call("session/stop")
-        sizes[title] = session.last_seq
-    browser.add_init_script(NOTE_TIMES)
+def fill(session, events):
+    while session.last_seq < events:
+        last = [session.start(TURN) for _ in range(5 if events - session.last_seq > 250 else 1)][-1]
+        eventually(lambda last=last: last.of("turn_completed"))
+    session.call("session/stop")
+    return session.last_seq
+
+
+def test_opening(open_window, puppet):
+    sizes = {"Short": fill(puppet("Short"), 1000), "Long": fill(puppet("Long"), 10_000)}
     window = open_window()
+    window.page.evaluate(NOTE_OPENINGS)
 
     times = {title: [] for title in sizes}
     for _ in range(ROUNDS + 1):
         for title in sizes:
-            chat = window.open_chat(title)
-            painted = chat.frame.wait_for_function("() => window.paintedAt").json_value()
-            times[title].append(painted - window.page.evaluate("clickedAt"))
+            window.command("hostler: Open Session…")
+            window.pick(title)
+            times[title].append(window.page.wait_for_function("() => window.openedIn", polling=100).json_value())
             window.command("View: Close All Editors")
             expect(window.tab(title)).to_have_count(0)
 
