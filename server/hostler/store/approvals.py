@@ -38,7 +38,8 @@ class ApprovalTable:
         return True
 
     def allow(self, session: SessionRecord, request: str) -> None:
-        self._database.run("INSERT OR IGNORE INTO allowed VALUES (?, ?)", session.key, request)
+        with self._database.atomic():
+            self._database.run("INSERT OR IGNORE INTO allowed VALUES (?, ?)", session.key, request)
 
     def is_allowed(self, session: SessionRecord, request: str) -> bool:
         return bool(self._database.run("SELECT 1 FROM allowed WHERE session = ? AND request = ?", session.key, request))

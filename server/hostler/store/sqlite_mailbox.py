@@ -90,7 +90,8 @@ class SqliteMailbox:
     def take_commands(self, session: int) -> list[Command]:
         rows = self._database.run("SELECT key, body FROM commands WHERE session = ? ORDER BY key", session)
         if rows:
-            self._database.run("DELETE FROM commands WHERE session = ? AND key <= ?", session, rows[-1][0])
+            with self._database.atomic():
+                self._database.run("DELETE FROM commands WHERE session = ? AND key <= ?", session, rows[-1][0])
         return [Command(**json.loads(body)) for _, body in rows]
 
     def command_bell(self, session: int) -> trio.Event:

@@ -44,7 +44,8 @@ class TurnTable:
         self._database.insert("turns", **fields)
 
     def update(self, session: SessionRecord, turn_id: str, **fields: Any) -> None:
-        self._database.update("turns", fields, session=session.key, turn_id=turn_id)
+        with self._database.atomic():
+            self._database.update("turns", fields, session=session.key, turn_id=turn_id)
 
     def get(self, session: SessionRecord, turn_id: str) -> TurnRecord:
         if turns := self._select("WHERE session = ? AND turn_id = ?", session.key, turn_id):
