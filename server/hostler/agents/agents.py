@@ -147,6 +147,7 @@ class Agents:
     def _add(self, record: AgentRecord, like: str | None = None) -> p.Agent:
         folder = self._folder(record.agent_id)
         try:
+            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.mkdir(parents=True)
             if like:
                 folders.copy_identity(self._folder(like), folder)
