@@ -128,9 +128,9 @@ class CodexServer(Pipe):
         self.call("initialize", clientInfo={"name": "bench", "version": "1"})
         self.post(method="initialized")
 
-    def spawn(self):
+    def spawn(self, instructions):
         options = {"cwd": str(self.place.workspace), "sandbox": "read-only", "approvalPolicy": "on-request"}
-        self.thread_id = self.call("thread/start", **options)["thread"]["id"]
+        self.thread_id = self.call("thread/start", developerInstructions=instructions, **options)["thread"]["id"]
         return self
 
     def turn(self):

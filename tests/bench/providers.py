@@ -13,7 +13,7 @@ from tests.support.rigs.opencode import OpenCodeRig
 DIRECT = Goal(1.15, or_more=10)
 
 
-def turns(bench, rig, start_peer, rounds=60, deltas=20):
+def turns(bench, rig, start_peer, rounds=100, deltas=20):
     places = [bench.place().rigged(rig) for _ in range(2)]
     for place in places:
         # Gemini takes one word repeated for a loop.
@@ -22,13 +22,22 @@ def turns(bench, rig, start_peer, rounds=60, deltas=20):
     return interleave(timed(ours.turn), timed(peer.turn), rounds, warm_up=min(5, rounds // 3), pause=0.1)
 
 
+def direct_codex(place):
+    """With the instructions that hostler would give it, so that both sides run the same turn."""
+    server = Hostler(place)
+    agent_id = server.call("agent/create", config=place.config)["agent"]["agent_id"]
+    instructions = server.call("context/preview", agent_id=agent_id)["document"]
+    server.close()
+    return CodexServer(place).spawn(instructions)
+
+
 def codex(bench):
-    pairs = turns(bench, CodexRig, lambda place: CodexServer(place).spawn())
+    pairs = turns(bench, CodexRig, direct_codex)
     yield row("A warm turn on Codex", "`codex app-server`", Goal(1.10), pairs)
 
 
 def deltas(bench):
-    pairs = turns(bench, CodexRig, lambda place: CodexServer(place).spawn(), rounds=11, deltas=20_000)
+    pairs = turns(bench, CodexRig, direct_codex, rounds=11, deltas=20_000)
     yield row("A turn of 20,000 deltas", "`codex app-server`", Goal(1.05), pairs)
 
 
@@ -39,7 +48,7 @@ def claude(bench):
 
 
 def gemini(bench):
-    pairs = turns(bench, GeminiRig, lambda place: AcpAgent(place, place.rig.executable, "--acp", "--model", MODEL))
+    pairs = turns(bench, GeminiRig, lambda place: AcpAgent(place, place.rig.executable, "--acp", "--model", MODEL), 60)
     yield row("A warm turn on Gemini", "`gemini --acp`", DIRECT, pairs)
 
 

@@ -13,8 +13,8 @@ from tests.support.rigs.codex import CodexRig
 def round_trip(bench):
     ours, peer = Hostler(bench.place()), CodexServer(bench.place().rigged(CodexRig))
     time.sleep(1)
-    pairs = interleave(timed(ours.call, "session/list"), timed(peer.call, "thread/loaded/list"), 2000, warm_up=200)
-    yield row("`session/list`, empty", "`thread/loaded/list` of `codex app-server`", Goal(1.0), pairs)
+    pairs = interleave(timed(ours.call, "agent/list"), timed(peer.call, "thread/loaded/list"), 2000, warm_up=200)
+    yield row("A round trip: `agent/list`, empty", "`thread/loaded/list` of `codex app-server`", Goal(1.0), pairs)
 
 
 def memory(bench):

@@ -173,6 +173,7 @@ def test_a_store_that_cannot_be_written_refuses_prompts_and_ends_the_turn_when_i
     with fault(server) as advice:
         says(session.error("turn/start", input=text("refused")), advice)
         says(server.error("session/spawn", config=left), advice)
+    session.call("session/stop")  # The idle runner may have met the fault too, and be about to fail.
     turns = in_a_turn(session)
     failures = server.log.count("The runner of")
     with fault(server) as advice:

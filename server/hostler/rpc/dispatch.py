@@ -183,7 +183,8 @@ class Dispatcher:
         reply.outstanding -= 1
         if not reply.outstanding:
             if reply.responses:
-                self.wire.post_bytes(b"[%b]" % b",".join(reply.responses) if reply.batch else reply.responses[0])
+                body = b"[%b]" % b",".join(reply.responses) if reply.batch else reply.responses[0]
+                self.wire.post_bytes(body, awaited=True)
             reply.sent.set()
 
     async def _cancel(self, params: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from .wire import Wire
 
 
 class _Descriptor(trio.abc.Stream):
-    """Tries each call before it waits, which spares a pass through the event loop on every message."""
+    """Takes one pass through the event loop for a message, where trio's own stream takes two."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -44,6 +44,12 @@ class _Descriptor(trio.abc.Stream):
             except OSError as error:
                 raise trio.BrokenResourceError from error
 
+    def write_now(self, data: bytes) -> int:
+        try:
+            return os.write(self._descriptor, data)
+        except OSError:
+            return 0  # `send_all` waits, or says what is wrong.
+
     async def wait_send_all_might_not_block(self) -> None:
         await trio.lowlevel.wait_writable(self._descriptor)
 
@@ -64,7 +70,7 @@ def own_stdio(framing: Framing) -> Iterator[Wire]:
     os.close(nothing)
     os.dup2(2, 1)
     try:
-        yield Wire(incoming, outgoing, framing)
+        yield Wire(incoming, outgoing, framing, outgoing.write_now)
     finally:
         incoming.release()
         outgoing.release()

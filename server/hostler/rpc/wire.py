@@ -1,6 +1,7 @@
 """Frames over a pair of streams."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import trio
@@ -14,7 +15,15 @@ _CHUNK_BYTES = 256 * 1024
 class Wire:
     """Posting never waits, so messages leave in the order of the calls. Its owner runs `write_posted` as a task."""
 
-    def __init__(self, incoming: trio.abc.ReceiveStream, outgoing: trio.abc.SendStream, framing: Framing) -> None:
+    def __init__(
+        self,
+        incoming: trio.abc.ReceiveStream,
+        outgoing: trio.abc.SendStream,
+        framing: Framing,
+        write_now: Callable[[bytes], int] = lambda _: 0,
+    ) -> None:
+        """`write_now` writes what `outgoing` takes without waiting, and returns how much that was."""
+        self._write_now = write_now
         self.framing = framing
         self.backlog = 0
         """Bytes that are posted and not yet written."""
@@ -42,9 +51,12 @@ class Wire:
     def post(self, message: Any) -> None:
         self.post_bytes(to_bytes(dumps(message)))
 
-    def post_bytes(self, body: bytes) -> None:
-        if not self._broken:
-            frame = self.framing.wrap(body)
+    def post_bytes(self, body: bytes, *, awaited: bool = False) -> None:
+        """What the other side has `awaited` does not wait for the writing task, if nothing is ahead of it."""
+        frame = self.framing.wrap(body)
+        if awaited and not self.backlog:
+            frame = frame[self._write_now(frame) :]
+        if frame and not self._broken:
             self._outbox.append(frame)
             self.backlog += len(frame)
             self._posted.unpark()

@@ -20,7 +20,7 @@ def title_of(input: list[p.Input]) -> str:
 
 
 def queue(store: Store, session: SessionRecord, input: list[p.Input], idempotency_key: str | None = None) -> str:
-    with store.atomic(durable=True):
+    with store.atomic():
         if idempotency_key is not None and (earlier := store.turns.with_key(session, idempotency_key)):
             if store.entry(session, earlier.first_seq).event.input != input:
                 raise p.HostlerError("conflict", "That idempotency_key was used with other input. Use a new key.")
@@ -40,7 +40,7 @@ def queue(store: Store, session: SessionRecord, input: list[p.Input], idempotenc
 
 
 def steer(store: Store, session: SessionRecord, input: list[p.Input]) -> p.TurnSteerResult:
-    with store.atomic(durable=True):
+    with store.atomic():
         turn = store.turns.running(session)
         if not turn or not turn.steerable or is_clear(input):
             return p.TurnSteerResult(turn_id=queue(store, session, input), steered=False)

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import trio
+
 from hostler.protocol import HostlerError
 
 from .format import MIGRATIONS
@@ -82,6 +84,19 @@ class Database:
                 self.run("ROLLBACK")
             if self._connection and durable:
                 self.run("PRAGMA synchronous = NORMAL")
+
+    async def synced(self) -> None:
+        """Makes every commit so far durable, while other tasks go on: a disk can take many milliseconds."""
+        try:
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(self._sync_log)
+        except OSError as error:
+            raise self._failure(error) from error
+
+    def _sync_log(self) -> None:
+        # SQLite keeps no lock on this file for the close to drop, and syncs what it holds before removing it.
+        with suppress(FileNotFoundError), Path(f"{self.path}-wal").open("rb", buffering=0) as log:
+            os.fsync(log)
 
     def check(self) -> None:
         """For when something unforeseen has failed: SQLite passes some damage on as odd values. It reads everything."""

@@ -77,8 +77,7 @@ class Recorder:
             raise SnapshotUnavailable(self._refusal.message)
         if self._watch:
             tree = self._tree
-            unchanged = await trio.to_thread.run_sync(self._watch.unchanged)
-            if unchanged:
+            if await self._watch.unchanged():
                 return tree
         self._watch = self._refusal = None
         async with self._store.locked() as self._lock:

@@ -4,8 +4,12 @@ import os
 from collections.abc import Container, Iterable
 from pathlib import Path
 
+import trio
+
 # Past this many files and folders, git's scan is about as quick as ours.
 MAX_WATCHED = 2000
+# Up to here, looking costs less than the hop to a thread.
+_MAX_INLINE = 100
 
 Stamp = tuple[int, int, int, int] | None
 
@@ -68,7 +72,10 @@ class Watch:
             return None
         return cls(top, entries, others)
 
-    def unchanged(self) -> bool:
+    async def unchanged(self) -> bool:
+        return self._check() if len(self._entries) <= _MAX_INLINE else await trio.to_thread.run_sync(self._check)
+
+    def _check(self) -> bool:
         top = os.open(self._top, os.O_RDONLY)
         try:
             same = all(stamp(path, folder=top) == known for path, known in self._entries.items())

@@ -18,6 +18,7 @@ _OPTION_KINDS = {"allow": "allow_once", "allow_session": "allow_always", "deny":
 
 @dataclass
 class _Prompt:
+    turn_id: str = ""
     end: p.TurnCompleted = field(default_factory=lambda: p.TurnCompleted(status="interrupted"))
     ended: trio.Event = field(default_factory=trio.Event)
     cancelled: bool = False
@@ -32,7 +33,7 @@ class Thread:
         self._picker = picker
         self._shows_notices = shows_notices
         self._translator = Translator(Path(session.workspace))
-        self._prompts: dict[str | None, _Prompt] = {}
+        self._prompts: list[_Prompt] = []
         self._commands: list[p.SlashCommand] | None = None
         self._options: list[Json] = []
         self._open = True
@@ -72,17 +73,21 @@ class Thread:
         self._send_options()
 
     async def prompt(self, input: list[p.Input]) -> p.TurnCompleted:
-        started = await self._editor.native.turn_start(p.TurnStartParams(session_id=self.id, input=input))
-        prompt = self._prompts[started.turn_id] = _Prompt()
-        if self._session.title is None:
-            self._send({"sessionUpdate": "session_info_update", "title": self._reread().title})
-        await prompt.ended.wait()
-        del self._prompts[started.turn_id]
+        self._prompts.append(prompt := _Prompt())
+        untitled = self._session.title is None
+        try:
+            started = await self._editor.native.turn_start(p.TurnStartParams(session_id=self.id, input=input))
+            prompt.turn_id = started.turn_id
+            if untitled:
+                self._send({"sessionUpdate": "session_info_update", "title": self._reread().title})
+            await prompt.ended.wait()
+        finally:
+            self._prompts.remove(prompt)
         # ACP promises this answer to a cancel, even one that came too late to stop the turn.
         return p.TurnCompleted(status="interrupted") if prompt.cancelled else prompt.end
 
     async def cancel(self) -> None:
-        for prompt in self._prompts.values():
+        for prompt in self._prompts:
             prompt.cancelled = True
         try:
             await self._editor.native.turn_interrupt(p.TurnInterruptParams(session_id=self.id))
@@ -91,7 +96,7 @@ class Thread:
 
     def release(self) -> None:
         """Answers the prompts whose turns will not be seen to end."""
-        for prompt in self._prompts.values():
+        for prompt in self._prompts:
             prompt.ended.set()
 
     def close(self) -> None:
@@ -99,7 +104,7 @@ class Thread:
         self.release()
 
     def take(self, entry: p.SessionEvent) -> None:
-        event, prompt = entry.event, self._prompts.get(entry.turn_id)
+        event, prompt = entry.event, next((each for each in self._prompts if each.turn_id == entry.turn_id), None)
         if prompt and not prompt.journalled:
             prompt.journalled = True
         elif event.type == "notice" and self._shows_notices:
