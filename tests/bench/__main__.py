@@ -1,5 +1,6 @@
 """Prints each figure beside its peer, as a Markdown table. Usage: make bench [ARGS="NAME..."]"""
 
+import multiprocessing
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -11,11 +12,20 @@ from tests.bench.measure import HEADER
 
 BENCHMARKS = {each.__name__: each for module in (providers, server, scale, sandbox) for each in module.BENCHMARKS}
 
-if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
-    sys.exit(f"There is no benchmark {unknown.pop()}. There are: {', '.join(BENCHMARKS)}.")
-print(HEADER)
-for name in sys.argv[1:] or BENCHMARKS:
+
+def run(name):
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         for row in BENCHMARKS[name](Bench(Path(folder), stack)):
             print(row, flush=True)
+
+
+if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+    sys.exit(f"There is no benchmark {unknown.pop()}. There are: {', '.join(BENCHMARKS)}.")
+print(HEADER, flush=True)
+for name in sys.argv[1:] or BENCHMARKS:
+    # In a process of its own, so that none inherits another's memory.
+    (process := multiprocessing.get_context("fork").Process(target=run, args=[name])).start()
+    process.join()
+    if process.exitcode:
+        sys.exit(process.exitcode)

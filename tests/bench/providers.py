@@ -37,7 +37,7 @@ def codex(bench):
 
 
 def deltas(bench):
-    pairs = turns(bench, CodexRig, direct_codex, rounds=11, deltas=20_000)
+    pairs = turns(bench, CodexRig, direct_codex, rounds=21, deltas=20_000)
     yield row("A turn of 20,000 deltas", "`codex app-server`", Goal(1.05), pairs)
 
 
@@ -48,18 +48,20 @@ def claude(bench):
 
 
 def gemini(bench):
-    pairs = turns(bench, GeminiRig, lambda place: AcpAgent(place, place.rig.executable, "--acp", "--model", MODEL), 60)
+    pairs = turns(
+        bench, GeminiRig, lambda place: AcpAgent(place, place.rig.executable, "--acp", "--model", MODEL), rounds=60
+    )
     yield row("A warm turn on Gemini", "`gemini --acp`", DIRECT, pairs)
 
 
 def acp(bench):
-    pairs = turns(bench, AcpRig, lambda place: AcpAgent(place, place.rig.executable, "acp"), rounds=30)
+    pairs = turns(bench, AcpRig, lambda place: AcpAgent(place, place.rig.executable, "acp"), rounds=60)
     yield row("A warm turn on an ACP agent", "`opencode acp`", DIRECT, pairs)
 
 
 def opencode(bench):
     yield row(
-        "A warm turn on OpenCode", "`opencode serve`", DIRECT, turns(bench, OpenCodeRig, OpenCodeServer, rounds=30)
+        "A warm turn on OpenCode", "`opencode serve`", DIRECT, turns(bench, OpenCodeRig, OpenCodeServer, rounds=60)
     )
     pairs = turns(bench, OpenCodeRig, OpenCodeRuns, rounds=6)
     yield row("A follow-up turn on OpenCode", "one `opencode run` for each", Goal(0.33), pairs)

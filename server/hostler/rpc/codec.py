@@ -1,5 +1,6 @@
 """JSON text that every client's parser accepts."""
 
+import codecs
 import json
 import math
 import re
@@ -32,7 +33,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=
 def decode(frame: bytes, *, max_nesting: int | None = None, errors: str = "strict") -> Any:
     """Raises ValueError. A lone surrogate escape becomes U+FFFD."""
     try:
-        value = _decode(frame.decode("utf-8-sig", errors))
+        value = _decode(frame.removeprefix(codecs.BOM_UTF8).decode(errors=errors))
         if _SURROGATE_ESCAPE.search(frame):
             value = _decode(_SURROGATE.sub("\ufffd", _encode(value)))
     except RecursionError:

@@ -44,7 +44,7 @@ class Items:
         return self._announced.setdefault(tool_id, _Item(p.ToolOutput, None).id)
 
     def take(self, turn_id: str, event: ItemEvent) -> None:
-        if isinstance(event, p.MessageDelta | p.ReasoningDelta):
+        if isinstance(event, (p.MessageDelta, p.ReasoningDelta)):
             if event.text:
                 self._stream(self._item(type(event), event.item_id, turn_id), event.text)
         elif isinstance(event, p.MessageCompleted):

@@ -34,9 +34,9 @@ class Bells:
 
     async def ring_for_other_processes(self, database: Database) -> None:
         while True:
-            await trio.sleep(_POLL_SECONDS if self._bells else 4 * _POLL_SECONDS)
-            if not self._bells:
-                continue
+            await trio.sleep(_POLL_SECONDS)
+            while not self._bells:
+                await trio.sleep(4 * _POLL_SECONDS)
             try:
                 version = database.run("PRAGMA data_version")[0][0]
             except HostlerError:
