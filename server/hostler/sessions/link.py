@@ -171,10 +171,7 @@ class Link(Held):
                 self.deliver(report)
 
     def deliver(self, report: sdk.Report) -> None:
-        if isinstance(report, p.MessageDelta) and self.listener:  # By far the most frequent.
-            self.listener.progressed()
-            self.items.take(self.listener.id, report)
-        elif isinstance(report, p.ProviderEvent):
+        if isinstance(report, p.ProviderEvent):
             self._owner.record(report.model_copy(update={"payload": cut_payload(report.payload)}))
         elif isinstance(report, p.Notice | p.LimitsUpdated | p.FileMade):
             self._owner.record(report)
