@@ -40,10 +40,21 @@ export class Client extends Methods {
   #ready: Promise<Connection>;
   #failedStarts = 0;
 
-  /** `command` is any that speaks for a server on its stdio, such as `["ssh", "host", "hostler", "serve"]`. */
-  static async start(command: readonly string[] = ["hostler", "serve"], options: ClientOptions = {}): Promise<Client> {
+  /**
+   * `command` is any that speaks for a server on its stdio, such as `["ssh", "host", "hostler", "serve"]`.
+   * Aborting `signal` ends a command that has not yet answered.
+   */
+  static async start(
+    command: readonly string[] = ["hostler", "serve"],
+    options: ClientOptions = {},
+    signal?: AbortSignal,
+  ): Promise<Client> {
+    signal?.throwIfAborted();
     const client = new Client(command, options);
-    await client.#ready;
+    await unlessAborted(client.#ready, signal).catch(async (error: unknown) => {
+      await client.close();
+      throw error;
+    });
     void client.#supervise();
     return client;
   }
