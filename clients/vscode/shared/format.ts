@@ -14,6 +14,10 @@ export function withRange(path: string, range?: p.LineRange): string {
   return start_line === end_line ? `${path}:${start_line}` : `${path}:${start_line}-${end_line}`;
 }
 
+export function textOf(input: p.Input[]): string {
+  return input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+}
+
 export function capitalized(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
@@ -25,7 +29,7 @@ export function age(time: string): string {
   return minutes < 1440 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
 }
 
-const IMAGE_TYPES: Record<string, string> = {
+export const IMAGE_TYPES: Record<string, string> = {
   png: "image/png",
   jpg: "image/jpeg",
   jpeg: "image/jpeg",

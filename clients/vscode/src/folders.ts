@@ -26,7 +26,9 @@ export async function browseFolder(): Promise<string | undefined> {
 /** The folder for a new agent. It asks only when there is a choice. */
 export async function chooseWorkspace(server: Server): Promise<string | undefined> {
   if (server.remote) {
-    return vscode.window.showInputBox({ prompt: "The workspace's absolute path on the server", ignoreFocusOut: true });
+    const prompt = "The workspace's absolute path on the server";
+    const typed = await vscode.window.showInputBox({ prompt, ignoreFocusOut: true });
+    return typed?.trim().replace(/(?<=.)\/+$/, ""); // As the server stores it, or the folder's agent is not found.
   }
   const [first, second] = vscode.workspace.workspaceFolders ?? [];
   if (!first) return browseFolder();

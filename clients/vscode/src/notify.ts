@@ -4,9 +4,9 @@ import * as vscode from "vscode";
 import { messageOf } from "../shared/bridge";
 import { UntrustedError } from "./server/server";
 
-/** A notification turns `[text](command:...)` into a link, so foreign text must not hold that form. */
+/** A notification turns `[text](command:...)` into a link, and a picker `$(date)` into an icon. */
 export function inert(text: string): string {
-  return text.replaceAll("](", "]\u200b(");
+  return text.replace(/[\]$](?=\()/g, "$&\u200b");
 }
 
 export function reportError(error: unknown): void {

@@ -4,7 +4,7 @@ import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import type { Attachment, Draft, FileAttachment } from "../../shared/chat";
-import { imageTypeOf } from "../../shared/format";
+import { imageTypeOf, textOf } from "../../shared/format";
 import { isInside } from "../folders";
 
 export function attachmentOf(uri: vscode.Uri, selection?: vscode.Selection): FileAttachment {
@@ -43,5 +43,5 @@ export function draftOf(input: p.Input[], workspace: string, remote: boolean): D
     if (part.type !== "file") return part.type === "image" ? [part] : [];
     return [{ ...attachmentOf(vscode.Uri.file(resolve(folder, part.path))), range: part.range }];
   });
-  return { text: input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"), attachments };
+  return { text: textOf(input), attachments };
 }

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 
 import type { FileAttachment } from "../../shared/chat";
 import { baseName } from "../../shared/format";
+import { inert } from "../notify";
 import { attachmentOf } from "./attachments";
 
 const MAX_FILES = 50_000;
@@ -22,8 +23,9 @@ export class FileSearch {
   async pick(): Promise<FileAttachment[]> {
     const items = this.#all().then((files) =>
       files.map((file) => {
-        const label = baseName(file.path);
-        return { label, description: file.path.slice(0, -label.length), iconPath: vscode.ThemeIcon.File, file };
+        const path = inert(file.path);
+        const label = baseName(path);
+        return { label, description: path.slice(0, -label.length), iconPath: vscode.ThemeIcon.File, file };
       }),
     );
     const options = { placeHolder: "Search files to attach", matchOnDescription: true };

@@ -7,6 +7,7 @@ import { isReady } from "../../shared/providers";
 import type { Chat } from "../chat/chat";
 import type { Chats } from "../chat/chats";
 import { chooseWorkspace, isInWindow } from "../folders";
+import { inert } from "../notify";
 import { isFoldersOwn } from "../server/catalog";
 import { UntrustedError } from "../server/server";
 import type { Services } from "../services";
@@ -17,9 +18,9 @@ type Item = vscode.QuickPickItem & Target & { command?: string };
 const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
 export async function newSession(services: Services, chats: Chats, target: Target): Promise<Chat | undefined> {
-  const { server } = services;
+  const { server, catalog } = services;
   if (!vscode.workspace.isTrusted) throw new UntrustedError();
-  await server.ready();
+  await catalog.whenLoaded();
   const placeHolder = "Start a session with…";
   const choice: Partial<Item> | undefined =
     target.agentId || target.provider ? target : await vscode.window.showQuickPick(choices(services), { placeHolder });
@@ -58,7 +59,7 @@ async function choices({ server, catalog }: Services): Promise<Item[]> {
     ...agents
       .filter((agent) => server.remote || !isFoldersOwn(agent))
       .map((agent) => ({
-        label: catalog.agentName(agent),
+        label: inert(catalog.agentName(agent)),
         description: agent.config.name && catalog.providerTitle(agent.config.provider),
         iconPath: new vscode.ThemeIcon("hubot"),
         agentId: agent.agent_id,

@@ -34,9 +34,11 @@ export function registerCommands(services: Services, chats: Chats, log: vscode.O
     tryMock: () => tryMock(services, chats),
     importAgents: () => importAgents(services),
     async openSession({ sessionId }) {
-      if (!sessionId && catalog.sessions.size === 0) return newSession(services, chats, {});
-      const chosen = sessionId ?? (await targets.pickSession([...catalog.sessions.values()]))?.session_id;
-      return chosen && chats.open(chosen);
+      if (sessionId) return chats.open(sessionId);
+      await catalog.whenLoaded();
+      if (catalog.sessions.size === 0) return newSession(services, chats, {});
+      const chosen = await targets.pickSession([...catalog.sessions.values()]);
+      return chosen && chats.open(chosen.session_id);
     },
     async openWaiting() {
       const waiting = catalog.withStatus("waiting");
@@ -63,9 +65,10 @@ export function registerCommands(services: Services, chats: Chats, log: vscode.O
   };
 
   for (const [name, command] of Object.entries(commands)) {
-    const run = async (target?: Target, selected?: unknown) => {
+    const run = async (...args: [Target?, unknown?]) => {
+      const [target, selected] = args;
       try {
-        await command(target ?? {}, selected);
+        await command(target ?? { lost: args.length > 0 }, selected);
       } catch (error) {
         reportError(error);
       }

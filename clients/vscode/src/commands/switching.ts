@@ -4,11 +4,9 @@ import * as vscode from "vscode";
 
 import { messageOf } from "../../shared/bridge";
 import { capitalized } from "../../shared/format";
-import { isReady } from "../../shared/providers";
+import { EFFORTS, isReady } from "../../shared/providers";
 import { effortOf } from "../server/catalog";
 import type { Services } from "../services";
-
-const EFFORTS: p.Effort[] = ["low", "medium", "high", "xhigh", "max"];
 
 const mark = (current: boolean) => new vscode.ThemeIcon(current ? "check" : "blank");
 

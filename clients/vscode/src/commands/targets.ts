@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 
 import { age } from "../../shared/format";
 import type { Chats } from "../chat/chats";
+import { inert } from "../notify";
 import { sessionTitle } from "../server/catalog";
 import type { Services } from "../services";
 import { lookOf } from "../sidebar/status";
@@ -12,6 +13,8 @@ export interface Target {
   agentId?: string;
   sessionId?: string;
   provider?: string;
+  /** VS Code passes no row while it redraws the tree. The active chat must not stand in for it. */
+  lost?: boolean;
 }
 
 /** Finds what a command is meant for, and asks when it cannot tell. */
@@ -22,19 +25,20 @@ export class Targets {
   ) {}
 
   async session(target: Target): Promise<p.Session | undefined> {
-    const { sessionId = this.chats.active?.sessionId } = target;
-    if (!sessionId) return this.pickSession([...this.services.catalog.sessions.values()]);
-    return (await this.services.server.sessionRead({ session_id: sessionId })).session;
+    const { server, catalog } = this.services;
+    const session_id = this.#sessionId(target);
+    if (session_id) return (await server.sessionRead({ session_id })).session;
+    await catalog.whenLoaded();
+    return this.pickSession([...catalog.sessions.values()]);
   }
 
   async agent(target: Target): Promise<p.Agent | undefined> {
     const { server, catalog } = this.services;
-    const { agentId, sessionId = this.chats.active?.sessionId } = target;
-    const agent_id = agentId ?? catalog.sessions.get(sessionId ?? "")?.agent_id;
+    const agent_id = target.agentId ?? catalog.sessions.get(this.#sessionId(target) ?? "")?.agent_id;
     if (agent_id) return (await server.configRead({ agent_id })).agent;
     const { agents } = await server.agentList();
     const items = agents.map((agent) => ({
-      label: catalog.agentName(agent),
+      label: inert(catalog.agentName(agent)),
       description: agent.config.workspace,
       agent,
     }));
@@ -49,9 +53,13 @@ export class Targets {
       .map((session) => {
         const agent = catalog.agents.get(session.agent_id);
         const description = [agent && catalog.agentName(agent), age(session.updated_at)].filter(Boolean).join(" · ");
-        return { label: sessionTitle(session), description, iconPath: lookOf(session).icon, session };
+        return { label: inert(sessionTitle(session)), description, iconPath: lookOf(session).icon, session };
       });
     const placeHolder = items.length ? "Choose a session" : "There are no sessions yet";
     return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.session;
+  }
+
+  #sessionId({ sessionId, lost }: Target): string | undefined {
+    return sessionId ?? (lost ? undefined : this.chats.active?.sessionId);
   }
 }

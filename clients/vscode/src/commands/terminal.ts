@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
@@ -23,5 +24,5 @@ async function launchOf({ server }: Services, { session_id }: p.Session) {
   const argv = remoteOpenCommand(server.command, session_id);
   if (!argv) throw new Error(`Run this on the server's machine: hostler open ${session_id}`);
   await server.sessionLaunch({ session_id }); // A refusal would be lost with a terminal that closes at once.
-  return { argv, env: {}, unset_env: [], cwd: undefined };
+  return { argv, env: {}, unset_env: [], cwd: homedir() }; // Where the server command itself runs.
 }

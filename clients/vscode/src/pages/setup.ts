@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import type * as p from "hostler-client/protocol";
 import * as shlex from "shlex";
 import * as vscode from "vscode";
@@ -67,7 +68,8 @@ export class SetupPage {
     const provider = this.services.catalog.provider(name);
     const cure = provider && cureOf(provider);
     if (!cure) return;
-    const terminal = vscode.window.createTerminal(TERMINAL);
+    // Not the workspace, which may be untrusted: an agent's CLI loads the settings of the folder that it starts in.
+    const terminal = vscode.window.createTerminal({ name: TERMINAL, cwd: homedir() });
     terminal.show();
     terminal.sendText(cure);
   }

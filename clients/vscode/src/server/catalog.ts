@@ -13,6 +13,7 @@ export class Catalog {
   /** Absent until something has asked for them, since the server runs each CLI to find out. */
   providers?: p.ProviderInfo[];
   loaded = false;
+  #loading?: Promise<void>;
   #checkingProviders?: Promise<p.ProviderInfo[]>;
   #changesWhileLoading?: (() => void)[];
   readonly #changed = new vscode.EventEmitter<void>();
@@ -20,11 +21,17 @@ export class Catalog {
 
   constructor(private readonly server: Server) {
     server.onState(() => {
-      if (server.state.type === "ready") void this.#load();
+      if (server.state.type === "ready") this.#loading = this.#load();
       else if (server.state.type !== "reconnecting") this.#forget();
     });
     server.onAgent(({ agent_id, agent }) => this.#apply(() => put(this.agents, agent_id, agent)));
     server.onSession(({ session_id, session }) => this.#apply(() => put(this.sessions, session_id, session)));
+  }
+
+  /** Until then the lists are empty, or those of the last server. */
+  async whenLoaded(): Promise<void> {
+    await this.server.ready();
+    await this.#loading;
   }
 
   /** Takes a session from an answer, which can come before its `session/changed`. */

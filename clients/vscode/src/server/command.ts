@@ -1,7 +1,7 @@
 /** The command that starts the server. */
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, join } from "node:path";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 import * as shlex from "shlex";
 import * as vscode from "vscode";
 
@@ -18,7 +18,8 @@ export function serverCommand(): string[] {
 /** An editor that was started from the desktop often lacks the folder of pipx and uv on its PATH. */
 function findHostler(): string {
   const folders = [...(process.env.PATH ?? "").split(delimiter), join(homedir(), ".local", "bin")];
-  const candidates = folders.filter(Boolean).map((folder) => join(folder, "hostler"));
+  // A relative folder would be looked up in the workspace, if the editor was started there.
+  const candidates = folders.filter(isAbsolute).map((folder) => join(folder, "hostler"));
   return candidates.find((path) => existsSync(path)) ?? "hostler";
 }
 

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { Client, ConnectionError, Methods, PROTOCOL_VERSION } from "hostler-client";
+import { Client, type ClientOptions, ConnectionError, Methods, PROTOCOL_VERSION } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
@@ -38,6 +38,7 @@ export class Server extends Methods implements vscode.Disposable {
   /** The client that runs, or that is replacing a server which ended. */
   client?: Client;
   #starting: Promise<void> = Promise.resolve();
+  #attempt?: AbortController;
   readonly #stateChanged = new vscode.EventEmitter<void>();
   readonly #agentChanged = new vscode.EventEmitter<p.AgentChanged>();
   readonly #sessionChanged = new vscode.EventEmitter<p.SessionChanged>();
@@ -54,7 +55,9 @@ export class Server extends Methods implements vscode.Disposable {
 
   /** Stops the server that runs, if any, and starts one from the present setting. */
   restart(): Promise<void> {
-    return (this.#starting = this.#starting.then(() => this.#start()));
+    this.#attempt?.abort(); // A wrong command may never answer.
+    const { signal } = (this.#attempt = new AbortController());
+    return (this.#starting = this.#starting.then(() => this.#start(signal)));
   }
 
   async ready(): Promise<Client> {
@@ -78,19 +81,20 @@ export class Server extends Methods implements vscode.Disposable {
     await client?.close();
   }
 
-  async #start(): Promise<void> {
+  async #start(signal: AbortSignal): Promise<void> {
     this.#enter({ type: "starting" });
     await this.dispose();
     try {
       this.command = serverCommand();
-      const client = await Client.start(this.command, {
+      const options: ClientOptions = {
         cwd: homedir(), // Not the workspace, whose files `python -m` would import.
         onLog: (text) => this.log.append(text),
         client_info: { name: "hostler-vscode", version: this.version },
         watch: true,
-      });
-      await this.#adopt(client);
+      };
+      await this.#adopt(await Client.start(this.command, options, signal));
     } catch (error) {
+      if (signal.aborted) return;
       if (error instanceof ConnectionError && error.code === "ENOENT") {
         this.#enter({ type: "missing", message: `The hostler server was not found: there is no ${this.command[0]}.` });
       } else {

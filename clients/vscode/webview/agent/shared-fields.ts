@@ -1,6 +1,7 @@
 /** The fields that every agent has. A provider's own come from its `config_schema`. */
 import type * as p from "hostler-client/protocol";
 
+import { EFFORTS } from "../../shared/providers";
 import type { Schema } from "./schema";
 
 const text = (title: string, description?: string): Schema => ({ type: "string", title, description });
@@ -27,7 +28,7 @@ export const FIELDS = {
   workspace: text("Workspace", "The absolute path of the folder that the agent works in."),
   provider: text("Provider"),
   model: text("Model"),
-  effort: { enum: ["low", "medium", "high", "xhigh", "max"] satisfies p.Effort[], title: "Effort" },
+  effort: { enum: EFFORTS, title: "Effort" },
   custom_args: text("Extra arguments", "For the provider's CLI. Quoted as in a POSIX shell, with no expansion."),
   endpoint: {
     type: "object",

@@ -3,9 +3,9 @@ import "./composer.css";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { ChatState, Draft } from "../../../shared/chat";
+import { textOf } from "../../../shared/format";
 import { host, onPush } from "../host";
 import { journal } from "../model/journal";
-import { textOf } from "../model/words";
 import { Chips } from "./chips";
 import { Completions, LIST_ID, optionId, type Suggestion, useCompletion } from "./completion";
 import { useDraft } from "./draft";

@@ -2,10 +2,10 @@ import type * as p from "hostler-client/protocol";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Attachment, Draft } from "../../../shared/chat";
+import { IMAGE_TYPES } from "../../../shared/format";
 import { host, onPush } from "../host";
 
 const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 export const sent = new EventTarget();
 
@@ -14,34 +14,44 @@ export function isSame(a: Attachment, b: Attachment): boolean {
   return b.type === "file" && a.uri === b.uri && JSON.stringify(a.range) === JSON.stringify(b.range);
 }
 
-/** The unsent message. The extension stores each change. */
+function joined(...drafts: Draft[]): Draft {
+  const all = drafts.flatMap(({ attachments }) => attachments);
+  return {
+    text: drafts.flatMap(({ text }) => text || []).join("\n"),
+    attachments: all.filter((each, index) => all.findIndex((other) => isSame(other, each)) === index),
+  };
+}
+
+/** The unsent message. The extension stores each change, behind the messages that the server has yet to take. */
 export function useDraft(initial: Draft) {
   const [draft, setDraft] = useState(initial);
   const latest = useRef(initial);
+  const [sending] = useState(() => new Set<Draft>());
 
   function change(part: Partial<Draft>): void {
     setDraft((latest.current = { ...latest.current, ...part }));
-    void host.saveDraft(part);
+    const { text, attachments } = joined(...sending, latest.current);
+    void host.saveDraft({ ...("text" in part && { text }), ...("attachments" in part && { attachments }) });
   }
 
   function attach(added: Attachment[]): void {
-    const { attachments } = latest.current;
-    change({ attachments: [...attachments, ...added.filter((each) => !attachments.some((old) => isSame(old, each)))] });
+    change({ attachments: joined(latest.current, { text: "", attachments: added }).attachments });
   }
 
   async function send(steer: boolean): Promise<void> {
     const message = latest.current;
     if (!message.text.trim() && message.attachments.length === 0) return;
-    // On disk it stays until the server has it.
+    sending.add(message);
     setDraft((latest.current = { text: "", attachments: [] }));
     sent.dispatchEvent(new Event("sent"));
     try {
       await host.send(message, steer);
-      change(latest.current);
     } catch (error) {
-      change({ text: [message.text, latest.current.text].filter(Boolean).join("\n") });
-      attach(message.attachments);
+      latest.current = joined(message, latest.current);
       throw error;
+    } finally {
+      sending.delete(message);
+      change(latest.current);
     }
   }
 
@@ -54,7 +64,7 @@ export function useDraft(initial: Draft) {
 }
 
 async function imageOf(file: File): Promise<p.ImageInput> {
-  if (!IMAGE_TYPES.includes(file.type))
+  if (!Object.values(IMAGE_TYPES).includes(file.type))
     throw new Error(`${file.name} is no PNG, JPEG, GIF or WebP image. Attach a file with @.`);
   if (file.size > MAX_IMAGE_BYTES) throw new Error(`${file.name} is larger than 20 MiB.`);
   const url = await new Promise<string>((resolve, reject) => {

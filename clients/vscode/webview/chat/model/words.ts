@@ -1,5 +1,3 @@
-import type * as p from "hostler-client/protocol";
-
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
 export function tokens(count: number): string {
@@ -15,10 +13,6 @@ export function moment(time: string): string {
   const date = new Date(time);
   const today = date.toDateString() === new Date().toDateString();
   return date.toLocaleString(undefined, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
-}
-
-export function textOf(input: p.Input[]): string {
-  return input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 }
 
 let workspacePrefix: string | undefined;

@@ -1,11 +1,10 @@
 import { useMemo } from "preact/hooks";
 
-import { baseName, withRange } from "../../../shared/format";
+import { baseName, textOf, withRange } from "../../../shared/format";
 import { Button, Fold, Icon, Prose } from "../../common/controls";
 import { host } from "../host";
 import { Markdown } from "../markdown/markdown";
 import type { Block, NoticeBlock, PromptBlock, TextBlock } from "../model/blocks";
-import { textOf } from "../model/words";
 import { ApprovalCard } from "./approval";
 import { MadeFile } from "./made-file";
 import { ToolCard } from "./tool";
