@@ -16,10 +16,10 @@ vsix: $(VSIX) ## Build the VS Code extension, as clients/vscode/hostler.vsix
 lint-vscode: $(VSCODE_TOOLS) ## Check the extension's types and style
 	cd $(VSCODE) && npm run --silent lint
 
-# Run by root, sshd needs the folder that its service would have made.
+# Run by root, sshd needs the folder that its service would have made. The first test's time includes the editor's start.
 test-vscode: $(VENV) $(CLIS) $(VSIX) $(CODE_SERVER) ## Drive the extension in code-server (needs Chromium, sshd, micromamba)
 	@[ "$$(id -u)" != 0 ] || mkdir -p /run/sshd
-	$(PYTEST) -m vscode tests/vscode $(ARGS)
+	$(PYTEST) -m vscode --timeout 600 tests/vscode $(ARGS)
 
 bench-vscode: $(VENV) $(VSIX) $(CODE_SERVER) ## Time opening a long session, and typing during a flood
 	$(PYTEST) -qs tests/vscode/benchmark.py $(ARGS)

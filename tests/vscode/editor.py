@@ -27,6 +27,7 @@ QUIET = {
     "terminal.integrated.gpuAcceleration": "off",
     "remote.autoForwardPorts": False,
     "workbench.colorTheme": "Dark Modern",
+    "workbench.quickOpen.closeOnFocusLost": False,  # A web view takes the focus whenever it has loaded.
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,
@@ -67,7 +68,9 @@ class Editor:
         return [child for child in children if " serve" in command_line(child)]
 
     def drafts(self):
-        return "".join(path.read_text() for path in self._storage.glob("drafts/*.json"))
+        with suppress(FileNotFoundError):  # One was removed meanwhile.
+            return "".join(path.read_text() for path in self._storage.glob("drafts/*.json"))
+        return ""
 
     def end_windows(self):
         """code-server keeps a closed window's processes for hours, in case it comes back."""

@@ -52,7 +52,7 @@ def test_foreign_text_stays_text(open_window, puppet, model, workspace):
     links = f"{COMMAND} [js](javascript:alert(1)) <vscode://settings> ![far]({picture}) [file](real.txt#L2)"
     text = f"{HTML}\n\n<script>alert(1)</script>\n\n{links}\n\n```<b>\n{HTML}\n```"
     svg = f"<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'><image href='{picture}'/></svg>"
-    session = puppet(f"{COMMAND} {HTML}")
+    session = puppet(title := f"{COMMAND} {HTML} $(bug)")
     session.run(f"""!
 (launch.workspace / {HTML!r}).write_text("x")
 (launch.workspace / "made.svg").write_text({svg!r})
@@ -62,7 +62,7 @@ emit(p.Notice(code="new", message={text!r}), p.FileMade(path=str(launch.workspac
 say({text!r})
 """)
     window = open_window()
-    chat = window.open_chat(f"{COMMAND} {HTML}")
+    chat = window.open_chat(title)
 
     for selector in ".message", ".tool .tail", ".notice", ".changes", ".prompt":
         expect(chat.locator(selector)).to_contain_text(HTML)

@@ -49,7 +49,7 @@ def test_an_edit_by_codex_is_approved_shown_and_reverted(codex, open_window, wor
     expect(chat.locator(".changes")).to_contain_text("1 file reverted")
     assert greet.read_text() == BEFORE
 
-    chat.composer.click()
+    window.tab("Fix the greeting").click()  # Of a click inside a web view, VS Code hears only later.
     window.command("hostler: Open in Terminal")
     window.expect_codex_to_show("Fixed it.")
 

@@ -52,6 +52,7 @@ def test_attachments_steering_queueing_and_interrupting(open_window, server, moc
     window.look("empty")
 
     window.tab("notes.txt").click()
+    expect(window.page.locator('.monaco-editor.focused[data-uri$="notes.txt"]')).to_be_visible()
     keyboard = window.page.keyboard
     keyboard.type("un")
     for key in "Home", "Shift+ArrowDown", "Shift+ArrowDown":

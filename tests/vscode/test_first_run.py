@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from hostler.testing import eventually
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.vscode
@@ -20,9 +21,14 @@ def test_from_no_server_to_the_end_of_the_tour(open_window, editor, workspace, t
 
     installed = editor.home / ".local/bin/hostler"
     installed.parent.mkdir(parents=True, exist_ok=True)
-    installed.symlink_to(tmp_path / "hostler")
+    installed.write_text("#!/bin/sh\nwhile read -r line; do :; done\n")
+    installed.chmod(0o755)
     request.addfinalizer(installed.unlink)
     setup.get_by_role("button", name="Try Again").click()
+    eventually(editor.servers, "the command that never answers")
+    installed.unlink()
+    installed.symlink_to(tmp_path / "hostler")
+    window.command("hostler: Restart Server")
     expect(setup.get_by_role("region", name="Codex")).to_contain_text(re.compile("Not installed.*@openai/codex"))
     assert not planted.exists()
     window.look("providers")
@@ -55,7 +61,8 @@ def test_from_no_server_to_the_end_of_the_tour(open_window, editor, workspace, t
     editor.configure({"workbench.colorTheme": "Light Modern"})
     expect(chat.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
     expect(chat.messages.locator(".hljs-keyword").first).to_have_css("color", "rgb(0, 0, 255)")
-    assert chat.log.evaluate("log => log.scrollWidth === log.clientWidth && log.clientWidth < 320")
+    fits = "log => log.scrollWidth === log.clientWidth && log.clientWidth < 320"
+    eventually(lambda: chat.log.evaluate(fits), "the chat to fit a narrow window")
     expect(chat.button(re.compile(r"^\W*$"))).to_have_count(0)
 
 

@@ -1,5 +1,5 @@
 import pytest
-from hostler.testing import Server
+from hostler.testing import Server, eventually
 from playwright.sync_api import expect
 
 from tests.cli.test_remote import Host
@@ -46,16 +46,20 @@ def test_over_ssh_files_travel_in_the_protocol_and_a_drop_loses_nothing(host, co
     chat.button("Show the changes to far.txt").click()
     expect(after).to_contain_text("made over there")
 
-    host.stop()
-    expect(chat.frame.get_by_role("status")).to_contain_text("Reconnecting")
     chat.button("Attach a file").click()
     window.pick("local.txt")
     expect(chat.locator(".chip.attached")).to_have_text("local.txt")
+    host.stop()
+    expect(chat.frame.get_by_role("status")).to_contain_text("Reconnecting")
+    chat.send("Again")
+    chat.composer.fill("And more")
+    eventually(lambda: "Again\\nAnd more" in window.editor.drafts(), "both unsent messages to be stored")
     window.look("reconnecting")
     host.start()
-    chat.send("Again")
     expect(chat.button("Allow")).to_be_visible()
     expect(chat.prompts).to_have_count(2)
+    expect(chat.composer).to_have_value("And more")
+    eventually(lambda: window.editor.drafts() == '"And more"', "the sent message to leave the draft")
     with Server(host.home) as beside:
         journal = beside.journal(beside.call("session/list")["sessions"][0]["session_id"])
     sent = [entry["event"]["input"] for entry in journal if entry["event"]["type"] == "user_message"]

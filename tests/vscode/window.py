@@ -39,8 +39,9 @@ class Window:
 
     def type_in_picker(self, text, prompt):
         expect(self.picker).to_contain_text(prompt)
-        self.picker.locator("input[type=text]").fill(text)
-        self.page.keyboard.press("Enter")
+        box = self.picker.locator("input[type=text]")
+        box.fill(text)
+        box.press("Enter")
 
     def confirm(self, button):
         self.page.locator(".monaco-dialog-box").get_by_role("button", name=button, exact=True).click()
@@ -58,7 +59,11 @@ class Window:
     def row(self, label):
         return self.sidebar.get_by_role("treeitem").filter(has=self.page.get_by_text(label, exact=True))
 
+    def expect_status(self, title, status):
+        expect(self.sidebar.get_by_role("treeitem", name=re.compile(f"^{title}, {status}"))).to_be_visible()
+
     def row_menu(self, label, item):
+        """VS Code loses the row of a command while it redraws the tree, so let the last change show first."""
         self.row(label).click(button="right", position={"x": 60, "y": 10})
         entry = self.page.get_by_role("menuitem", name=item)
         # A menu ignores clicks for its first moments.
@@ -95,10 +100,14 @@ class Window:
 
     def expect_codex_to_show(self, text):
         terminal = self.page.locator(".xterm-rows")
-        expect(terminal).to_contain_text(re.compile(f"Use existing model|{text}"))
-        if "Use existing model" in terminal.inner_text():  # It offers a newer one first.
-            self.page.keyboard.press("2")
-        expect(terminal).to_contain_text(text)
+
+        def shows():
+            screen = " ".join(terminal.inner_text().split())
+            if "Use existing model" in screen:  # It offers a newer one first, and may drop an early key.
+                self.page.locator(".xterm-helper-textarea").press("2", delay=500)
+            return text in screen
+
+        eventually(shows, f"Codex to show {text!r}")
 
     def diff_editor(self):
         """The text of its two sides."""
