@@ -3,7 +3,7 @@ VSCODE := clients/vscode
 VSCODE_TOOLS := $(VSCODE)/node_modules/.installed
 VSIX := $(VSCODE)/hostler.vsix
 CODE_SERVER := .tools/code-server/.installed
-VSIX_SOURCES := $(shell find $(addprefix $(VSCODE)/,src shared webview media) clients/typescript/src)
+VSIX_SOURCES := $(shell find $(addprefix $(VSCODE)/,src common webview media) clients/typescript/src)
 
 CI_PACKAGES += chromium fonts-dejavu-core openssh-client openssh-server
 CI_SETUP += $(VSIX) $(CODE_SERVER)

@@ -1,7 +1,7 @@
 import { ConnectionError } from "hostler-client";
 import * as vscode from "vscode";
 
-import { messageOf } from "../shared/bridge";
+import { messageOf } from "../common/bridge";
 import { UntrustedError } from "./server/server";
 
 /** A notification turns `[text](command:...)` into a link, and a picker `$(date)` into an icon. */

@@ -3,8 +3,8 @@ import { applyPatch } from "diff";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { type DiffLine, linesOf } from "../../shared/diff";
-import { baseName } from "../../shared/format";
+import { type DiffLine, linesOf } from "../../common/diff";
+import { baseName } from "../../common/format";
 import { fileColumn } from "../columns";
 import { localUri } from "../folders";
 import type { Services } from "../services";

@@ -1,8 +1,8 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { messageOf } from "../../shared/bridge";
-import { plural } from "../../shared/format";
+import { messageOf } from "../../common/bridge";
+import { plural } from "../../common/format";
 import type { Server } from "../server/server";
 import { fork } from "./fork";
 

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 
-import type { ChangeSummary } from "../../shared/chat";
-import { countLines, linesOf } from "../../shared/diff";
-import { baseName } from "../../shared/format";
+import type { ChangeSummary } from "../../common/chat";
+import { countLines, linesOf } from "../../common/diff";
+import { baseName } from "../../common/format";
 import { fileColumn, focusFileColumn } from "../columns";
 import { confirm } from "../notify";
 import type { Services } from "../services";

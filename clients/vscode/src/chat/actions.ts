@@ -3,7 +3,7 @@ import { ConnectionError } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import type { ChatActions } from "../../shared/chat";
+import type { ChatActions } from "../../common/chat";
 import { openProposal } from "../changes/proposals";
 import { rewind } from "../changes/rewind";
 import { TurnChanges } from "../changes/turn-changes";

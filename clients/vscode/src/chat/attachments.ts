@@ -3,8 +3,8 @@ import { relative, resolve } from "node:path";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import type { Attachment, Draft, FileAttachment } from "../../shared/chat";
-import { imageTypeOf, textOf } from "../../shared/format";
+import type { Attachment, Draft, FileAttachment } from "../../common/chat";
+import { imageTypeOf, textOf } from "../../common/format";
 import { isInside } from "../folders";
 
 export function attachmentOf(uri: vscode.Uri, selection?: vscode.Selection): FileAttachment {

@@ -1,7 +1,7 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import type { Attachment, ChatActions, ChatPush, ChatState } from "../../shared/chat";
+import type { Attachment, ChatActions, ChatPush, ChatState } from "../../common/chat";
 import { Page } from "../pages/page";
 import { effortOf, isFoldersOwn, sessionTitle } from "../server/catalog";
 import type { Services } from "../services";

@@ -1,7 +1,7 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import type { FileAttachment } from "../../shared/chat";
+import type { FileAttachment } from "../../common/chat";
 import { CHAT_VIEW, chatColumn, lockChatGroup, unlockWhenEmpty } from "../columns";
 import { PANEL_OPTIONS } from "../pages/page";
 import type { Services } from "../services";

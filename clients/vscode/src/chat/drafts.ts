@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import type { Draft } from "../../shared/chat";
+import type { Draft } from "../../common/chat";
 
 /** Unsent messages, on disk at once. Text and attachments are apart, so that typing rewrites no image. */
 export class Drafts {

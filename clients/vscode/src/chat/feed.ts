@@ -1,8 +1,8 @@
 import { ConnectionError } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 
-import { messageOf } from "../../shared/bridge";
-import type { ChatPush, History } from "../../shared/chat";
+import { messageOf } from "../../common/bridge";
+import type { ChatPush, History } from "../../common/chat";
 import type { Server } from "../server/server";
 
 const PAGE_EVENTS = 200;

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 
-import type { FileAttachment } from "../../shared/chat";
-import { baseName } from "../../shared/format";
+import type { FileAttachment } from "../../common/chat";
+import { baseName } from "../../common/format";
 import { inert } from "../notify";
 import { attachmentOf } from "./attachments";
 

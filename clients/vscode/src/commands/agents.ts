@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { plural } from "../../shared/format";
+import { plural } from "../../common/format";
 import { fileColumn } from "../columns";
 import { localUri } from "../folders";
 import { confirm } from "../notify";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-import { plural } from "../../shared/format";
+import { plural } from "../../common/format";
 import { fileColumn } from "../columns";
 import type { Services } from "../services";
 

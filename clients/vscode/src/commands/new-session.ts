@@ -2,8 +2,8 @@ import { mkdirSync } from "node:fs";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { baseName } from "../../shared/format";
-import { isReady } from "../../shared/providers";
+import { baseName } from "../../common/format";
+import { isReady } from "../../common/providers";
 import type { Chat } from "../chat/chat";
 import type { Chats } from "../chat/chats";
 import { chooseWorkspace, isInWindow } from "../folders";

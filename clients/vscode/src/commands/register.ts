@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-import type { FileAttachment } from "../../shared/chat";
+import type { FileAttachment } from "../../common/chat";
 import { attachmentOf } from "../chat/attachments";
 import type { Chats } from "../chat/chats";
 import { reportError } from "../notify";

@@ -2,9 +2,9 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { messageOf } from "../../shared/bridge";
-import { capitalized } from "../../shared/format";
-import { EFFORTS, isReady } from "../../shared/providers";
+import { messageOf } from "../../common/bridge";
+import { capitalized } from "../../common/format";
+import { EFFORTS, isReady } from "../../common/providers";
 import { effortOf } from "../server/catalog";
 import type { Services } from "../services";
 

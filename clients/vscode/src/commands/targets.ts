@@ -1,7 +1,7 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { age } from "../../shared/format";
+import { age } from "../../common/format";
 import type { Chats } from "../chat/chats";
 import { inert } from "../notify";
 import { sessionTitle } from "../server/catalog";

@@ -2,8 +2,8 @@ import { HostlerError } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import type { FormActions, Values } from "../../shared/agent-form";
-import { isReady, needsForm } from "../../shared/providers";
+import type { FormActions, Values } from "../../common/agent-form";
+import { isReady, needsForm } from "../../common/providers";
 import { fileColumn } from "../columns";
 import { browseFolder } from "../folders";
 import type { Services } from "../services";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 
-import type { Values } from "../../shared/agent-form";
-import { isObject, TIED_TO_PROVIDER, without } from "../../shared/objects";
+import type { Values } from "../../common/agent-form";
+import { isObject, TIED_TO_PROVIDER, without } from "../../common/objects";
 
 /** The JSON Merge Patch for `config/update`. It names only what was edited, so other writers' changes stay. */
 export function configPatch(before: Values, after: Values): Values {

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import * as vscode from "vscode";
 
-import { type Actions, type Call, messageOf, type ToPage } from "../../shared/bridge";
+import { type Actions, type Call, messageOf, type ToPage } from "../../common/bridge";
 
 export const PANEL_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };
 

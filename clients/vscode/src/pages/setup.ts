@@ -3,8 +3,8 @@ import type * as p from "hostler-client/protocol";
 import * as shlex from "shlex";
 import * as vscode from "vscode";
 
-import { needsForm } from "../../shared/providers";
-import type { ProviderRow, SetupActions, SetupState } from "../../shared/setup";
+import { needsForm } from "../../common/providers";
+import type { ProviderRow, SetupActions, SetupState } from "../../common/setup";
 import { fileColumn } from "../columns";
 import type { Services } from "../services";
 import { Page, PANEL_OPTIONS } from "./page";

@@ -2,7 +2,7 @@ import { ConnectionError } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { baseName, capitalized } from "../../shared/format";
+import { baseName, capitalized } from "../../common/format";
 import { reportError } from "../notify";
 import type { Server } from "./server";
 

@@ -3,8 +3,8 @@ import { Client, type ClientOptions, ConnectionError, Methods, PROTOCOL_VERSION 
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { messageOf } from "../../shared/bridge";
-import type { ConnectionState } from "../../shared/connection";
+import { messageOf } from "../../common/bridge";
+import type { ConnectionState } from "../../common/connection";
 import { isRemote, serverCommand } from "./command";
 
 /** All else can start an agent, or let one act. */

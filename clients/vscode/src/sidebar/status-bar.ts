@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-import { plural } from "../../shared/format";
+import { plural } from "../../common/format";
 import type { Services } from "../services";
 
 interface Content {

@@ -1,7 +1,7 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { age, baseName, plural } from "../../shared/format";
+import { age, baseName, plural } from "../../common/format";
 import { isInWindow } from "../folders";
 import { sessionTitle } from "../server/catalog";
 import type { Services } from "../services";

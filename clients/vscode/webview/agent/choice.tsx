@@ -1,9 +1,9 @@
 import type * as p from "hostler-client/protocol";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
 
-import type { Values } from "../../shared/agent-form";
-import { isObject, TIED_TO_PROVIDER, without } from "../../shared/objects";
-import { isReady, needsForm } from "../../shared/providers";
+import type { Values } from "../../common/agent-form";
+import { isObject, TIED_TO_PROVIDER, without } from "../../common/objects";
+import { isReady, needsForm } from "../../common/providers";
 import { Button, Icon, IconButton, Prose } from "../common/controls";
 import { Fields, withField } from "./field";
 import { type ControlProps, Frame, Section } from "./frame";

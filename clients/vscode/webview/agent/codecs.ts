@@ -1,5 +1,5 @@
 /** How a value is typed as text. Text that is no such value is passed on as it is, for the server to refuse. */
-import { isObject } from "../../shared/objects";
+import { isObject } from "../../common/objects";
 import type { Schema } from "./schema";
 
 export interface Codec {

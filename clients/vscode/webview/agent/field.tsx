@@ -1,8 +1,8 @@
 /** Draws a field from its schema. A shape that has no control of its own is typed as JSON. */
 import { useState } from "preact/hooks";
 
-import type { Values } from "../../shared/agent-form";
-import { isObject, without } from "../../shared/objects";
+import type { Values } from "../../common/agent-form";
+import { isObject, without } from "../../common/objects";
 import { Button, IconButton } from "../common/controls";
 import { Frame } from "./frame";
 import { CheckList, EnumInput, type InputProps, Select, TextInput } from "./inputs";

@@ -2,9 +2,9 @@ import type * as p from "hostler-client/protocol";
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { FormSetup, Values } from "../../shared/agent-form";
-import { messageOf } from "../../shared/bridge";
-import { plural } from "../../shared/format";
+import type { FormSetup, Values } from "../../common/agent-form";
+import { messageOf } from "../../common/bridge";
+import { plural } from "../../common/format";
 import { vscode } from "../common/bridge";
 import { Banner, Button } from "../common/controls";
 import { Choice, Fallbacks } from "./choice";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../shared/bridge";
+import { messageOf } from "../../common/bridge";
 import { Banner, Button } from "../common/controls";
 import { mount } from "../common/mount";
 import { Form } from "./form";

@@ -1,7 +1,7 @@
 /** The fields that every agent has. A provider's own come from its `config_schema`. */
 import type * as p from "hostler-client/protocol";
 
-import { EFFORTS } from "../../shared/providers";
+import { EFFORTS } from "../../common/providers";
 import type { Schema } from "./schema";
 
 const text = (title: string, description?: string): Schema => ({ type: "string", title, description });

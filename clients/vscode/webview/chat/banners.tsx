@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-import { messageOf } from "../../shared/bridge";
-import type { ChatState } from "../../shared/chat";
+import { messageOf } from "../../common/bridge";
+import type { ChatState } from "../../common/chat";
 import { Banner, Button, IconButton } from "../common/controls";
 import { sent } from "./composer/draft";
 import { host, onPush } from "./host";

@@ -1,4 +1,4 @@
-import type { ChatActions, ChatPush } from "../../shared/chat";
+import type { ChatActions, ChatPush } from "../../common/chat";
 import { connect } from "../common/bridge";
 
 /** A call that fails and is not caught is shown by `Banners`. */

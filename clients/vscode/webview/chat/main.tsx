@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-import type { ChatState, Draft } from "../../shared/chat";
+import type { ChatState, Draft } from "../../common/chat";
 import { vscode } from "../common/bridge";
 import { mount } from "../common/mount";
 import { Announcer } from "./announcer";

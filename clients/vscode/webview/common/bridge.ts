@@ -1,5 +1,5 @@
 /** The page's end of the line to the extension. */
-import type { Actions, Call, ToPage } from "../../shared/bridge";
+import type { Actions, Call, ToPage } from "../../common/bridge";
 
 declare function acquireVsCodeApi(): {
   postMessage(call: Call): void;

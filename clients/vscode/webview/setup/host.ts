@@ -1,4 +1,4 @@
-import type { SetupActions, SetupState } from "../../shared/setup";
+import type { SetupActions, SetupState } from "../../common/setup";
 import { connect } from "../common/bridge";
 
 export const { host, onPush } = connect<SetupActions, SetupState>();

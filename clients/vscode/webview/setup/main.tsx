@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-import { messageOf } from "../../shared/bridge";
-import type { SetupState } from "../../shared/setup";
+import { messageOf } from "../../common/bridge";
+import type { SetupState } from "../../common/setup";
 import { Banner, Button, Icon } from "../common/controls";
 import { mount } from "../common/mount";
 import { host, onPush } from "./host";

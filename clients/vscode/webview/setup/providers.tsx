@@ -1,4 +1,4 @@
-import type { ProviderRow, SetupState } from "../../shared/setup";
+import type { ProviderRow, SetupState } from "../../common/setup";
 import { Button, Icon, Prose } from "../common/controls";
 import { Command } from "./command";
 import { host } from "./host";

@@ -1,4 +1,4 @@
-import type { SetupState } from "../../shared/setup";
+import type { SetupState } from "../../common/setup";
 import { Button, Icon } from "../common/controls";
 import { Command } from "./command";
 import { host } from "./host";

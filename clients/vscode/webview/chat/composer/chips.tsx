@@ -1,5 +1,5 @@
-import type { Attachment, FileAttachment } from "../../../shared/chat";
-import { baseName, withRange } from "../../../shared/format";
+import type { Attachment, FileAttachment } from "../../../common/chat";
+import { baseName, withRange } from "../../../common/format";
 import { Button, Icon, IconButton } from "../../common/controls";
 import { isSame } from "./draft";
 import { focusComposer } from "./focus";

@@ -1,8 +1,8 @@
 import type * as p from "hostler-client/protocol";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
-import type { FileAttachment } from "../../../shared/chat";
-import { baseName } from "../../../shared/format";
+import type { FileAttachment } from "../../../common/chat";
+import { baseName } from "../../../common/format";
 import { Icon } from "../../common/controls";
 import { host } from "../host";
 

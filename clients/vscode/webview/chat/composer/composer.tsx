@@ -2,8 +2,8 @@ import "./composer.css";
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { ChatState, Draft } from "../../../shared/chat";
-import { textOf } from "../../../shared/format";
+import type { ChatState, Draft } from "../../../common/chat";
+import { textOf } from "../../../common/format";
 import { host, onPush } from "../host";
 import { journal } from "../model/journal";
 import { Chips } from "./chips";

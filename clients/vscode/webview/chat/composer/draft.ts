@@ -1,8 +1,8 @@
 import type * as p from "hostler-client/protocol";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { Attachment, Draft } from "../../../shared/chat";
-import { IMAGE_TYPES } from "../../../shared/format";
+import type { Attachment, Draft } from "../../../common/chat";
+import { IMAGE_TYPES } from "../../../common/format";
 import { host, onPush } from "../host";
 
 const MAX_IMAGE_BYTES = 20 * 1024 * 1024;

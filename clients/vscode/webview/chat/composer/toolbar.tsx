@@ -1,5 +1,5 @@
-import type { ChatState, FileAttachment } from "../../../shared/chat";
-import { capitalized } from "../../../shared/format";
+import type { ChatState, FileAttachment } from "../../../common/chat";
+import { capitalized } from "../../../common/format";
 import { Button, Icon, IconButton } from "../../common/controls";
 import { host } from "../host";
 import { journal } from "../model/journal";

@@ -1,7 +1,7 @@
 import type * as p from "hostler-client/protocol";
 import { useState } from "preact/hooks";
 
-import type { Answer } from "../../../shared/chat";
+import type { Answer } from "../../../common/chat";
 import { Button, Fold, Icon, Prose } from "../../common/controls";
 import { focusComposer, MODIFIER } from "../composer/focus";
 import { host } from "../host";

@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 
-import { baseName, textOf, withRange } from "../../../shared/format";
+import { baseName, textOf, withRange } from "../../../common/format";
 import { Button, Fold, Icon, Prose } from "../../common/controls";
 import { host } from "../host";
 import { Markdown } from "../markdown/markdown";

@@ -1,7 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 
-import type { ChangeSummary } from "../../../shared/chat";
-import { plural } from "../../../shared/format";
+import type { ChangeSummary } from "../../../common/chat";
+import { plural } from "../../../common/format";
 import { Button, IconButton } from "../../common/controls";
 import { host } from "../host";
 import { FileLabel, LineCounts } from "./diff";

@@ -1,8 +1,8 @@
 import type * as p from "hostler-client/protocol";
 import { useMemo, useState } from "preact/hooks";
 
-import { countLines, linesOf } from "../../../shared/diff";
-import { baseName, extensionOf, plural } from "../../../shared/format";
+import { countLines, linesOf } from "../../../common/diff";
+import { baseName, extensionOf, plural } from "../../../common/format";
 import { Button, Icon, IconButton } from "../../common/controls";
 import { host } from "../host";
 import { highlighted } from "../markdown/highlight";

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 
-import { messageOf } from "../../../shared/bridge";
-import { baseName, extensionOf, imageTypeOf } from "../../../shared/format";
+import { messageOf } from "../../../common/bridge";
+import { baseName, extensionOf, imageTypeOf } from "../../../common/format";
 import { Button } from "../../common/controls";
 import { host } from "../host";
 

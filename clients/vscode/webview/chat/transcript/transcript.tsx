@@ -3,8 +3,8 @@ import "./cards.css";
 
 import { useLayoutEffect } from "preact/hooks";
 
-import type { ChatState } from "../../../shared/chat";
-import { baseName } from "../../../shared/format";
+import type { ChatState } from "../../../common/chat";
+import { baseName } from "../../../common/format";
 import { Button, Icon, IconButton } from "../../common/controls";
 import { sent } from "../composer/draft";
 import { journal } from "../model/journal";
