@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from sqlite3 import Row
 
 import trio
 
@@ -23,6 +22,7 @@ _NOT_A_FINISHED_DELTA = f"""
             AND finish.position BETWEEN events.position AND events.position | {_LAST}))
 """
 _ENVELOPE_BYTES = 200
+_BATCH_BYTES = 256 * 1024
 
 
 def _position(session: int, seq: int) -> int:
@@ -74,11 +74,19 @@ class SqliteMailbox:
 
     def entries(self, session: int, first: int, last: int, types: Collection[str] = ()) -> Iterator[Entry]:
         of_types = f"AND type IN ({', '.join('?' * len(types))})" if types else ""
-        sql = f"SELECT {_COLUMNS} FROM events WHERE position BETWEEN ? AND ? {of_types} ORDER BY position LIMIT 256"
-        rows: list[Row]
-        while rows := self._database.run(sql, _position(session, first), _position(session, last), *types):
-            yield from (Entry(*row) for row in rows)
-            first = rows[-1][5] + 1
+        sql = f"SELECT {_COLUMNS} FROM events WHERE position BETWEEN ? AND ? {of_types} ORDER BY position"
+        while True:
+            # In batches, since the caller may write between two entries.
+            batch, room = list[Entry](), _BATCH_BYTES
+            with self._database.scan(sql, _position(session, first), _position(session, last), *types) as rows:
+                for row in rows:
+                    batch.append(Entry(*row))
+                    if (room := room - _ENVELOPE_BYTES - len(row[4])) < 0:
+                        break
+            yield from batch
+            if room >= 0:
+                return
+            first = batch[-1].seq + 1
 
     def journal_bell(self, session: int) -> trio.Event:
         return self._bells.bell(("journal", session))
