@@ -37,9 +37,12 @@ class Recorder:
 
     def add_delta(self, turn_id: str | None, kind: type[Delta], item_id: str, text: str) -> None:
         last_turn, last = self._waiting[-1] if self._waiting else (None, None)
-        # A character takes up to four bytes.
-        fits = isinstance(last, _Deltas) and (last.length + len(text)) * 4 <= p.MAX_TOOL_OUTPUT_BYTES
-        if fits and isinstance(last, _Deltas) and last.item_id == item_id and last_turn == turn_id:
+        if (
+            isinstance(last, _Deltas)
+            and last.item_id == item_id
+            and last_turn == turn_id
+            and (last.length + len(text)) * 4 <= p.MAX_TOOL_OUTPUT_BYTES  # A character takes up to four bytes.
+        ):
             last.parts.append(text)
             last.length += len(text)
         else:

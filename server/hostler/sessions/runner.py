@@ -37,12 +37,15 @@ class Runner:
         self._changes = ChangeTracker(home, session.session_id, self.record)
         self._link: Link | None = None
         self._turn: Turn | None = None
-        self._turn_id: str | None = None
         self._status: p.SessionStatus = "stopped"
         self._woken = trio.Event()
         self._rewarm = True
         self._stopping = False
         self._preparing = trio.CancelScope()
+
+    @property
+    def _turn_id(self) -> str | None:
+        return self._turn.id if self._turn else None
 
     async def run(self) -> None:
         async with sdk.background() as self._tasks:
@@ -217,7 +220,7 @@ class Runner:
             if not queued:
                 first_seq = self.recorder.flush() + 1
                 self._store.turns.add(session=self.session.key, turn_id=turn_id, state="queued", first_seq=first_seq)
-            self._turn, self._turn_id = Turn(self, turn_id, plan, input), turn_id
+            self._turn = Turn(self, turn_id, plan, input)
             self.record(p.TurnStarted(provider=plan.provider.name))
             self._set_status("running")
             if queued:
@@ -284,7 +287,7 @@ class Runner:
         self.record(
             p.TurnCompleted(status=turn.status, usage=turn.usage, error=turn.error, changed_paths=changed or None)
         )
-        self._turn = self._turn_id = None
+        self._turn = None
         if not self._stopping and not self._store.turns.queued(self.session):
             self._set_status("idle")
         self.recorder.flush()

@@ -42,7 +42,7 @@ class Sessions:
             if parent:
                 parents_agent = self._agents.read(parent.agent_id)
                 sandbox = isolation_of(parents_agent.config, parent.isolation)
-                inherited = sandbox.model_dump_json(exclude_none=True) if sandbox else None
+                inherited = sandbox.to_json() if sandbox else None
                 if not _names_provider(params.override) and not _names_provider(params.config):
                     choice = _choice_of(current_plan(self.home, parent))
                     own = {name: one for name, one in dict[str, Any](params.override or {}).items() if one is not None}
