@@ -64,8 +64,8 @@ class ServeTranslator:
         self._subagents: dict[str, str] = {}  # session -> the call that it runs under
         self._agents: dict[str, str] = {}  # session -> OpenCode agent
         self._prompts: dict[str, int] = {}  # user message -> its place in the order that they were stored
+        self._replies: dict[str, bool] = {}  # assistant message -> whether it is a summary
         self._open_replies: set[str] = set()
-        self._summaries: set[str] = set()
         self._overflow: ProviderError | None = None
         self._error: ProviderError | None = None
         self.unanswered: list[str] = []
@@ -168,15 +168,12 @@ class ServeTranslator:
             if info["id"] in self._prompts:
                 return
             self._prompts[info["id"]] = len(self._prompts)
-        elif "completed" in info["time"]:
-            self._open_replies.discard(info["id"])
-            return
-        elif info["id"] in self._open_replies:
-            return
         else:
-            self._open_replies.add(info["id"])
-            if info.get("summary"):
-                self._summaries.add(info["id"])
+            # An event shows the message as it is when the event is sent, so even the first may say "completed".
+            (self._open_replies.discard if "completed" in info["time"] else self._open_replies.add)(info["id"])
+            if info["id"] in self._replies:
+                return
+            self._replies[info["id"]] = bool(info.get("summary"))
             # A reply covers its parent and all that was stored before it.
             covered = self._prompts.get(info["parentID"], -1)
             self.unanswered = [each for each in self.unanswered if self._prompts.get(each, covered + 1) > covered]
@@ -184,7 +181,7 @@ class ServeTranslator:
         yield Checkpoint(str(info["time"]["created"]))
 
     def _part(self, part: Json, session: str) -> Iterator[Report]:
-        if part["messageID"] in self._prompts or (part["messageID"] in self._summaries and "text" in part):
+        if part["messageID"] in self._prompts or (self._replies.get(part["messageID"]) and "text" in part):
             return
         if part.get("tool") == "task" and (child := (part["state"].get("metadata") or {}).get("sessionId")):
             self._subagents[child] = item_id(session, part["callID"])
@@ -198,6 +195,12 @@ _REFUSAL = re.compile(r"permission requested: (.*); auto-rejecting", re.DOTALL)
 _LOG_FIELD = re.compile(r'([\w.]+)=(?:"((?:[^"\\]|\\.)*)"|(\S*))')
 
 
+def _logged_at(fields: dict[str, str]) -> float:
+    with suppress(ValueError):
+        return datetime.fromisoformat(fields["timestamp"]).timestamp()
+    return time.time()
+
+
 class RunTranslator:
     """Follows one `opencode run`. Its retries, and the cause of some failures, are only in its log."""
 
@@ -208,6 +211,7 @@ class RunTranslator:
         self.error: ProviderError | None = None
         self.failed_call: str | None = None
         """Why the last model call failed, until the next one begins."""
+        self._failed_at = 0.0
         self.calls = 0
         self.started = False
         self.compacted = False
@@ -230,7 +234,10 @@ class RunTranslator:
         if self.session_id is None and isinstance(session_id := frame["sessionID"], str):
             self.session_id = session_id
             yield Continuation(session_id)
-        self.started, self.failed_call = True, None
+        self.started = True
+        # The log may have been read ahead of the output.
+        if self.failed_call and frame["timestamp"] / 1000 >= self._failed_at:
+            self.failed_call = None
         if frame["type"] == "error":
             self.error = self.error or failure(frame["error"])
         elif frame["type"] in ("step_start", "step_finish", "text", "reasoning", "tool_use"):
@@ -263,6 +270,7 @@ class RunTranslator:
         elif fields.get("small") == "false":
             if fields.get("message") == "stream error":
                 self.failed_call = fields.get("error.error", "The model call failed.").removeprefix("AI_APICallError: ")
+                self._failed_at = _logged_at(fields)
             elif fields.get("message") == "stream":
                 return list(self._call(fields))
         return []
@@ -276,8 +284,7 @@ class RunTranslator:
             self.session_id = session_id
             yield Continuation(session_id)
         if session_id == self.session_id:
-            with suppress(ValueError):
-                self._call_times.append((datetime.fromisoformat(fields["timestamp"]).timestamp(), is_summary))
+            self._call_times.append((_logged_at(fields), is_summary))
 
     def _warning(self, line: str) -> None:
         if "permission requested: " in line or self._unfinished_refusal:

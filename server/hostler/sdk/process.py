@@ -22,6 +22,7 @@ from .errors import ProviderError
 log = logging.getLogger(__name__)
 
 _TAIL_BYTES = 4096
+_PIPE_BYTES = 65536
 _GUARD = str(Path(__file__).with_name("guard.py"))
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -37,10 +38,13 @@ class Child:
     """A running CLI that speaks in lines."""
 
     def __init__(self, name: str, process: trio.Process) -> None:
-        assert process.stdin and process.stdout
+        assert process.stdin and process.stdout and isinstance(process.stderr, trio.lowlevel.FdStream)
         self.name = name
         self.on_stderr: Callable[[bytes], None] | None = None
-        """Is given each piece of stderr, for a CLI that says things only there. Set it before the first `await`."""
+        """Is given each piece of stderr, for a CLI that says things only there. Set it before the first `await`.
+
+        What the CLI wrote there before a line of its output comes before that line is received.
+        """
         self.new_socket: Callable[[], Awaitable[trio.socket.SocketType]] = _new_socket
         """Makes a socket of the network that the child is in."""
         self._process = process
@@ -48,6 +52,7 @@ class Child:
         """The raw output, for a CLI that prints plain text. Read either this or through the `receive` methods."""
         self._stdin = process.stdin
         self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES))
+        self._stderr_pipe = process.stderr.fileno()
         self._stderr = b""
         self._stderr_ended = trio.Event()
 
@@ -73,6 +78,8 @@ class Child:
     async def receive_line(self) -> bytes | None:
         """The next line that is not blank, or None at the end of the output."""
         line = await self._wire.receive()
+        if self.on_stderr:
+            self._read_stderr()
         if isinstance(line, FrameError):
             raise ProviderError("protocol", f"{self.name}: {line.message}", stderr_tail=self.stderr_tail)
         return line
@@ -115,12 +122,21 @@ class Child:
         return trio.SocketStream(socket)
 
     async def _keep_stderr_tail(self) -> None:
-        assert self._process.stderr
-        async for data in self._process.stderr:
-            self._stderr = (self._stderr + data)[-_TAIL_BYTES:]
-            if self.on_stderr:
-                self.on_stderr(bytes(data))
-        self._stderr_ended.set()
+        while not self._stderr_ended.is_set():
+            await trio.lowlevel.wait_readable(self._stderr_pipe)
+            self._read_stderr()
+
+    def _read_stderr(self) -> None:
+        """Takes all that is in the pipe."""
+        try:
+            data = os.read(self._stderr_pipe, _PIPE_BYTES)
+        except BlockingIOError:
+            return
+        self._stderr = (self._stderr + data)[-_TAIL_BYTES:]
+        if not data:
+            self._stderr_ended.set()
+        elif self.on_stderr:
+            self.on_stderr(data)
 
 
 class Spawn(Protocol):

@@ -3,6 +3,7 @@
 import copy
 import json
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,18 @@ def test_every_frame_is_known_and_none_is_lost_after_the_end(name):
     assert not replay(name).of(p.ProviderEvent)
     whole = Replay(frames_of(name)).feed(frames_of(name))
     assert [type(output) for output in whole.outputs] == [type(output) for output in replay(name).outputs]
+
+
+@pytest.mark.parametrize("name", SERVED)
+def test_events_that_are_sent_late_and_show_each_message_as_it_ended_give_the_same_turn(name):
+    frames = frames_of(name)
+    updates = [frame["properties"] for frame in frames if frame["type"] == "message.updated"]
+    last = {update["info"]["id"]: update["info"] for update in updates}
+    for update in updates:
+        update["info"] = last[update["info"]["id"]]
+    late, timely = Replay(frames).until_over(frames), replay(name)
+    assert [type(output) for output in late.outputs] == [type(output) for output in timely.outputs]
+    assert (late.of(Checkpoint), str(late.turn.error)) == (timely.of(Checkpoint), str(timely.turn.error))
 
 
 def test_text_reasoning_and_usage():
@@ -197,6 +210,16 @@ def test_a_headless_turn():
     assert [report.text for report in reports if isinstance(report, p.MessageCompleted)] == ["Done"]
     assert (turn.failed_call, turn.error) == (None, None)
     assert "bash (touch 'a\nb')" in turn.refusals()[0].message
+
+
+def test_older_output_that_is_read_after_the_log_does_not_hide_a_failed_call():
+    turn, frames = RunTranslator(None, Parts([], None)), frames_of("run")
+    output = [frame for frame in frames if isinstance(frame, dict)]
+    later = datetime.fromtimestamp(output[-1]["timestamp"] / 1000 + 1, UTC)
+    feed_run(turn, [f"timestamp={later.isoformat()} {frames[1].partition(' ')[2]}", *output])
+    assert turn.failed_call == "Try later"
+    turn.feed(output[0] | {"timestamp": output[-1]["timestamp"] + 2000})
+    assert turn.failed_call is None
 
 
 def test_the_session_id_is_also_found_without_the_log():

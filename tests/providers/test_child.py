@@ -1,0 +1,15 @@
+"""What adapters rely on in a child process."""
+
+import os
+
+from hostler.sdk import spawn
+
+
+async def test_stderr_is_heard_before_the_output_that_followed_it(tmp_path):
+    script = "while read -r number; do echo $number >&2; echo $number; done"
+    async with spawn(["sh", "-c", script], env={"PATH": os.defpath}, cwd=tmp_path) as child:
+        heard = bytearray()
+        child.on_stderr = heard.extend
+        for number in range(500):
+            child.send(number)
+            assert [await child.receive_line()] == heard.split()[-1:]
