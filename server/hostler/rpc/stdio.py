@@ -44,11 +44,8 @@ class _Descriptor(trio.abc.Stream):
             except OSError as error:
                 raise trio.BrokenResourceError from error
 
-    def write_now(self, data: bytes) -> int:
-        try:
-            return os.write(self._descriptor, data)
-        except OSError:
-            return 0  # `send_all` waits, or says what is wrong.
+    def fileno(self) -> int:
+        return self._descriptor
 
     async def wait_send_all_might_not_block(self) -> None:
         await trio.lowlevel.wait_writable(self._descriptor)
@@ -70,7 +67,7 @@ def own_stdio(framing: Framing) -> Iterator[Wire]:
     os.close(nothing)
     os.dup2(2, 1)
     try:
-        yield Wire(incoming, outgoing, framing, outgoing.write_now)
+        yield Wire(incoming, outgoing, framing, outgoing.fileno)
     finally:
         incoming.release()
         outgoing.release()

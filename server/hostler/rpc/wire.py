@@ -1,7 +1,9 @@
 """Frames over a pair of streams."""
 
+import os
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import trio
@@ -20,10 +22,10 @@ class Wire:
         incoming: trio.abc.ReceiveStream,
         outgoing: trio.abc.SendStream,
         framing: Framing,
-        write_now: Callable[[bytes], int] = lambda _: 0,
+        fileno: Callable[[], int] | None = None,
     ) -> None:
-        """`write_now` writes what `outgoing` takes without waiting, and returns how much that was."""
-        self._write_now = write_now
+        """`fileno` gives the descriptor of `outgoing`, for writing past the event loop."""
+        self._fileno = fileno
         self.framing = framing
         self.backlog = 0
         """Bytes that are posted and not yet written."""
@@ -51,14 +53,15 @@ class Wire:
     def peek(self) -> bytes:
         return self._frames[0] if self._frames and isinstance(self._frames[0], bytes) else b""
 
-    def post(self, message: Any) -> None:
-        self.post_bytes(to_bytes(dumps(message)))
+    def post(self, message: Any, *, awaited: bool = False) -> None:
+        self.post_bytes(to_bytes(dumps(message)), awaited=awaited)
 
     def post_bytes(self, body: bytes, *, awaited: bool = False) -> None:
         """What the other side has `awaited` does not wait for the writing task, if nothing is ahead of it."""
         frame = self.framing.wrap(body)
-        if awaited and not self.backlog:
-            frame = frame[self._write_now(frame) :]
+        if awaited and self._fileno and not self.backlog:
+            with suppress(OSError):  # The writing task waits, or finds what is wrong.
+                frame = frame[os.write(self._fileno(), frame) :]
         if frame and not self._broken:
             self._outbox.append(frame)
             self.backlog += len(frame)

@@ -38,7 +38,8 @@ class Child:
     """A running CLI that speaks in lines."""
 
     def __init__(self, name: str, process: trio.Process) -> None:
-        assert process.stdin and process.stdout and isinstance(process.stderr, trio.lowlevel.FdStream)
+        assert process.stdout
+        assert isinstance(process.stdin, trio.lowlevel.FdStream) and isinstance(process.stderr, trio.lowlevel.FdStream)
         self.name = name
         self.on_stderr: Callable[[bytes], None] | None = None
         """Is given each piece of stderr, for a CLI that says things only there. Set it before the first `await`.
@@ -50,9 +51,8 @@ class Child:
         self._process = process
         self.stdout: trio.abc.ReceiveStream = process.stdout
         """The raw output, for a CLI that prints plain text. Read either this or through the `receive` methods."""
-        self._stdin = process.stdin
-        self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES))
-        self._stderr_pipe = process.stderr.fileno()
+        self._stdin, self._stderr_pipe = process.stdin, process.stderr
+        self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES), self._stdin.fileno)
         self._stderr = b""
         self._stderr_ended = trio.Event()
 
@@ -62,7 +62,7 @@ class Child:
 
     def send(self, message: Any) -> None:
         """Queues one JSON line. If the child has gone, `receive` is what says so."""
-        self._wire.post(message)
+        self._wire.post(message, awaited=True)
 
     async def send_last(self, data: bytes) -> None:
         """Writes raw bytes and closes stdin."""
@@ -129,7 +129,7 @@ class Child:
     def _read_stderr(self) -> None:
         """Takes all that is in the pipe."""
         try:
-            data = os.read(self._stderr_pipe, _PIPE_BYTES)
+            data = os.read(self._stderr_pipe.fileno(), _PIPE_BYTES)
         except BlockingIOError:
             return
         self._stderr = (self._stderr + data)[-_TAIL_BYTES:]

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from hostler import protocol as p
 from hostler.isolation import open_inside, state_folder
-from hostler.store import SessionRecord
+from hostler.store import MAX_SEQ, SessionRecord
 
 from .home import Home
 from .plans import isolation_of
@@ -19,7 +19,7 @@ _MAX_BYTES = p.MAX_MESSAGE_BYTES * 3 // 4 - 4096
 
 
 def read_announced(home: Home, session: SessionRecord, path: str) -> p.FileReadResult:
-    announced = home.store.mailbox.entries(session.key, 1, 2**32, ["file"])
+    announced = home.store.mailbox.entries(session.key, 1, MAX_SEQ, ["file"])
     if not any(entry.event.path == path for entry in announced):
         raise p.HostlerError("not_found", f"No file event of this session announced {path:.300}.")
     try:

@@ -48,14 +48,15 @@ class Recorder:
         else:
             self.add(turn_id, _Deltas(kind, item_id, [text], len(text)))
 
-    def flush(self) -> int:
-        """Returns the journal's last `seq`."""
+    def flush(self) -> None:
+        if not self._waiting:
+            return
         waiting, self._waiting = self._waiting, []
         events = (
             (turn_id, one.kind(item_id=one.item_id, text="".join(one.parts)) if isinstance(one, _Deltas) else one)
             for turn_id, one in waiting
         )
-        return self._store.record_all(self._session, events, lambda body: cut_event(self.secrets.mask_json(body)))
+        self._store.record_all(self._session, events, lambda body: cut_event(self.secrets.mask_json(body)))
 
     async def keep_flushing(self) -> None:
         """After a quiet spell an event is committed at once. In a flood, a hundred times a second."""

@@ -218,7 +218,8 @@ class Runner:
                 return None
             turn_id = queued.turn_id if queued else new_turn_id()
             if not queued:
-                first_seq = self.recorder.flush() + 1
+                self.recorder.flush()
+                first_seq = self._store.mailbox.last_seq(self.session.key) + 1
                 self._store.turns.add(session=self.session.key, turn_id=turn_id, state="queued", first_seq=first_seq)
             self._turn = Turn(self, turn_id, plan, input)
             self.record(p.TurnStarted(provider=plan.provider.name))

@@ -11,7 +11,7 @@ from typing import Any
 from hostler import protocol as p
 from hostler.rpc.codec import to_bytes
 from hostler.sdk import ProviderError, background
-from hostler.store import Command, SessionRecord
+from hostler.store import MAX_SEQ, Command, SessionRecord
 
 from .bounds import MAX_EVENT_BYTES
 from .exchanges import archive_turn
@@ -91,7 +91,7 @@ class Sessions:
     def rename(self, session_id: str, title: str | None) -> None:
         session = self._store.sessions.get(session_id)
         if not (title := (title or "").strip() or None):
-            first = next(self._store.mailbox.entries(session.key, 1, 2**32, ["user_message"]), None)
+            first = next(self._store.mailbox.entries(session.key, 1, MAX_SEQ, ["user_message"]), None)
             title = title_of(first.event.input) if first else None
         self._store.sessions.update(session, title=title)
 

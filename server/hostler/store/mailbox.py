@@ -8,6 +8,8 @@ import trio
 
 from hostler.protocol import HostlerError, SessionEvent
 
+MAX_SEQ = 2**32 - 1
+
 
 class Entry(NamedTuple):
     """A journalled event, kept as text so that it is sent without being parsed."""

@@ -10,23 +10,22 @@ from hostler.protocol import HostlerError
 from .bells import Bells
 from .database import Database
 from .locks import RunnerLocks
-from .mailbox import Command, Entry, Page
+from .mailbox import MAX_SEQ, Command, Entry, Page
 
-_LAST = 2**32 - 1
-_COLUMNS = f"time, turn_id, type, item_id, body, position & {_LAST}"
+_COLUMNS = f"time, turn_id, type, item_id, body, position & {MAX_SEQ}"
 _NOT_A_FINISHED_DELTA = f"""
     AND NOT (type IN ('message_delta', 'reasoning_delta', 'tool_output') AND EXISTS (
         SELECT 1 FROM events AS finish INDEXED BY finished_items
         WHERE finish.type IN ('message_completed', 'reasoning_completed', 'tool_completed')
             AND finish.item_id = events.item_id
-            AND finish.position BETWEEN events.position AND events.position | {_LAST}))
+            AND finish.position BETWEEN events.position AND events.position | {MAX_SEQ}))
 """
 _ENVELOPE_BYTES = 200
 _BATCH_BYTES = 256 * 1024
 
 
 def _position(session: int, seq: int) -> int:
-    return session << 32 | max(0, min(seq, _LAST))
+    return session << 32 | max(0, min(seq, MAX_SEQ))
 
 
 class SqliteMailbox:
@@ -47,9 +46,9 @@ class SqliteMailbox:
         rows = self._database.run(
             "SELECT position FROM events WHERE position BETWEEN ? AND ? ORDER BY position DESC LIMIT 1",
             _position(session, 0),
-            _position(session, _LAST),
+            _position(session, MAX_SEQ),
         )
-        return rows[0][0] & _LAST if rows else 0
+        return rows[0][0] & MAX_SEQ if rows else 0
 
     def page(
         self, session: int, *, after: int | None, before: int | None = None, limit: int, size: int, deltas: bool = True
@@ -60,7 +59,7 @@ class SqliteMailbox:
             f"SELECT {_COLUMNS} FROM events WHERE position > ? AND position < ?"
             f" {'' if deltas else _NOT_A_FINISHED_DELTA} ORDER BY position {'DESC' if after is None else 'ASC'}",
             _position(session, after or 0),
-            _position(session, _LAST if before is None else before),
+            _position(session, MAX_SEQ if before is None else before),
         ) as rows:
             for row in rows:
                 size -= _ENVELOPE_BYTES + (len(row[4]) if row[4].isascii() else len(row[4].encode()))
@@ -106,7 +105,7 @@ class SqliteMailbox:
         return self._bells.bell(("commands", session))
 
     def erase(self, session: int) -> None:
-        bounds = _position(session, 0), _position(session, _LAST)
+        bounds = _position(session, 0), _position(session, MAX_SEQ)
         self._database.run("DELETE FROM events WHERE position BETWEEN ? AND ?", *bounds)
         self._database.run("DELETE FROM commands WHERE session = ?", session)
         self._bells.ring(("journal", session))

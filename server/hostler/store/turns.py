@@ -7,6 +7,7 @@ from typing import Any, Literal
 from hostler.protocol import HostlerError
 
 from .database import Database
+from .mailbox import MAX_SEQ
 from .sessions import SessionRecord
 
 
@@ -69,7 +70,7 @@ class TurnTable:
     def started_after(self, session: SessionRecord, seq: int) -> Iterator[TurnRecord]:
         """Newest first, and read only as far as they are used."""
         query = "INDEXED BY turns_in_order WHERE session = ? AND start_seq > ? AND start_seq < ?"
-        before: int | None = 2**32
+        before: int | None = MAX_SEQ
         while turns := self._select(f"{query} ORDER BY start_seq DESC LIMIT 64", session.key, seq, before):
             yield from turns
             before = turns[-1].start_seq
