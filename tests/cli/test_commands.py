@@ -107,14 +107,19 @@ def test_version(user):
     assert user.run("--version").stdout == f"hostler {__version__}\n"
 
 
-def test_serve_loads_no_other_command(user):
+def test_serve_starts_without_the_other_commands_and_the_sessions(user):
     user.env["PYTHONPROFILEIMPORTTIME"] = "1"
     loaded = set(re.findall(r"\| +(\S+)$", user.run("serve").stderr, re.MULTILINE))
     assert "hostler.faces.serve" in loaded
     assert {name for name in loaded if name.startswith("hostler.cli")} <= {
         f"hostler.cli{part}" for part in ("", ".errors", ".options", ".serve")
     }
-    assert "prompt_toolkit" not in loaded
+    assert not loaded & {"prompt_toolkit", "hostler.sdk", "hostler.store"}
+
+
+def test_serve_refuses_a_bad_timeout_as_it_starts(user):
+    user.env["HOSTLER_IDLE_SECONDS"] = "soon"
+    assert "HOSTLER_IDLE_SECONDS must be a number" in user.run("serve", code=1).stderr
 
 
 def test_make_run_holds_a_conversation(user):

@@ -5,8 +5,11 @@ from contextlib import asynccontextmanager
 import pytest
 import trio
 from hostler import protocol as p
-from hostler.sessions import intake, open_sessions
+from hostler.sdk import background
+from hostler.sessions import intake
 from hostler.sessions.changes import ChangeTracker
+from hostler.sessions.service import Sessions
+from hostler.sessions.timeouts import Timeouts
 
 from tests.support.puppet import plug_in
 
@@ -23,7 +26,8 @@ def spawn(monkeypatch, tmp_path, left):
 
     @asynccontextmanager
     async def spawn(**options):
-        async with open_sessions(tmp_path / "home") as sessions:
+        async with background() as tasks:
+            sessions = Sessions(tmp_path / "home", tasks, Timeouts())
             store, session = sessions.home.store, sessions.spawn(p.SessionSpawnParams(config=left(**options)))
 
             async def run(text):
@@ -36,6 +40,8 @@ def spawn(monkeypatch, tmp_path, left):
                 return store.entry(session, end_seq).event, round(trio.current_time() - started)
 
             yield run
+            await sessions.supervisor.close()
+        store.database.close()
 
     return spawn
 

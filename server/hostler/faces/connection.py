@@ -1,10 +1,10 @@
 """One client on stdio, from its first byte to a clean exit. Every face runs inside this."""
 
 import signal
-from collections.abc import AsyncIterator, Callable, Hashable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import trio
 
@@ -12,10 +12,11 @@ from hostler import protocol as p
 from hostler.rpc import Framing, RawJson, dumps
 from hostler.rpc.dispatch import Dispatcher, Handler
 from hostler.rpc.stdio import own_stdio
-from hostler.sdk import background
-from hostler.sessions import Sessions, open_sessions
+from hostler.rpc.tasks import background
+from hostler.sessions.timeouts import Timeouts
 
-from .feeds import Feeds
+if TYPE_CHECKING:
+    from hostler.sessions.service import Sessions
 
 _BACKLOG_BYTES = 256 * 1024
 _GRACE_SECONDS = 0.5
@@ -24,22 +25,31 @@ _STALLED_SECONDS = 3
 
 
 class Connection:
-    def __init__(self, dispatcher: Dispatcher, sessions: Sessions, tasks: trio.Nursery) -> None:
+    def __init__(self, dispatcher: Dispatcher, home: Path, tasks: trio.Nursery, at_exit: ExitStack) -> None:
         self.dispatcher = dispatcher
-        self.sessions = sessions
+        self.home = home
         self.tasks = tasks
         self.client_left = False
         self.turns_ended = trio.Event()
         """Set on the way out. A request that still waits for a turn would wait in vain."""
-        self._feeds: list[Feeds] = []
+        self.last_words: list[Callable[[], Awaitable[None]]] = []
+        """Each sends what it has left, once the turns have ended."""
+        self._at_exit = at_exit
+        self._timeouts = Timeouts()
+        self._sessions: Sessions | None = None
+
+    @property
+    def sessions(self) -> "Sessions":
+        """Loaded at first use, so that a handshake does not wait for its imports."""
+        if self._sessions is None:
+            from hostler.sessions.service import Sessions
+
+            self._sessions = Sessions(self.home, self.tasks, self._timeouts)
+            self._at_exit.callback(self._sessions.home.store.database.close)
+        return self._sessions
 
     def notify(self, method: str, params: Any) -> None:
         self.dispatcher.wire.post(RawJson(f'{{"jsonrpc":"2.0","method":"{method}","params":{dumps(params)}}}'))
-
-    def feeds(self, notify: Callable[[str, Any], None]) -> Feeds:
-        """Subscriptions that go to `notify`, as fast as the client reads."""
-        self._feeds.append(Feeds(self.sessions, self.tasks, notify, self.has_room))
-        return self._feeds[-1]
 
     async def has_room(self) -> None:
         await self.dispatcher.wire.drain(down_to=_BACKLOG_BYTES)
@@ -56,12 +66,13 @@ class Connection:
             with trio.move_on_after(_GRACE_SECONDS):
                 while requests.child_tasks:
                     await trio.sleep(0.001)
-            await self.sessions.supervisor.close()
+            if self._sessions:
+                await self._sessions.supervisor.close()
             self.turns_ended.set()
         async with background() as tasks:
             tasks.start_soon(self._give_up_when_stalled, tasks.cancel_scope)
-            for feeds in self._feeds:
-                await feeds.catch_up()
+            for send in self.last_words:
+                await send()
             await self.dispatcher.wire.drain()
 
     async def _give_up_when_stalled(self, scope: trio.CancelScope) -> None:
@@ -86,7 +97,8 @@ async def connect(home: Path, framing: Framing) -> AsyncIterator[Connection]:
             await anext(signals)
             dispatcher.stop_reading()
 
-        async with open_sessions(home) as sessions, background() as tasks:
-            tasks.start_soon(write)
-            tasks.start_soon(await_signal)
-            yield Connection(dispatcher, sessions, tasks)
+        with ExitStack() as at_exit:
+            async with background() as tasks:
+                tasks.start_soon(write)
+                tasks.start_soon(await_signal)
+                yield Connection(dispatcher, home, tasks, at_exit)

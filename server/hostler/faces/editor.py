@@ -38,7 +38,7 @@ class Editor:
     def __init__(self, connection: Connection, default_provider: str | None) -> None:
         self.connection = connection
         self.home = connection.sessions.home
-        self.native = Native(connection.sessions, connection.feeds(self._deliver), connection.dispatcher.stop_reading)
+        self.native = Native(connection, self._deliver)
         self.listeners: dict[str, Listener] = {}
         self._default_provider = default_provider
         self._asking: dict[str, trio.CancelScope] = {}

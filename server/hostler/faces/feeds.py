@@ -10,7 +10,7 @@ import trio
 
 from hostler import protocol as p
 from hostler.rpc import RawJson
-from hostler.sessions import Sessions
+from hostler.sessions.home import Home
 from hostler.store import SessionRecord
 
 log = logging.getLogger(__name__)
@@ -30,22 +30,19 @@ class _Feed:
 class Feeds:
     def __init__(
         self,
-        sessions: Sessions,
+        home: Home,
         tasks: trio.Nursery,
         notify: Callable[[str, Any], None],
         has_room: Callable[[], Awaitable[None]],
     ) -> None:
-        self._home = sessions.home
-        self._store = sessions.home.store
+        self._home = home
+        self._store = home.store
         self._tasks = tasks
         self._notify = notify
         self._has_room = has_room
         self._feeds: dict[str, _Feed] = {}
         self._revision: int | None = None
         self._last_failure: str | None = None
-
-    def __contains__(self, session_id: str) -> bool:
-        return session_id in self._feeds
 
     def subscribe(self, session: SessionRecord, after_seq: int | None) -> int:
         """Returns the journal's last `seq`. With no `after_seq` a feed that exists goes on from where it is."""

@@ -1,80 +1,55 @@
-"""hostler's own methods: one handler for each row of the method table."""
+"""hostler's own methods: one for each row of the method table, but for the handshake."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import trio
-from pydantic import ValidationError
 
-from hostler import __version__
 from hostler import protocol as p
 from hostler.context import preview
-from hostler.rpc import RawJson, RpcError
-from hostler.rpc.dispatch import Handler, reply_sent
-from hostler.rpc.errors import INVALID_PARAMS
-from hostler.sessions import Sessions, catalog, intake
+from hostler.rpc import RawJson
+from hostler.rpc.dispatch import reply_sent
+from hostler.sessions import catalog, intake
 from hostler.sessions.files import read_announced
 from hostler.sessions.undo import TurnChanges
 from hostler.store import SessionRecord
 
+from .connection import Connection
 from .feeds import Feeds
 
 _NOTHING = p.Empty()
 _PAGE_BYTES = 4 * 1024 * 1024
-_SLOW_READS = ("turn/diff", "turn/file", "file/read")
-
-
-def lane_of(method: str, params: dict[str, Any]) -> str | None:
-    """Commands to one session take effect in the order received."""
-    session_id = params.get("session_id")
-    return session_id if isinstance(session_id, str) and not method.endswith(_SLOW_READS) else None
 
 
 class Native:
-    def __init__(self, sessions: Sessions, feeds: Feeds, exit: Callable[[], None]) -> None:
-        self._sessions = sessions
+    def __init__(self, connection: Connection, notify: Callable[[str, Any], None]) -> None:
+        """Its subscriptions go to `notify`, as fast as the client reads."""
+        self._sessions = sessions = connection.sessions
         self._home = sessions.home
         self._agents = sessions.home.agents
         self._store = sessions.home.store
         self._supervisor = sessions.supervisor
-        self._feeds = feeds
-        self._exit = exit
-        self.initialized = False
+        self._exit = connection.dispatcher.stop_reading
+        self.feeds = Feeds(sessions.home, connection.tasks, notify, connection.has_room)
+        connection.last_words.append(self.feeds.catch_up)
 
-    def handlers(self) -> dict[str, Handler]:
-        return {name: self._handler(method) for name, method in p.METHODS.items()}
-
-    def _handler(self, method: p.Method[Any, Any]) -> Handler:
-        implementation = getattr(self, method.attribute)
-
-        async def handle(raw: dict[str, Any]) -> RawJson:
-            try:
-                if not self.initialized and method.name != "initialize":
-                    raise p.HostlerError("not_initialized", "Call initialize first.")
-                try:
-                    params = method.params.model_validate(raw, extra="forbid", strict=True)
-                except ValidationError as error:
-                    raise RpcError(INVALID_PARAMS, f"Invalid params. {p.describe(p.problems_of(error, raw))}") from None
-                if session_id := lane_of(method.name, raw):
-                    self._hold(session_id)
-                try:
-                    result = await implementation(params)
-                except (TypeError, ValueError, LookupError, AttributeError):
-                    self._store.database.check()
-                    raise
-            except p.HostlerError as error:
-                raise RpcError(p.ERROR_CODES[error.data.type], error.message, error.data.to_wire()) from None
-            return result if isinstance(result, RawJson) else RawJson(result.to_json())
-
-        return handle
+    async def call(self, method: p.Method[Any, Any], params: p.Model, session_id: str | None) -> Any:
+        """The events of `session_id` wait for the reply."""
+        if session_id:
+            self._hold(session_id)
+        try:
+            return await getattr(self, method.attribute)(params)
+        except (TypeError, ValueError, LookupError, AttributeError):
+            self._store.database.check()
+            raise
 
     def _hold(self, session_id: str) -> None:
         if (sent := reply_sent.get(None)) is not None:
-            self._feeds.hold(session_id, sent)
+            self.feeds.hold(session_id, sent)
 
     def _subscribe(self, session: SessionRecord, after_seq: int | None) -> int:
-        last_seq = self._feeds.subscribe(session, after_seq)
+        last_seq = self.feeds.subscribe(session, after_seq)
         self._hold(session.session_id)
         return last_seq
 
@@ -85,25 +60,6 @@ class Native:
 
     def _described(self, session_id: str) -> p.SessionResult:
         return p.SessionResult(session=self._home.describe(self._supervisor.current(session_id)))
-
-    async def initialize(self, params: p.InitializeParams) -> p.InitializeResult:
-        if self.initialized:
-            raise p.HostlerError("already_initialized", "initialize was already called on this connection.")
-        if params.watch:
-            self._feeds.watch()
-        self.initialized = True
-        return p.InitializeResult(
-            server_info=p.ServerInfo(name="hostler", version=__version__),
-            protocol_version=p.PROTOCOL_VERSION,
-            home=str(self._home.path),
-            limits=p.Limits(
-                max_message_bytes=p.MAX_MESSAGE_BYTES,
-                max_nesting=p.MAX_NESTING,
-                max_queued_turns=p.MAX_QUEUED_TURNS,
-                max_tool_output_bytes=p.MAX_TOOL_OUTPUT_BYTES,
-            ),
-            methods=list(p.METHODS),
-        )
 
     async def shutdown(self, params: p.Empty) -> p.Empty:
         self._exit()
@@ -180,7 +136,7 @@ class Native:
 
     async def session_delete(self, params: p.SessionParams) -> p.Empty:
         await self._sessions.delete(params.session_id)
-        self._feeds.unsubscribe(params.session_id)
+        self.feeds.unsubscribe(params.session_id)
         return _NOTHING
 
     async def session_launch(self, params: p.SessionParams) -> p.SessionLaunchResult:
@@ -200,7 +156,7 @@ class Native:
 
     async def _on_disk(self, session: SessionRecord) -> None:
         """The turn begins meanwhile, but the caller learns its id before its events."""
-        self._feeds.hold(session.session_id, synced := trio.Event())
+        self.feeds.hold(session.session_id, synced := trio.Event())
         try:
             await self._store.database.synced()
         finally:
@@ -243,7 +199,7 @@ class Native:
         return p.EventsSubscribeResult(last_seq=self._subscribe(session, params.after_seq))
 
     async def events_unsubscribe(self, params: p.SessionParams) -> p.Empty:
-        self._feeds.unsubscribe(self._store.sessions.get(params.session_id).session_id)
+        self.feeds.unsubscribe(self._store.sessions.get(params.session_id).session_id)
         return _NOTHING
 
     async def events_read(self, params: p.EventsReadParams) -> RawJson:

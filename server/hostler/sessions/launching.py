@@ -56,7 +56,7 @@ def prepare(
         mcp_servers=config.mcp_servers or {},
         resume=None if fresh else slot.continuation,
         fork=Fork(slot.fork_of, slot.fork_checkpoint) if fresh and slot.fork_of else None,
-        handshake_seconds=home.handshake_seconds,
+        handshake_seconds=home.timeouts.handshake,
     )
     if plan.isolation:
         launch = confine(

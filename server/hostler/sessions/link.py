@@ -119,7 +119,7 @@ class Link(Held):
             await self._converse(launch, notices)
 
     async def _converse(self, launch: sdk.Launch[Any], notices: list[p.Notice]) -> None:
-        provider, seconds = self.plan.provider, self._owner.home.handshake_seconds
+        provider, seconds = self.plan.provider, self._owner.home.timeouts.handshake
         self.continuation = launch.resume
         children: list[sdk.Child] = []
         started_children.set(children)

@@ -113,7 +113,7 @@ class Runner:
             else:
                 self._set_status("starting" if link and not link.ready.is_set() else "idle")
                 may_stop = link and link.ready.is_set() and not link.keep_alive and not self.approvals.pending
-                with trio.move_on_at(idle_since + self.home.idle_seconds if may_stop else math.inf) as idle:
+                with trio.move_on_at(idle_since + self.home.timeouts.idle if may_stop else math.inf) as idle:
                     await self._woken.wait()
                 if idle.cancelled_caught:
                     await self._close_link()

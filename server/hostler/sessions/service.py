@@ -3,14 +3,14 @@
 import os
 import shlex
 import shutil
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+import trio
+
 from hostler import protocol as p
 from hostler.rpc.codec import to_bytes
-from hostler.sdk import ProviderError, background
+from hostler.sdk import ProviderError
 from hostler.store import MAX_SEQ, Command, SessionRecord
 
 from .bounds import MAX_EVENT_BYTES
@@ -22,14 +22,18 @@ from .launching import api_of, prepare
 from .plans import Plan, current_plan, isolation_of, make_plan, override_of
 from .prompts import prompt_of
 from .supervisor import Supervisor
+from .timeouts import Timeouts
 
 
 class Sessions:
-    def __init__(self, home: Home) -> None:
-        self.home = home
+    def __init__(self, path: Path, tasks: trio.Nursery, timeouts: Timeouts) -> None:
+        """Close its supervisor before `tasks` is cancelled, so that running turns end as interrupted."""
+        self.home = home = Home(path, tasks, timeouts)
         self.supervisor = Supervisor(home)
         self._store = home.store
         self._agents = home.agents
+        tasks.start_soon(home.store.follow_other_servers)
+        tasks.start_soon(self.supervisor.patrol)
 
     def spawn(self, params: p.SessionSpawnParams) -> SessionRecord:
         with self._store.atomic():
@@ -213,15 +217,3 @@ def _choice_of(plan: Plan) -> p.ProviderChoice:
         endpoint=choice.endpoint,
         provider_config=choice.config.model_dump(mode="json", exclude_none=True),
     )
-
-
-@asynccontextmanager
-async def open_sessions(home: Path) -> AsyncIterator[Sessions]:
-    """On leaving, the turns that this server runs end as interrupted and its providers stop."""
-    async with background() as tasks:
-        sessions = Sessions(Home(home, tasks))
-        tasks.start_soon(sessions.home.store.follow_other_servers)
-        tasks.start_soon(sessions.supervisor.patrol)
-        yield sessions
-        await sessions.supervisor.close()
-    sessions.home.store.database.close()

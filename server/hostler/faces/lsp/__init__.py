@@ -7,7 +7,7 @@ from hostler.rpc import ContentLengthFraming
 
 from ..connection import connect
 from ..editor import Editor
-from ..native import lane_of
+from ..methods import lane_of
 from .server import LanguageServer
 
 

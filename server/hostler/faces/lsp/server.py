@@ -16,7 +16,7 @@ from hostler.rpc.dispatch import Handler
 from hostler.rpc.errors import INVALID_REQUEST
 
 from ..editor import Editor, Json
-from ..native import Native
+from ..methods import Methods
 from .commands import ACTION_KINDS, Commands
 from .conversation import Conversations
 from .documents import Documents
@@ -34,14 +34,12 @@ class LanguageServer:
         self._editor = editor
         self._stage: Literal["new", "running", "shut down"] = "new"
         self._takes_code_actions = False
-        feeds = connection.feeds(lambda method, params: connection.notify(f"hostler/{method}", params))
-        self._native = Native(connection.sessions, feeds, connection.dispatcher.stop_reading)
-        self._native.initialized = True
-        self._native_greeted = False
+        self._methods = Methods(
+            connection, lambda name, params: connection.notify(f"hostler/{name}", params), greeted=True
+        )
         connection.dispatcher.gate = self._gate
 
     def handlers(self) -> dict[str, Handler]:
-        self._native_handlers = self._native.handlers()
         typed: dict[str, Callable[[Any], Awaitable[Any]]] = {
             types.TEXT_DOCUMENT_DID_OPEN: self._did_open,
             types.TEXT_DOCUMENT_DID_CHANGE: self._did_change,
@@ -52,9 +50,8 @@ class LanguageServer:
             types.WINDOW_WORK_DONE_PROGRESS_CANCEL: self._cancel_progress,
         }
         return {
-            **{f"hostler/{name}": handler for name, handler in self._native_handlers.items()},
+            **{f"hostler/{name}": handler for name, handler in self._methods.handlers().items()},
             **{name: _typed(name, method) for name, method in typed.items()},
-            "hostler/initialize": self._initialize_native,
             types.INITIALIZE: self._initialize,
             types.SHUTDOWN: self._shutdown,
             types.EXIT: self._exit,
@@ -113,14 +110,6 @@ class LanguageServer:
             workspace=types.WorkspaceOptions(workspace_folders=folders),
         )
         return unstructure(types.InitializeResult(capabilities, types.ServerInfo("hostler", __version__)))
-
-    async def _initialize_native(self, raw: Json) -> Any:
-        """LSP's own `initialize` is enough. A plug-in calls this one for its result, or to `watch`."""
-        self._native.initialized = self._native_greeted
-        try:
-            return await self._native_handlers["initialize"](raw)
-        finally:
-            self._native_greeted, self._native.initialized = self._native.initialized, True
 
     async def _shutdown(self, raw: Json) -> None:
         self._stage = "shut down"
