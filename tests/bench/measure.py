@@ -13,6 +13,9 @@ class Goal:
     or_more: float | None = None
     """It is also met by a figure that is at most this much above the peer's."""
 
+    def is_met(self, ratio, excess):
+        return ratio <= (self.ratio or 0) or (self.or_more is not None and excess <= self.or_more)
+
     def describe(self, unit):
         parts = [f"{self.ratio:g}x" if self.ratio else "", f"+{self.or_more:g} {unit}" if self.or_more else ""]
         return " or ".join(filter(None, parts))
@@ -45,7 +48,7 @@ def row(work, peer, goal, pairs, unit="ms"):
     ours, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
     low, ratio, high = statistics.quantiles([a / b for a, b in pairs], method="inclusive")
     excess = statistics.median(a - b for a, b in pairs)
-    met = ratio <= (goal.ratio or 0) or (goal.or_more is not None and excess <= goal.or_more)
     figures = [f"{value:.{0 if value >= 100 else 1 if value >= 1 else 2}f} {unit}" for value in (ours, theirs)]
     spread = f"{ratio:.2f} ({low:.2f} to {high:.2f})"
-    return f"| {' | '.join([work, peer, *figures, spread, goal.describe(unit), 'yes' if met else '**no**'])} |"
+    verdict = [goal.describe(unit), "yes" if goal.is_met(ratio, excess) else "**no**"] if goal else ["none", ""]
+    return f"| {' | '.join([work, peer, *figures, spread, *verdict])} |"

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 
 import psutil
 
@@ -46,8 +47,16 @@ def start(bench):
         (process := Pipe(place, sys.executable, "-c", imports)).read()
         return process
 
-    pairs = interleave(lambda: until_ready(lambda: Hostler(place)), lambda: until_ready(python), 21)
-    yield row("Start, to the `initialize` reply", "Python importing trio, pydantic and jsonrpcserver", Goal(1.3), pairs)
+    def listing():
+        (server := Hostler(place)).call("session/list")
+        return server
+
+    for reply, ours, goal in (
+        ("the `initialize`", partial(Hostler, place), Goal(1.3)),
+        ("a `session/list`", listing, None),
+    ):
+        pairs = interleave(partial(until_ready, ours), partial(until_ready, python), 21)
+        yield row(f"Start, to {reply} reply", "Python importing trio, pydantic and jsonrpcserver", goal, pairs)
 
 
 def windows(bench):

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from hostler import protocol as p
 from hostler.agents import Choice, environment
@@ -13,6 +14,9 @@ from hostler.sdk import Provider, ProviderError, Sandbox
 from hostler.store import SessionRecord
 
 from .home import Home
+
+_IN_USE: "WeakValueDictionary[Hashable, Plan]" = WeakValueDictionary()
+"""By all that each was made from, so that a warm turn does not check its config again."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,7 @@ def make_plan(
     unrelated = {"name", "fallbacks", *p.ProviderChoice.model_fields}
     settings = {name: value for name, value in vars(config).items() if name not in unrelated}
     isolation = isolation_of(config, inherited)
-    git = git_stamp(Path(config.workspace)) if isolation else None
-    return Plan(choice, settings, isolation, git, agent, override, fallback, home.path)
+    return Plan(choice, settings, isolation, _git_of(config, isolation), agent, override, fallback, home.path)
 
 
 def isolation_of(config: p.AgentConfig, inherited: str | None) -> p.BubblewrapIsolation | None:
@@ -91,13 +94,21 @@ def override_of(session: SessionRecord) -> p.ProviderChoice | None:
 
 
 def current_plan(home: Home, session: SessionRecord) -> Plan:
+    added = home.client_mcp_servers.get(session.session_id)
+    fallback = session.fallback if time.time() < (session.fallback_until or 0) else None
+    revision = home.store.changes.revision_of("agent", session.agent_id)
+    sources = (session.session_id, revision, session.override, fallback, repr(added))
+    if (plan := _IN_USE.get(sources)) and plan.git == _git_of(plan.agent.config, plan.isolation):
+        return plan
     agent = home.agents.read(session.agent_id)
-    if added := home.client_mcp_servers.get(session.session_id):
+    if added:
         config = agent.config.model_copy(update={"mcp_servers": added | (agent.config.mcp_servers or {})})
         agent = agent.model_copy(update={"config": config})
-    fallback = session.fallback
-    if fallback is not None and (
-        time.time() >= (session.fallback_until or 0) or fallback >= len(agent.config.fallbacks or ())
-    ):
+    if fallback is not None and fallback >= len(agent.config.fallbacks or ()):
         fallback = None
-    return make_plan(home, agent, override_of(session), session.isolation, fallback)
+    plan = _IN_USE[sources] = make_plan(home, agent, override_of(session), session.isolation, fallback)
+    return plan
+
+
+def _git_of(config: p.AgentConfig, isolation: p.BubblewrapIsolation | None) -> Hashable:
+    return git_stamp(Path(config.workspace)) if isolation else None

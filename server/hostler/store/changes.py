@@ -26,6 +26,9 @@ class Changes:
     def revision(self) -> int:
         return self._database.run("SELECT max(revision) FROM changes")[0][0] or 0
 
+    def revision_of(self, noun: Literal["agent", "session"], id: str) -> int:
+        return self._database.run("SELECT max(revision) FROM changes WHERE noun = ? AND id = ?", noun, id)[0][0] or 0
+
     def since(self, revision: int) -> list[Change]:
         sql = "SELECT * FROM changes WHERE revision > ? ORDER BY revision LIMIT 256"
         return [Change(*row) for row in self._database.run(sql, revision)]
