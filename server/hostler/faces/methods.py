@@ -8,11 +8,11 @@ from pydantic import ValidationError
 
 from hostler import __version__
 from hostler import protocol as p
-from hostler.rpc import RawJson, RpcError
+from hostler.rpc import RawJson
 from hostler.rpc.dispatch import Handler
-from hostler.rpc.errors import INVALID_PARAMS
 
 from .connection import Connection
+from .refusals import misshapen, refusal
 
 if TYPE_CHECKING:
     from .native import Native
@@ -54,7 +54,7 @@ class Methods:
                 else:
                     raise p.HostlerError("not_initialized", "Call initialize first.")
             except p.HostlerError as error:
-                raise RpcError(p.ERROR_CODES[error.data.type], error.message, error.data.to_wire()) from None
+                raise refusal(error) from None
             return result if isinstance(result, RawJson) else RawJson(result.to_json())
 
         return handle
@@ -83,4 +83,4 @@ def _checked(method: p.Method[Any, Any], raw: dict[str, Any]) -> Any:
     try:
         return method.params.model_validate(raw, extra="forbid", strict=True)
     except ValidationError as error:
-        raise RpcError(INVALID_PARAMS, f"Invalid params. {p.describe(p.problems_of(error, raw))}") from None
+        raise misshapen(error, raw) from None

@@ -13,6 +13,7 @@ from hostler.rpc import RpcError, errors
 from hostler.rpc.dispatch import Handler, reply_sent
 
 from ..editor import Editor, Json, check_folder, is_same_project
+from ..refusals import misshapen, refusal
 from . import requests
 from .models import Picker
 from .thread import Thread
@@ -190,9 +191,8 @@ def _handler(model: type[requests.Request], method: Callable[[Any], Awaitable[An
         try:
             return await method(model.model_validate(raw))
         except ValidationError as error:
-            raise RpcError(errors.INVALID_PARAMS, f"Invalid params. {p.describe(p.problems_of(error, raw))}") from None
+            raise misshapen(error, raw) from None
         except p.HostlerError as error:
-            code = _RESOURCE_NOT_FOUND if error.data.type == "not_found" else p.ERROR_CODES[error.data.type]
-            raise RpcError(code, error.message, error.data.to_wire()) from None
+            raise refusal(error, _RESOURCE_NOT_FOUND if error.data.type == "not_found" else None) from None
 
     return handle

@@ -13,10 +13,11 @@ from hostler.rpc import RpcError
 from hostler.sessions.prompts import is_clear
 
 from ..editor import Editor, Json, check_folder, choice_of
+from ..refusals import invalid_params, misshapen
 from .conversation import Conversation, Conversations
 from .documents import Documents, touching
 from .window import Window, one_line
-from .wire import invalid_params, structure, unstructure
+from .wire import structure, unstructure
 
 ACTION_KINDS = ["quickfix", "source.hostler"]
 
@@ -98,7 +99,7 @@ class Commands:
         try:
             arguments = Arguments.model_validate(raw, extra="forbid")
         except ValidationError as error:
-            raise invalid_params(p.describe(p.problems_of(error, raw))) from None
+            raise misshapen(error, raw) from None
         return await command(self._documents.folder_of(arguments.uri), arguments)
 
     async def _ask(self, folder: str, arguments: Arguments) -> Json:

@@ -11,7 +11,7 @@ from pygls.workspace import PositionCodec, ServerTextPosition, TextDocument, Wor
 from hostler import protocol as p
 from hostler.sdk import lines_of
 
-from .wire import invalid_params
+from ..refusals import invalid_params
 
 
 class _Codec(PositionCodec):

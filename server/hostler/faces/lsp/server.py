@@ -17,11 +17,12 @@ from hostler.rpc.errors import INVALID_REQUEST
 
 from ..editor import Editor, Json
 from ..methods import Methods
+from ..refusals import invalid_params, refusal
 from .commands import ACTION_KINDS, Commands
 from .conversation import Conversations
 from .documents import Documents
 from .window import Window
-from .wire import invalid_params, structure, unstructure
+from .wire import structure, unstructure
 
 _ENCODINGS = ("utf-8", "utf-16", "utf-32")
 _EDITOR_CHECK_SECONDS = 1
@@ -154,7 +155,7 @@ class LanguageServer:
             self._window.say(error.message, types.MessageType.Error)
             if isinstance(error, RpcError):
                 raise
-            raise RpcError(p.ERROR_CODES[error.data.type], error.message, error.data.to_wire()) from None
+            raise refusal(error) from None
 
     async def _cancel_progress(self, params: types.WorkDoneProgressCancelParams) -> None:
         for conversation in self._conversations.by_id.values():

@@ -5,8 +5,7 @@ from typing import Any, TypeVar
 from cattrs import transform_error
 from lsprotocol.converters import get_converter
 
-from hostler.rpc import RpcError
-from hostler.rpc.errors import INVALID_PARAMS
+from ..refusals import invalid_params
 
 T = TypeVar("T")
 
@@ -19,7 +18,3 @@ def structure(raw: Any, type: type[T]) -> T:
         return _converter.structure(raw, type)
     except Exception as error:
         raise invalid_params("; ".join(transform_error(error)[:10])) from None
-
-
-def invalid_params(reason: str) -> RpcError:
-    return RpcError(INVALID_PARAMS, f"Invalid params. {reason}")
