@@ -126,8 +126,9 @@ class LspClient:
 
     def close(self):
         if self.process.poll() is None:
-            self.replies.clear()
-            self.process.stdin.close()
+            with self._news:
+                self.replies.clear()
+                self.process.stdin.close()
             assert self.process.wait(30) == 0
         for message in self.received:
             if message.get("method") in types.METHOD_TO_TYPES:

@@ -152,7 +152,16 @@ def test_it_exits_with_prompts_open_on_a_session_that_another_server_runs(user_h
         client.run(client.agent.resume_session(cwd=str(workspace), session_id=session.id))
         client.start(client.prompting(session.id, "slow"))
         client.wait(lambda: session.of("turn_started"))
-    assert client.received[-1]["result"] == {"stopReason": "cancelled"}
+    assert [message["result"] for message in client.received if "result" in message][-1] == {"stopReason": "cancelled"}
+
+
+def test_a_prompt_ends_when_another_server_deletes_its_session(start_acp, server, mock_config, workspace):
+    session, client = server.spawn(mock_config(delay_ms=3_600_000)), start_acp()
+    client.run(client.agent.resume_session(cwd=str(workspace), session_id=session.id))
+    prompt = client.start(client.prompting(session.id, "slow"))
+    client.wait(lambda: session.of("turn_started"))
+    session.call("session/delete")
+    assert client.run(prompt).stop_reason == "cancelled"
 
 
 def test_attachments(start_acp, server, workspace):

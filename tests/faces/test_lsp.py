@@ -187,6 +187,44 @@ def test_each_folder_keeps_its_session(start_lsp, server, workspace, tmp_path):
     assert session_of(client, workspace) not in (first, elsewhere.id)
 
 
+def test_a_prompt_behind_another_windows_approval_asks_for_it(on_mock, server, mock_config):
+    client, session = on_mock(), server.spawn(mock_config(scenario="approval"))
+    client.command("resume", session.id)
+    client.call("hostler/events/subscribe", session_id=session.id)
+    session.start("theirs")
+    while client.next("hostler/session/event")["params"]["event"]["type"] != "approval_requested":
+        pass
+    client.command("ask", "ours")
+    client.choose("Deny")
+    client.choose("Allow")
+    assert client.answer() == "allowed\n"
+
+
+def test_a_turn_ends_when_another_server_deletes_its_session(on_mock, server, mock_config, workspace):
+    client, session = on_mock(), server.spawn(mock_config(delay_ms=3_600_000))
+    client.command("resume", session.id)
+    assert client.message() == "Resumed the session with mock."
+    client.command("ask", "slow")
+    session.call("session/delete")
+    assert client.message() == "Interrupted."
+    assert "hostler: Interrupt" not in client.actions(workspace.as_uri(), START)
+
+
+def test_an_agents_sessions_are_offered_in_a_folder_below_its_workspace(start_lsp, server, mock_config, workspace):
+    (inner := workspace / "inner").mkdir()
+    session = server.spawn(mock_config() | {"name": "helper"})
+    session.run("Earlier")
+    client = start_lsp().initialize([inner], {"agent": "helper"})
+    client.command("resume")
+    client.choose(f"Earlier ({session.id[:8]})")
+    assert client.message() == "Resumed the session with mock."
+
+
+def test_a_setting_of_the_wrong_type_is_named(start_lsp, workspace):
+    client = start_lsp().initialize([workspace], {"provider": ["mock"]})
+    assert "/provider: Input should be a valid string" in client.command_error("ask", "hi")["message"]
+
+
 def test_an_agent_by_name_and_a_switch(start_lsp, server, mock_config, workspace):
     agent = server.call("agent/create", config=mock_config(scenario="rate_limit") | {"name": "helper"})["agent"]
     client = start_lsp().initialize([workspace], {"agent": "helper", "model": "small"})

@@ -40,6 +40,12 @@ def test_the_folder_of_an_editor_that_names_none(tmp_path, monkeypatch, started_
     assert documents.folder_of("untitled:1") == str(tmp_path / folder)
 
 
+@pytest.mark.parametrize(("on_disk", "parts"), [("a\r\nb\r\n", 1), ("\ufeffa\r\nb\r\n", 1), ("a\r\nc\r\n", 2)])
+def test_the_whole_buffer_is_added_only_if_it_is_unsaved(tmp_path, on_disk, parts):
+    (file := tmp_path / "a.txt").write_bytes(on_disk.encode())
+    assert len(selected("a\r\nb\r\n", 0, 0, 1, 0, uri=file.as_uri())) == parts
+
+
 @pytest.mark.parametrize("text", ["", "a\n"])
 def test_a_cursor_past_the_last_line_means_that_line(text):
     [part] = selected(text, 1, 0, 1, 0, uri="file://")

@@ -33,15 +33,20 @@ Choose = Callable[[str, list[Option]], Awaitable[Option | None]]
 class Listener(Protocol):
     def take(self, entry: p.SessionEvent) -> None: ...
 
+    def release(self) -> None:
+        """Ends what waits for a turn, whose end will not be seen."""
+
 
 class Editor:
     def __init__(self, connection: Connection, default_provider: str | None) -> None:
         self.connection = connection
         self.home = connection.sessions.home
         self.native = Native(connection, self._deliver)
+        self.native.feeds.on_deleted = self._release
         self.listeners: dict[str, Listener] = {}
         self._default_provider = default_provider
-        self._asking: dict[str, trio.CancelScope] = {}
+        self._asking: dict[tuple[str, str], trio.CancelScope] = {}
+        """By session and approval."""
 
     async def spawn(self, folder: str, settings: Json) -> p.Session:
         """`settings` is an override for `agent` or for the folder's own, or else a config without its workspace."""
@@ -49,7 +54,7 @@ class Editor:
         workspace = os.path.realpath(folder)
         params: Json = {"override": fields}
         if "agent" in fields:
-            agent = self.find_agent(str(fields.pop("agent")))
+            agent = self._find_agent(str(fields.pop("agent")))
             check_folder(folder, agent.config.workspace)
             params["agent_id"] = agent.agent_id
         elif not fields.keys() <= p.ProviderChoice.model_fields.keys():
@@ -57,11 +62,22 @@ class Editor:
         elif own := folder_agent(self.home.agents.list(), workspace):
             params["agent_id"] = own.agent_id
         else:
-            params["config"] = folder_config(workspace, self._default_provider or fields.get("provider")).to_wire()
+            provider = self._default_provider or fields.get("provider")
+            params["config"] = folder_config(workspace, None).to_wire() | {"provider": provider}
         spawn = p.SessionSpawnParams.model_validate({name: value for name, value in params.items() if value})
         return (await self.native.session_spawn(spawn)).session
 
-    def find_agent(self, name: str) -> p.Agent:
+    async def sessions(self, folder: str | None, settings: Json, cursor: str | None = None) -> p.SessionListResult:
+        """A page of the folder's sessions. If `settings` names an agent, of that agent's."""
+        query = p.SessionListParams(workspace=folder and os.path.realpath(folder), cursor=cursor)
+        if name := settings.get("agent"):
+            agent = self._find_agent(str(name))
+            query.agent_id = agent.agent_id
+            if folder and _is_same_project(folder, agent.config.workspace):
+                query.workspace = None
+        return await self.native.session_list(query)
+
+    def _find_agent(self, name: str) -> p.Agent:
         return agent_called(self.home.agents.list(), name)
 
     async def read(self, session_id: str) -> p.SessionReadResult:
@@ -77,8 +93,8 @@ class Editor:
 
     def ask(self, session_id: str, request: p.ApprovalRequested, choose: Choose) -> None:
         """Puts an approval to the user, until it is resolved here or anywhere else."""
-        if request.approval_id not in self._asking:
-            scope = self._asking[request.approval_id] = trio.CancelScope()
+        if (key := (session_id, request.approval_id)) not in self._asking:
+            scope = self._asking[key] = trio.CancelScope()
             self.connection.tasks.start_soon(self._ask, session_id, request, choose, scope)
 
     async def _ask(
@@ -94,14 +110,22 @@ class Editor:
             if not self.connection.client_left:
                 with suppress(p.HostlerError):
                     await self.native.approval_respond(response)
-        del self._asking[request.approval_id]
+        del self._asking[session_id, request.approval_id]
 
     def _deliver(self, method: str, params: str) -> None:
         entry = p.SessionEvent.model_validate_json(params, context=p.AS_CLIENT)
-        if entry.event.type == "approval_resolved" and (scope := self._asking.get(entry.event.approval_id)):
+        event = entry.event
+        if event.type == "approval_resolved" and (scope := self._asking.get((entry.session_id, event.approval_id))):
             scope.cancel()
         if listener := self.listeners.get(entry.session_id):
             listener.take(entry)
+
+    def _release(self, session_id: str) -> None:
+        for (asked_in, _), scope in self._asking.items():
+            if asked_in == session_id:
+                scope.cancel()
+        if listener := self.listeners.get(session_id):
+            listener.release()
 
 
 async def _decide(request: p.ApprovalRequested, choose: Choose) -> Json:
@@ -124,14 +148,14 @@ async def _decide(request: p.ApprovalRequested, choose: Choose) -> Json:
     return {"decision": "allow", "answers": answers}
 
 
-def is_same_project(folder: str, workspace: str) -> bool:
+def _is_same_project(folder: str, workspace: str) -> bool:
     here, there = Path(os.path.realpath(folder)), Path(os.path.realpath(workspace))
     return here.is_relative_to(there) or there.is_relative_to(here)
 
 
 def check_folder(folder: str, workspace: str) -> None:
     """An agent must not edit one project while the editor shows another."""
-    if not is_same_project(folder, workspace):
+    if not _is_same_project(folder, workspace):
         raise p.HostlerError("conflict", f"That agent works in {workspace}, but the editor is in {folder}.")
 
 

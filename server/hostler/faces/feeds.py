@@ -43,6 +43,8 @@ class Feeds:
         self._feeds: dict[str, _Feed] = {}
         self._revision: int | None = None
         self._last_failure: str | None = None
+        self.on_deleted: Callable[[str], None] = lambda session_id: None
+        """Told of a followed session that is gone, since its last events may have gone with it."""
 
     def subscribe(self, session: SessionRecord, after_seq: int | None) -> int:
         """Returns the journal's last `seq`. With no `after_seq` a feed that exists goes on from where it is."""
@@ -121,6 +123,7 @@ class Feeds:
         session = feed.session
         if not self._store.sessions.find(session.session_id):
             self.unsubscribe(session.session_id)
+            self.on_deleted(session.session_id)
             return False
         page = self._store.mailbox.page(session.key, after=feed.cursor, limit=_PAGE_EVENTS, size=_PAGE_BYTES)
         for entry in page.entries:

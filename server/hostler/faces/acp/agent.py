@@ -1,6 +1,5 @@
 """ACP's methods."""
 
-import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -12,7 +11,7 @@ from hostler import protocol as p
 from hostler.rpc import RpcError, errors
 from hostler.rpc.dispatch import Handler, reply_sent
 
-from ..editor import Editor, Json, check_folder, is_same_project
+from ..editor import Editor, Json, check_folder
 from ..refusals import misshapen, refusal
 from . import requests
 from .models import Picker
@@ -127,13 +126,7 @@ class Agent:
         raise p.HostlerError("not_found", f"Session {params.session_id:.100} is not open. Call session/load first.")
 
     async def _list(self, params: requests.ListSessions) -> Json:
-        query = p.SessionListParams(workspace=params.cwd and os.path.realpath(params.cwd), cursor=params.cursor)
-        if name := self._settings.get("agent"):
-            agent = self._editor.find_agent(name)
-            query.agent_id = agent.agent_id
-            if params.cwd and is_same_project(params.cwd, agent.config.workspace):
-                query.workspace = None
-        page = await self._native.session_list(query)
+        page = await self._editor.sessions(params.cwd, self._settings, params.cursor)
         sessions = [
             {
                 "sessionId": one.session_id,

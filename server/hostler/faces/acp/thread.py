@@ -95,7 +95,6 @@ class Thread:
             self.release()
 
     def release(self) -> None:
-        """Answers the prompts whose turns will not be seen to end."""
         for prompt in self._prompts:
             prompt.ended.set()
 

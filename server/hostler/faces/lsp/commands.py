@@ -1,6 +1,5 @@
 """The commands of `workspace/executeCommand`, and the code actions that offer them."""
 
-import os
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any
@@ -147,7 +146,7 @@ class Commands:
             check_folder(folder, (await self._editor.read(arguments.session_id)).session.workspace)
             conversation = await self._conversations.resume(folder, arguments.session_id)
             return await self._confirm(conversation, "Resumed the session with")
-        page = await self._editor.native.session_list(p.SessionListParams(workspace=os.path.realpath(folder)))
+        page = await self._editor.sessions(folder, self._conversations.settings)
         sessions = [session for session in page.sessions if session.title][:_RECENT_SESSIONS]
         if not sessions:
             raise p.HostlerError("not_found", f"{folder} has no session to resume.")

@@ -24,7 +24,7 @@ class _Turn:
 
 
 class Conversation:
-    """Turns that another client starts are left to that client."""
+    """Turns that another client starts are left to that client, until one of ours waits behind their approval."""
 
     def __init__(self, editor: Editor, window: Window, session_id: str) -> None:
         self.id = session_id
@@ -36,8 +36,11 @@ class Conversation:
         self._shown = editor.home.folder_of(session_id) / "shown"
 
     async def prompt(self, input: list[p.Input]) -> str:
+        ahead = (await self._editor.read(self.id)).pending_approvals
         turn_id = (await self._editor.native.turn_start(p.TurnStartParams(session_id=self.id, input=input))).turn_id
         self._follow(turn_id)
+        for request in ahead:
+            self.ask(request)
         return turn_id
 
     async def interrupt(self, turn_id: str) -> None:
@@ -64,6 +67,12 @@ class Conversation:
         elif event.type == "approval_requested" and self.turns:
             # Ours are queued behind it, and its own client may have gone.
             self.ask(event)
+
+    def release(self) -> None:
+        while self.turns:
+            _, turn = self.turns.popitem()
+            turn.progress.end("Interrupted")
+            self._window.say("Interrupted.")
 
     def _follow(self, turn_id: str) -> None:
         self.turns[turn_id] = _Turn(Progress(self._window, turn_id, "Working"))
@@ -125,9 +134,9 @@ class Conversations:
 
     def __init__(self, editor: Editor, window: Window, settings: Json) -> None:
         self.by_id: dict[str, Conversation] = {}
+        self.settings = settings
         self._editor = editor
         self._window = window
-        self._settings = settings
         self._by_folder: dict[str, str] = {}
 
     async def find(self, folder: str) -> Conversation | None:
@@ -143,13 +152,12 @@ class Conversations:
         return await self.find(folder) or await self.begin(folder)
 
     async def begin(self, folder: str) -> Conversation:
-        return self._keep(folder, (await self._editor.spawn(folder, self._settings)).session_id)
+        return self._keep(folder, (await self._editor.spawn(folder, self.settings)).session_id)
 
     async def resume(self, folder: str, session_id: str) -> Conversation:
-        read = await self._editor.read(session_id)
         await self._editor.native.events_subscribe(p.EventsSubscribeParams(session_id=session_id))
         conversation = self._keep(folder, session_id)
-        for request in read.pending_approvals:
+        for request in (await self._editor.read(session_id)).pending_approvals:
             conversation.ask(request)
         return conversation
 
@@ -167,5 +175,5 @@ class Conversations:
         return self.by_id[session_id]
 
     def _bookmark(self, folder: str) -> Path:
-        key = json.dumps([folder, self._settings], sort_keys=True)
+        key = json.dumps([folder, self.settings], sort_keys=True)
         return self._editor.home.path / "lsp" / hashlib.sha256(key.encode()).hexdigest()[:32]

@@ -1,6 +1,7 @@
 """The editor's open documents and folders, and a selection in them as a turn's input."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -121,6 +122,8 @@ def _is_saved(path: str | None, text: str) -> bool:
     """If so, the agent can read the rest of the file for itself."""
     data = text.encode()
     try:
-        return path is not None and Path(path).stat().st_size == len(data) and Path(path).read_bytes() == data
+        if path is None or Path(path).stat().st_size not in (len(data), len(BOM_UTF8) + len(data)):
+            return False
+        return Path(path).read_bytes() in (data, BOM_UTF8 + data)  # Editors keep a BOM out of the buffer.
     except OSError:
         return False
