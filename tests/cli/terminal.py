@@ -17,13 +17,20 @@ CTRL_C, CTRL_D = "\x03", "\x04"
 ROWS, COLUMNS = 150, 160
 
 
+class _Screen(pyte.Screen):
+    def select_graphic_rendition(self, *attributes, private=False):
+        """pyte fails on xterm's question about key modifiers, which also ends in `m`."""
+        if not private:
+            super().select_graphic_rendition(*attributes)
+
+
 class Terminal:
     def __init__(self, argv, env, cwd):
         self._ours, self._theirs = os.openpty()
         fcntl.ioctl(self._ours, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
         self._modes = termios.tcgetattr(self._theirs)
         self.raw = b""
-        self._screen = pyte.Screen(COLUMNS, ROWS)
+        self._screen = _Screen(COLUMNS, ROWS)
         self._stream = pyte.ByteStream(self._screen)
         self.process = subprocess.Popen(
             argv,

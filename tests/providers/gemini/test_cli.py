@@ -2,21 +2,17 @@
 
 import json
 import socket
+from contextlib import closing
 
 from hostler.testing import Session, eventually
+from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 
-from tests.providers.gemini.terminal import say_in_terminal
+from tests.providers.terminal import AgentUi
 from tests.support.docs import examples
 from tests.support.model import HttpError, Text, ToolCall
 from tests.support.rigs.gemini import GeminiRig
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    return path
 
 
 def denial(tool, prefix):
@@ -107,9 +103,11 @@ class TestGemini(ProviderTest):
         write(server.home / "common/AGENTS.md", "Speak softly.")
         launch = session.call("session/launch")
         rig.script([Text("Noted in the terminal.")])
-        say_in_terminal(
-            launch, server.env, "The second word is medlar.", history="quince", answer="Noted in the terminal."
-        )
+        with closing(AgentUi(launch, server.env)) as ui:
+            ui.sees("quince")  # A prompt that is sent before the history shows goes without it.
+            ui.sees("Do you trust")
+            ui.press_until("\r", lambda: "Type your message" in ui.text.rpartition("Do you trust")[2])
+            ui.exchange_and_quit("The second word is medlar.", "Noted in the terminal.", saved_in=rig.folder / "tmp")
         assert all(words in rig.received()[-1] for words in ("quince", "Speak softly."))
         assert "endpoint-key" in rig.received_headers()
 

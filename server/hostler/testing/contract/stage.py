@@ -60,9 +60,10 @@ def png(side: int) -> bytes:
 IMAGE = {"type": "image", "media_type": "image/png", "data": base64.b64encode(png(32)).decode()}
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, text: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
+    return path
 
 
 class Stage(Generic[R]):
