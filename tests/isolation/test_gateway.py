@@ -11,6 +11,7 @@ import h11
 import httpx
 import pytest
 import trio
+import trio.testing
 import trustme
 from hostler.isolation import open_gateway
 from hostler.sdk import Api, background
@@ -189,6 +190,19 @@ async def test_an_upstream_that_is_down_is_named():
             response = await client.post("/messages", content=b"x" * 3_000_000)
     assert response.status_code == 400, "a CLI would retry a 502 for minutes"
     assert f"cannot reach {host}" in response.text
+
+
+async def test_a_slow_sender_is_not_cut_off_before_it_can_read_its_refusal(mock_clock):
+    async with (
+        listening(reply(200)) as upstream,
+        gateway_to(upstream.url) as client,
+        await trio.open_tcp_stream("127.0.0.1", client.access.port) as stream,
+    ):
+        await stream.send_all(b"POST /v1/messages HTTP/1.1\r\nhost: 127.0.0.1:1\r\ncontent-length: 20000000\r\n\r\n")
+        assert b"".join([data async for data in stream]).startswith(b"HTTP/1.1 401")
+        await trio.testing.wait_all_tasks_blocked()
+        mock_clock.jump(10)
+        await stream.send_all(b"x" * 20_000_000)  # Most clients give up on a broken pipe here, and read nothing.
 
 
 async def test_a_reply_that_is_cut_short_does_not_look_whole():

@@ -6,10 +6,13 @@ import subprocess
 from urllib.parse import urlsplit
 
 import pytest
+import trio
+from hostler.isolation.bubblewrap import spawn_sandboxed
+from hostler.isolation.view import View
 from hostler.testing import clean_env
 from hostler.testing.contract.stage import write
 from hostler.testing.processes import command_line, expect_gone
-from hostler.testing.waiting import eventually
+from hostler.testing.waiting import PATIENCE_SECONDS, eventually
 
 from tests.isolation.rigs import KEY, SANDBOX
 
@@ -110,6 +113,15 @@ def test_its_network_is_the_gateway_unless_it_is_given_more(server, config, mode
 
     assert reached == ({"gateway", "direct"} if network else {"gateway"})
     assert [request.headers["x-api-key"] for request in model.other_requests] == [KEY]
+
+
+async def test_an_adapter_may_connect_before_the_sandbox_has_started(workspace):
+    place = {"cwd": workspace, "workspace": workspace, "state": workspace, "view": View([workspace], [])}
+    async with spawn_sandboxed(["cat"], env={}, network=False, access=None, **place) as child:
+        with trio.fail_after(PATIENCE_SECONDS), pytest.raises(ConnectionRefusedError):
+            await child.connect(8000)
+        child.send({"still": "running"})
+        assert await child.receive() == {"still": "running"}
 
 
 def test_with_no_endpoint_the_usual_variables_are_used(start_server, plugins, config, model):
@@ -265,7 +277,7 @@ def test_a_command_may_tidy_up_and_nothing_outlives_it(server, config, workspace
         return [each for each in server.descendants() if command_line(each) == "sleep 617"]
 
     session = server.spawn(config)
-    script = "trap 'touch tidied; exit' TERM; (trap '' TERM; setsid sleep 617 &); while :; do sleep 0.05; done"
+    script = "trap ': > tidied; exit' TERM; (trap '' TERM; setsid sleep 617 &); while :; do sleep 0.05; done"
     turn = session.start(script)
     running = eventually(sleepers, "the command")
     session.call("turn/interrupt")

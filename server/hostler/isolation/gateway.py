@@ -137,7 +137,7 @@ class Gateway:
                     )
                 # Closing with some of the request unread would reset the connection, and could lose the reply.
                 await stream.send_eof()
-                with trio.move_on_after(1):
+                with trio.move_on_after(_PATIENCE_SECONDS):
                     await client.until_gone()
 
     async def _exchange(self, client: _Client) -> None:

@@ -25,8 +25,8 @@ def main(control: socket.socket) -> int:
     control.set_inheritable(False)
     with control.makefile("rb") as orders:
         argv, env, gateway_port = marshal.load(orders)
-    if gateway_port:
-        _hand_over(control, gateway_port)
+    # Also with no gateway: hostler asks for nothing until it has this, or the buffer above could swallow the request.
+    _hand_over(control, gateway_port)
     signals, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)

@@ -21,16 +21,17 @@ class Network:
 
     async def run(self, argv: Sequence[str], env: Mapping[str, str], gateway: Access | None) -> None:
         """Has the command started, and then serves the gateway to it."""
-        listener = None
+        first = None
         # A sandbox that fails to start has said why on stderr, which is what the adapter reports.
         with suppress(OSError, trio.BrokenResourceError):
             orders = marshal.dumps((list(argv), dict(env), gateway.port if gateway else None))
             await trio.SocketStream(self._control).send_all(orders)
-            listener = await self._receive() if gateway else None
+            first = await self._receive()
         self._begun.set()
-        if gateway and listener:
-            with listener:
-                await gateway.serve(trio.SocketListener(listener))
+        if first:
+            with first:
+                if gateway:
+                    await gateway.serve(trio.SocketListener(first))
 
     async def new_socket(self) -> trio.socket.SocketType:
         await self._begun.wait()
