@@ -68,7 +68,7 @@ def test_changes_are_announced_before_and_after_a_restart(scenario):
     assert created == announced != created_after == announced_after
 
 
-def test_closing_ends_the_server_and_the_streams(scenario):
+def test_closing_ends_the_server_the_streams_and_the_wait_for_a_restart(scenario):
     seen = scenario("closing")
 
     assert not psutil.pid_exists(seen.pop("pid"))

@@ -1,8 +1,6 @@
 use std::collections::BTreeSet;
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
-use std::thread;
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -42,7 +40,8 @@ struct Shared {
     server: Mutex<Server>,
     inboxes: Arc<Inboxes>,
     running_sessions: Mutex<BTreeSet<String>>,
-    closed: AtomicBool,
+    closed: Mutex<bool>,
+    closing: Condvar,
 }
 
 struct Server {
@@ -64,6 +63,7 @@ impl Client {
             inboxes,
             running_sessions: Mutex::default(),
             closed: false.into(),
+            closing: Condvar::new(),
         })))
     }
 
@@ -81,7 +81,7 @@ impl Client {
     pub fn call<R: DeserializeOwned>(&self, method: &str, params: &impl Serialize) -> Result<R> {
         let connection = self.connection()?;
         if method == "shutdown" {
-            self.0.closed.store(true, Ordering::SeqCst);
+            self.mark_closed();
         }
         let params = serde_json::to_value(params)?;
         let named = params["session_id"].as_str();
@@ -106,7 +106,7 @@ impl Client {
 
     /// Stops the server, which interrupts its turns, and waits until it has gone. The streams end.
     pub fn close(&self) {
-        self.0.closed.store(true, Ordering::SeqCst);
+        self.mark_closed();
         self.0.inboxes.wake_all();
         self.0.server.lock().unwrap().connection.close();
     }
@@ -132,7 +132,7 @@ impl Client {
         let mut reason = server.connection.disconnected();
         for delay in &self.0.options.restart_delays[server.failed_starts..] {
             server.failed_starts += 1;
-            thread::sleep(*delay);
+            drop(self.0.closing.wait_timeout_while(self.0.closed.lock().unwrap(), *delay, |closed| !*closed));
             self.refuse_if_closed()?;
             match connect(&mut server.command, &self.0.options, &self.0.inboxes) {
                 Ok((connection, info)) => {
@@ -159,8 +159,13 @@ impl Client {
         });
     }
 
+    fn mark_closed(&self) {
+        *self.0.closed.lock().unwrap() = true;
+        self.0.closing.notify_all();
+    }
+
     fn refuse_if_closed(&self) -> Result<()> {
-        if self.0.closed.load(Ordering::SeqCst) {
+        if *self.0.closed.lock().unwrap() {
             return Err(Error::Closed);
         }
         Ok(())

@@ -2,10 +2,13 @@
 
 use std::process::Command;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use hostler_client::protocol::*;
 use hostler_client::{Change, Client, Error, Options, Result};
 use serde_json::{json, Value};
+
+const AN_HOUR: Duration = Duration::from_secs(3600);
 
 fn start(command: &[&str], options: Options) -> Result<Client> {
     let mut process = Command::new(command[0]);
@@ -138,6 +141,14 @@ fn closing(client: &Client) -> Result<Value> {
     let following = follow(client, &id);
     until_end(client.events(&id, 0), &prompt(client, &id, "hi")?)?;
     client.close();
+
+    let patient = start(&["hostler", "serve"], Options { restart_delays: vec![AN_HOUR], ..Default::default() })?;
+    let waiting = follow(&patient, &spawn(&patient, 0)?);
+    kill(&patient);
+    thread::sleep(Duration::from_millis(200)); // Nothing shows that the wait has begun. A close before it must work too.
+    patient.close();
+    assert_eq!(waiting.join().unwrap(), "no failure");
+
     Ok(json!({"pid": client.pid(), "stream": following.join().unwrap(), "call": failure(client.agent_list())}))
 }
 

@@ -114,6 +114,14 @@ const scenarios: Record<string, (client: Client) => Promise<unknown>> = {
     const following = failure(untilEnd(client.events(id), "never"));
     await untilEnd(client.events(id), await prompt(client, id, "hi"));
     await client.close();
+
+    const patient = await start({ restartDelaysMs: [3_600_000] });
+    await new Promise((resolve) => {
+      patient.on("disconnected", resolve);
+      kill(patient);
+    });
+    await patient.close();
+
     return { pid: client.pid, stream: await following, call: await failure(client.agentList()) };
   },
 
