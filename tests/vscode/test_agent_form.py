@@ -65,6 +65,8 @@ def test_creating_and_editing_an_agent(open_window, server, workspace):
     field("Add a fallback").click()
     form.get_by_role("group", name="Fallback 1").get_by_label("Provider", exact=True).select_option("Mock")
     window.look("edit")
+    (agent,) = server.call("agent/list")["agents"]
+    server.call("config/update", agent_id=agent["agent_id"], patch=(meanwhile := {"env": {"SET": "elsewhere"}}))
     window.reload()
     form = window.view("form")
     expect(field("Script").first).to_have_value("say('hello')")
@@ -85,4 +87,4 @@ def test_creating_and_editing_an_agent(open_window, server, workspace):
     expect(window.tab("Agent: Reviewer")).to_have_count(0)
     options = {"type": "left", "script": "say('hello')"}
     fallbacks = [{"provider": "mock", "provider_config": {"type": "mock"}}]
-    assert config() == common | {"provider": "left", "provider_config": options, "fallbacks": fallbacks}
+    assert config() == common | meanwhile | {"provider": "left", "provider_config": options, "fallbacks": fallbacks}

@@ -18,8 +18,8 @@ export interface FormActions {
   open(): Promise<FormSetup>;
   models(provider: string): Promise<p.ModelInfo[]>;
   validate(values: Values): Promise<p.Problem[]>;
-  /** With no problems it is saved, and the form closes. */
-  save(values: Values): Promise<p.Problem[]>;
+  /** With no problems it is saved, and the form closes. `base` is what the form began with. */
+  save(values: Values, base: Values): Promise<p.Problem[]>;
   cancel(): void;
   browse(): Promise<string | undefined>;
   follow(link: AgentLink): Promise<void>;

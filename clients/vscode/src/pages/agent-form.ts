@@ -45,11 +45,10 @@ export class AgentForms {
 function formActions({ server, catalog }: Services, panel: vscode.WebviewPanel, subject: Subject): FormActions {
   const { agentId } = subject;
   const asConfig = (values: Values) => values as unknown as p.AgentConfig;
-  let loaded: Values = {};
 
-  async function store(values: Values): Promise<void> {
+  async function store(values: Values, base: Values): Promise<void> {
     if (agentId) {
-      await server.configUpdate({ agent_id: agentId, patch: configPatch(loaded, values) });
+      await server.configUpdate({ agent_id: agentId, patch: configPatch(base, values) });
       panel.dispose();
     } else {
       const { agent } = await server.agentCreate({ config: asConfig(values) });
@@ -62,7 +61,6 @@ function formActions({ server, catalog }: Services, panel: vscode.WebviewPanel, 
     async open() {
       const agent = agentId ? (await server.configRead({ agent_id: agentId })).agent : undefined;
       const providers = await catalog.listProviders();
-      loaded = { ...agent?.config };
       panel.title = agent ? `Agent: ${catalog.agentName(agent)}` : "New Agent";
       const usable = providers.find(isReady) ?? providers.find((provider) => !needsForm(provider));
       const workspace = server.remote ? undefined : vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
@@ -71,9 +69,9 @@ function formActions({ server, catalog }: Services, panel: vscode.WebviewPanel, 
     },
     models: async (provider) => (await server.providerModels({ provider, agent_id: agentId })).models,
     validate: async (values) => (await server.configValidate({ config: asConfig(values) })).problems,
-    async save(values) {
+    async save(values, base) {
       try {
-        await store(values);
+        await store(values, base);
         return [];
       } catch (error) {
         if (error instanceof HostlerError && error.data?.problems?.length) return error.data.problems;

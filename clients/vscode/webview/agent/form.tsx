@@ -20,8 +20,10 @@ const VALIDATE_AFTER_MS = 300;
 type Key = keyof typeof FIELDS;
 
 export function Form({ setup: { agent, defaults, providers, remote } }: { setup: FormSetup }) {
-  const unsaved = (vscode.getState() as { values?: Values } | undefined)?.values;
-  const [values, setValues] = useState<Values>(unsaved ?? { ...(agent?.config ?? defaults) });
+  const unsaved = (vscode.getState() as { edit?: { base: Values; values: Values } } | undefined)?.edit;
+  // It outlasts a reload with the values, or what others changed meanwhile would look like an edit to undo it.
+  const [base] = useState<Values>(unsaved?.base ?? { ...(agent?.config ?? defaults) });
+  const [values, setValues] = useState(unsaved?.values ?? base);
   const [edited, setEdited] = useState(unsaved !== undefined);
   const [problems, setProblems] = useState<p.Problem[]>([]);
   const [failure, setFailure] = useState<string>();
@@ -30,7 +32,9 @@ export function Form({ setup: { agent, defaults, providers, remote } }: { setup:
   const form = useRef<HTMLFormElement>(null);
 
   useLayoutEffect(() => form.current?.querySelector("input")?.focus(), []);
-  useLayoutEffect(() => vscode.setState({ agentId: agent?.agent_id, values: edited ? values : undefined }), [values]);
+  useLayoutEffect(() => {
+    vscode.setState({ agentId: agent?.agent_id, edit: edited ? { base, values } : undefined });
+  }, [values]);
   useEffect(() => {
     let current = edited || agent !== undefined;
     const validate = () =>
@@ -57,7 +61,7 @@ export function Form({ setup: { agent, defaults, providers, remote } }: { setup:
     event.preventDefault();
     setSaving(true);
     setFailure(undefined);
-    await host.save(values).then(setProblems, fail);
+    await host.save(values, base).then(setProblems, fail);
     setSaving(false);
     setTimeout(() => form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus());
   }
