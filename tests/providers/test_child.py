@@ -3,6 +3,7 @@
 import os
 
 from hostler.sdk import spawn
+from hostler.testing import eventually
 
 
 async def test_stderr_is_heard_before_the_output_that_followed_it(tmp_path):
@@ -13,3 +14,12 @@ async def test_stderr_is_heard_before_the_output_that_followed_it(tmp_path):
         for number in range(500):
             child.send(number)
             assert [await child.receive_line()] == heard.split()[-1:]
+
+
+async def test_the_tail_has_the_last_words_that_no_task_has_read_yet(tmp_path):
+    async with spawn(
+        ["sh", "-c", "echo last words >&2; touch said; cat"], env={"PATH": os.defpath}, cwd=tmp_path
+    ) as child:
+        eventually((tmp_path / "said").exists)  # It blocks the event loop.
+        assert child.stderr_tail == "last words"
+    assert child.stderr_tail == "last words"

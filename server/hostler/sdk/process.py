@@ -54,10 +54,11 @@ class Child:
         self._stdin, self._stderr_pipe = process.stdin, process.stderr
         self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES), self._stdin.fileno)
         self._stderr = b""
-        self._stderr_ended = trio.Event()
+        self._stderr_ended = False
 
     @property
     def stderr_tail(self) -> str:
+        self._read_stderr()  # Its last words may be in the pipe still.
         return _COLOUR.sub("", self._stderr.decode(errors="replace")).strip()
 
     def send(self, message: Any) -> None:
@@ -101,8 +102,7 @@ class Child:
 
     async def wait(self) -> int:
         code = await self._process.wait()
-        with trio.move_on_after(1):
-            await self._stderr_ended.wait()
+        self._read_stderr()
         return code
 
     async def exited(self) -> ProviderError:
@@ -122,19 +122,25 @@ class Child:
         return trio.SocketStream(socket)
 
     async def _keep_stderr_tail(self) -> None:
-        while not self._stderr_ended.is_set():
-            await trio.lowlevel.wait_readable(self._stderr_pipe)
+        try:
+            while not self._stderr_ended:
+                await trio.lowlevel.wait_readable(self._stderr_pipe)
+                self._read_stderr()
+        finally:
             self._read_stderr()
+            self._stderr_ended = True  # The pipe is about to be closed.
 
     def _read_stderr(self) -> None:
         """Takes all that is in the pipe."""
+        if self._stderr_ended:
+            return
         try:
             data = os.read(self._stderr_pipe.fileno(), _PIPE_BYTES)
         except BlockingIOError:
             return
         self._stderr = (self._stderr + data)[-_TAIL_BYTES:]
         if not data:
-            self._stderr_ended.set()
+            self._stderr_ended = True
         elif self.on_stderr:
             self.on_stderr(data)
 
