@@ -94,7 +94,7 @@ class CodexConversation(Conversation):
     def on_frame(self, frame: dict[str, Any]) -> None:
         turn = self._turn
         for output in self._translator.feed(frame):
-            if turn and turn.rate_limit:
+            if turn and turn.rate_limit:  # Any output, such as `Answering`, shows that the wait is over.
                 turn.rate_limit, turn.patience.deadline = None, math.inf
             if isinstance(output, Signal):
                 self._act_on(output)

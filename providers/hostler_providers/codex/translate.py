@@ -54,6 +54,11 @@ class TurnEnded(Signal):
 
 
 @dataclass(frozen=True)
+class Answering(Signal):
+    """A model call has got through. The model may now think for long with nothing to show."""
+
+
+@dataclass(frozen=True)
 class Asked(Signal):
     request_id: Any
     thread_id: str
@@ -212,6 +217,8 @@ class Translator:
     def _item_started(self, item: Item, thread_id: str, own: bool) -> Iterator[Output]:
         if own and item["type"] == "userMessage":
             yield from self._close_texts()  # a steer abandons the message that was streaming
+        elif own and item["type"] in ("reasoning", "agentMessage"):
+            yield Answering()
         elif event := tools.started(item, None if own else self._subagents.get(thread_id)):
             self._tools[event.item_id] = item
             if item["type"] == "subAgentActivity":
