@@ -11,6 +11,9 @@ from hostler.sdk import Ask, Report, file_change, plan_step
 from .permissions import tool_prefix
 from .user_config import Json
 
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+"""What reading a frame of another shape raises."""
+
 _Kind = Literal["command", "edit", "read", "search", "mcp", "subagent", "other"]
 _KINDS: dict[str, _Kind] = {
     "bash": "command",

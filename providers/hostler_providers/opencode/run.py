@@ -36,7 +36,7 @@ from .launch import Setup
 from .parts import Parts
 from .runtime import start_runtime
 from .sessions import lost, no_work, open_session
-from .translate import RunTranslator
+from .translate_run import RunTranslator
 
 _EXIT_SECONDS = 1
 """A process that outlasts a failed model call by this long is going to try again."""
@@ -78,7 +78,9 @@ class HeadlessConversation(Conversation):
             generic = turn.logged_cause and turn.error.error.message.startswith("Unexpected server error")
             raise ProviderError("other", f"OpenCode failed: {turn.logged_cause}") if generic else turn.error
         # It exits with 1 also after an overflow that it has recovered from.
-        if ended.error.exit_code != 0 and not (ended.error.exit_code == 1 and turn.compacted):
+        # The code is unknown while what it left running, such as an MCP server, is slow to end.
+        code = ended.error.exit_code
+        if not (code == 0 or (code == 1 and turn.compacted) or (code is None and turn.answered)):
             raise ended
         if self._unproven and not turn.parts.worked:
             raise no_work()

@@ -73,7 +73,7 @@ async def open_served(launch: Launch[OpenCodeConfig], setup: Setup, host: Host) 
             yield conversation
         finally:
             # The runtime may live on, and would go on with the turn.
-            if translator.state == "working" and not runtime.stopped:
+            if translator.state != "over" and not runtime.stopped:
                 with trio.move_on_after(_QUIET_SECONDS, shield=True), suppress(ProviderError):
                     await conversation.interrupt()
             runtime.listeners.remove(conversation.receive)
@@ -154,9 +154,12 @@ class ServedConversation(Conversation):
                     raise error
                 if turn.state == "over":
                     break
-                if await self._until(lambda: turn.state != "unclear", _QUIET_SECONDS):
+                # A reminder too many does no harm. Giving up on a loop that is only slow to begin would.
+                was_reminded = turn.unanswered[-1:] == [reminded]
+                seconds = self._launch.handshake_seconds if was_reminded else _QUIET_SECONDS
+                if await self._until(lambda: turn.state != "unclear", seconds):
                     continue
-                if turn.error or not turn.unanswered or reminded == turn.unanswered[-1]:
+                if turn.error or not turn.unanswered or was_reminded:
                     raise turn.error or ProviderError("other", "OpenCode stopped without finishing its answer.")
                 # It was stored just as OpenCode's loop ended. Sending its id again, with no parts, restarts the loop.
                 await self._post_message(reminded := turn.unanswered[-1], [])
@@ -176,9 +179,9 @@ class ServedConversation(Conversation):
 
     async def interrupt(self) -> None:
         turn = self._turn
-        # An abort that comes before the loop has begun stops nothing.
+        # An abort that comes before the loop has begun stops nothing. If it never begins, the host stops waiting.
         await self._until(lambda: turn.state == "over" or turn.stored)
-        await self._until(lambda: turn.state == "over" or turn.busy, _QUIET_SECONDS)
+        await self._until(lambda: turn.busy or turn.error or not turn.unanswered)
         await self._runtime.post(f"{self._path}/abort")
         # An abort leaves the requests open.
         for request, scope in list(self._requests.values()):

@@ -9,7 +9,8 @@ import trio
 from hostler.sdk import Answer, Prompt, ProviderError
 from hostler.testing import clean_env
 from hostler_providers.opencode import OpenCode
-from hostler_providers.opencode.translate import RunTranslator, ServeTranslator
+from hostler_providers.opencode.translate import ServeTranslator
+from hostler_providers.opencode.translate_run import RunTranslator
 
 from tests.providers.opencode.launches import make_launch
 from tests.support.model import HttpError, Reasoning, Text, ToolCall

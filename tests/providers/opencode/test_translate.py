@@ -11,7 +11,8 @@ from hostler import protocol as p
 from hostler.sdk import Checkpoint, Continuation, Retry
 from hostler_providers.opencode.errors import failure
 from hostler_providers.opencode.parts import Parts
-from hostler_providers.opencode.translate import Request, RunTranslator, ServeTranslator, Settled
+from hostler_providers.opencode.translate import Request, ServeTranslator, Settled
+from hostler_providers.opencode.translate_run import RunTranslator
 from hypothesis import given
 from hypothesis import strategies as st
 
