@@ -85,7 +85,7 @@ def test_attachments_steering_queueing_and_interrupting(open_window, server, moc
     window.look("queued")
     keyboard.press("Enter")
     expect(chat.messages).to_have_text(["denied", "echo: and hurry"])
-    assert session.of("approval_resolved")[0]["message"] == "Not that file"
+    assert session.wait("approval_resolved")["message"] == "Not that file"
 
     expect(chat.locator(".turn-running .approval")).to_be_visible()
     chat.composer.press("Escape")
@@ -107,6 +107,7 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     window.look("questions")
     chat.button("Answer").click()
     expect(chat.messages).to_have_text("{'db': ['SQLite'], 'also': ['Docs', 'A changelog']}")
+    expect(chat.finished).to_have_count(1)  # Or the next message would steer this turn.
 
     chat.composer.press_sequentially("/")
     expect(chat.frame.get_by_role("option")).to_contain_text(["/clear", "/review"])

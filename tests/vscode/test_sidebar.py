@@ -13,6 +13,9 @@ def test_it_follows_other_servers_and_manages_agents_and_sessions(open_window, s
 
     window = open_window()
     window.show_sidebar()
+    window.command("hostler: New Session")
+    expect(window.picker).to_contain_text("Set Up Providers")  # It waits for their list, which redraws the tree.
+    window.page.keyboard.press("Escape")
     session = server.spawn(mock_config(scenario="approval") | {"name": "Helper"})
     turn = session.start("First words")
     expect(window.row("First words")).to_contain_text("Needs your answer")
