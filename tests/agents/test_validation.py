@@ -48,6 +48,8 @@ URL = "http://127.0.0.1:11434"
         ({"mcp_servers": {"a": {"type": "stdio", "command": " "}}}, "/mcp_servers/a/command", "blank"),
         ({"mcp_servers": {"a": {"type": "http", "url": "file:///x"}}}, "/mcp_servers/a/url", "http"),
         ({"mcp_servers": {"a": {"type": "http", "url": URL, "header": {}}}}, "/mcp_servers/a/header", "headers?"),
+        ({"mcp_servers": {"a": {"command": "x"}}}, "/mcp_servers/a", "Needs a type: stdio or http"),
+        ({"isolation": {"network": True}}, "/isolation", "Needs a type: none or bubblewrap"),
         ({"isolation": {"type": "docker"}}, "/isolation", "bubblewrap"),
         ({"fallbacks": {}}, "/fallbacks", "array"),
         ({"fallbacks": ["claude"]}, "/fallbacks/0", "names its provider"),

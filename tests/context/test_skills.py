@@ -124,6 +124,14 @@ def test_the_front_matter_that_a_cli_gets_is_yaml_with_the_meaning_intended(comp
     assert given.is_symlink() != mended
 
 
+def test_a_file_in_another_letter_case_arrives_or_is_reported(compose, skill):
+    folder = skill("common", "s")
+    (folder / "SKILL.md").rename(folder / "skill.md")
+    context, faults = compose()
+    reasons = [] if context.skills else ["Its letter case differs. Rename it to SKILL.md."]
+    assert [fault.reason for fault in faults] == reasons
+
+
 def test_a_name_that_is_not_utf8_is_reported_in_text_that_can_be_sent(preview, skill):
     folder = skill("common", "s")
     folder.rename(folder.with_name(os.fsdecode(b"caf\xe9")))

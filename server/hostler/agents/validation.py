@@ -24,7 +24,7 @@ MAX_CUSTOM_ARGS_CHARS = 32 * 1024
 NOT_A_NAME = "Must be usable as a folder's name: at most 255 bytes, no slash or control character, and not . or .."
 _NESTED_MODELS: dict[str, tuple[type[BaseModel], ...]] = {
     "endpoint": (p.Endpoint,),
-    "isolation": (p.BubblewrapIsolation,),
+    "isolation": (p.NoIsolation, p.BubblewrapIsolation),
     "mcp_servers": (p.StdioMcpServer, p.HttpMcpServer),
 }
 
@@ -183,6 +183,9 @@ class Checker:
 
 
 def _hint(model: type[BaseModel], problem: p.Problem) -> str:
+    if problem.message == "Needs a type" and model is p.AgentConfig:
+        members = _NESTED_MODELS[problem.path.split("/")[1]]
+        return ": " + " or ".join(member.model_fields["type"].default for member in members)
     if not problem.message.startswith("Unknown field"):
         return ""
     *parents, name = problem.path.split("/")[1:]

@@ -10,7 +10,7 @@ from hostler.sdk import Skill
 
 from .files import MAX_FILE_BYTES, Reader, as_text, printable
 from .front_matter import FrontMatter
-from .roots import Root, omission
+from .roots import Root, miscased, omission
 
 _HEAD_BYTES = 32 * 1024
 
@@ -55,6 +55,8 @@ def find_skills(
             else:
                 try:
                     winners[name] = _read_skill(shelf, name, reader)
+                except FileNotFoundError as error:
+                    faults += miscased(title, Path(path)) or [omission(title, path, error)]
                 except OSError as error:
                     faults.append(omission(title, path, error))
     for name in sorted((chosen or set()) - winners.keys()):

@@ -98,7 +98,7 @@ def pointer(*steps: str | int) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
 
 
-def problems_of(error: ValidationError, raw: Any, prefix: str = "") -> list[Problem]:
+def problems_of(error: ValidationError, raw: Any) -> list[Problem]:
     """Says where in `raw` each error lies. Values are never repeated, since one may be a secret."""
     problems = []
     for found in error.errors(include_url=False, include_input=False)[:1000]:
@@ -112,7 +112,11 @@ def problems_of(error: ValidationError, raw: Any, prefix: str = "") -> list[Prob
             steps.append(step)
             tag_passed = False
             node = node.get(step) if isinstance(node, dict) else node[int(step)] if isinstance(node, list) else None
-        unknown = found["type"] == "extra_forbidden"
-        message = f"Unknown field: {steps[-1]}" if unknown else found["msg"].removeprefix("Value error, ")
-        problems.append(Problem(path=prefix + pointer(*steps), message=message))
+        if found["type"] == "extra_forbidden":
+            message = f"Unknown field: {steps[-1]}"
+        elif found["type"] == "union_tag_not_found":
+            message = "Needs a type"
+        else:
+            message = found["msg"].removeprefix("Value error, ")
+        problems.append(Problem(path=pointer(*steps), message=message))
     return problems
