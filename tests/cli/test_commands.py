@@ -51,12 +51,20 @@ def test_agents_by_name_and_id(user, server, mock_config):
     assert Path(one["folder"]).exists()
 
 
-def test_an_agent_is_named_by_a_word_a_flag_a_setting_or_its_folder(user):
+def test_deleting_an_agent_that_works_in_its_own_folder_says_so(user, server, tmp_path):
+    (tmp_path / "state.json").write_text('[{"session_name": "homeless"}]')
+    server.call("config/import", path=str(tmp_path / "state.json"))
+    assert "with its workspace, its memory and 0 sessions" in user.run("agent", "delete", "homeless").stderr
+
+
+def test_an_agent_is_named_by_a_word_a_flag_a_setting_or_its_folder(user, tmp_path):
     def made(*args):
         return user.json("agent", *args)["config"]
 
     assert made("create", "--provider", "mock")["name"] == "work space"
     assert "Give another name" in user.fails("agent", "create")
+    (namesake := tmp_path / "other/work space").mkdir(parents=True)
+    assert made("create", "-C", str(namesake))["name"] == "work space"
     config = made("create", "--name", "Jose\u0301", "--class", "Critic", "--effort", "low", "provider=mock")
     assert (config["agent_class"], config["effort"], config["provider"]) == ("Critic", "low", "mock")
     assert made("clone", "jos\u00e9", "effort=high", "name=a")["name"] == "a"

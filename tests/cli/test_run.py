@@ -121,6 +121,7 @@ def test_it_ends_when_its_session_is_deleted(user, server, mock_agent):
         (["-p", "codex", "hi"], b"", "npm install -g @openai/codex"),
         (["-p", "mock", "-C", "nowhere", "hi"], b"", "nowhere is not an existing folder"),
         (["--resume", "--", "hi"], b"", "has no session yet"),
+        (["--home", "~no-such-user/data", "hi"], b"", "Cannot expand the ~ in ~no-such-user/data"),
         (["--server", "no-such-program", "hi"], b"", "Cannot start `no-such-program`"),
         (["--server", "false", "hi"], b"", "`false` exited with code 1"),
     ],

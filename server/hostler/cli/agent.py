@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any, cast
 
 from hostler import protocol as p
@@ -91,8 +92,11 @@ async def _create(client: Client, args: Args) -> None:
     config = {"provider": default_provider(home_of(args))} | _patch(args)
     if "workspace" not in config:
         config["workspace"] = server_path(args, ".")
-    config.setdefault("name", folder_name(str(config["workspace"])))
-    _check_name((await client.agent_list()).agents, config)
+    rivals = (await client.agent_list()).agents
+    if "name" not in config:  # Folders may share a name, and each has an agent of its own.
+        config["name"] = folder_name(str(config["workspace"]))
+        rivals = [agent for agent in rivals if agent.config.workspace == config["workspace"]]
+    _check_name(rivals, config)
     # Sent raw, so that the server's messages name what is wrong.
     _print((await client.agent_create(config=cast(p.AgentConfig, config))).agent, args)
 
@@ -116,13 +120,15 @@ async def _clone(client: Client, args: Args) -> None:
 async def _delete(client: Client, args: Args) -> None:
     agent = await find_agent(client, args, args.agent)
     sessions = count(len([one async for one in all_sessions(client, agent_id=agent.agent_id)]), "session")
-    if can_ask() and not args.yes and not confirm(f"Delete {name_of(agent)}, with its memory and {sessions}?"):
+    workspace = "its workspace, " * PurePosixPath(agent.config.workspace).is_relative_to(agent.folder)
+    what = f"{name_of(agent)}, with {workspace}its memory and {sessions}"
+    if can_ask() and not args.yes and not confirm(f"Delete {what}?"):
         raise Failure("Nothing was deleted.")
     await client.agent_delete(agent_id=agent.agent_id)
     if args.json:
         screen.json(agent.to_wire())
     else:
-        screen.say(f"Deleted {name_of(agent)}, with its memory and {sessions}.")
+        screen.say(f"Deleted {what}.")
 
 
 async def _context(client: Client, args: Args) -> None:

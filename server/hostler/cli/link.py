@@ -5,7 +5,6 @@ import os
 import shlex
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -14,7 +13,7 @@ from hostler.client import Client, Disconnected, connect
 from hostler.rpc import RpcError
 
 from .errors import Failure, first
-from .options import add_home, home_of
+from .options import absolute, add_home, home_of
 
 
 class Lost(Failure):
@@ -49,12 +48,7 @@ def server_path(args: argparse.Namespace, path: str) -> str:
         if not path.startswith("/"):
             raise Failure(f"With --server a path is the server's, so it must be absolute: {path}")
         return os.path.normpath(path)
-    try:
-        return os.path.realpath(Path(path).expanduser())
-    except FileNotFoundError:
-        raise Failure("The current folder no longer exists.") from None
-    except RuntimeError:
-        raise Failure(f"Cannot expand the ~ in {path}.") from None
+    return os.path.realpath(absolute(path))
 
 
 @asynccontextmanager

@@ -15,7 +15,16 @@ def add_home(parser: "argparse._ActionsContainer") -> None:
 
 
 def home_of(args: argparse.Namespace) -> Path:
-    return Path(args.home or os.environ.get("HOSTLER_HOME") or "~/.hostler").expanduser().absolute()
+    return absolute(args.home or os.environ.get("HOSTLER_HOME") or "~/.hostler")
+
+
+def absolute(path: str) -> Path:
+    try:
+        return Path(path).expanduser().absolute()
+    except FileNotFoundError:
+        raise Failure("The current folder no longer exists.") from None
+    except RuntimeError:
+        raise Failure(f"Cannot expand the ~ in {path}.") from None
 
 
 def start_logging() -> None:

@@ -12,7 +12,7 @@ Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
 Span = str | tuple[Style, str]
 
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
-_LINE_END_RETURNS = re.compile(r"\r+(?=\n|\Z)")
+_LINE_END_RETURNS = re.compile(r"(?<!\r)\r+(?=\n|\Z)")
 # Control codes but tab and line breaks, and the marks that reorder text.
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069]")
 
