@@ -3,6 +3,7 @@
 import inspect
 import logging
 import re
+from collections import deque
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -39,6 +40,7 @@ reply_sent: ContextVar[trio.Event] = ContextVar("reply_sent")
 _MAX_IN_FLIGHT = 10_000
 # Each can be a validation error, which takes a thousand times its bytes.
 _MAX_VALUES = 200_000
+_CANCELLED = Error(errors.CANCELLED, "The request was cancelled.")
 _LEADING_ID = re.compile(
     rb'[^{]*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[^"\\\0-\x1f]*")\s*,'
 )
@@ -67,9 +69,13 @@ class Dispatcher:
         self._lanes: dict[Hashable, trio.Event] = {}
         self._scopes: dict[Any, trio.CancelScope] = {}
         self._in_flight = 0
+        self._accepted: deque[tuple[dict[str, Any], _Reply]] = deque()
+        self._stopped = False
+        self._ended = trio.Event()
         self._reading = trio.CancelScope()
 
     def stop_reading(self) -> None:
+        self._stopped = True
         self._reading.cancel()
 
     async def serve(
@@ -81,14 +87,27 @@ class Dispatcher:
         """Reads until the end or `stop_reading`. Requests start in order, and those in one lane run one at a time."""
         self._methods |= {name: _adapted(handler) for name, handler in handlers.items()}
         self._lane_of = lane_of or self._lane_of
-        with self._reading:
-            while (frame := await self.wire.receive()) is not None:
-                with trio.CancelScope(shield=True):
-                    await self._take(frame, requests)
-                await self.wire.drain(down_to=self.wire.framing.max_bytes)
+        requests.start_soon(self._next, requests)
+        await self._ended.wait()
         self.peer.close(RpcError(errors.CANCELLED, "The client has gone."))
 
-    async def _take(self, frame: bytes | FrameError, requests: trio.Nursery) -> None:
+    async def _next(self, requests: trio.Nursery) -> None:
+        """Reads up to a request and runs it, while a new task reads on. So requests start at once, and in order."""
+        with trio.CancelScope() as self._reading:
+            if self._stopped:
+                self._reading.cancel()  # Frames that have already arrived are still taken.
+            while not self._accepted:
+                await self.wire.drain(down_to=self.wire.framing.max_bytes)
+                if (frame := await self.wire.receive()) is None:
+                    break
+                self._take(frame)
+        if self._accepted:
+            requests.start_soon(self._next, requests)
+            await self._run(*self._accepted.popleft())
+        else:
+            self._ended.set()
+
+    def _take(self, frame: bytes | FrameError) -> None:
         try:
             message = self._parse(frame)
         except RpcError as error:
@@ -108,9 +127,7 @@ class Dispatcher:
                 self._answer(reply, request_id, None if silent else dumps(refusal.response(request_id)))
             else:
                 self._in_flight += 1
-                requests.start_soon(self._run, message, reply)
-                # trio runs ready tasks in no set order, so each gets its first step before the next exists.
-                await trio.lowlevel.checkpoint()
+                self._accepted.append((message, reply))
 
     def _parse(self, frame: bytes | FrameError) -> Any:
         if isinstance(frame, FrameError):
@@ -152,7 +169,7 @@ class Dispatcher:
         if lane is not None:
             self._lanes[lane] = done
         reply_sent.set(reply.sent)
-        result = Error(errors.CANCELLED, "The request was cancelled.")
+        result = _CANCELLED
         with trio.CancelScope() as scope:
             self._scopes[request.id] = scope
             if ahead is not None:
