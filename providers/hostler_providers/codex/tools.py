@@ -60,7 +60,7 @@ def completed(item: Item, *, denied: bool) -> p.ToolCompleted:
 def script_of(command: str) -> str:
     """What the model wrote, without the `/bin/bash -lc` that Codex puts around it."""
     try:
-        shell, flag, script = shlex.split(command)
+        shell, flag, script = shlex.split(command or "")  # Given None, it would read stdin.
     except ValueError:
         return command
     # The model may name a shell of its own, and the user must see that before they approve.

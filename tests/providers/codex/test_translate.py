@@ -1,6 +1,7 @@
 """The translator, fed with frames that record.py took from the real CLI."""
 
 import copy
+import io
 import json
 from datetime import datetime
 from pathlib import Path
@@ -214,3 +215,10 @@ def test_odd_frames_never_crash_it_and_never_leave_either_side_waiting(recording
         params = frame.get("params")
         if frame.get("method") == "turn/completed" and isinstance(params, dict):
             assert of(TurnEnded, outputs) or params["threadId"] != translator.thread_id
+
+
+def test_a_command_with_no_text_does_not_read_stdin(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("/bin/sh -c stolen"))
+    item = {"type": "commandExecution", "id": "call", "command": None}
+    outputs = Translator().feed({"method": "item/started", "params": {"threadId": "thread", "item": item}})
+    assert [type(output) for output in outputs] == [p.ProviderEvent]
