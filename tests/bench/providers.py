@@ -32,7 +32,7 @@ def direct_codex(place):
 
 
 def codex(bench):
-    pairs = turns(bench, CodexRig, direct_codex)
+    pairs = turns(bench, CodexRig, direct_codex, rounds=300)
     yield row("A warm turn on Codex", "`codex app-server`", Goal(1.10), pairs)
 
 
