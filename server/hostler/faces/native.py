@@ -4,8 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import trio
-
 from hostler import protocol as p
 from hostler.context import preview
 from hostler.rpc import RawJson
@@ -144,23 +142,11 @@ class Native:
 
     async def turn_start(self, params: p.TurnStartParams) -> p.TurnStartResult:
         session = self._prompted(params, params.idempotency_key)
-        turn_id = intake.queue(self._store, session, params.input, params.idempotency_key)
-        await self._on_disk(session)
-        return p.TurnStartResult(turn_id=turn_id)
+        return p.TurnStartResult(turn_id=intake.queue(self._store, session, params.input, params.idempotency_key))
 
     async def turn_steer(self, params: p.TurnSteerParams) -> p.TurnSteerResult:
         await self._supervisor.let_turn_begin(params.session_id)
-        result = intake.steer(self._store, session := self._prompted(params), params.input)
-        await self._on_disk(session)
-        return result
-
-    async def _on_disk(self, session: SessionRecord) -> None:
-        """The turn begins meanwhile, but the caller learns its id before its events."""
-        self.feeds.hold(session.session_id, synced := trio.Event())
-        try:
-            await self._store.database.synced()
-        finally:
-            synced.set()
+        return intake.steer(self._store, self._prompted(params), params.input)
 
     def _prompted(self, params: p.TurnSteerParams, key: str | None = None) -> SessionRecord:
         """All that can fail comes before the prompt is stored, so one that is refused never runs."""

@@ -33,6 +33,7 @@ class Sessions:
         self._store = home.store
         self._agents = home.agents
         tasks.start_soon(home.store.follow_other_servers)
+        tasks.start_soon(home.store.database.keep_synced)
         tasks.start_soon(self.supervisor.patrol)
 
     def spawn(self, params: p.SessionSpawnParams) -> SessionRecord:

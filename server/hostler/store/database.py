@@ -1,5 +1,6 @@
 """The one SQLite connection. Calls are short, so they run inline and a transaction never spans an await."""
 
+import logging
 import os
 import sqlite3
 import time
@@ -14,7 +15,10 @@ from hostler.protocol import HostlerError
 
 from .format import MIGRATIONS
 
+log = logging.getLogger(__name__)
+
 _BUSY_SECONDS = 10
+_SYNC_SECONDS = 1
 _ADVICE = {
     "FULL": "Free some disk space and try again.",
     "IOERR": "Check that the disk has space and is healthy, and try again.",
@@ -85,18 +89,24 @@ class Database:
             if self._connection and durable:
                 self.run("PRAGMA synchronous = NORMAL")
 
-    async def synced(self) -> None:
-        """Makes every commit so far durable, while other tasks go on: a disk can take many milliseconds."""
+    async def keep_synced(self) -> None:
+        """Makes every commit durable within a second or so, and lets no turn wait for the disk."""
+        synced = None
         try:
-            with trio.CancelScope(shield=True):
-                await trio.to_thread.run_sync(self._sync_log)
-        except OSError as error:
-            raise self._failure(error) from error
+            while True:
+                await trio.sleep(_SYNC_SECONDS)
+                if self._connection and synced != (synced := (self._connection, self._connection.total_changes)):
+                    await trio.to_thread.run_sync(self._sync_log)
+        finally:
+            self._sync_log()
 
     def _sync_log(self) -> None:
         # SQLite keeps no lock on this file for the close to drop, and syncs what it holds before removing it.
-        with suppress(FileNotFoundError), Path(f"{self.path}-wal").open("rb", buffering=0) as log:
-            os.fsync(log)
+        try:
+            with suppress(FileNotFoundError), Path(f"{self.path}-wal").open("rb", buffering=0) as file:
+                os.fsync(file)
+        except OSError as error:
+            log.warning("Cannot sync the store %s: %s", self.path, error)
 
     def check(self) -> None:
         """For when something unforeseen has failed: SQLite passes some damage on as odd values. It reads everything."""
