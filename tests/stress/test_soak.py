@@ -1,7 +1,9 @@
 """One server for many turns, with sessions and agents coming and going."""
 
 import random
+from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 from hostler.testing import eventually
 
@@ -15,6 +17,15 @@ EDIT = "!(launch.workspace / 'file').write_text(os.urandom(4).hex())"
 CHILD = "!async with launch.spawn(['echo', 'up'], env=launch.env, cwd=launch.workspace) as c: await c.receive_line()"
 FAIL = "!raise sdk.ProviderError('other', 'scripted')"
 ASK = "!await host.ask(sdk.Ask('command', os.urandom(4).hex()))"
+
+
+def descriptors_at_rest(pid):
+    """None during a sync, which opens SQLite's log a second time."""
+    with suppress(FileNotFoundError):
+        names = [path.readlink().name for path in Path(f"/proc/{pid}/fd").iterdir()]
+        if names.count("hostler.db-wal") == 1:
+            return len(names)
+    return None
 
 
 class Life:
@@ -62,7 +73,8 @@ class Life:
             self.end(self.sessions.pop())
         stats = self.pipe.stats
         eventually(lambda: not stats.children(), "the server to have no children")
-        return {"MiB": round(self.pipe.memory / MIB, 1), "descriptors": stats.num_fds(), "threads": stats.num_threads()}
+        descriptors = eventually(lambda: descriptors_at_rest(stats.pid), "the store's sync to end")
+        return {"MiB": round(self.pipe.memory / MIB, 1), "descriptors": descriptors, "threads": stats.num_threads()}
 
 
 def test_memory_descriptors_threads_and_children_stay_flat(user_home, puppets, left, record_property):
