@@ -29,13 +29,18 @@ def read_user_config(
     except ValueError as error:
         raise ProviderError("other", f"OPENCODE_CONFIG_CONTENT is not a JSON object: {error}") from None
     upwards = [workspace.resolve(), *workspace.resolve().parents] if workspace else []
-    worktree = next((folder for folder in upwards if (folder / ".git").exists()), Path("/"))
+    worktree = next((folder for folder in upwards if _is_repository(folder)), Path("/"))
     settings: Json = {}
     for file in _config_files(env, [folder for folder in upwards if folder.is_relative_to(worktree)]):
         # OpenCode is the one to name the fault of a broken file.
         with suppress(OSError, ValueError):
             settings = merged(settings, parse_jsonc(read(file)))
     return UserConfig(merged(settings, inline), inline, worktree)
+
+
+def _is_repository(folder: Path) -> bool:
+    """To git, and so to OpenCode, an empty `.git` folder is none."""
+    return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
 
 
 def _config_files(env: Mapping[str, str], project: list[Path]) -> Iterator[Path]:

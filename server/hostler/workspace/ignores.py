@@ -36,7 +36,9 @@ def is_repository(folder: Path) -> bool:
 
 
 def repository_top(workspace: Path) -> Path:
-    return next((folder for folder in (workspace, *workspace.parents) if is_repository(folder)), workspace)
+    """git passes over an empty `.git` folder."""
+    tops = filter(is_repository, (workspace, *workspace.parents))
+    return next((top for top in tops if (top / ".git").is_file() or os.path.lexists(top / ".git/HEAD")), workspace)
 
 
 async def global_ignore_file(workspace: Path) -> Path:

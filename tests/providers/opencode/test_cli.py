@@ -162,6 +162,13 @@ class BothTransports(ProviderTest):
 class TestServe(BothTransports):
     rig_class = OpenCodeRig
 
+    def test_memory_is_writable_below_an_empty_git_folder(self, rig, spawn, workspace):
+        (workspace.parent / ".git").mkdir()
+        session = spawn()
+        rig.script([rig.write_file(session.server.home / "agents" / session.agent_id / "memory/note.md", "x")])
+        turn = session.run("Remember.", "deny")
+        assert (statuses(turn), turn.of("approval_requested")) == (["completed"], [])
+
     def test_an_agents_sessions_share_a_runtime_and_nothing_else(self, rig, server, spawn):
         first, second = spawn(), spawn()
         rig.script([rig.delegate("Look.")], [rig.run_command("touch inner")])

@@ -104,6 +104,7 @@ def test_a_clone_loses_the_flags_of_a_conversation():
 
 def test_the_users_inline_config_and_skills_survive(tmp_path):
     (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/HEAD").touch()
     (tmp_path / "sub").mkdir()
     (tmp_path / "opencode.jsonc").write_text('\ufeff{\r\n// mine\r\n"skills": {"paths": ["http://x/*y*/",],},}')
     inline = '{"permission": "deny", /* all */ "instructions": ["mine.md"], "username": "me"}'
