@@ -1063,6 +1063,9 @@ pub struct HttpMcpServer {
     pub url: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub headers: Option<BTreeMap<String, String>>,
+    /// How long one tool call may take. Default: the CLI's own limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_seconds: Option<i64>,
 }
 
 impl HttpMcpServer {
@@ -1070,6 +1073,7 @@ impl HttpMcpServer {
         Self {
             url: url.into(),
             headers: None,
+            timeout_seconds: None,
         }
     }
 }
@@ -2009,6 +2013,9 @@ pub struct StdioMcpServer {
     pub args: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub env: Option<BTreeMap<String, String>>,
+    /// How long one tool call may take. Default: the CLI's own limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_seconds: Option<i64>,
 }
 
 impl StdioMcpServer {
@@ -2017,6 +2024,7 @@ impl StdioMcpServer {
             command: command.into(),
             args: None,
             env: None,
+            timeout_seconds: None,
         }
     }
 }

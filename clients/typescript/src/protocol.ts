@@ -488,6 +488,8 @@ export interface HttpMcpServer {
   type: "http";
   url: string;
   headers?: Record<string, string>;
+  /** How long one tool call may take. Default: the CLI's own limit. */
+  timeout_seconds?: number;
 }
 
 export interface ImageInput {
@@ -872,6 +874,8 @@ export interface StdioMcpServer {
   command: string;
   args?: string[];
   env?: Record<string, string>;
+  /** How long one tool call may take. Default: the CLI's own limit. */
+  timeout_seconds?: number;
 }
 
 export type StepStatus = "pending" | "in_progress" | "completed";

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+from pydantic import Field
 from typing_extensions import TypeAliasType
 
 from .base import OPEN, TAGGED, Model
@@ -19,6 +20,8 @@ class StdioMcpServer(Model):
     command: str
     args: list[str] | None = None
     env: dict[str, str] | None = None
+    timeout_seconds: Annotated[int, Field(ge=1, le=86_400)] | None = None
+    """How long one tool call may take. Default: the CLI's own limit."""
 
 
 class HttpMcpServer(Model):
@@ -27,6 +30,8 @@ class HttpMcpServer(Model):
     type: Literal["http"] = "http"
     url: str
     headers: dict[str, str] | None = None
+    timeout_seconds: Annotated[int, Field(ge=1, le=86_400)] | None = None
+    """How long one tool call may take. Default: the CLI's own limit."""
 
 
 McpServer = TypeAliasType("McpServer", Annotated[StdioMcpServer | HttpMcpServer, TAGGED, OPEN])

@@ -5,7 +5,20 @@ from hostler.rpc.errors import METHOD_NOT_FOUND
 from hostler.rpc.tasks import background
 
 from .config import CliConfig, Config, DroppedOnClone, Legacy
-from .conversation import Answer, Ask, Checkpoint, Continuation, Conversation, Host, KeepAlive, Prompt, Report, Retry
+from .conversation import (
+    Answer,
+    Ask,
+    Checkpoint,
+    Continuation,
+    Conversation,
+    Host,
+    KeepAlive,
+    Progress,
+    Prompt,
+    Report,
+    Retry,
+    Starting,
+)
 from .errors import ContinuationLost, ProviderError
 from .flags import contradicted, overridden, values_of, without_flags
 from .forms import form_questions, form_result
@@ -41,6 +54,7 @@ __all__ = [
     "Legacy",
     "LineFraming",
     "Peer",
+    "Progress",
     "Prompt",
     "Provider",
     "ProviderError",
@@ -52,6 +66,7 @@ __all__ = [
     "Sandbox",
     "Skill",
     "Spawn",
+    "Starting",
     "Terminal",
     "all_inside",
     "background",

@@ -46,12 +46,27 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Retry:
-    """The CLI will try again. The host gives notice, and ends a turn that is not worth the wait."""
+    """The CLI will try again. The host gives notice and waits, unless the delay is long or a fallback can take over."""
 
     kind: p.FailureKind
     message: str
     delay: float | None = None
     """Seconds until the next try."""
+    futile: bool = False
+    """More tries cannot help, as when a login is still refused after the CLI has renewed it. The host ends the turn."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The model is answering, though there is nothing to show yet. Like any output, this ends a `Retry`."""
+
+
+@dataclass(frozen=True)
+class Starting:
+    """What a slow start is waiting for. The host names it in its notice, and in the failure if it gives up."""
+
+    waiting_for: str
+    """A noun phrase, such as "the MCP server github"."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +93,8 @@ Report: TypeAlias = (
     | Continuation
     | Checkpoint
     | Retry
+    | Progress
+    | Starting
     | KeepAlive
 )
 

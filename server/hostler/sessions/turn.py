@@ -61,6 +61,8 @@ class Turn:
         if isinstance(report, sdk.Retry):
             self._runner.record(p.Notice(code="retrying", message=report.message))
             self.attempt.retrying(report)
+        elif isinstance(report, sdk.Progress):
+            self.progressed()
         elif isinstance(report, sdk.Checkpoint):
             self.checkpoint = report.mark
         elif isinstance(report, p.Usage):
