@@ -1,5 +1,6 @@
 """The public API for providers. docs/writing-a-provider.md is its guide."""
 
+from hostler.platform.repository import is_repository, repository_root
 from hostler.rpc import LineFraming, Peer, RpcError, decode
 from hostler.rpc.errors import METHOD_NOT_FOUND
 from hostler.rpc.tasks import background
@@ -20,10 +21,14 @@ from .conversation import (
     Starting,
 )
 from .errors import ContinuationLost, ProviderError
+from .failures import announced_wait, is_used_up, kind_of_failure, kind_of_status
 from .flags import contradicted, overridden, values_of, without_flags
 from .forms import form_questions, form_result
-from .helpers import all_inside, file_change, home_in, ignored, kind_of_status, lines_of, parse_jsonc, plan_step
+from .frames import CamelFrame, Count, Frame, Lenient, UnknownFrame, parse_frame, translate_frame
+from .helpers import all_inside, file_change, home_in, ignored, lines_of, parse_jsonc, plan_step
 from .launch import Api, Context, Fork, InstructionSpec, Launch, Skill, Terminal, open_file, read_text
+from .open_requests import OpenRequests
+from .open_texts import OpenTexts, TextKind
 from .process import Child, Spawn, output_of, spawn
 from .provider import Adoption, Cli, Exchange, Provider
 from .registry import Registry
@@ -35,6 +40,7 @@ __all__ = [
     "Answer",
     "Api",
     "Ask",
+    "CamelFrame",
     "Checkpoint",
     "Child",
     "Cli",
@@ -44,15 +50,20 @@ __all__ = [
     "Continuation",
     "ContinuationLost",
     "Conversation",
+    "Count",
     "DroppedOnClone",
     "Exchange",
     "Fork",
+    "Frame",
     "Host",
     "InstructionSpec",
     "KeepAlive",
     "Launch",
     "Legacy",
+    "Lenient",
     "LineFraming",
+    "OpenRequests",
+    "OpenTexts",
     "Peer",
     "Progress",
     "Prompt",
@@ -68,7 +79,10 @@ __all__ = [
     "Spawn",
     "Starting",
     "Terminal",
+    "TextKind",
+    "UnknownFrame",
     "all_inside",
+    "announced_wait",
     "background",
     "contradicted",
     "decode",
@@ -77,15 +91,21 @@ __all__ = [
     "form_result",
     "home_in",
     "ignored",
+    "is_repository",
+    "is_used_up",
+    "kind_of_failure",
     "kind_of_status",
     "lines_of",
     "open_file",
     "output_of",
     "overridden",
+    "parse_frame",
     "parse_jsonc",
     "plan_step",
     "read_text",
+    "repository_root",
     "spawn",
+    "translate_frame",
     "values_of",
     "without_flags",
 ]

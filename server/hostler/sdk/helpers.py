@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from hostler.protocol import ChangeKind, FailureKind, FileChange, Notice, PlanStep, StepStatus
+from hostler.protocol import ChangeKind, FileChange, Notice, PlanStep, StepStatus
 
 _STRING = r'("(?:[^"\\]|\\.)*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -29,14 +29,6 @@ def file_change(path: str, before: str | None, after: str | None) -> FileChange:
     )
     diff = "".join(line if line.endswith("\n") else line + "\n\\ No newline at end of file\n" for line in lines)
     return FileChange(path=path, kind=kind, diff=diff)
-
-
-def kind_of_status(http_status: int | None) -> FailureKind:
-    if http_status in (401, 403):
-        return "auth"
-    if http_status == 429:
-        return "rate_limit"
-    return "overloaded" if http_status and 500 <= http_status < 600 else "other"
 
 
 def ignored(message: str) -> Notice:
