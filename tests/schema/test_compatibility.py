@@ -6,11 +6,13 @@ from hostler.schema import json_schema, openrpc
 from tests.schema.compatibility import Documents, breaks
 
 BASELINE = Path(__file__).with_name("baseline")
+# Each has its upgrade step in CHANGELOG.md. `make schema-baseline` at a release makes this list empty again.
+ANNOUNCED = ["requests: turn/revert was TurnParams and is TurnRevertParams"]
 
 
 def test_clients_of_the_baseline_still_work():
     found = list(breaks(Documents.read(BASELINE), Documents(json_schema()["$defs"], openrpc())))
-    assert not found, "This breaks existing clients. If that is meant, run `make schema-baseline`.\n" + "\n".join(found)
+    assert found == ANNOUNCED, "This breaks existing clients. If that is meant, add it to ANNOUNCED and the changelog."
 
 
 def fields(documents, name):

@@ -22,7 +22,7 @@ def test_a_revert_undoes_the_turn_and_the_provider_is_told(server, session, work
     assert change["kind"] == "update" and "-old\n+new\n" in change["diff"]
     sides = session.call("turn/file", turn_id=turn.id, path="a.txt")
     assert [base64.b64decode(sides[side]) for side in ("before", "after")] == [b"old\n", b"new\n"]
-    assert session.call("turn/revert", turn_id=turn.id) == {"paths": ["a.txt"]}
+    assert session.call("turn/revert", turn_id=turn.id)["paths"] == ["a.txt"]
     assert (workspace / "a.txt").read_text() == "old\n"
     assert "undone" in given(session.run("next"))["preamble"]
 
@@ -31,7 +31,7 @@ def test_an_edit_between_turns_is_in_neither(session, workspace):
     first = session.run("one")
     (workspace / "mine.txt").write_text("mine")
     second = session.run(EDIT)
-    assert session.call("turn/diff", turn_id=first.id) == {"changes": []}
+    assert session.call("turn/diff", turn_id=first.id)["changes"] == []
     assert second.end["changed_paths"] == ["a.txt"]
 
 

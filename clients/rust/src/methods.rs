@@ -133,7 +133,7 @@ impl Client {
         self.call::<Empty>("turn/interrupt", &params).map(drop)
     }
 
-    /// What changed in the workspace while a turn ran.
+    /// What a turn changed in the workspace.
     pub fn turn_diff(&self, params: TurnParams) -> Result<TurnDiffResult> {
         self.call("turn/diff", &params)
     }
@@ -143,9 +143,19 @@ impl Client {
         self.call("turn/file", &params)
     }
 
-    /// Undoes a turn's changes, all or none. A `conflict` if a file has changed since, or another turn overlapped.
-    pub fn turn_revert(&self, params: TurnParams) -> Result<TurnRevertResult> {
+    /// Undoes a turn's changes, all or none. A `conflict` if someone else has changed one of its files.
+    pub fn turn_revert(&self, params: TurnRevertParams) -> Result<TurnRevertResult> {
         self.call("turn/revert", &params)
+    }
+
+    /// Takes back a revert, with the same checks.
+    pub fn turn_reapply(&self, params: TurnRevertParams) -> Result<TurnRevertResult> {
+        self.call("turn/reapply", &params)
+    }
+
+    /// Says that the user has just saved these files, so that no running turn takes the change for its own.
+    pub fn workspace_saved(&self, params: WorkspaceSavedParams) -> Result<()> {
+        self.call::<Empty>("workspace/saved", &params).map(drop)
     }
 
     /// Answers an approval. The first answer wins.

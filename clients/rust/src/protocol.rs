@@ -917,8 +917,11 @@ string_enum! {
 pub struct FileChange {
     pub path: String,
     pub kind: ChangeKind,
-    /// A unified diff.
+    /// A unified diff, or one line that says why there is none.
     pub diff: String,
+    /// In `turn/diff`: git ignores the file, so it may hold secrets and no method returns its text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<bool>,
 }
 
 impl FileChange {
@@ -927,6 +930,7 @@ impl FileChange {
             path: path.into(),
             kind,
             diff: diff.into(),
+            withheld: None,
         }
     }
 }
@@ -1309,18 +1313,39 @@ impl ModelInfo {
 #[serde(tag = "type", rename = "none")]
 pub struct NoIsolation {}
 
+/// Something that a turn did and a revert leaves as it is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NotReverted {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// A sentence for the user.
+    pub reason: String,
+}
+
+impl NotReverted {
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self {
+            path: None,
+            reason: reason.into(),
+        }
+    }
+}
+
 /// Something that the user should know.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "notice")]
 pub struct Notice {
     /// Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     /// `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
-    /// `snapshot_skipped`, `turn_reverted`.
+    /// `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
     pub code: String,
     pub message: String,
-    /// With `turn_reverted`: the turn whose changes were undone.
+    /// With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reverted_turn_id: Option<String>,
+    /// With the same two, if that leaves the turn reverted in part: the first 1,000 of its files that now are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reverted_paths: Option<Vec<String>>,
 }
 
 impl Notice {
@@ -1329,6 +1354,7 @@ impl Notice {
             code: code.into(),
             message: message.into(),
             reverted_turn_id: None,
+            reverted_paths: None,
         }
     }
 }
@@ -2150,7 +2176,7 @@ pub struct TurnCompleted {
     pub usage: Option<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<TurnError>,
-    /// The first 1,000 files that changed in the workspace while it ran. `turn/diff` has them all.
+    /// The first 1,000 files that it changed in the workspace. `turn/diff` has them all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_paths: Option<Vec<String>>,
 }
@@ -2168,13 +2194,17 @@ impl TurnCompleted {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnDiffResult {
+    /// The turn's own changes.
     pub changes: Vec<FileChange>,
+    /// Files that someone else changed while the turn ran. One that is also in `changes` cannot be reverted.
+    pub outside_paths: Vec<String>,
 }
 
 impl TurnDiffResult {
-    pub fn new(changes: Vec<FileChange>) -> Self {
+    pub fn new(changes: Vec<FileChange>, outside_paths: Vec<String>) -> Self {
         Self {
             changes,
+            outside_paths,
         }
     }
 }
@@ -2264,14 +2294,51 @@ impl TurnParams {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TurnRevertParams {
+    pub session_id: String,
+    /// Default: for a revert, the newest turn that changed files and is not reverted. For a reapply, all that the
+    /// newest revert undid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<String>,
+    /// Also every turn after it, all or none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub later_turns: Option<bool>,
+    /// Only these files, named as in `turn/diff`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<String>>,
+    /// Gives the same result or error, and changes nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dry_run: Option<bool>,
+}
+
+impl TurnRevertParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            turn_id: None,
+            later_turns: None,
+            paths: None,
+            dry_run: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnRevertResult {
+    /// The files that were put back.
     pub paths: Vec<String>,
+    /// The turns concerned, oldest first.
+    pub turn_ids: Vec<String>,
+    /// Show these to the user.
+    pub not_reverted: Vec<NotReverted>,
 }
 
 impl TurnRevertResult {
-    pub fn new(paths: Vec<String>) -> Self {
+    pub fn new(paths: Vec<String>, turn_ids: Vec<String>, not_reverted: Vec<NotReverted>) -> Self {
         Self {
             paths,
+            turn_ids,
+            not_reverted,
         }
     }
 }
@@ -2396,6 +2463,20 @@ impl UserMessage {
     pub fn new(input: Vec<Input>) -> Self {
         Self {
             input,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WorkspaceSavedParams {
+    /// Absolute.
+    pub paths: Vec<String>,
+}
+
+impl WorkspaceSavedParams {
+    pub fn new(paths: Vec<String>) -> Self {
+        Self {
+            paths,
         }
     }
 }

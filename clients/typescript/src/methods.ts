@@ -138,7 +138,7 @@ export abstract class Methods {
     return this.call("turn/interrupt", params, signal);
   }
 
-  /** What changed in the workspace while a turn ran. */
+  /** What a turn changed in the workspace. */
   turnDiff(params: p.TurnParams, signal?: AbortSignal): Promise<p.TurnDiffResult> {
     return this.call("turn/diff", params, signal);
   }
@@ -148,9 +148,19 @@ export abstract class Methods {
     return this.call("turn/file", params, signal);
   }
 
-  /** Undoes a turn's changes, all or none. A `conflict` if a file has changed since, or another turn overlapped. */
-  turnRevert(params: p.TurnParams, signal?: AbortSignal): Promise<p.TurnRevertResult> {
+  /** Undoes a turn's changes, all or none. A `conflict` if someone else has changed one of its files. */
+  turnRevert(params: p.TurnRevertParams, signal?: AbortSignal): Promise<p.TurnRevertResult> {
     return this.call("turn/revert", params, signal);
+  }
+
+  /** Takes back a revert, with the same checks. */
+  turnReapply(params: p.TurnRevertParams, signal?: AbortSignal): Promise<p.TurnRevertResult> {
+    return this.call("turn/reapply", params, signal);
+  }
+
+  /** Says that the user has just saved these files, so that no running turn takes the change for its own. */
+  workspaceSaved(params: p.WorkspaceSavedParams, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("workspace/saved", params, signal);
   }
 
   /** Answers an approval. The first answer wins. */

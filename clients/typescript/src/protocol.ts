@@ -421,8 +421,10 @@ export type FailureKind =
 export interface FileChange {
   path: string;
   kind: ChangeKind;
-  /** A unified diff. */
+  /** A unified diff, or one line that says why there is none. */
   diff: string;
+  /** In `turn/diff`: git ignores the file, so it may hold secrets and no method returns its text. */
+  withheld?: boolean;
 }
 
 export interface FileInput {
@@ -578,18 +580,27 @@ export interface NoIsolation {
   type: "none";
 }
 
+/** Something that a turn did and a revert leaves as it is. */
+export interface NotReverted {
+  path?: string;
+  /** A sentence for the user. */
+  reason: string;
+}
+
 /** Something that the user should know. */
 export interface Notice {
   type: "notice";
   /**
    * Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
    * `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
-   * `snapshot_skipped`, `turn_reverted`.
+   * `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
    */
   code: string;
   message: string;
-  /** With `turn_reverted`: the turn whose changes were undone. */
+  /** With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again. */
   reverted_turn_id?: string;
+  /** With the same two, if that leaves the turn reverted in part: the first 1,000 of its files that now are. */
+  reverted_paths?: string[];
 }
 
 export interface OpenCodeConfig {
@@ -923,12 +934,15 @@ export interface TurnCompleted {
   status: TurnStatus;
   usage?: Usage;
   error?: TurnError;
-  /** The first 1,000 files that changed in the workspace while it ran. `turn/diff` has them all. */
+  /** The first 1,000 files that it changed in the workspace. `turn/diff` has them all. */
   changed_paths?: string[];
 }
 
 export interface TurnDiffResult {
+  /** The turn's own changes. */
   changes: FileChange[];
+  /** Files that someone else changed while the turn ran. One that is also in `changes` cannot be reverted. */
+  outside_paths: string[];
 }
 
 export interface TurnError {
@@ -964,8 +978,28 @@ export interface TurnParams {
   turn_id: string;
 }
 
+export interface TurnRevertParams {
+  session_id: string;
+  /**
+   * Default: for a revert, the newest turn that changed files and is not reverted. For a reapply, all that the
+   * newest revert undid.
+   */
+  turn_id?: string;
+  /** Also every turn after it, all or none. */
+  later_turns?: boolean;
+  /** Only these files, named as in `turn/diff`. */
+  paths?: string[];
+  /** Gives the same result or error, and changes nothing. */
+  dry_run?: boolean;
+}
+
 export interface TurnRevertResult {
+  /** The files that were put back. */
   paths: string[];
+  /** The turns concerned, oldest first. */
+  turn_ids: string[];
+  /** Show these to the user. */
+  not_reverted: NotReverted[];
 }
 
 export interface TurnStartParams {
@@ -1014,6 +1048,11 @@ export interface UserMessage {
   input: Input[];
 }
 
+export interface WorkspaceSavedParams {
+  /** Absolute. */
+  paths: string[];
+}
+
 export interface MethodTable {
   "initialize": { params: InitializeParams; result: InitializeResult };
   "shutdown": { params: Empty; result: Empty };
@@ -1044,7 +1083,9 @@ export interface MethodTable {
   "turn/interrupt": { params: TurnInterruptParams; result: Empty };
   "turn/diff": { params: TurnParams; result: TurnDiffResult };
   "turn/file": { params: TurnFileParams; result: TurnFileResult };
-  "turn/revert": { params: TurnParams; result: TurnRevertResult };
+  "turn/revert": { params: TurnRevertParams; result: TurnRevertResult };
+  "turn/reapply": { params: TurnRevertParams; result: TurnRevertResult };
+  "workspace/saved": { params: WorkspaceSavedParams; result: Empty };
   "approval/respond": { params: ApprovalRespondParams; result: Empty };
   "events/subscribe": { params: EventsSubscribeParams; result: EventsSubscribeResult };
   "events/unsubscribe": { params: SessionParams; result: Empty };

@@ -156,10 +156,12 @@ class Notice(Model):
     code: str
     """Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
-    `snapshot_skipped`, `turn_reverted`."""
+    `snapshot_skipped`, `turn_reverted`, `turn_reapplied`."""
     message: str
     reverted_turn_id: str | None = None
-    """With `turn_reverted`: the turn whose changes were undone."""
+    """With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again."""
+    reverted_paths: list[str] | None = None
+    """With the same two, if that leaves the turn reverted in part: the first 1,000 of its files that now are."""
 
 
 class ProviderEvent(Model):
@@ -178,7 +180,7 @@ class TurnCompleted(Model):
     usage: Usage | None = None
     error: TurnError | None = None
     changed_paths: list[str] | None = None
-    """The first 1,000 files that changed in the workspace while it ran. `turn/diff` has them all."""
+    """The first 1,000 files that it changed in the workspace. `turn/diff` has them all."""
 
 
 Event = TypeAliasType(

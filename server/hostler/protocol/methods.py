@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
-from . import agents, approvals, events, lifecycle, providers, sessions, turns
+from . import agents, approvals, events, lifecycle, providers, sessions, turns, undo
 from .base import Empty, Model
 
 P = ParamSpec("P")
@@ -146,17 +146,24 @@ class Methods:
     turn_interrupt = Method(
         "turn/interrupt", turns.TurnInterruptParams, Empty, "Ends turns, and the commands that they are running."
     )
-    turn_diff = Method(
-        "turn/diff", turns.TurnParams, turns.TurnDiffResult, "What changed in the workspace while a turn ran."
-    )
+    turn_diff = Method("turn/diff", undo.TurnParams, undo.TurnDiffResult, "What a turn changed in the workspace.")
     turn_file = Method(
-        "turn/file", turns.TurnFileParams, turns.TurnFileResult, "A changed file before and after a turn, whole."
+        "turn/file", undo.TurnFileParams, undo.TurnFileResult, "A changed file before and after a turn, whole."
     )
     turn_revert = Method(
         "turn/revert",
-        turns.TurnParams,
-        turns.TurnRevertResult,
-        "Undoes a turn's changes, all or none. A `conflict` if a file has changed since, or another turn overlapped.",
+        undo.TurnRevertParams,
+        undo.TurnRevertResult,
+        "Undoes a turn's changes, all or none. A `conflict` if someone else has changed one of its files.",
+    )
+    turn_reapply = Method(
+        "turn/reapply", undo.TurnRevertParams, undo.TurnRevertResult, "Takes back a revert, with the same checks."
+    )
+    workspace_saved = Method(
+        "workspace/saved",
+        undo.WorkspaceSavedParams,
+        Empty,
+        "Says that the user has just saved these files, so that no running turn takes the change for its own.",
     )
     approval_respond = Method(
         "approval/respond", approvals.ApprovalRespondParams, Empty, "Answers an approval. The first answer wins."

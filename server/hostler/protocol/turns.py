@@ -51,7 +51,9 @@ class FileChange(Model):
     path: str
     kind: ChangeKind
     diff: str
-    """A unified diff."""
+    """A unified diff, or one line that says why there is none."""
+    withheld: bool | None = None
+    """In `turn/diff`: git ignores the file, so it may hold secrets and no method returns its text."""
 
 
 class Usage(Model):
@@ -108,28 +110,3 @@ class TurnInterruptParams(Model):
     session_id: str
     turn_id: str | None = None
     """Default: the running turn and all that are queued."""
-
-
-class TurnParams(Model):
-    session_id: str
-    turn_id: str
-
-
-class TurnDiffResult(Model):
-    changes: list[FileChange]
-
-
-class TurnFileParams(TurnParams):
-    path: str
-    """A path from `turn/diff`."""
-
-
-class TurnFileResult(Model):
-    before: str | None = None
-    """Base64. Absent if the turn added the file."""
-    after: str | None = None
-    """Base64. Absent if the turn deleted the file."""
-
-
-class TurnRevertResult(Model):
-    paths: list[str]
