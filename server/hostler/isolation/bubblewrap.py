@@ -14,7 +14,7 @@ from typing import IO
 import trio
 
 from hostler import sdk
-from hostler.sdk.process import path_for
+from hostler.platform.process_tree import path_for
 
 from .access import Access
 from .git import git_mounts

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hostler import sdk
-from hostler.sdk.process import path_for
+from hostler.platform.process_tree import path_for
 
 from .access import Access
 from .bubblewrap import spawn_sandboxed

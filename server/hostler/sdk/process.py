@@ -1,18 +1,17 @@
-"""Child processes that end with their block, together with all that they started."""
+"""A provider's child processes, and reading what they print."""
 
 import logging
 import os
 import re
-import subprocess
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Protocol
 
 import trio
 
+from hostler.platform.process_tree import open_process_tree
 from hostler.protocol import MAX_MESSAGE_BYTES
 from hostler.rpc import FrameError, LineFraming, Wire, decode
 from hostler.rpc.tasks import background
@@ -23,7 +22,6 @@ log = logging.getLogger(__name__)
 
 _TAIL_BYTES = 4096
 _PIPE_BYTES = 65536
-_GUARD = str(Path(__file__).with_name("guard.py"))
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 started_children: ContextVar[list["Child"]] = ContextVar("started_children")
@@ -42,9 +40,9 @@ class Child:
         assert isinstance(process.stdin, trio.lowlevel.FdStream) and isinstance(process.stderr, trio.lowlevel.FdStream)
         self.name = name
         self.on_stderr: Callable[[bytes], None] | None = None
-        """Is given each piece of stderr, for a CLI that says things only there. Set it before the first `await`.
+        """Called with each piece of stderr, for a CLI that logs news there. Set it before the first `await`.
 
-        What the CLI wrote there before a line of its output comes before that line is received.
+        Stderr that was written before a line of stdout is delivered before that line is received.
         """
         self.new_socket: Callable[[], Awaitable[trio.socket.SocketType]] = _new_socket
         """Makes a socket of the network that the child is in."""
@@ -58,7 +56,7 @@ class Child:
 
     @property
     def stderr_tail(self) -> str:
-        self._read_stderr()  # Its last words may be in the pipe still.
+        self._read_stderr()  # The last output may still be in the pipe.
         return _COLOUR.sub("", self._stderr.decode(errors="replace")).strip()
 
     def send(self, message: Any) -> None:
@@ -151,53 +149,22 @@ class Spawn(Protocol):
     ) -> AbstractAsyncContextManager[Child]: ...
 
 
-def path_for(program: str, env: Mapping[str, str]) -> str:
-    """An npm launcher needs the node that lies beside it, which an editor's PATH often lacks."""
-    folders = [str(Path(program).parent)] if os.sep in program else []
-    return os.pathsep.join(dict.fromkeys([*env.get("PATH", os.defpath).split(os.pathsep), *folders]))
-
-
 @asynccontextmanager
 async def spawn(
     argv: Sequence[str], *, env: Mapping[str, str], cwd: Path, inherit: Sequence[int] = ()
 ) -> AsyncIterator[Child]:
     """Adapters call `launch.spawn`, which is this unless the agent is isolated. `inherit` are file descriptors."""
-    theirs, lifeline = os.pipe()
-    process = None
-    try:
+    async with AsyncExitStack() as stack:
         try:
-            with trio.CancelScope(shield=True):
-                process = await trio.lowlevel.open_process(
-                    [sys.executable, "-I", "-S", _GUARD, str(theirs), *argv],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    env={**env, "PATH": path_for(argv[0], env)},
-                    cwd=cwd,
-                    pass_fds=(theirs, *inherit),
-                    start_new_session=True,
-                )
+            process = await stack.enter_async_context(open_process_tree(argv, env=env, cwd=cwd, inherit=inherit))
         except (OSError, ValueError) as error:
             raise ProviderError("provider_exited", f"Cannot start {argv[0]} in {cwd}: {error}") from None
-        finally:
-            os.close(theirs)
-        assert process
         child = Child(Path(argv[0]).name, process)
         started_children.get([])[:] = [child]
         async with background() as tasks:
             tasks.start_soon(child._keep_stderr_tail)
             tasks.start_soon(child._wire.write_posted)
             yield child
-    finally:
-        os.close(lifeline)
-        if process:
-            assert process.stdin and process.stdout and process.stderr
-            with trio.CancelScope(shield=True):
-                await process.stdin.aclose()
-                with trio.move_on_after(10):
-                    await process.wait()
-                await process.stdout.aclose()
-                await process.stderr.aclose()
 
 
 async def output_of(argv: Sequence[str], env: Mapping[str, str], *, seconds: float = 30) -> tuple[int, str]:

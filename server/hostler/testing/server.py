@@ -144,10 +144,10 @@ class Server:
         return psutil.Process(self.process.pid).children(recursive=True)
 
     def provider_processes(self) -> list[psutil.Process]:
-        """The providers' CLIs and all that they run, without the guards that hostler puts above them."""
+        """The providers' CLIs and all that they run, without the reapers that hostler puts above them."""
         found: list[psutil.Process] = []
         for child in psutil.Process(self.process.pid).children():
-            if "guard.py" in command_line(child):
+            if "reaper.py" in command_line(child):
                 with contextlib.suppress(psutil.NoSuchProcess):
                     found += filter(is_alive, child.children(recursive=True))
         return found

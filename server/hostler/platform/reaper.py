@@ -1,6 +1,6 @@
 """Runs a command so that nothing it starts outlives hostler, even after SIGKILL.
 
-Usage: python -I -S guard.py LIFELINE_FD COMMAND...
+Usage: python -I -S reaper.py LIFELINE_FD COMMAND...
 Only hostler holds the other end of the lifeline. When that closes, or the command exits, every descendant is ended.
 On Linux orphans are adopted, so a double fork does not escape. Elsewhere only the command's process group is reached.
 """
@@ -13,6 +13,7 @@ import time
 
 _GRACE_SECONDS = 2.0
 _PR_SET_CHILD_SUBREAPER = 36
+_RUNNING = 1 << 16  # No exit code has this value.
 
 
 def _adopt_orphans() -> None:
@@ -70,13 +71,16 @@ def main(lifeline: int, argv: list[str]) -> int:
     for descriptor in (0, 1, 2):
         os.dup2(nothing, descriptor)
 
-    running = 1 << 16
-    statuses = {command: running}
-    while _reap(statuses) and statuses[command] == running:
-        if lifeline in select.select([lifeline, signals], [], [])[0] or set(os.read(signals, 256)) - {signal.SIGCHLD}:
+    statuses = {command: _RUNNING}
+    while _reap(statuses) and statuses[command] == _RUNNING:
+        readable, _, _ = select.select([lifeline, signals], [], [])
+        if lifeline in readable:
+            break
+        if any(number != signal.SIGCHLD for number in os.read(signals, 256)):
             break
 
-    deadline, asked = time.monotonic() + _GRACE_SECONDS, set()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    asked = set()
     while _reap(statuses):
         for pid in _children() or [-command]:
             if time.monotonic() > deadline:
