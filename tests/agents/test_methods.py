@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 
 def test_an_agent_is_created_changed_cloned_and_deleted(server, mock_config):
     config = mock_config(delay_ms=0) | {"name": "first"}
@@ -40,6 +42,36 @@ def test_imported_agents_run_and_export_as_they_came(server, state_file, entry):
     assert "/no/such/folder" in server.error("session/spawn", agent_id="moved")["message"]
     assert server.call("config/export")["state"] == state
     assert server.error("config/export", agent_ids=["absent"])["data"]["type"] == "not_found"
+
+
+@pytest.mark.parametrize("moved_first", [False, True])
+def test_deleting_an_imported_agent_with_no_folder_leaves_its_workspace(server, state_file, workspace, moved_first):
+    [agent] = server.call("config/import", path=str(state_file({"session_id": "a", "provider": "mock"})))["agents"]
+    work = Path(agent["config"]["workspace"], "thesis.tex")
+    work.write_text("a year of work")
+    clone = server.call("agent/clone", agent_id="a")["agent"]["agent_id"]
+    server.spawn(agent_id="a").run("hi")
+    if moved_first:
+        for each in ("a", clone):
+            server.call("config/update", agent_id=each, patch={"workspace": str(workspace)})
+
+    server.call("agent/delete", agent_id="a")
+    assert server.spawn(agent_id=clone).run("hi").text == "echo: hi"
+    server.call("agent/delete", agent_id=clone)
+    assert work.read_text() == "a year of work"
+    assert [path for path in (server.home / "agents").rglob("*") if path.is_file()] == [work]
+
+
+@pytest.mark.parametrize("inside", [".", "projects/site"])
+def test_deleting_an_agent_leaves_a_workspace_that_another_has_in_its_folder(server, mock_config, inside):
+    agent = server.call("agent/create", config=mock_config())["agent"]
+    Path(agent["folder"], "AGENTS.md").write_text("Be terse.")
+    work = Path(agent["folder"], inside, "index.html")
+    work.parent.mkdir(parents=True, exist_ok=True)
+    work.touch()
+    server.call("agent/create", config=mock_config() | {"workspace": str(work.parent)})
+    server.call("agent/delete", agent_id=agent["agent_id"])
+    assert [path for path in Path(agent["folder"]).rglob("*") if path.is_file()] == [work]
 
 
 def test_a_change_leaves_the_running_turn_alone_and_applies_from_the_next(server, mock_config):

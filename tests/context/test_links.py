@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from hostler.context.files import Reader
+from hostler.platform.files import WritableFolders, open_real
 from hostler.protocol import HostlerError
 
 
@@ -94,9 +94,8 @@ def test_a_pipe_or_a_huge_file_does_not_hold_up_the_start(compose, home, workspa
 
 
 def test_a_folder_swapped_for_a_link_after_the_check_is_not_followed(workspace, outside, write):
-    reader = Reader([workspace])
-    real = reader.resolve(str(write(workspace / "docs/AGENTS.md", "harmless")))
+    real = WritableFolders([workspace]).resolve(write(workspace / "docs/AGENTS.md", "harmless"))
     (workspace / "docs").rename(workspace / "moved")
     link(workspace / "docs", outside)
     with pytest.raises(OSError):
-        reader.read(real, 100)
+        open_real(real)

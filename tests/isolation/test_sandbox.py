@@ -204,7 +204,7 @@ def test_a_planted_link_leads_the_server_nowhere(server, config, workspace, diar
     assert base64.b64decode(session.call("file/read", path="alias")["data"]) == b"own\n"
     for path in ("link", "docs/diary", f"{memory}/index.md"):
         refusal = session.error("turn/start", input=[{"type": "file", "path": path}])
-        assert "outside the agent's sandbox" in refusal["message"]
+        assert "A symlink leads out of" in refusal["message"]
     assert "diary-marker" not in str(server.call("context/preview", agent_id=session.agent_id))
     assert "diary-marker" not in str(session.call("turn/diff", turn_id=turn.id))
 

@@ -15,8 +15,8 @@ from hostler.sdk import Provider, Registry
 from hostler.store import AgentRecord, Store
 
 from . import folders, wardian
-from .changes import patched, without_conversation, without_env
 from .choice import Choice, Json, environment, overridden, provider_name
+from .patch import patched, without_conversation, without_env
 from .validation import Checker
 
 
@@ -83,8 +83,9 @@ class Agents:
 
     def delete(self, agent_id: str) -> None:
         self._record(agent_id)
+        workspaces = [record.config["workspace"] for record in self._store.agents.all()]
         self._store.agents.delete(agent_id)
-        folders.remove(self._folder(agent_id))
+        folders.remove_agent_folder(self._folder(agent_id), workspaces)
         folders.remove(self._home / "run" / agent_id)
         folders.remove(self._home / "state" / agent_id)
 

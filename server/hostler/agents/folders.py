@@ -4,12 +4,18 @@ import logging
 import os
 import shutil
 import stat
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+
+from hostler.platform.files import open_regular
 
 log = logging.getLogger(__name__)
 
 _MAX_COPIED_BYTES = 64 * 1024 * 1024
 _CLONED = ("instructions.prepend.md", "AGENTS.md", ".agents", "memory")
+IMPORTED_WORKSPACE = "workspace"
+"""In its own folder, where an imported agent works if it came with no folder."""
 
 
 def copy_identity(source: Path, target: Path) -> None:
@@ -31,11 +37,32 @@ def copy_tree(source: Path, target: Path) -> None:
             if stat.S_ISLNK(status.st_mode):
                 (into / name).symlink_to(os.readlink(name, dir_fd=parent))
             elif stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_COPIED_BYTES:
-                with os.fdopen(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent), "rb") as file:
-                    (into / name).write_bytes(file.read(status.st_size) or b"")
+                with open_regular(name, parent) as file:
+                    (into / name).write_bytes(file.read(status.st_size))
                 (into / name).chmod(status.st_mode & 0o777)
             elif not stat.S_ISDIR(status.st_mode):
                 log.warning("%s/%s is not copied: it is over 64 MiB, or not a regular file.", folder, name)
+
+
+def remove_agent_folder(folder: Path, workspaces: Iterable[str]) -> None:
+    """Removes the folder, but for each of `workspaces` inside it: those hold the user's work."""
+    if folder.is_symlink():
+        folder.unlink()
+        return
+    real = folder.resolve()
+    # The imported workspace stays even if no agent works there any longer.
+    kept = {IMPORTED_WORKSPACE}
+    for workspace in map(Path, map(os.path.realpath, workspaces)):
+        if workspace == real:
+            kept |= {entry.name for entry in real.iterdir()} - {*_CLONED, "conversations"}
+        elif workspace.is_relative_to(real):
+            kept.add(workspace.relative_to(real).parts[0])
+    for entry in real.glob("*"):
+        if entry.name not in kept:
+            remove(entry)
+    for if_empty in (real / IMPORTED_WORKSPACE, real):
+        with suppress(OSError):
+            if_empty.rmdir()
 
 
 def remove(folder: Path) -> None:

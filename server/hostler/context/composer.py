@@ -6,14 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from hostler.platform.files import WritableFolders
 from hostler.protocol import Agent, ContextOmission, ContextPreviewResult, ContextSkill, ContextSource, HostlerError
 from hostler.sdk import Context, Provider
 
 from . import memory
 from .document import Section, fit, render
-from .files import MAX_FILE_BYTES, Reader, as_text, draft_name
+from .files import MAX_FILE_BYTES, as_text, read, temporary_name
 from .roots import find_roots, miscased, omission
-from .shelf import link_skills
+from .skill_links import link_skills
 from .skills import find_skills
 
 _SKILLS_BRIEFING = "When a task matches one of these skills, read its file first and follow it."
@@ -34,7 +35,7 @@ def compose(home: Path, agent: Agent, provider: Provider[Any]) -> tuple[Context,
         skills=tuple(made.skills),
         skills_dir=made.skills_dir,
         memory_dir=made.memory_dir,
-        directories=tuple(Path(root.real) for root in made.roots if root.included),
+        directories=tuple(root.real for root in made.roots if root.included),
         roots=tuple(root.path for root in made.roots),
     )
     return context, made.faults
@@ -68,10 +69,10 @@ class _Composition:
         # A workspace around the home is never isolated, and the links in the home are then the user's own.
         workspace = Path(os.path.realpath(agent.config.workspace))
         writable = [] if home.resolve().is_relative_to(workspace) else [workspace]
-        memory.scaffold(self.memory_dir, Reader(writable))
-        self._reader = Reader([self.memory_dir, *writable])
-        self.roots = find_roots(home, agent, self._reader, self.faults)
-        self.skills = find_skills(self.roots, agent.config.skills, self._reader, self.faults, self.passed_over)
+        memory.scaffold(self.memory_dir, WritableFolders(writable))
+        self._writable = WritableFolders([*writable, self.memory_dir])
+        self.roots = find_roots(home, agent, self._writable, self.faults)
+        self.skills = find_skills(self.roots, agent.config.skills, self._writable, self.faults, self.passed_over)
 
         instructions = [section for root in self.roots for section in self._file(root.title, root.path / "AGENTS.md")]
         self.by_reference: list[Section] = []
@@ -102,7 +103,7 @@ class _Composition:
         # Twice the cap, because a file with CRLF line ends shrinks.
         limit = 2 * self._spec.byte_cap if droppable else MAX_FILE_BYTES
         try:
-            body = as_text(self._reader.read(self._reader.resolve(str(path.absolute())), limit))
+            body = as_text(read(path, self._writable, limit))
         except OSError as error:
             if error.errno == errno.EFBIG and droppable:
                 return [Section(title, None, path)]
@@ -126,7 +127,7 @@ def _write(path: Path, data: bytes) -> None:
     with suppress(FileNotFoundError):
         if path.lstat().st_size == len(data) and path.read_bytes() == data:
             return
-    draft = path.with_name(draft_name())
+    draft = path.with_name(temporary_name())
     try:
         draft.write_bytes(data)
         draft.replace(path)

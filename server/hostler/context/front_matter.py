@@ -27,7 +27,7 @@ class FrontMatter:
         if not self.description:
             raise ValueError("Its front matter has no description")
 
-    def is_sound(self, name: str) -> bool:
+    def is_valid(self, name: str) -> bool:
         """Whether any YAML parser would read it, and find this name and the same description."""
         named, described = (self._entries.get(key, "") for key in ("name", "description"))
         return (
@@ -37,8 +37,8 @@ class FrontMatter:
             and all(map(_is_yaml, self._entries.values()))
         )
 
-    def mend(self, text: str, name: str) -> str:
-        """The file's whole `text`, with sound front matter."""
+    def repair(self, text: str, name: str) -> str:
+        """The file's whole `text`, with valid front matter."""
         entries = {"name": _quoted(name), "description": _quoted(self.description)}
         for key, value in self._entries.items():
             if key.lower() not in ("name", "description"):
@@ -60,7 +60,7 @@ def _quoted(text: str) -> str:
 
 
 def _text(value: str) -> str:
-    """On one line."""
+    """The text of a YAML scalar, on one line."""
     mark = _BLOCK_MARK.match(bare := value.lstrip(" \t"))
     return " ".join((bare[mark.end() :] if mark else _unquoted(bare.strip())).split())
 

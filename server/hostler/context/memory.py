@@ -5,9 +5,10 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from hostler.platform.files import EscapingLink, WritableFolders, open_folder
 from hostler.protocol import HostlerError
 
-from .files import EscapingLink, Reader, draft_name
+from .files import temporary_name
 
 log = logging.getLogger(__name__)
 
@@ -37,17 +38,17 @@ def briefing(folder: Path) -> str:
     )
 
 
-def scaffold(folder: Path, reader: Reader) -> None:
+def scaffold(folder: Path, writable: WritableFolders) -> None:
     """Makes what is missing. Whatever is there is left alone, and a symlink inside is never followed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        real = Path(reader.resolve(str(folder.absolute())))
+        real = writable.resolve(folder)
         _create(real, "index.md", INDEX)
         with suppress(FileExistsError):
             (real / "system").mkdir()
         _create(real / "system", "README.md", GUIDE)
     except EscapingLink as error:
-        # The provider would be given the far end to write in.
+        # The provider would be allowed to write in the link's target.
         raise HostlerError("storage", f"The memory in {folder} cannot be used. {error.strerror}.") from None
     except OSError as error:
         log.warning("Cannot scaffold the memory in %s: %s", folder, error)
@@ -56,15 +57,14 @@ def scaffold(folder: Path, reader: Reader) -> None:
 def _create(folder: Path, name: str, text: str) -> None:
     if os.path.lexists(folder / name):
         return
-    parent = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    draft = draft_name()
-    try:
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
-            file.write(text.encode())
-        # A hard link appears whole, and replaces nothing that another session has just written.
-        with suppress(FileExistsError):
-            os.link(draft, name, src_dir_fd=parent, dst_dir_fd=parent, follow_symlinks=False)
-    finally:
-        with suppress(OSError):
-            os.unlink(draft, dir_fd=parent)
-        os.close(parent)
+    draft = temporary_name()
+    with open_folder(folder) as parent:
+        try:
+            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
+                file.write(text.encode())
+            # A hard link appears whole, and replaces nothing that another session has just written.
+            with suppress(FileExistsError):
+                os.link(draft, name, src_dir_fd=parent, dst_dir_fd=parent, follow_symlinks=False)
+        finally:
+            with suppress(OSError):
+                os.unlink(draft, dir_fd=parent)

@@ -4,16 +4,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from hostler.platform.files import WritableFolders
 from hostler.protocol import Agent, ContextOmission
 
-from .files import Reader, printable
+from .files import printable
 
 
 @dataclass(frozen=True)
 class Root:
     title: str
     path: Path
-    real: str
+    real: Path
     included: bool
     """It is one of `include_directories`."""
 
@@ -23,7 +24,7 @@ def omission(title: str, path: Path | str, error: OSError) -> ContextOmission:
 
 
 def miscased(title: str, missing: Path) -> list[ContextOmission]:
-    """A name that works on macOS, and would be passed over in silence here."""
+    """Reports a file whose name differs only in letter case. It would be found on macOS, but not on Linux."""
     with suppress(OSError):
         for path in missing.parent.iterdir():
             if path.name != missing.name and path.name.casefold() == missing.name.casefold():
@@ -31,8 +32,8 @@ def miscased(title: str, missing: Path) -> list[ContextOmission]:
     return []
 
 
-def find_roots(home: Path, agent: Agent, reader: Reader, faults: list[ContextOmission]) -> list[Root]:
-    """Those that exist, most general first."""
+def find_roots(home: Path, agent: Agent, writable: WritableFolders, faults: list[ContextOmission]) -> list[Root]:
+    """The roots that exist, most general first."""
     config = agent.config
     wanted = [("Common instructions", home / "common", False)]
     if config.agent_class:
@@ -42,11 +43,11 @@ def find_roots(home: Path, agent: Agent, reader: Reader, faults: list[ContextOmi
     wanted.append(("Instructions for this agent", Path(agent.folder), False))
     wanted += [(f"Instructions from {path}", Path(path), True) for path in config.include_directories or ()]
 
-    roots: dict[str, Root] = {}
+    roots: dict[Path, Root] = {}
     for title, path, included in wanted:
         try:
-            real = reader.resolve(str(path.absolute()))
-            if not Path(real).is_dir():
+            real = writable.resolve(path)
+            if not real.is_dir():
                 raise NotADirectoryError(0, "It is not a folder")
         except OSError as error:
             if included or not isinstance(error, FileNotFoundError):

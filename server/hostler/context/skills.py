@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hostler.platform.files import WritableFolders
 from hostler.protocol import ContextOmission
 from hostler.sdk import Skill
 
-from .files import MAX_FILE_BYTES, Reader, as_text, printable
+from .files import MAX_FILE_BYTES, as_text, printable, read
 from .front_matter import FrontMatter
 from .roots import Root, miscased, omission
 
@@ -16,8 +17,8 @@ _HEAD_BYTES = 32 * 1024
 
 
 @dataclass(frozen=True)
-class MendedSkill(Skill):
-    """One that some CLI would pass over in silence or know by another name, as it is saved."""
+class RepairedSkill(Skill):
+    """A skill whose SKILL.md some CLI would silently skip, or would load under another name."""
 
     text: str
     """The SKILL.md to give in its place."""
@@ -26,17 +27,17 @@ class MendedSkill(Skill):
 def find_skills(
     roots: Sequence[Root],
     selection: Sequence[str] | None,
-    reader: Reader,
+    writable: WritableFolders,
     faults: list[ContextOmission],
     passed_over: list[ContextOmission],
 ) -> list[Skill]:
-    """The winner for each name, sorted. A broken skill does not hide a sound one of an earlier root."""
+    """The last valid skill of each name among the roots, sorted by name."""
     chosen = None if selection is None else set(selection)
     winners: dict[str, Skill] = {}
     for root in reversed(roots):
         try:
-            shelf = reader.resolve(".agents/skills", root.real)
-            with os.scandir(shelf) as entries:
+            skills_dir = writable.resolve(root.real / ".agents/skills")
+            with os.scandir(skills_dir) as entries:
                 names = [e.name for e in entries if e.name[0] != "." and not e.is_file(follow_symlinks=False)]
         except FileNotFoundError:
             continue
@@ -44,7 +45,7 @@ def find_skills(
             faults.append(omission("Skills", root.path / ".agents/skills", error))
             continue
         for name in sorted(names):
-            title, path = printable(f"Skill {name}"), printable(f"{shelf}/{name}/SKILL.md")
+            title, path = printable(f"Skill {name}"), printable(f"{skills_dir}/{name}/SKILL.md")
             if chosen is not None and name not in chosen:
                 passed_over.append(
                     ContextOmission(title=title, path=path, reason="It is not among the agent's skills.")
@@ -54,7 +55,7 @@ def find_skills(
                 passed_over.append(ContextOmission(title=title, path=path, reason=reason))
             else:
                 try:
-                    winners[name] = _read_skill(shelf, name, reader)
+                    winners[name] = _read_skill(skills_dir / name, writable)
                 except FileNotFoundError as error:
                     faults += miscased(title, Path(path)) or [omission(title, path, error)]
                 except OSError as error:
@@ -66,17 +67,17 @@ def find_skills(
     return [winners[name] for name in sorted(winners)]
 
 
-def _read_skill(shelf: str, name: str, reader: Reader) -> Skill:
-    folder = reader.resolve(name, shelf)
-    if printable(name + folder) != name + folder:
+def _read_skill(path: Path, writable: WritableFolders) -> Skill:
+    name, folder = path.name, writable.resolve(path)
+    if printable(f"{name}{folder}") != f"{name}{folder}":
         raise OSError(0, "Its path is not UTF-8")
-    file = reader.resolve("SKILL.md", folder)
-    head = reader.read(file, _HEAD_BYTES, whole=False)
+    file = folder / "SKILL.md"
+    head = read(file, writable, _HEAD_BYTES, whole=False)
     try:
         front_matter = FrontMatter(as_text(head))
     except ValueError as error:
         raise OSError(0, str(error)) from None
-    if head.startswith((b"---\n", b"---\r\n")) and front_matter.is_sound(name):
-        return Skill(name, front_matter.description, Path(folder))
-    mended = front_matter.mend(as_text(reader.read(file, MAX_FILE_BYTES)), name)
-    return MendedSkill(name, front_matter.description, Path(folder), mended)
+    if head.startswith((b"---\n", b"---\r\n")) and front_matter.is_valid(name):
+        return Skill(name, front_matter.description, folder)
+    repaired = front_matter.repair(as_text(read(file, writable, MAX_FILE_BYTES)), name)
+    return RepairedSkill(name, front_matter.description, folder, repaired)

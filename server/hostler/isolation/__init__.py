@@ -3,9 +3,8 @@
 from .access import Access, find_api, open_gateway, upstream_of
 from .bubblewrap import obstacle
 from .confine import confine, state_folder
-from .folders import check_folders, for_outside
+from .folders import check_folders, for_outside, open_inside, open_unplanted
 from .git import git_stamp
-from .paths import open_inside, open_unplanted
 
 __all__ = [
     "Access",

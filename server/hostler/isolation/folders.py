@@ -3,13 +3,13 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from hostler import protocol as p
-
-from .paths import follow
+from hostler.platform.files import WritableFolders, follow
 
 
 def private_folders(home: Path) -> dict[str, Path]:
@@ -26,6 +26,14 @@ def for_outside(env: Mapping[str, str], workspace: str) -> dict[str, str]:
     """An isolated agent's environment for a program that runs outside, less the PATH folders that it can write."""
     kept = (folder for folder in os.get_exec_path(env) if not _leads_through(folder, workspace))
     return {**env, "PATH": os.pathsep.join(kept) or os.defpath}
+
+
+def open_inside(path: Path, folders: Iterable[Path]) -> BinaryIO:
+    return WritableFolders(folders).open_inside(path)
+
+
+def open_unplanted(path: Path, writable: Iterable[Path]) -> BinaryIO:
+    return WritableFolders(writable).open_without_escape(path)
 
 
 def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tuple[str, str]]:
@@ -54,8 +62,8 @@ def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tupl
 
 
 def _leads_through(path: str | Path, workspace: str) -> bool:
-    """Also if it does not exist there yet, or is a link that leads out again."""
+    """Whether the way to `path` enters the workspace, even if the rest of it is missing or links out again."""
     writable = Path(workspace).resolve()
     with suppress(OSError):
-        return follow(Path(path).absolute(), [writable]).end in (None, writable)
+        return follow(Path(path), [writable]).end in (None, writable)
     return False

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from .paths import follow, open_regular, within
+from hostler.platform.files import follow, open_if, open_regular, within
 
 # Not all of /etc: it has keys and tokens, and a server that runs as root could read every one.
 _ETC = """alternatives bash.bashrc ca-certificates crypto-policies fonts gai.conf group host.conf hosts ld.so.cache
@@ -52,7 +52,7 @@ class View:
                 programs += [each for each in _interpreter_of(real) if each not in programs]
 
     def open(self, path: Path) -> BinaryIO:
-        return open_regular(path, lambda real: self._kind_of(real) in ("writable", "readable"))
+        return open_if(path, lambda real: self._kind_of(real) in ("writable", "readable"))
 
     def mounts(self) -> Iterator[str]:
         """As bubblewrap's options, outermost first."""
@@ -100,7 +100,7 @@ class View:
 
 def _interpreter_of(program: Path) -> list[str]:
     try:
-        with open_regular(program, lambda _: True) as file:
+        with open_regular(program) as file:
             line = file.readline(512)
     except OSError:
         return []

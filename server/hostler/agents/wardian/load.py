@@ -13,8 +13,9 @@ from hostler.protocol.errors import pointer
 from hostler.sdk import Legacy, Provider, Registry
 from hostler.store import AgentRecord
 
-from ..changes import declared
 from ..choice import Json, provider_name, split_args
+from ..folders import IMPORTED_WORKSPACE
+from ..patch import declared
 from ..validation import MAX_CONFIG_BYTES, NOT_A_NAME, Checker, custom_args_fault, is_folder_name, options_of
 from .export import OWN_FIELDS, OWN_KEY, RUNTIME_ONLY
 from .home import WardianHome
@@ -166,7 +167,7 @@ class Loaded:
     def _workspace(self, agent_folder: Path) -> str:
         folder = os.path.expanduser(self._text("folder", vital=True) or "")  # noqa: PTH111 (keeps an unknown ~user)
         if not folder.startswith("/"):
-            self.own_workspace = agent_folder / "workspace"
+            self.own_workspace = agent_folder / IMPORTED_WORKSPACE
             fault = "Is not an absolute path" if folder else "Is empty"
             self._report("/folder", f"{fault}, so the agent works in {self.own_workspace}")
             return str(self.own_workspace)

@@ -10,8 +10,8 @@ from hostler.protocol import ProviderChoice
 from hostler.protocol.errors import pointer
 from hostler.sdk import Config, Legacy, Provider
 
-from ..changes import declared
 from ..choice import Json, provider_name
+from ..patch import declared
 from ..validation import nul_paths, strictly
 
 Report = Callable[[str, str], None]

@@ -8,32 +8,32 @@ from pathlib import Path
 
 from hostler.sdk import Skill
 
-from .files import draft_name
-from .skills import MendedSkill
+from .files import temporary_name
+from .skills import RepairedSkill
 
 
-def link_skills(shelf: Path, skills: Sequence[Skill]) -> None:
-    """Each is a link or, if mended, a folder with the new SKILL.md and links to the rest."""
-    mended = {skill.name: skill for skill in skills if isinstance(skill, MendedSkill)}
-    shelf.mkdir(parents=True, exist_ok=True)
-    with os.scandir(shelf) as entries:
+def link_skills(skills_dir: Path, skills: Sequence[Skill]) -> None:
+    """A skill becomes a link. A repaired one becomes a folder with the new SKILL.md and links to its other files."""
+    repaired = {skill.name: skill for skill in skills if isinstance(skill, RepairedSkill)}
+    skills_dir.mkdir(parents=True, exist_ok=True)
+    with os.scandir(skills_dir) as entries:
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False) and entry.name not in mended:
+            if entry.is_dir(follow_symlinks=False) and entry.name not in repaired:
                 shutil.rmtree(entry, ignore_errors=True)
-    _link(shelf, {skill.name: str(skill.folder) for skill in skills if skill.name not in mended})
-    for skill in mended.values():
-        _mirror(shelf, skill)
+    _link(skills_dir, {skill.name: str(skill.folder) for skill in skills if skill.name not in repaired})
+    for skill in repaired.values():
+        _mirror(skills_dir, skill)
 
 
-def _mirror(shelf: Path, skill: MendedSkill) -> None:
-    folder, text = shelf / skill.name, skill.text.encode()
+def _mirror(skills_dir: Path, skill: RepairedSkill) -> None:
+    folder, text = skills_dir / skill.name, skill.text.encode()
     links = {path.name: path for path in skill.folder.glob("*") if path.name != "SKILL.md"}
     with suppress(OSError):
         present = {path.name: path.readlink() for path in folder.iterdir() if path.name != "SKILL.md"}
         if present == links and (folder / "SKILL.md").read_bytes() == text:
             return
     # Made aside, because another session may turn `folder` into a link to the user's own files at any moment.
-    draft, old = (shelf.with_name(draft_name()) for _ in range(2))
+    draft, old = (skills_dir.with_name(temporary_name()) for _ in range(2))
     try:
         draft.mkdir()
         (draft / "SKILL.md").write_bytes(text)
@@ -63,6 +63,6 @@ def _link(folder: Path, targets: dict[str, str]) -> None:
         try:
             os.symlink(target, f"{folder}/{name}")  # noqa: PTH211
         except FileExistsError:
-            draft = folder.with_name(draft_name())
+            draft = folder.with_name(temporary_name())
             draft.symlink_to(target)
             draft.replace(folder / name)
