@@ -54,7 +54,7 @@ async def test_refusals_are_typed(open_client, mock_config):
         with pytest.raises(p.HostlerError) as refusal:
             await client.agent_create(config=mock_config() | {"modle": "x"})
         assert [problem.path for problem in refusal.value.data.problems] == ["/modle"]
-        with pytest.raises(RpcError, match="Unknown method: later/thing"):
+        with pytest.raises(RpcError, match="Method not found: later/thing"):
             await client.call(p.Method("later/thing", p.Empty, p.Empty, ""), p.Empty())
         with pytest.raises(p.HostlerError, match="larger than the limit"):
             await client.turn_start(session_id="x", input=[p.TextInput(text="x" * p.MAX_MESSAGE_BYTES)])

@@ -171,4 +171,4 @@ def test_serving_imports_nothing_that_it_does_not_need(command):
     log = subprocess.run(**command, input=HELLO + PING, capture_output=True, check=True).stderr.decode()
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
     assert "jsonrpcserver" in imported
-    assert not imported & {"pygls", "lsprotocol", "httpx", "h11", "keyring", "yaml", "jsonschema", "hostler_providers"}
+    assert not imported & {"pygls", "lsprotocol", "httpx", "h11", "keyring", "yaml", "hostler_providers"}

@@ -1,6 +1,5 @@
 """One client on stdio, from its first byte to a clean exit. Every face runs inside this."""
 
-import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from hostler import protocol as p
-from hostler.rpc import Framing, RawJson, dumps
+from hostler.platform.signals import exit_signals
+from hostler.platform.stdio import own_stdio
+from hostler.rpc import Framing, RawJson, Wire, dumps
 from hostler.rpc.dispatch import Dispatcher, Handler
-from hostler.rpc.stdio import own_stdio
 from hostler.rpc.tasks import background
 from hostler.sessions.timeouts import Timeouts
 
@@ -84,9 +84,8 @@ class Connection:
 
 @asynccontextmanager
 async def connect(home: Path, framing: Framing) -> AsyncIterator[Connection]:
-    # A client that handles Ctrl-C itself, like nohup, starts the server with that signal ignored.
-    heeded = [one for one in (signal.SIGINT, signal.SIGHUP) if signal.getsignal(one) != signal.SIG_IGN]
-    with own_stdio(framing) as wire, trio.open_signal_receiver(signal.SIGTERM, *heeded) as signals:
+    with own_stdio() as (incoming, outgoing), exit_signals() as signals:
+        wire = Wire(incoming, outgoing, framing)
         dispatcher = Dispatcher(wire, p.MAX_NESTING)
 
         async def write() -> None:

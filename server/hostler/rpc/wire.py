@@ -1,9 +1,6 @@
 """Frames over a pair of streams."""
 
-import os
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import trio
@@ -17,15 +14,7 @@ _CHUNK_BYTES = 256 * 1024
 class Wire:
     """Posting never waits, so messages leave in the order of the calls. Its owner runs `write_posted` as a task."""
 
-    def __init__(
-        self,
-        incoming: trio.abc.ReceiveStream,
-        outgoing: trio.abc.SendStream,
-        framing: Framing,
-        fileno: Callable[[], int] | None = None,
-    ) -> None:
-        """`fileno` gives the descriptor of `outgoing`, for writing past the event loop."""
-        self._fileno = fileno
+    def __init__(self, incoming: trio.abc.ReceiveStream, outgoing: trio.abc.SendStream, framing: Framing) -> None:
         self.framing = framing
         self.backlog = 0
         """Bytes that are posted and not yet written."""
@@ -53,16 +42,12 @@ class Wire:
     def peek(self) -> bytes:
         return self._frames[0] if self._frames and isinstance(self._frames[0], bytes) else b""
 
-    def post(self, message: Any, *, awaited: bool = False) -> None:
-        self.post_bytes(to_bytes(dumps(message)), awaited=awaited)
+    def post(self, message: Any) -> None:
+        self.post_bytes(to_bytes(dumps(message)))
 
-    def post_bytes(self, body: bytes, *, awaited: bool = False) -> None:
-        """What the other side has `awaited` does not wait for the writing task, if nothing is ahead of it."""
-        frame = self.framing.wrap(body)
-        if awaited and self._fileno and not self.backlog:
-            with suppress(OSError):  # The writing task waits, or finds what is wrong.
-                frame = frame[os.write(self._fileno(), frame) :]
-        if frame and not self._broken:
+    def post_bytes(self, body: bytes) -> None:
+        if not self._broken:
+            frame = self.framing.wrap(body)
             self._outbox.append(frame)
             self.backlog += len(frame)
             self._posted.unpark()
@@ -79,7 +64,7 @@ class Wire:
                     await self._posted.park()
                 data, self._outbox = b"".join(self._outbox), []
                 await self._write(memoryview(data))
-                del data
+                del data  # It can be large, and the next message may be long in coming.
         except (trio.BrokenResourceError, trio.ClosedResourceError):
             pass
         finally:
@@ -88,7 +73,8 @@ class Wire:
 
     async def _write(self, data: memoryview) -> None:
         for start in range(0, len(data), _CHUNK_BYTES):
-            await self._outgoing.send_all(chunk := data[start : start + _CHUNK_BYTES])
+            chunk = data[start : start + _CHUNK_BYTES]
+            await self._outgoing.send_all(chunk)
             self.backlog -= len(chunk)
             self.written += len(chunk)
             self._written.unpark_all()

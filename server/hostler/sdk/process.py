@@ -50,7 +50,7 @@ class Child:
         self.stdout: trio.abc.ReceiveStream = process.stdout
         """The raw output, for a CLI that prints plain text. Read either this or through the `receive` methods."""
         self._stdin, self._stderr_pipe = process.stdin, process.stderr
-        self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES), self._stdin.fileno)
+        self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES))
         self._stderr = b""
         self._stderr_ended = False
 
@@ -61,7 +61,7 @@ class Child:
 
     def send(self, message: Any) -> None:
         """Queues one JSON line. If the child has gone, `receive` is what says so."""
-        self._wire.post(message, awaited=True)
+        self._wire.post(message)
 
     async def send_last(self, data: bytes) -> None:
         """Writes raw bytes and closes stdin."""
