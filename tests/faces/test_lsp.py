@@ -302,7 +302,7 @@ def test_a_real_cli_edits_is_reverted_and_dies_with_the_editor(codex, start_lsp,
         assert "+hello" in client.choose("Allow")["message"]
         assert client.answer() == "I wrote it.\n\nChanged files:\n- new.txt\n"
         assert "unsaved = 1" in codex.received()[0]
-        assert client.command("revert") == {"paths": ["new.txt"]}
+        assert client.command("revert")["paths"] == ["new.txt"]
         assert list(workspace.iterdir()) == []
 
         codex.will_ask()
