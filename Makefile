@@ -8,7 +8,7 @@ CLIS := tests/clis/node_modules/.installed
 PYTEST := scripts/loopback-only $(BIN)/pytest
 
 # Suites that need more than Python, Node and git. Each has a pytest marker and a target of its own.
-EXTRA_SUITES := clients or editors or packaging or remote or sandbox or vscode
+EXTRA_SUITES := clients or editors or packaging or peers or remote or sandbox or vscode
 
 # What .ci/run does beside `lint` and `test`. Files in make/ add to these.
 CI_PACKAGES :=
