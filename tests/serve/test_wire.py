@@ -1,6 +1,9 @@
 """`hostler serve`, byte for byte."""
 
 import json
+import os
+import pty
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -154,6 +157,28 @@ def test_a_slow_request_can_be_cancelled_and_holds_up_no_other(pipe, mock_config
     reply = pipe.ask(b'{"method":"$/cancelRequest","params":{"id":7}}\n')
     assert (reply["id"], reply["error"]["code"]) == (7, -32800)
     assert psutil.Process(pipe.process.pid).children() == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU])
+def test_suspending_the_clients_job_does_not_stop_its_server(command, number):
+    # A group of its own under a living parent: the kernel does not stop an orphaned group.
+    with subprocess.Popen(**command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0) as process:
+        Pipe(process).ask(HELLO)
+        process.send_signal(number)
+        process.stdin.close()
+        ending = os.waitid(os.P_PID, process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+        process.kill()
+    assert (ending.si_code, ending.si_status) == (os.CLD_EXITED, 0)
+
+
+def test_a_terminal_and_a_file_serve_as_stdio(command, tmp_path):
+    keyboard, terminal = pty.openpty()
+    with (tmp_path / "replies").open("w+b") as replies, subprocess.Popen(**command, stdin=terminal, stdout=replies):
+        os.write(keyboard, HELLO + PING + b"\x04")
+    assert json.loads((tmp_path / "replies").read_bytes().splitlines()[1]) == PONG
+    assert os.get_blocking(terminal)
+    os.close(keyboard)
+    os.close(terminal)
 
 
 def test_content_length_framing(command):

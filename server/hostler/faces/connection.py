@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import trio
 
 from hostler import protocol as p
-from hostler.platform.signals import exit_signals
+from hostler.platform.signals import exit_signals, ignore_job_control
 from hostler.platform.stdio import own_stdio
 from hostler.rpc import Framing, RawJson, Wire, dumps
 from hostler.rpc.dispatch import Dispatcher, Handler
@@ -84,6 +84,7 @@ class Connection:
 
 @asynccontextmanager
 async def connect(home: Path, framing: Framing) -> AsyncIterator[Connection]:
+    ignore_job_control()
     with own_stdio() as (incoming, outgoing), exit_signals() as signals:
         wire = Wire(incoming, outgoing, framing)
         dispatcher = Dispatcher(wire, p.MAX_NESTING)

@@ -13,6 +13,8 @@ import time
 
 _GRACE_SECONDS = 2.0
 _PR_SET_CHILD_SUBREAPER = 36
+# Python ignores the first two, and the server the others. The command gets their defaults.
+_IGNORED_BY_PARENTS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 _RUNNING = 1 << 16  # No exit code has this value.
 
 
@@ -62,7 +64,7 @@ def main(lifeline: int, argv: list[str]) -> int:
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
     try:
-        command = os.posix_spawnp(argv[0], argv, os.environ, setpgroup=0, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ))
+        command = os.posix_spawnp(argv[0], argv, os.environ, setpgroup=0, setsigdef=_IGNORED_BY_PARENTS)
     except OSError as error:
         print(f"Cannot run {argv[0]}: {error.strerror}", file=sys.stderr)
         return 127

@@ -1,10 +1,18 @@
-"""The signals that ask a server to exit."""
+"""How a server responds to signals."""
 
+import os
 import signal
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager
 
 import trio
+
+
+def ignore_job_control() -> None:
+    """Ctrl-Z stops the client's whole process group, but other windows depend on the sessions that this server runs."""
+    if not os.isatty(0):
+        for number in (signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+            signal.signal(number, signal.SIG_IGN)
 
 
 def exit_signals() -> AbstractContextManager[AsyncIterator[int]]:
