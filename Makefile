@@ -25,7 +25,7 @@ run: .venv/.installed ## Chat with the mock, or with PROVIDER=claude, codex, gem
 	@scripts/with-cli $(PROVIDER) $(BIN)/hostler run --provider $(PROVIDER) $(ARGS)
 
 test: $(VENV) $(CLIS) ## Run the tests, with the real CLIs against scripted models (ARGS go to pytest)
-	$(PYTEST) -n auto --maxprocesses 4 --dist loadscope -m "not ($(EXTRA_SUITES))" $(ARGS)
+	$(PYTEST) -n auto --maxprocesses 4 --dist loadscope -m "not (slow or $(EXTRA_SUITES))" $(ARGS)
 
 test-latest: $(VENV) ## Run the contract suite on the newest release of each CLI
 	npm install --prefix .tools/latest --no-audit --no-fund \

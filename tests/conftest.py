@@ -3,10 +3,9 @@
 from contextlib import ExitStack
 
 import pytest
-from hostler.testing import Server
+from hostler.testing import ScriptedModel, Server
 from hypothesis import HealthCheck, settings
 
-from tests.support.model import ScriptedModel
 from tests.support.sizes import sized
 
 settings.register_profile(

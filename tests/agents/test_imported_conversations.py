@@ -5,9 +5,8 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from hostler.testing import Session
+from hostler.testing import Session, Text
 
-from tests.support.model import Text
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
 from tests.support.rigs.gemini import MODEL, GeminiRig

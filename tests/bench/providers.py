@@ -1,9 +1,10 @@
 """Scripted turns through hostler, and straight against each CLI."""
 
+from hostler.testing import Text
+
 from tests.bench.drivers import AcpAgent, ClaudeStream, CodexServer, Hostler
 from tests.bench.measure import Goal, interleave, row, timed
 from tests.bench.opencode import OpenCodeRuns, OpenCodeServer
-from tests.support.model import Text
 from tests.support.rigs.acp import AcpRig
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig

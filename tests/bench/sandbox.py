@@ -10,11 +10,11 @@ import psutil
 import trio
 from hostler.isolation import obstacle, open_gateway
 from hostler.sdk import Api
+from hostler.testing import Text
 
 from tests.bench.drivers import Hostler
 from tests.bench.measure import Goal, interleave, row, timed
 from tests.isolation import rigs
-from tests.support.model import Text
 
 
 def isolated(bench):

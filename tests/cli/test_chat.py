@@ -4,11 +4,10 @@ import re
 import signal
 
 import psutil
-from hostler.testing import eventually
+from hostler.testing import Text, eventually
 from hostler.testing.processes import expect_gone
 
 from tests.cli.terminal import CTRL_C
-from tests.support.model import Text
 from tests.support.rigs.claude import ClaudeRig
 
 ALLOW = "[n]o:"

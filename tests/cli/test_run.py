@@ -5,8 +5,8 @@ import os
 import signal
 
 import pytest
+from hostler.testing import Text
 
-from tests.support.model import Text
 from tests.support.rigs.codex import CodexRig
 
 ODD_BREAKS = "a\u2028b\u2029c\u0085d"

@@ -4,9 +4,9 @@ import json
 import shutil
 
 import pytest
+from hostler.testing import Text
 
 from tests.support.clis import cli_path
-from tests.support.model import Text
 from tests.support.rigs.codex import CodexRig
 
 

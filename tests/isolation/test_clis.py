@@ -4,13 +4,13 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
+from hostler.testing import ToolCall
 from hostler.testing.contract.stage import MCP_SECRET, furnish, marker, staged, use_tool, write
 from hostler.testing.processes import command_line
 from hostler.testing.steps import Hold, HttpError, Text
 
 from tests.isolation import rigs
 from tests.isolation.rigs import KEY, SANDBOX
-from tests.support.model import ToolCall
 from tests.support.rigs.codex import sandboxed
 
 pytestmark = pytest.mark.sandbox

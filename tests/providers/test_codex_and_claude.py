@@ -2,10 +2,10 @@
 
 import socket
 
+from hostler.testing import HttpError
 from hostler.testing.fixtures import ProviderTest
 
 from tests.support.docs import examples
-from tests.support.model import HttpError
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
 

@@ -3,11 +3,11 @@
 import json
 from contextlib import closing
 
+from hostler.testing import Text
 from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 
 from tests.providers.terminal import AgentUi
-from tests.support.model import Text
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.opencode import OpenCodeRig
 

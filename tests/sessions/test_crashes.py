@@ -1,16 +1,14 @@
 """Real SIGKILLs, and several servers on one home."""
 
 import pytest
+import trio
 from hostler.testing import Session, eventually
 
-from tests.support.puppet import given
-
-STALL = "!emit(p.MessageDelta(item_id='m', text='half'))\nawait host.ask(sdk.Ask('command', 'Run?'))\nsay('answered')"
-DAEMON = "sh -c 'trap \"\" TERM HUP; (setsid sleep 300 &); echo up; sleep 300'"
+from tests.support.puppet import ask_in_mid_message, given, play
 
 
 def waiting(session):
-    turn = session.start(STALL)
+    turn = session.start(play(ask_in_mid_message))
     request = turn.wait("approval_requested")
     session.answered.add(request["approval_id"])
     return turn, request
@@ -41,11 +39,12 @@ def test_after_sigkill_the_turn_is_closed_once_and_the_queue_runs_on_resume(serv
 
 @pytest.mark.parametrize("ending", ["stop", "terminate", "kill", "shutdown"])
 def test_no_process_outlives_the_server(server, session, ending):
-    turn = session.start(
-        f"!async with launch.spawn(__import__('shlex').split({DAEMON!r}), env=launch.env, cwd=launch.workspace) as c:\n"
-        "    say((await c.receive_line()).decode())\n"
-        "    await trio.sleep_forever()"
-    )
+    async def start_a_daemon(agent):
+        async with agent.spawn("sh", "-c", 'trap "" TERM HUP; (setsid sleep 300 &); echo up; sleep 300') as child:
+            agent.say((await child.receive_line()).decode())
+            await trio.sleep_forever()
+
+    turn = session.start(play(start_a_daemon))
     turn.wait("message_completed", text="up")
     eventually(lambda: sum(process.name() == "sleep" for process in server.descendants()) == 2)
     if ending == "shutdown":

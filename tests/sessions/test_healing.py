@@ -1,11 +1,16 @@
 """`/clear`, lost continuations, the idle stop and forks."""
 
 import pytest
+import trio
+from hostler import sdk
 from hostler.testing.waiting import eventually
 
-from tests.support.puppet import given
+from tests.support.puppet import emit, fail, given, play, stall
 
-LOSE = "if launch.resume: raise sdk.ContinuationLost('No such conversation.')"
+
+def lose_on_resume(agent):
+    if agent.launch.resume:
+        raise sdk.ContinuationLost("No such conversation.")
 
 
 def test_clear_drops_the_continuation_and_no_handoff_follows(session):
@@ -18,7 +23,7 @@ def test_clear_drops_the_continuation_and_no_handoff_follows(session):
 
 @pytest.mark.parametrize("where", ["opening", "script"])
 def test_a_lost_continuation_is_replaced_once_with_a_handoff(server, left, where):
-    session = server.spawn(left(**{where: LOSE}))
+    session = server.spawn(left(**{where: play(lose_on_resume)}))
     before = given(session.run("apple"))
     session.call("session/stop")
     after = given(session.run("banana"))
@@ -28,13 +33,16 @@ def test_a_lost_continuation_is_replaced_once_with_a_handoff(server, left, where
 
 
 def test_a_provider_that_always_loses_it_does_not_loop(server, left):
-    session = server.spawn(left(script="raise sdk.ContinuationLost('Gone.')"))
+    def lose(agent):
+        raise sdk.ContinuationLost("Gone.")
+
+    session = server.spawn(left(script=play(lose)))
     assert "Gone" in session.run("hi", status="failed").end["error"]["message"]
     assert len(session.of("provider_started")) == 2
 
 
 def test_a_continuation_that_never_had_a_turn_is_replaced_in_silence(server, left):
-    session = server.spawn(left(opening=LOSE))
+    session = server.spawn(left(opening=play(lose_on_resume)))
     session.wait("provider_started")
     session.call("session/stop")
     assert given(session.run("hi"))["resume"] is None and not session.of("notice")
@@ -42,19 +50,20 @@ def test_a_continuation_that_never_had_a_turn_is_replaced_in_silence(server, lef
 
 def test_a_passing_failure_keeps_the_continuation(session):
     before = given(session.run("apple"))
-    session.run("!raise sdk.ProviderError('provider_exited', 'Crashed.')", status="failed")
+    session.run(play(fail, "provider_exited"), status="failed")
     assert given(session.run("banana"))["resume"] == before["id"]
 
 
 def test_the_idle_stop_goes_unnoticed_and_spares_background_work(start_server, left, workspace):
+    async def mark_the_stop(agent):
+        try:
+            await trio.sleep_forever()
+        finally:
+            (agent.workspace / agent.life).touch()
+
     server = start_server({"HOSTLER_IDLE_SECONDS": "0.2"})
-    opening = (
-        "async def mark():\n"
-        "    try: await trio.sleep_forever()\n"
-        "    finally: (launch.workspace / self.life).touch()\n"
-        "tasks.start_soon(mark)"
-    )
-    busy = server.spawn(left(script="emit(sdk.KeepAlive(True))"))
+    opening = play(lambda agent: agent.tasks.start_soon(mark_the_stop, agent))
+    busy = server.spawn(left(script=play(emit, sdk.KeepAlive(True))))
     working = given(busy.run("work"))
     idle = server.spawn(left(opening=opening))
     before = given(idle.run("apple"))
@@ -89,7 +98,7 @@ def test_a_fork_before_the_first_turn_knows_nothing(session):
 
 def test_a_fork_in_a_turn_takes_the_finished_turns(session):
     session.run("apple")
-    session.start("!say('stalled')\nawait trio.sleep_forever()").wait("message_completed")
+    session.start(play(stall)).wait("message_completed")
     fork = session.fork()
     assert given(fork.run("banana"))["fork"]["checkpoint"] == "apple"
     assert not fork.of("message_completed", text="stalled")
@@ -103,7 +112,7 @@ def test_a_fork_after_a_visit_to_the_terminal_takes_the_whole_conversation(sessi
 
 def test_a_fork_of_a_whole_conversation_is_not_handed_over_as_well(session):
     session.run("apple")
-    session.run("!raise sdk.ProviderError('other', 'No.')", status="failed")
+    session.run(play(fail, "other"), status="failed")
     session.call("session/launch")
     fork = session.fork()
     fork.wait("provider_started")
@@ -115,10 +124,10 @@ def test_a_fork_of_a_whole_conversation_is_not_handed_over_as_well(session):
 def test_the_archive_has_a_forks_copied_turns_and_a_turn_that_crashed(server, session):
     session.run("apple")
     fork = session.fork(before_turn_id=session.run("banana").id)
-    fork.start("!say('che' + 'rry')\nawait trio.sleep_forever()").wait("message_completed")
+    fork.start(play(stall)).wait("message_completed")
     server.kill()
     server.start()
     fork.resume()
     archive = (server.home / "agents" / fork.agent_id / "conversations" / f"{fork.id}.md").read_text()
     assert "apple" in archive and "banana" not in archive
-    assert "cherry" in archive and archive.count("- status: interrupted") == 1
+    assert "stalled" in archive and archive.count("- status: interrupted") == 1

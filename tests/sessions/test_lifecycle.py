@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from tests.support.puppet import given
+from tests.support.puppet import given, play, stall, write
 
 
 @pytest.mark.parametrize(
@@ -70,15 +70,15 @@ def test_reading_starts_nothing(server, session):
 
 
 def test_delete_ends_a_turn_and_takes_the_snapshots(server, session):
-    session.run("!(launch.workspace / 'a').write_text('a')")
-    session.start("!say('on')\nawait trio.sleep_forever()").wait("message_completed")
+    session.run(play(write, {"a": "a"}))
+    session.start(play(stall)).wait("message_completed")
     session.call("session/delete")
     assert session.error("session/read")["data"]["type"] == "not_found"
     assert list((server.home / "sessions").iterdir()) == []
 
 
 def test_an_agent_is_deleted_with_its_sessions_but_not_in_a_turn(server, session):
-    turn = session.start("!say('on')\nawait trio.sleep_forever()")
+    turn = session.start(play(stall))
     turn.wait("message_completed")
     assert server.error("agent/delete", agent_id=session.agent_id)["data"]["type"] == "conflict"
     session.call("turn/interrupt")

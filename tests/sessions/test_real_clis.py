@@ -3,8 +3,8 @@
 from contextlib import ExitStack, closing
 
 import pytest
+from hostler.testing import Text
 
-from tests.support.model import Text
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
 from tests.support.rigs.gemini import GeminiRig

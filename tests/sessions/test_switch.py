@@ -1,21 +1,34 @@
 """Switches, fallbacks and the handoffs between them."""
 
+import time
+
 import pytest
+from hostler import protocol as p
+from hostler import sdk
 from hostler.testing.waiting import eventually
 
-from tests.support.puppet import given
+from tests.support.puppet import ask_to_run, fail, given, play, say
 
 RIGHT = {"provider": "right"}
 
 
-def failing(kind, provider="right", more=""):
-    script = f"raise sdk.ProviderError({kind!r}, '{provider} is out.'{more})"
+def failing(kind, provider="right"):
+    script = play(fail, kind, f"{provider} is out.")
     return {"provider": provider, "provider_config": {"type": provider, "script": script}}
 
 
+async def ask_and_fail(agent, kind):
+    await agent.host.ask(sdk.Ask("command", "Run?", command="ls"))
+    raise sdk.ProviderError(kind, "Out.")
+
+
 def test_switching_back_resumes_and_hands_over_only_what_was_missed(session):
+    def make(agent):
+        (agent.workspace / "made.txt").write_text("x")
+        agent.say("I made it.")
+
     first = given(session.run("apple"))
-    session.run("!(launch.workspace / 'made.txt').write_text('x')\nsay('I made it.')")
+    session.run(play(make))
     assert session.call("session/switch", override=RIGHT)["session"]["provider"] == "right"
     there = given(session.run("banana"))
     assert there["text"] == "banana"
@@ -36,7 +49,7 @@ def test_without_a_handoff_the_new_provider_is_told_nothing(session):
 
 
 def test_a_switch_leaves_the_running_turn_alone(session):
-    turn = session.start("!await host.ask(sdk.Ask('command', 'Run?'))")
+    turn = session.start(play(ask_to_run))
     turn.wait("approval_requested")
     session.call("session/switch", override=RIGHT)
     turn.finish("allow")
@@ -54,7 +67,7 @@ def test_a_switch_that_is_refused_changes_nothing(session, override):
 
 def test_a_long_history_keeps_the_newest_and_names_the_archive(server, session):
     for number in range(12):
-        session.run(f"!say('answer {number} ' + 'x' * 15_000)")
+        session.run(play(say, f"answer {number} " + "x" * 15_000))
     session.call("session/switch", override=RIGHT)
     preamble = given(session.run("go"))["preamble"]
     assert "answer 11" in preamble and "answer 0" not in preamble and len(preamble) <= 96 * 1024
@@ -63,19 +76,23 @@ def test_a_long_history_keeps_the_newest_and_names_the_archive(server, session):
 
 
 def test_a_failed_turn_counts_as_unseen(session):
-    session.run("!say('half done')\nraise sdk.ProviderError('overloaded', 'Busy.')", status="failed")
+    def break_off(agent):
+        agent.say("half done")
+        raise sdk.ProviderError("overloaded", "Busy.")
+
+    session.run(play(break_off), status="failed")
     assert "Assistant: half done" in given(session.run("again"))["preamble"]
     assert given(session.run("and on"))["preamble"] == ""
 
 
 @pytest.mark.parametrize("kind", ["rate_limit", "overloaded", "auth"])
 def test_the_same_turn_goes_on_with_a_fallback(server, left, kind):
-    script = (
-        "emit(p.ToolStarted(item_id='t', kind='command', title='make deploy'),"
-        "p.ToolCompleted(item_id='t', status='completed', output='deployed'))\n"
-        f"raise sdk.ProviderError({kind!r}, 'Out.')"
-    )
-    session = server.spawn(left(script=script) | {"model": "first", "fallbacks": [RIGHT]})
+    def deploy_and_fail(agent):
+        agent.emit(p.ToolStarted(item_id="t", kind="command", title="make deploy"))
+        agent.emit(p.ToolCompleted(item_id="t", status="completed", output="deployed"))
+        raise sdk.ProviderError(kind, "Out.")
+
+    session = server.spawn(left(script=play(deploy_and_fail)) | {"model": "first", "fallbacks": [RIGHT]})
     turn = session.run("ship it")
     assert kind in turn.one("notice", code="provider_switched")["message"]
     taken_over = given(turn)
@@ -87,12 +104,14 @@ def test_the_same_turn_goes_on_with_a_fallback(server, left, kind):
 
 
 def test_the_first_choice_returns_after_its_reset(server, left):
-    script = "import time\nraise sdk.ProviderError('rate_limit', 'Out.', resets_at=time.time() + 1)"
-    session = server.spawn(left(script=script) | {"fallbacks": [RIGHT]})
+    def limited(agent):
+        raise sdk.ProviderError("rate_limit", "Out.", resets_at=time.time() + 1)
+
+    session = server.spawn(left(script=play(limited)) | {"fallbacks": [RIGHT]})
     session.run("one")
 
     def on_the_first_choice():
-        turn = session.run("!say(prompt.preamble or 'nothing')")
+        turn = session.run(play(lambda agent: agent.say(agent.prompt.preamble or "nothing")))
         return turn.one("turn_started")["provider"] == "left" and turn
 
     turn = eventually(on_the_first_choice)
@@ -114,9 +133,8 @@ def test_other_failures_do_not_fall_back(server, workspace):
 
 
 def test_a_fallback_inherits_no_permission(server, left):
-    ask = "await host.ask(sdk.Ask('command', 'Run?', command='ls'))\n"
-    fallback = RIGHT | {"provider_config": {"type": "right", "script": ask}}
-    session = server.spawn(left(script=ask + "raise sdk.ProviderError('auth', 'Out.')") | {"fallbacks": [fallback]})
+    fallback = RIGHT | {"provider_config": {"type": "right", "script": play(ask_to_run, "ls")}}
+    session = server.spawn(left(script=play(ask_and_fail, "auth")) | {"fallbacks": [fallback]})
     assert len(session.run("hi", "allow_session").of("approval_requested")) == 2
 
 
@@ -140,8 +158,7 @@ def test_a_handoff_that_was_declined_can_be_had_until_the_provider_has_a_turn(se
 
 
 def test_a_switch_during_a_turn_outlasts_that_turns_fallback(server, left):
-    script = "await host.ask(sdk.Ask('command', 'Run?'))\nraise sdk.ProviderError('rate_limit', 'Out.')"
-    session = server.spawn(left(script=script) | {"fallbacks": [RIGHT]})
+    session = server.spawn(left(script=play(ask_and_fail, "rate_limit")) | {"fallbacks": [RIGHT]})
     turn = session.start("one")
     turn.wait("approval_requested")
     session.call("session/switch", override={"provider": "mock"})
@@ -156,7 +173,11 @@ def test_a_fallback_that_cannot_help_gives_way(server, mock_config, left, worksp
     turn = session.run([{"type": "text", "text": "hi"}, {"type": "image", "media_type": "image/png", "data": "AAAA"}])
     assert turn.text == "echo: hi" and len(turn.of("notice", code="provider_switched")) == 1
 
-    breaking = {"type": "right", "opening": "if launch.resume: raise sdk.ProviderError('provider_exited', 'Broken.')"}
+    def break_on_resume(agent):
+        if agent.launch.resume:
+            raise sdk.ProviderError("provider_exited", "Broken.")
+
+    breaking = {"type": "right", "opening": play(break_on_resume)}
     fallbacks = [RIGHT | {"provider_config": breaking}, {"provider": "mock"}]
     session = server.spawn({"workspace": str(workspace), **failing("auth", "left"), "fallbacks": fallbacks})
     session.run("one")
@@ -165,8 +186,11 @@ def test_a_fallback_that_cannot_help_gives_way(server, mock_config, left, worksp
 
 
 def test_a_fallback_goes_on_when_the_attached_file_has_been_moved(server, left, workspace):
+    def move_and_fail(agent):
+        (agent.workspace / "old.py").unlink()
+        raise sdk.ProviderError("rate_limit", "Out.")
+
     (workspace / "old.py").write_text("x")
-    script = "(launch.workspace / 'old.py').unlink()\nraise sdk.ProviderError('rate_limit', 'Out.')"
-    session = server.spawn(left(script=script) | {"fallbacks": [RIGHT]})
+    session = server.spawn(left(script=play(move_and_fail)) | {"fallbacks": [RIGHT]})
     turn = session.run([{"type": "text", "text": "Rename it."}, {"type": "file", "path": "old.py"}])
     assert "The user attached old.py, which has changed since." in given(turn)["preamble"]

@@ -1,15 +1,13 @@
 """The queue, steers, interrupts and approvals."""
 
 import pytest
+from hostler import protocol as p
 
-from tests.support.puppet import given
-
-STALL = "!say('stalled')\nawait trio.sleep_forever()"
-ASK = "!say((await host.ask(sdk.Ask('command', 'Run?', command={!r}))).decision)"
+from tests.support.puppet import ask_to_run, given, play, stall
 
 
 def stalled(session):
-    turn = session.start(STALL)
+    turn = session.start(play(stall))
     turn.wait("message_completed")
     return turn
 
@@ -78,15 +76,15 @@ def test_stop_ends_every_turn_and_a_prompt_resumes(session):
 
 
 def test_allow_session_outlasts_the_server_and_stays_in_its_session(server, session):
-    session.run(ASK.format("ls"), "allow_session")
+    session.run(play(ask_to_run, "ls"), "allow_session")
     server.restart()
-    assert session.run(ASK.format("ls")).text == "allow"
-    assert session.run(ASK.format("rm"), "deny").text == "deny"
-    assert server.spawn(agent_id=session.agent_id).run(ASK.format("ls"), "deny").text == "deny"
+    assert session.run(play(ask_to_run, "ls")).text == "allow"
+    assert session.run(play(ask_to_run, "rm"), "deny").text == "deny"
+    assert server.spawn(agent_id=session.agent_id).run(play(ask_to_run, "ls"), "deny").text == "deny"
 
 
 def test_an_approval_shows_in_the_sessions_status(session):
-    turn = session.start(ASK.format("ls"))
+    turn = session.start(play(ask_to_run, "ls"))
     request = turn.wait("approval_requested")
     session.wait("status_changed", status="waiting")
     read = session.call("session/read")
@@ -100,7 +98,7 @@ def test_an_approval_shows_in_the_sessions_status(session):
 
 
 def test_a_config_change_leaves_the_running_turn_and_applies_to_the_next(server, session):
-    turn = session.start(ASK.format("ls"))
+    turn = session.start(play(ask_to_run, "ls"))
     turn.wait("approval_requested")
     server.call("config/update", agent_id=session.agent_id, patch={"model": "newer"})
     turn.finish("allow")
@@ -148,9 +146,11 @@ def test_an_idempotency_key_outlasts_the_attached_file(session, workspace):
 
 
 def test_a_steer_that_the_running_provider_cannot_take_does_not_cut_its_work_short(server, left):
-    opening = "self.capabilities = p.Capabilities(resume=True, steering=True)"
-    session = server.spawn(left(opening=opening))
-    turn = session.start(ASK.format("ls"))
+    def offer_steering(agent):
+        agent.capabilities = p.Capabilities(resume=True, steering=True)
+
+    session = server.spawn(left(opening=play(offer_steering)))
+    turn = session.start(play(ask_to_run, "ls"))
     turn.wait("approval_requested")
     session.call("session/switch", override={"provider": "mock"})
     assert session.steer([{"type": "image", "media_type": "image/png", "data": "AAAA"}])["steered"]

@@ -3,9 +3,9 @@
 import base64
 import subprocess
 
-from tests.support.puppet import given
+from tests.support.puppet import ask_to_run, given, play, stall, write
 
-EDIT = "!(launch.workspace / 'a.txt').write_text('new\\n')"
+EDIT = play(write, {"a.txt": "new\n"})
 
 
 def git(workspace, *arguments):
@@ -48,7 +48,7 @@ def test_a_later_edit_and_commit_are_never_overwritten(session, workspace):
 
 def test_a_turn_beside_another_is_not_reverted(server, session, workspace):
     other = server.spawn(agent_id=session.agent_id)
-    beside = other.start("!await host.ask(sdk.Ask('command', 'Run?'))")
+    beside = other.start(play(ask_to_run))
     beside.wait("approval_requested")
     turn = session.run(EDIT)
     assert other.error("turn/diff", turn_id=beside.id)["data"]["type"] == "conflict"
@@ -59,12 +59,16 @@ def test_a_turn_beside_another_is_not_reverted(server, session, workspace):
 
 def test_a_revert_does_not_overtake_a_prompt(server, session):
     turn = session.run(EDIT)
-    server.send("turn/start", session_id=session.id, input=[{"type": "text", "text": "!await trio.sleep_forever()"}])
+    server.send("turn/start", session_id=session.id, input=[{"type": "text", "text": play(stall)}])
     assert "is running" in session.error("turn/revert", turn_id=turn.id)["message"]
 
 
 def test_an_interrupted_turn_has_its_diff(session):
-    turn = session.start(f"{EDIT}\nsay('edited')\nawait trio.sleep_forever()")
+    async def edit_and_stall(agent):
+        write(agent, {"a.txt": "new\n"})
+        await stall(agent)
+
+    turn = session.start(play(edit_and_stall))
     turn.wait("message_completed")
     session.call("turn/interrupt")
     assert turn.finish(status="interrupted").end["changed_paths"] == ["a.txt"]

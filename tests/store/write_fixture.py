@@ -12,7 +12,7 @@ from hostler.store.format import MIGRATIONS
 from hostler.testing import Server
 
 from tests.store.homes import FORMATS, pack
-from tests.support.puppet import given, plug_in
+from tests.support.puppet import ask_in_mid_message, given, play, plug_in, write
 
 OPTIONS = {
     "claude": {"permission_mode": "plan", "max_turns": 7},
@@ -21,8 +21,7 @@ OPTIONS = {
     "gemini": {},
     "acp": {"command": ["some-agent", "--acp"]},
 }
-EDIT = "!(launch.workspace / 'note.txt').write_text('after\\n'); (launch.workspace / 'new.txt').write_text('new\\n')"
-STALL = "!emit(p.MessageDelta(item_id='m', text='half'))\nawait host.ask(sdk.Ask('command', 'Run?'))"
+EDIT = play(write, {"note.txt": "after\n", "new.txt": "new\n"})
 
 
 def add_agents(server, root):
@@ -75,7 +74,7 @@ def answers(server, facts):
 
 def crash(server, work):
     session = server.spawn({"workspace": str(work), "provider": "left"})
-    running, queued = session.start(STALL), session.start("queued")
+    running, queued = session.start(play(ask_in_mid_message)), session.start("queued")
     running.wait("approval_requested")
     server.kill()
     return {"crashed": session.info, "running_turn": running.id, "queued_turn": queued.id, "seen": session.entries}

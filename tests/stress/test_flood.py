@@ -2,24 +2,26 @@
 
 import threading
 
+import trio
+from hostler import protocol as p
 from hostler.testing import Session, eventually
 from hostler.testing.promises import check_promises
 
 from tests.stress.probes import MIB, piped, text
-from tests.support.puppet import given
+from tests.support.puppet import given, play
 from tests.support.sizes import sized
 
 FLOOD_MIB = sized(40, 500)
 PIECE = 8192
 
 
-def flood(mib):
+async def flood(agent, mib):
     """Messages of 16 deltas. With its `message_completed`, each is a quarter of a MiB on the wire."""
-    return f"""!for n in range({mib * 4}):
-    for part in range(16):
-        emit(p.MessageDelta(item_id='m', text=f'{{n}}.{{part}}'.ljust({PIECE})))
-    emit(p.MessageCompleted(item_id='m', text=''))
-    await trio.sleep(0.002)"""
+    for number in range(mib * 4):
+        for part in range(16):
+            agent.emit(p.MessageDelta(item_id="m", text=f"{number}.{part}".ljust(PIECE)))
+        agent.emit(p.MessageCompleted(item_id="m", text=""))
+        await trio.sleep(0.002)
 
 
 def test_memory_stays_flat_others_go_on_and_nothing_is_missed(user_home, puppets, left, server, record_property):
@@ -33,10 +35,10 @@ def test_memory_stays_flat_others_go_on_and_nothing_is_missed(user_home, puppets
 
         pipe.on_event = take
         session_id = pipe.spawn(left)
-        pipe.run(session_id, flood(10))
+        pipe.run(session_id, play(flood, 10))
         texts.clear()
         before = pipe.peak_memory
-        pipe.send("turn/start", session_id=session_id, input=text(flood(FLOOD_MIB)))
+        pipe.send("turn/start", session_id=session_id, input=text(play(flood, FLOOD_MIB)))
 
         window = Session(server, {"session_id": session_id, "agent_id": None})
         eventually(lambda: window.call("session/read")["session"]["last_seq"] > seqs[-1] + 20, "the flood to begin")
@@ -57,7 +59,7 @@ def test_memory_stays_flat_others_go_on_and_nothing_is_missed(user_home, puppets
 def test_another_window_can_use_the_session_of_a_stalled_server(user_home, puppets, left, server):
     with piped(user_home, puppets) as pipe:
         session_id = pipe.spawn(left)
-        pipe.call("turn/start", session_id=session_id, input=text(flood(2)))
+        pipe.call("turn/start", session_id=session_id, input=text(play(flood, 2)))
         window = Session(server, {"session_id": session_id, "agent_id": None})
         assert given(window.run("behind the flood"))["text"] == "behind the flood"
         window.call("session/stop")
@@ -67,7 +69,7 @@ def test_another_window_can_use_the_session_of_a_stalled_server(user_home, puppe
 def test_a_client_that_asks_without_reading_is_made_to_wait(user_home, puppets, left):
     with piped(user_home, puppets) as pipe:
         session_id = pipe.spawn(left)
-        pipe.run(session_id, flood(4))
+        pipe.run(session_id, play(flood, 4))
         pipe.call("events/unsubscribe", session_id=session_id)
         pages, before = sized(60, 300), pipe.peak_memory
         asking = threading.Thread(
@@ -82,7 +84,7 @@ def test_a_client_that_asks_without_reading_is_made_to_wait(user_home, puppets, 
 
 def test_a_server_whose_client_never_reads_again_still_exits(user_home, puppets, left):
     with piped(user_home, puppets) as pipe:
-        pipe.call("turn/start", session_id=pipe.spawn(left), input=text(flood(10**6)))
+        pipe.call("turn/start", session_id=pipe.spawn(left), input=text(play(flood, 10**6)))
         pipe.until("message_completed")
         pipe.process.terminate()
         pipe.process.wait(90)

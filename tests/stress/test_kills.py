@@ -7,26 +7,41 @@ from collections import Counter
 from contextlib import suppress
 
 import psutil
+import trio
+from hostler import protocol as p
+from hostler import sdk
 from hostler.testing import RpcError, Session, eventually
 from hostler.testing.processes import command_line
 from hostler.testing.promises import open_turns
 
 from tests.stress.probes import check_integrity, text
+from tests.support.puppet import play
 from tests.support.sizes import SEED, sized
 
 KILLS = sized(8, 200)
 KILLS_PER_ROUND = 20
 
-# Each leaves its number in a file first, so a second run shows even if the journal knew nothing of it.
-BEGIN = "!with open({ledger!r}, 'a') as ledger: print({number}, file=ledger)\n"
-WORK = [
-    "say('done')",
-    "for n in range(60):\n    emit(p.MessageDelta(item_id='m', text=f'{{n}} '))\n    await trio.sleep(0.001)",
-    "emit(p.ToolStarted(item_id='t', kind='command', title='ls'))\nawait host.ask(sdk.Ask('command', 'Run?'))",
-    "(launch.workspace / 'file').write_text('{number}')",
-    "async with launch.spawn(['sh', '-c', '(setsid sleep 300 &); echo up; sleep 300'],"
-    " env=launch.env, cwd=launch.workspace) as child:\n    await child.receive_line()\n    await trio.sleep(0.03)",
-]
+
+async def scenario(agent, kind, ledger, number):
+    # The number goes into a file first, so a second run shows even if the journal knew nothing of it.
+    with ledger.open("a") as file:
+        print(number, file=file)
+    match kind:
+        case "say":
+            agent.say("done")
+        case "stream":
+            for word in range(60):
+                agent.emit(p.MessageDelta(item_id="m", text=f"{word} "))
+                await trio.sleep(0.001)
+        case "ask":
+            agent.emit(p.ToolStarted(item_id="t", kind="command", title="ls"))
+            await agent.host.ask(sdk.Ask("command", "Run?"))
+        case "edit":
+            (agent.workspace / "file").write_text(str(number))
+        case "daemon":
+            async with agent.spawn("sh", "-c", "(setsid sleep 300 &); echo up; sleep 300") as child:
+                await child.receive_line()
+                await trio.sleep(0.03)
 
 
 class Client:
@@ -57,7 +72,8 @@ class Client:
         window = self.rng.choice(self.windows(server))
         self.approve(window)
         if len(open_turns(window.entries)) < 3:
-            prompt = (BEGIN + self.rng.choice(WORK)).format(ledger=str(self.ledger), number=len(self.prompts))
+            kind = self.rng.choice(["say", "stream", "ask", "edit", "daemon"])
+            prompt = play(scenario, kind, self.ledger, len(self.prompts))
             self.prompts.append((window.id, prompt))
             self.send_unanswered(server)
         time.sleep(self.rng.uniform(0, 0.01))

@@ -9,9 +9,11 @@ from base64 import b64decode
 from contextlib import contextmanager
 
 import pytest
+from hostler import protocol as p
+from hostler import sdk
 
 from tests.stress.probes import MIB, piped, text
-from tests.support.puppet import plug_in
+from tests.support.puppet import play, plug_in, write
 from tests.support.sizes import sized
 
 
@@ -41,11 +43,11 @@ def refusal(reply):
     return reply["error"].get("data", {}).get("type", reply["error"]["code"])
 
 
-def events_of(pipe, config, script):
+def events_of(pipe, config, scenario, *args):
     events = []
     session_id = pipe.spawn(config)
     pipe.on_event = lambda entry: events.append(entry["event"])
-    pipe.run(session_id, "!" + script)
+    pipe.run(session_id, play(scenario, *args))
     return session_id, lambda type: [event for event in events if event["type"] == type]
 
 
@@ -67,7 +69,7 @@ def test_a_message_past_the_limit_whose_id_is_not_json(pipe, id):
 
 
 def test_a_result_that_would_pass_the_message_limit(pipe, left):
-    session_id, _ = events_of(pipe, left, "say('x' * 2**20)")
+    session_id, _ = events_of(pipe, left, lambda agent: agent.say("x" * MIB))
     with within(pipe, 300):
         reads = [{"id": id, "method": "events/read", "params": {"session_id": session_id}} for id in range(40)]
         pipe.write(json.dumps(reads).encode())
@@ -149,7 +151,7 @@ def test_attachments_of_16_mib_each_and_64_mib_in_all(pipe, mock_config, workspa
 def test_a_file_that_just_fits_in_a_message(pipe, left, tmp_path):
     limit = 48 * MIB - 4096
     (file := tmp_path / "made").write_bytes(bytes(limit))
-    session_id, _ = events_of(pipe, left, f"emit(p.FileMade(path={str(file)!r}))")
+    session_id, _ = events_of(pipe, left, lambda agent: agent.emit(p.FileMade(path=str(file))))
     with within(pipe, 400):
         assert len(b64decode(pipe.call("file/read", session_id=session_id, path=str(file))["data"])) == limit
     with within(pipe, 5):
@@ -159,7 +161,7 @@ def test_a_file_that_just_fits_in_a_message(pipe, left, tmp_path):
 
 def test_a_page_of_10_000_events(pipe, left):
     with within(pipe, 60):
-        session_id, _ = events_of(pipe, left, "emit(*[p.LimitsUpdated()] * 10_001)")
+        session_id, _ = events_of(pipe, left, lambda agent: agent.emit(*[p.LimitsUpdated()] * 10_001))
         for limit, size in ((9_999, 9_999), (10_000, 10_000), (10_001, 10_000), (None, 1000)):
             page = pipe.call("events/read", session_id=session_id, limit=limit)
             assert len(page["events"]) == size and page["has_more"]
@@ -167,10 +169,12 @@ def test_a_page_of_10_000_events(pipe, left):
 
 @pytest.mark.parametrize("over", [0, 1])
 def test_tool_output_of_64_kib_and_a_payload_of_one_mib(pipe, left, over):
-    script = f"""emit(p.ToolStarted(item_id='t', kind='other', title='t', input={{'a': 'x' * {MIB - 8 + over}}}))
-emit(p.ToolCompleted(item_id='t', status='completed', output='x' * {65_536 + over}))"""
+    def call_a_tool(agent):
+        agent.emit(p.ToolStarted(item_id="t", kind="other", title="t", input={"a": "x" * (MIB - 8 + over)}))
+        agent.emit(p.ToolCompleted(item_id="t", status="completed", output="x" * (65_536 + over)))
+
     with within(pipe, 30):
-        _, of = events_of(pipe, left, script)
+        _, of = events_of(pipe, left, call_a_tool)
     output = of("tool_completed")[0]["output"]
     assert ("bytes cut" in output, "omitted" in of("tool_started")[0]["input"]) == (over, over)
     assert len(output) <= 65_536
@@ -179,17 +183,21 @@ emit(p.ToolCompleted(item_id='t', status='completed', output='x' * {65_536 + ove
 @pytest.mark.parametrize("over", [0, 1])
 def test_a_message_of_8_mi_characters(pipe, left, over):
     """At full size, each takes six bytes as JSON."""
+    character = sized("x", "\x01")
     with within(pipe, sized(150, 600), 30):
-        _, of = events_of(pipe, left, f"say({sized('x', chr(1))!r} * {8 * MIB + over})")
+        _, of = events_of(pipe, left, lambda agent: agent.say(character * (8 * MIB + over)))
     assert len(of("message_completed")[0]["text"]) == 8 * MIB
     assert [notice["code"] for notice in of("notice")] == ["output_dropped"] * over
 
 
 def test_no_report_makes_an_event_too_large_to_send(pipe, left):
+    def overdo(agent):
+        huge = "\x01" * 11 * MIB
+        agent.emit(p.Notice(code="big", message=huge))
+        raise sdk.ProviderError("other", huge)
+
     session_id = pipe.spawn(left)
-    huge = "'\\x01' * 11 * 2**20"
-    script = f"!emit(p.Notice(code='big', message={huge}))\nraise sdk.ProviderError('other', {huge})"
-    pipe.call("turn/start", session_id=session_id, input=text(script))
+    pipe.call("turn/start", session_id=session_id, input=text(play(overdo)))
     assert "bytes cut" in pipe.until("notice")["event"]["message"]
     assert "bytes cut" in pipe.until("turn_completed")["event"]["error"]["message"]
     assert not pipe.call("events/read", session_id=session_id)["has_more"]
@@ -197,5 +205,5 @@ def test_no_report_makes_an_event_too_large_to_send(pipe, left):
 
 @pytest.mark.parametrize("files", [1000, 1001])
 def test_1000_changed_paths(pipe, left, files):
-    _, of = events_of(pipe, left, f"for n in range({files}): (launch.workspace / str(n)).touch()")
+    _, of = events_of(pipe, left, write, dict.fromkeys(map(str, range(files)), ""))
     assert len(of("turn_completed")[0]["changed_paths"]) == 1000

@@ -1,22 +1,31 @@
 """One server for many turns, with sessions and agents coming and going."""
 
+import os
 import random
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from hostler import sdk
 from hostler.testing import eventually
 
 from tests.stress.probes import MIB, check_integrity, piped, sql, text
+from tests.support.puppet import fail, play
 from tests.support.sizes import SEED, sized
 
 TURNS = sized(150, 10_000)
 OPEN_SESSIONS = 4
 
-EDIT = "!(launch.workspace / 'file').write_text(os.urandom(4).hex())"
-CHILD = "!async with launch.spawn(['echo', 'up'], env=launch.env, cwd=launch.workspace) as c: await c.receive_line()"
-FAIL = "!raise sdk.ProviderError('other', 'scripted')"
-ASK = "!await host.ask(sdk.Ask('command', os.urandom(4).hex()))"
+
+async def run_a_child(agent):
+    async with agent.spawn("echo", "up") as child:
+        await child.receive_line()
+
+
+EDIT = play(lambda agent: (agent.workspace / "file").write_text(os.urandom(4).hex()))
+CHILD = play(run_a_child)
+FAIL = play(fail, "other")
+ASK = play(lambda agent: agent.host.ask(sdk.Ask("command", os.urandom(4).hex())))
 
 
 def descriptors_at_rest(pid):

@@ -11,17 +11,32 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
+import trio
+from hostler import protocol as p
+from hostler import sdk
 from hostler.testing import RpcError, Server, eventually
 from hostler.testing.promises import open_turns
 
 from tests.stress.probes import MIB, check_integrity, piped, sql, text
-from tests.support.puppet import given
+from tests.support.puppet import ask_to_run, given, play
 from tests.support.sizes import SEED, sized
 
-STREAM = """!emit(p.ToolStarted(item_id='t', kind='command', title='make'))
-while True:
-    emit(p.ToolOutput(item_id='t', text='.' * 100), p.Notice(code='tick', message='.' * 20_000))
-    await trio.sleep(0.02)"""
+
+async def stream(agent):
+    agent.emit(p.ToolStarted(item_id="t", kind="command", title="make"))
+    while True:
+        agent.emit(p.ToolOutput(item_id="t", text="." * 100), p.Notice(code="tick", message="." * 20_000))
+        await trio.sleep(0.02)
+
+
+async def ask_and_write(agent):
+    await agent.host.ask(sdk.Ask("command", "Run?"))
+    (agent.workspace / "new").write_text("x")
+
+
+async def wait_for_go(agent):
+    agent.say("waiting")
+    await agent.wait_for_file("go")
 
 
 def says(error, advice):
@@ -39,7 +54,7 @@ def refused(server, method, **params):
 
 def in_a_turn(session):
     """A turn that writes without end, and one queued behind it."""
-    turn = session.start(STREAM)
+    turn = session.start(play(stream))
     turn.wait("notice", code="tick")
     return turn, session.start("queued")
 
@@ -239,7 +254,7 @@ def test_a_home_that_becomes_read_only_in_a_turn(unprivileged, left, workspace):
     """Files that are open stay writable, so the turn ends well. What needs a new file says what to do."""
     server = unprivileged
     session = server.spawn(left)
-    turn = session.start("!await host.ask(sdk.Ask('command', 'Run?'))\n(launch.workspace / 'new').write_text('x')")
+    turn = session.start(play(ask_and_write))
     turn.wait("approval_requested")
     with read_only(server.home, *server.home.rglob("*")):
         assert turn.finish("allow").of("notice", code="snapshot_skipped")
@@ -282,7 +297,7 @@ def test_a_store_that_cannot_be_read_is_left_as_it_is(server, left, how):
 
 def test_a_store_that_is_damaged_in_a_turn_and_restored(server, left, workspace):
     session = server.spawn(left)
-    turn = session.start("!say('waiting')\nwhile not (launch.workspace / 'go').exists(): await trio.sleep(0.01)")
+    turn = session.start(play(wait_for_go))
     turn.wait("message_completed")
     with damaged_in_use(server) as backup:
         says(session.error("turn/interrupt"), "Restore")
@@ -350,7 +365,7 @@ def test_damage_to_any_page_is_a_storage_error_and_never_a_crash(user_home, mock
 @pytest.mark.parametrize("table, column", [("events", "body"), ("agents", "config")])
 def test_a_value_that_sqlite_cannot_tell_is_damaged(server, left, table, column):
     session = server.spawn(left)
-    session.start("!await host.ask(sdk.Ask('command', 'Run?'))").wait("approval_requested")
+    session.start(play(ask_to_run)).wait("approval_requested")
     server.kill()
     sql(server.home, "PRAGMA wal_checkpoint(TRUNCATE)")
     backup = (server.home / "hostler.db").read_bytes()

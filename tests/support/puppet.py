@@ -1,18 +1,22 @@
 """Two plug-in providers, `left` and `right`, that do what a test tells them to.
 
-A prompt that starts with `!` is Python to run, and may await. Any other prompt runs `provider_config.script`, or is
-answered with JSON of what the provider was given.
+`play(scenario)` makes a prompt that runs a function in the server, with the `Puppet` as its argument. Any other prompt
+runs `provider_config.script`, and is then answered with JSON of what the provider was given.
 """
 
-import ast
+import base64
 import inspect
 import json
 import os
+import pickle
+import sys
+import zlib
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
 
+import cloudpickle
 import trio
 from hostler import protocol as p
 from hostler import sdk
@@ -25,6 +29,49 @@ def plug_in(folder):
     entries = "".join(f"{name.lower()} = {__name__}:{name}\n" for name in ("Left", "Right"))
     (dist / "entry_points.txt").write_text(f"[hostler.providers]\n{entries}")
     return {"PYTHONPATH": os.pathsep.join([str(folder), str(Path(__file__).parents[2])])}
+
+
+def play(scenario, *args):
+    """A prompt, or an option of the config, that calls `scenario(agent, *args)`. It may be async, or a closure."""
+    if not scenario.__module__.startswith("tests.support."):
+        # The function travels whole, so that the server need not import the test's module, and pytest with it.
+        cloudpickle.register_pickle_by_value(sys.modules[scenario.__module__])
+    packed = base64.b64encode(zlib.compress(cloudpickle.dumps((scenario, args)))).decode()
+    return f"!{scenario.__name__} {packed}"
+
+
+def say(agent, text):
+    agent.say(text)
+
+
+def emit(agent, *reports):
+    agent.emit(*reports)
+
+
+def write(agent, files):
+    for name, text in files.items():
+        (agent.workspace / name).write_text(text)
+
+
+def fail(agent, kind, message="Out."):
+    raise sdk.ProviderError(kind, message)
+
+
+async def stall(agent):
+    agent.say("stalled")
+    await trio.sleep_forever()
+
+
+async def ask_to_run(agent, command=None):
+    """Asks for an approval, and says the decision."""
+    answer = await agent.host.ask(sdk.Ask("command", "Run?", command=command))
+    agent.say(answer.decision)
+
+
+async def ask_in_mid_message(agent):
+    agent.emit(p.MessageDelta(item_id="m", text="half"))
+    await agent.host.ask(sdk.Ask("command", "Run?"))
+    agent.say("answered")
 
 
 def given(turn):
@@ -47,22 +94,33 @@ class Puppet(sdk.Conversation):
     def __init__(self, launch, host, tasks):
         self.id = launch.resume or str(uuid4())
         self.life = str(uuid4())
-        self.launch, self.host = launch, host
-        self.names = {"p": p, "sdk": sdk, "trio": trio, "os": os, "Path": Path, "tasks": tasks, "self": self}
-        self.names |= {"launch": launch, "host": host, "emit": host.emit, "say": self.say}
+        self.launch, self.host, self.tasks = launch, host, tasks
+        self.workspace, self.emit = launch.workspace, host.emit
+        self.prompt = None
+
+    def spawn(self, *argv):
+        return self.launch.spawn(list(argv), env=self.launch.env, cwd=self.workspace)
+
+    async def wait_for_file(self, name):
+        """The test makes the file when the scenario is to go on."""
+        while not (self.workspace / name).exists():
+            await trio.sleep(0.01)
 
     def say(self, text):
         self.host.emit(p.MessageCompleted(item_id="said", text=text))
 
-    async def execute(self, source):
-        outcome = eval(compile(source or "", "script", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), self.names)
+    async def execute(self, played):
+        if played is None:
+            return
+        scenario, args = pickle.loads(zlib.decompress(base64.b64decode(played.split()[1])))
+        outcome = scenario(self, *args)
         if inspect.isawaitable(outcome):
             await outcome
 
     async def run(self, prompt):
-        self.names["prompt"] = prompt
+        self.prompt = prompt
         if prompt.text.startswith("!"):
-            return await self.execute(prompt.text[1:])
+            return await self.execute(prompt.text)
         await self.execute(self.launch.config.script)
         launch = self.launch
         facts = {"id": self.id, "life": self.life, "resume": launch.resume, "fork": launch.fork and vars(launch.fork)}

@@ -3,25 +3,16 @@
 import os
 import statistics
 
+import trio
+from hostler import protocol as p
 from hostler.testing import eventually
 from playwright.sync_api import expect
+
+from tests.support.puppet import play
 
 ROUNDS = 9
 DELTAS = 20_000
 
-TURN = """!
-for n in range(11):
-    emit(p.ToolStarted(item_id="t", kind="command", title=f"make step{n}"))
-    emit(p.ToolCompleted(item_id="t", status="completed", output="ok\\n" * 20))
-    say(f"Step **{n}** is done.\\n\\n```python\\ndef step():\\n    return {n}\\n```")
-"""
-# Two messages take turns, since the server would merge adjacent deltas of one.
-FLOOD = """!
-for n in range({deltas}):
-    emit(p.MessageDelta(item_id=str(n % 2), text=f"word{{n}} " + ({gap!r} if n % 80 >= 78 else "")))
-    if n % 20 == 0:
-        await trio.sleep(0.005)
-"""
 FLOODS = {
     "paragraphs, lists and code": "\n\n- an **item**\n- and `another`\n\n```python\nprint(1)\n```\n\n",
     "unbroken text": "",
@@ -46,9 +37,24 @@ NOTE_KEYS = """box => {
 }"""
 
 
+def take_steps(agent):
+    for n in range(11):
+        agent.emit(p.ToolStarted(item_id="t", kind="command", title=f"make step{n}"))
+        agent.emit(p.ToolCompleted(item_id="t", status="completed", output="ok\n" * 20))
+        agent.say(f"Step **{n}** is done.\n\n```python\ndef step():\n    return {n}\n```")
+
+
+async def flood(agent, gap):
+    """Two messages take turns, since the server would merge adjacent deltas of one."""
+    for n in range(DELTAS):
+        agent.emit(p.MessageDelta(item_id=str(n % 2), text=f"word{n} " + (gap if n % 80 >= 78 else "")))
+        if n % 20 == 0:
+            await trio.sleep(0.005)
+
+
 def fill(session, events):
     while session.last_seq < events:
-        last = [session.start(TURN) for _ in range(5 if events - session.last_seq > 250 else 1)][-1]
+        last = [session.start(play(take_steps)) for _ in range(5 if events - session.last_seq > 250 else 1)][-1]
         eventually(lambda last=last: last.of("turn_completed"))
     session.call("session/stop")
     return session.last_seq
@@ -96,7 +102,7 @@ def test_typing(open_window, puppet):
     for name, session in sessions.items():
         chat = window.open_chat(name)
         type_until(chat, lambda typed: len(typed) >= 100, "at rest")
-        chat.send(FLOOD.format(deltas=DELTAS, gap=FLOODS[name]))
+        chat.send(play(flood, FLOODS[name]))
         expect(chat.messages.first).to_be_attached()
         type_until(chat, lambda typed, chat=chat: chat.finished.count(), f"{DELTAS} deltas of {name}")
         assert sum(entry["event"]["type"] == "message_delta" for entry in session.journal()) == DELTAS

@@ -94,7 +94,7 @@ def open_window(editor, browser, server_env, workspace, hostler, tmp_path):
 
 @pytest.fixture
 def puppet(server, workspace):
-    """Makes a stopped session of a provider that runs a prompt which starts with `!` as Python."""
+    """Makes a stopped session of the provider that runs what `play` makes."""
 
     def puppet(title, **options):
         options = {"type": "left", **options}

@@ -1,10 +1,10 @@
 """`make screenshot-vscode`: the README's picture, of the real Codex on a scripted model."""
 
 import pytest
+from hostler.testing import Reasoning, Text
 from playwright.sync_api import expect
 
 from tests.support.clis import REPOSITORY
-from tests.support.model import Reasoning, Text
 from tests.support.rigs.codex import patch, sandboxed
 
 CART = '''from dataclasses import dataclass

@@ -1,16 +1,22 @@
 import pytest
+import trio
+from hostler import protocol as p
+from hostler import sdk
 from hostler.testing import eventually
 from playwright.sync_api import expect
 
+from tests.support.puppet import play, say, write
+
 pytestmark = pytest.mark.vscode
 
-COUNT = """!
-for n in range(100_000):
-    emit(p.MessageDelta(item_id="count", text=f"{n} "))
-    await trio.sleep(0.05)
-"""
 HTML = "<img src=x onerror=alert(1)><b id=planted>"
 COMMAND = "[run](command:workbench.action.terminal.new)"
+
+
+async def count(agent):
+    for n in range(100_000):
+        agent.emit(p.MessageDelta(item_id="count", text=f"{n} "))
+        await trio.sleep(0.05)
 
 
 def test_a_killed_server_and_a_reload_lose_and_double_nothing(open_window, puppet, editor):
@@ -28,7 +34,7 @@ def test_a_killed_server_and_a_reload_lose_and_double_nothing(open_window, puppe
         return chat
 
     for turns, disturb in enumerate([kill, reload], 1):
-        chat.send(COUNT)
+        chat.send(play(count))
         expect(chat.locator(".turn-running .message")).to_contain_text("3 4 5")
         chat.composer.fill(f"Draft {turns}\nwith two lines")
         eventually(lambda turns=turns: f"Draft {turns}" in editor.drafts(), "the draft to be stored")
@@ -42,7 +48,7 @@ def test_a_killed_server_and_a_reload_lose_and_double_nothing(open_window, puppe
         expect(chat.prompts).to_have_count(turns)
         expect(chat.composer).to_have_value(f"Draft {turns}\nwith two lines")
 
-    chat.send("!say('Still here')")
+    chat.send(play(say, "Still here"))
     expect(chat.messages.last).to_have_text("Still here")
 
 
@@ -52,15 +58,16 @@ def test_foreign_text_stays_text(open_window, puppet, model, workspace):
     links = f"{COMMAND} [js](javascript:alert(1)) <vscode://settings> ![far]({picture}) [file](real.txt#L2)"
     text = f"{HTML}\n\n<script>alert(1)</script>\n\n{links}\n\n```<b>\n{HTML}\n```"
     svg = f"<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'><image href='{picture}'/></svg>"
+
+    def show_everywhere(agent):
+        write(agent, {HTML: "x", "made.svg": svg})
+        agent.emit(p.ToolStarted(item_id="t", kind="other", title=HTML, input={"a": HTML}))
+        agent.emit(p.ToolCompleted(item_id="t", status="failed", output="\x1b[31m" + text))
+        agent.emit(p.Notice(code="new", message=text), p.FileMade(path=str(agent.workspace / "made.svg")))
+        agent.say(text)
+
     session = puppet(title := f"{COMMAND} {HTML} $(bug)")
-    session.run(f"""!
-(launch.workspace / {HTML!r}).write_text("x")
-(launch.workspace / "made.svg").write_text({svg!r})
-emit(p.ToolStarted(item_id="t", kind="other", title={HTML!r}, input={{"a": {HTML!r}}}))
-emit(p.ToolCompleted(item_id="t", status="failed", output="\\x1b[31m" + {text!r}))
-emit(p.Notice(code="new", message={text!r}), p.FileMade(path=str(launch.workspace / "made.svg")))
-say({text!r})
-""")
+    session.run(f"{play(show_everywhere)} {HTML}")
     window = open_window()
     chat = window.open_chat(title)
 
@@ -91,7 +98,7 @@ say({text!r})
     window.command("View: Join All Editor Groups")
     window.tab("real.txt").click()
     expect(window.tab("real.txt")).to_have_attribute("aria-selected", "true")
-    session.start("!await host.ask(sdk.Ask('other', 'May I?'))")
+    session.start(play(lambda agent: agent.host.ask(sdk.Ask("other", "May I?"))))
     expect(window.notifications).to_contain_text("needs your answer")
     expect(window.notifications.locator(".notification-list-item-message a")).to_have_count(0)
     window.status.click()

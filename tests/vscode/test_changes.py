@@ -1,7 +1,8 @@
 import pytest
+from hostler.testing import Text
 from playwright.sync_api import expect
 
-from tests.support.model import Text
+from tests.support.puppet import play, say, write
 from tests.support.rigs.codex import patch
 
 pytestmark = pytest.mark.vscode
@@ -55,11 +56,15 @@ def test_an_edit_by_codex_is_approved_shown_and_reverted(codex, open_window, wor
 
 
 def test_a_conflict_changes_nothing_and_rewind_takes_later_turns_back(open_window, puppet, workspace):
+    def replace(agent):
+        (agent.workspace / "old.txt").unlink()
+        (agent.workspace / "new.txt").write_text("second")
+
     (workspace / "old.txt").write_text("old\n")
     session = puppet("Three turns")
-    session.run("!say('Kept')")
-    session.run(second := "!os.chdir(launch.workspace); os.remove('old.txt'); Path('new.txt').write_text('second')")
-    session.run("!Path('new.txt').write_text('third'); os.chdir('/')")
+    session.run(play(say, "Kept"))
+    session.run(second := play(replace))
+    session.run(play(write, {"new.txt": "third"}))
     window = open_window()
     chat = window.open_chat("Three turns")
     turn = chat.finished.nth(1)

@@ -1,7 +1,12 @@
 import re
 
 import pytest
+import trio
+from hostler import protocol as p
+from hostler import sdk
 from playwright.sync_api import expect
+
+from tests.support.puppet import play
 
 pytestmark = pytest.mark.vscode
 
@@ -12,26 +17,51 @@ PASTE = """(box, data) => {
     clipboardData.items.add(new File([bytes], "image.png", { type: "image/png" }));
     box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
 }"""
-QUESTION = """!
-options = [p.QuestionOption(label="SQLite", description="One file, no server"), p.QuestionOption(label="Postgres")]
-extras = [p.QuestionOption(label="Tests"), p.QuestionOption(label="Docs")]
-questions = [p.Question(id="db", text="Which database?", options=options)]
-questions.append(p.Question(id="also", text="What else?", options=extras, multiple=True))
-say(repr((await host.ask(sdk.Ask("question", "Two questions", questions=questions))).answers))
-"""
-IN_THE_BACKGROUND = """!
-tasks.start_soon(host.ask, sdk.Ask("command", "Run a late command?", command="make late", background=True))
-await trio.sleep(0.01)
-"""
 MARKDOWN = (
     "Hi\n==\n\n- a\n\n- b\r\n\r\n  more\n\n```\nx\n\ny\n```\n\n| a | b |\n|---|--:|\n| 1 | 2 |\n\n3. c\n4. d\n\nEnd"
 )
-TRICKLE = f"""!
-for character in {MARKDOWN!r}:
-    emit(p.MessageDelta(item_id="m", text=character))
-    await trio.sleep(0.015)
-await trio.sleep(999)
-"""
+
+
+async def ask_two_questions(agent):
+    options = [p.QuestionOption(label="SQLite", description="One file, no server"), p.QuestionOption(label="Postgres")]
+    extras = [p.QuestionOption(label="Tests"), p.QuestionOption(label="Docs")]
+    questions = [p.Question(id="db", text="Which database?", options=options)]
+    questions.append(p.Question(id="also", text="What else?", options=extras, multiple=True))
+    answer = await agent.host.ask(sdk.Ask("question", "Two questions", questions=questions))
+    agent.say(repr(answer.answers))
+
+
+async def ask_in_the_background(agent):
+    agent.tasks.start_soon(
+        agent.host.ask, sdk.Ask("command", "Run a late command?", command="make late", background=True)
+    )
+    await trio.sleep(0.01)
+
+
+async def trickle(agent):
+    for character in MARKDOWN:
+        agent.emit(p.MessageDelta(item_id="m", text=character))
+        await trio.sleep(0.015)
+    await trio.sleep_forever()
+
+
+def offer_a_command(agent):
+    agent.commands = [p.SlashCommand(name="review", description="Look it over")]
+
+
+def run_out(agent):
+    raise sdk.ProviderError("rate_limit", "No quota is left.", resets_at=4e9)
+
+
+def say_700_messages(agent):
+    for n in range(700):
+        agent.emit(p.MessageCompleted(item_id=str(n), text=f"Message {n}"))
+
+
+async def stream_two_messages(agent):
+    for n in range(600):
+        agent.emit(p.MessageDelta(item_id=str(n % 2), text="x"))
+    await trio.sleep_forever()
 
 
 def prompts(session):
@@ -95,11 +125,11 @@ def test_attachments_steering_queueing_and_interrupting(open_window, server, moc
 
 
 def test_questions_commands_failures_and_switching(open_window, puppet):
-    session = puppet("Choices", opening="self.commands = [p.SlashCommand(name='review', description='Look it over')]")
+    session = puppet("Choices", opening=play(offer_a_command))
     window = open_window()
     chat = window.open_chat("Choices")
 
-    chat.send(QUESTION)
+    chat.send(play(ask_two_questions))
     expect(chat.button("Answer")).to_be_disabled()
     chat.frame.get_by_role("radio", name="SQLite").check()
     chat.frame.get_by_role("checkbox", name="Docs").check()
@@ -116,12 +146,12 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     chat.composer.press("Tab")
     expect(chat.composer).to_have_value("/review ")
 
-    chat.send(IN_THE_BACKGROUND)
+    chat.send(play(ask_in_the_background))
     expect(chat.finished).to_have_count(2)
     chat.locator(".column > .approval").get_by_role("button", name="Allow in Session").click()
     expect(chat.button("Allowed for this session: Run a late command?")).to_be_visible()
 
-    chat.send(TRICKLE)
+    chat.send(play(trickle))
     expect(chat.messages.last).to_contain_text("End")
     streamed = chat.messages.last.inner_html()
     chat.button("Interrupt").click()
@@ -130,7 +160,7 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     tags = chat.messages.last.locator(".markdown > *").evaluate_all("all => all.map(each => each.localName)")
     assert tags == ["h1", "ul", "div", "div", "ol", "p"]
 
-    chat.send("!raise sdk.ProviderError('rate_limit', 'No quota is left.', resets_at=4e9)")
+    chat.send(play(run_out))
     expect(chat.frame.get_by_role("region", name="Failure")).to_contain_text(re.compile("No quota is left.*2096"))
     chat.button("Switch Provider…").click()
     expect(window.picker).to_contain_text("Mock")
@@ -139,15 +169,15 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     window.type_in_picker("my-model", "Mock Model")
     expect(chat.button("Switch provider or model: Mock · my-model")).to_be_visible()
     chat.button("Try Again").click()
-    expect(chat.messages.last).to_contain_text("echo: !raise")
+    expect(chat.messages.last).to_contain_text("echo: !run_out")
     expect(chat.button("Try Again")).to_have_count(0)
     assert session.call("session/read")["session"]["model"] == "my-model"
 
 
 def test_history_comes_by_page_and_keeps_the_readers_place(open_window, puppet):
     session = puppet("Long")
-    session.run("!for n in range(700): emit(p.MessageCompleted(item_id=str(n), text=f'Message {n}'))")
-    session.start("!for n in range(600): emit(p.MessageDelta(item_id=str(n % 2), text='x'))\nawait trio.sleep(999)")
+    session.run(play(say_700_messages))
+    session.start(play(stream_two_messages))
     server = session.server
     server.wait(lambda: len(session.of("message_delta", text="x")) == 600)
     window = open_window()

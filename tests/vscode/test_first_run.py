@@ -5,6 +5,8 @@ import pytest
 from hostler.testing import eventually
 from playwright.sync_api import expect
 
+from tests.support.puppet import play, say
+
 pytestmark = pytest.mark.vscode
 
 
@@ -68,18 +70,18 @@ def test_from_no_server_to_the_end_of_the_tour(open_window, editor, workspace, t
 
 def test_no_agent_starts_until_the_workspace_is_trusted(open_window, puppet, tmp_path):
     started = tmp_path / "started"
-    session = puppet("Earlier work", opening=f"Path('{started}').touch()")
-    session.run("!say('An old answer')")
+    session = puppet("Earlier work", opening=play(lambda agent: started.touch()))
+    session.run(play(say, "An old answer"))
     session.call("session/stop")
     started.unlink()
     window = open_window({"security.workspace.trust.enabled": True})
 
     chat = window.open_chat("Earlier work")
     expect(chat.messages).to_have_text("An old answer")
-    chat.composer.fill("!say('A new answer')")
+    chat.composer.fill(play(say, "A new answer"))
     chat.composer.press("Enter")
     expect(chat.frame.get_by_role("alert")).to_contain_text("Trust this workspace first")
-    expect(chat.composer).to_have_value("!say('A new answer')")
+    expect(chat.composer).to_have_value(play(say, "A new answer"))
     window.command("hostler: Fork Session")
     expect(window.notifications).to_contain_text("Restricted Mode")
     assert not started.exists()

@@ -1,9 +1,8 @@
 import pytest
-from hostler.testing import Server, eventually
+from hostler.testing import Server, Text, eventually
 from playwright.sync_api import expect
 
 from tests.cli.test_remote import Host
-from tests.support.model import Text
 from tests.support.rigs.codex import CodexRig
 
 pytestmark = pytest.mark.vscode

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import ClassVar
 
+from hostler.testing.model import ScriptedModel
 from hostler.testing.promises import Json
 from hostler.testing.steps import Hold, HttpError, Reply, Step, Text
 
@@ -155,3 +156,29 @@ class ModelRig(Rig):
     def will_hit_rate_limit(self) -> bool:
         self.script(*[[self.rate_limit()]] * 30)
         return True
+
+
+class ScriptedRig(ModelRig):
+    """A rig with a `ScriptedModel` of its own. Point the agent at `self.model.url`."""
+
+    def __init__(self, user_home: Path) -> None:
+        super().__init__(user_home)
+        self.model = ScriptedModel()
+
+    def close(self) -> None:
+        self.model.close()
+
+    def script(self, *replies: Reply) -> None:
+        self.model.script(*replies)
+
+    def received(self) -> list[str]:
+        return [request.text for request in self.model.requests]
+
+    def received_headers(self) -> str:
+        return "\n".join(self.model.requests[-1].headers.values())
+
+    def received_effort(self) -> str | None:
+        body = self.model.requests[-1].body
+        settings = body.get("reasoning") or body.get("output_config") or {}
+        effort: str | None = body.get("reasoning_effort") or settings.get("effort")
+        return effort

@@ -1,9 +1,12 @@
 """What a scripted model does, in no API's dialect. A reply is a list of steps and answers one model request."""
 
+import json
+import math
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from hostler.testing.waiting import PATIENCE_SECONDS
 
@@ -32,6 +35,18 @@ class Hold(Step):
         """Called by the model when it gets here."""
         self._reached.set()
         self._released.wait()
+
+
+class Pause(Hold):
+    """A silence of this many seconds. As the first step of a reply, it comes before the HTTP headers."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self.seconds = seconds
+
+    def block(self) -> None:
+        self._reached.set()
+        self._released.wait(self.seconds)
 
 
 class _Streamed(Step):
@@ -65,6 +80,22 @@ class ToolCall(Step):
     name: str
     arguments: Mapping[str, Any] | str
     namespace: str | None = None
+    seconds: float = 0
+
+    def slowly(self, seconds: float) -> Self:
+        """The same call, with arguments that take this long to arrive, as those of a long file do."""
+        return replace(self, seconds=seconds)
+
+    @property
+    def text(self) -> str:
+        return self.arguments if isinstance(self.arguments, str) else json.dumps(self.arguments)
+
+    def stream(self) -> Iterator[str]:
+        """The arguments, in one piece for each second."""
+        text, pieces = self.text, max(1, math.ceil(self.seconds))
+        for number in range(pieces):
+            time.sleep(self.seconds / pieces)
+            yield text[len(text) * number // pieces : len(text) * (number + 1) // pieces]
 
 
 @dataclass(frozen=True)
@@ -75,3 +106,31 @@ class HttpError(Step):
     message: str = "scripted error"
     headers: Mapping[str, str] = field(default_factory=dict)
     fields: Mapping[str, Any] = field(default_factory=dict)
+    compressed: bool = False
+    """Send the body with Brotli or gzip, whichever the request accepts."""
+
+
+@dataclass(frozen=True)
+class Headers(Step):
+    """Headers for a successful reply, such as quotas."""
+
+    values: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class RawItem(Step):
+    """An output item that is sent as given. Only the OpenAI Responses API has them."""
+
+    item: Mapping[str, Any]
+
+
+class TokenLimit(Step):
+    """Ends the reply as one that has reached its limit of output tokens."""
+
+
+class Drop(Step):
+    """Closes the connection in the middle of the stream."""
+
+
+class Reset(Step):
+    """Resets the TCP connection. As the first step of a reply, it does so before the HTTP headers."""

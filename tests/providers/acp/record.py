@@ -10,10 +10,9 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from hostler.testing import clean_env
+from hostler.testing import HttpError, Reasoning, Text, ToolCall, clean_env
 from hostler.testing.mcp_server import mcp_server_config
 
-from tests.support.model import HttpError, Reasoning, Text, ToolCall
 from tests.support.rigs.acp import AcpRig
 from tests.support.rigs.gemini import MODEL, GeminiRig
 

@@ -3,11 +3,11 @@
 import json
 from contextlib import closing
 
+from hostler.testing import Text, ToolCall
 from hostler.testing.contract.stage import write
 from hostler.testing.processes import command_line
 
 from tests.support.docs import examples
-from tests.support.model import Text, ToolCall
 from tests.support.rigs.acp import AcpRig
 from tests.support.rigs.gemini import GeminiRig
 

@@ -7,10 +7,9 @@ from contextlib import closing
 from pathlib import Path
 
 from hostler.sdk import Prompt
-from hostler.testing import clean_env
+from hostler.testing import Drop, HttpError, Reasoning, Text, ToolCall, clean_env
 from hostler_providers.claude.launch import STREAM_FLAGS, user_message
 
-from tests.support.model import Drop, HttpError, Reasoning, Text, ToolCall
 from tests.support.rigs.claude import ClaudeRig
 
 # Long, and of no use to the translator.

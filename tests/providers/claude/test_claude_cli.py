@@ -7,13 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from hostler.testing import eventually
+from hostler.testing import Hold, HttpError, Text, ToolCall, eventually
 from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.processes import command_line, expect_gone
 
-from tests.support.model import Hold, HttpError, Text, ToolCall
 from tests.support.rigs.claude import ClaudeRig
 
 

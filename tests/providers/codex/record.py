@@ -11,12 +11,11 @@ from pathlib import Path
 import trio
 from hostler.protocol import StdioMcpServer
 from hostler.sdk import Answer, Context, Launch, Prompt, ProviderError, spawn
-from hostler.testing import clean_env
+from hostler.testing import Headers, HttpError, Reasoning, Text, ToolCall, clean_env
 from hostler.testing.contract.stage import png
 from hostler.testing.mcp_server import mcp_server_config
 from hostler_providers.codex import Codex, CodexConfig
 
-from tests.support.model import Headers, HttpError, Reasoning, Text, ToolCall
 from tests.support.rigs.codex import CodexRig, patch, sandboxed
 
 FRAMES = Path(__file__).with_name("frames")

@@ -5,14 +5,13 @@ import json
 import os
 from contextlib import closing
 
-from hostler.testing import clean_env, eventually
+from hostler.testing import Hold, HttpError, Text, ToolCall, clean_env, eventually
 from hostler.testing.contract.stage import png, write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.processes import command_line
 from hostler_providers.codex import Codex, CodexConfig
 
-from tests.support.model import Hold, HttpError, Text, ToolCall
 from tests.support.rigs.codex import CodexRig, sandboxed
 
 

@@ -4,14 +4,13 @@ import json
 import socket
 from contextlib import closing
 
-from hostler.testing import Session, eventually
+from hostler.testing import HttpError, Session, Text, ToolCall, eventually
 from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 
 from tests.providers.terminal import AgentUi
 from tests.support.docs import examples
-from tests.support.model import HttpError, Text, ToolCall
 from tests.support.rigs.gemini import GeminiRig
 
 

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import trio
 from hostler.sdk import Answer, Prompt, ProviderError
-from hostler.testing import clean_env
+from hostler.testing import HttpError, Reasoning, Text, ToolCall, clean_env
 from hostler_providers.opencode import OpenCode
 from hostler_providers.opencode.translate import ServeTranslator
 from hostler_providers.opencode.translate_run import RunTranslator
 
 from tests.providers.opencode.launches import make_launch
-from tests.support.model import HttpError, Reasoning, Text, ToolCall
 from tests.support.rigs.opencode import OpenCodeRig
 
 FRAMES = Path(__file__).with_name("frames")

@@ -7,13 +7,13 @@ import urllib.error
 import urllib.request
 
 import pytest
+from hostler.testing import Hold, HttpError, Text, ToolCall
 from hostler.testing.contract.stage import IMAGE, staged, write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.processes import command_line
 
 from tests.support.docs import examples
-from tests.support.model import Hold, HttpError, Text, ToolCall
 from tests.support.rigs.opencode import OpenCodeRig, OpenCodeRunRig
 
 

@@ -2,7 +2,8 @@
 
 import json
 
-from tests.support.model import HttpError
+from hostler.testing import HttpError
+
 from tests.support.rigs.opencode import OpenCodeRig
 
 

@@ -4,9 +4,9 @@ import os
 import shutil
 import time
 
+from hostler.testing import HttpError, ToolCall
 from hostler_providers.claude.disk import ROTATE_BYTES
 
-from tests.support.model import HttpError, ToolCall
 from tests.support.rigs.base import CliRig
 
 

@@ -3,7 +3,8 @@
 import shutil
 import time
 
-from tests.support.model import HttpError, ToolCall
+from hostler.testing import HttpError, ToolCall
+
 from tests.support.rigs.base import CliRig
 
 

@@ -3,7 +3,8 @@
 import json
 import shutil
 
-from tests.support.model import HttpError, ToolCall
+from hostler.testing import HttpError, ToolCall
+
 from tests.support.rigs.base import CliRig
 
 MODEL = "gemini-2.5-pro"
