@@ -70,7 +70,7 @@ def test_paths_and_data_are_the_servers(user, host, user_home, tmp_path):
     tour = ["provider=mock", "provider_config.scenario=tour", f"workspace={host.workspace}"]
     assert user.json("agent", "create", "far", *tour, *server)["folder"].startswith(str(host.home))
 
-    done = user.run("run", *server, "--agent", "far", "go")
+    done = user.run("run", *server, "--agent", "far", "go", code=3)
 
     copy = Path(re.search(r"File (.*)", done.stderr)[1])
     (original,) = host.home.rglob("tour.png")

@@ -1,6 +1,7 @@
 """One session as the user sees it. It outlives a connection, so that a dropped one can be made again."""
 
 import base64
+import signal
 import sys
 import tempfile
 from collections import deque
@@ -34,9 +35,10 @@ class Chat:
     def __init__(self, session: p.Session, script: Script | None, *, as_json: bool, remote: bool) -> None:
         """With a `script` it runs those prompts, and shows no other window's turns."""
         self.session_id = session.session_id
-        self.exit_code = 0
         self.turns_ended = 0
         self.interrupted = False
+        self._failed = False
+        self._refused_unasked = False
         self._script = script
         self._scripted = script is not None
         self._as_json = as_json
@@ -55,6 +57,14 @@ class Chat:
         self._transcript = Transcript(in_chat=not self._scripted)
         self._keyboard: Keyboard | None = None
         self._interrupt_sent = False
+
+    @property
+    def exit_code(self) -> int:
+        if self.interrupted:
+            return 128 + signal.SIGINT
+        if self._failed:
+            return 1
+        return 3 if self._refused_unasked else 0
 
     async def recap(self, client: Client) -> None:
         """Catches up with a session that has a past, and shows its last turns."""
@@ -80,7 +90,7 @@ class Chat:
                 try:
                     await self._send()
                 except (Failure, p.HostlerError, RpcError) as error:
-                    self._unsent, self.exit_code = None, 1
+                    self._unsent, self._failed = None, True
                     screen.say(("red", "hostler: "), str(error))
                 await self._follow()
                 if self.interrupted:
@@ -91,7 +101,7 @@ class Chat:
                 if text:
                     self._unsent = text, str(uuid4())
                     if not self._scripted:
-                        self.exit_code = 0  # As in a shell, the last thing typed decides.
+                        self._failed = self._refused_unasked = False  # As in a shell, the last thing typed decides.
 
     async def interrupt(self) -> bool:
         """False if no turn runs, or if that was tried already."""
@@ -211,6 +221,7 @@ class Chat:
                     message=message,
                     answers=answers,
                 )
+                self._refused_unasked |= not can_ask()
             except p.HostlerError as error:
                 if error.data.type != "already_resolved":
                     raise
@@ -270,10 +281,12 @@ class Chat:
                 self._pending[event.approval_id] = event
             case p.ApprovalResolved():
                 self._pending.pop(event.approval_id, None)
+            case p.Notice(code="calls_refused") if is_own:  # The provider has no way to ask.
+                self._refused_unasked = True
             case p.TurnCompleted():
                 self.turns_ended += 1
                 if is_own and (event.status == "failed" or (self._scripted and event.status != "completed")):
-                    self.exit_code = 1
+                    self._failed = True
         if self._scripted and not is_own:
             return
         if self._as_json:

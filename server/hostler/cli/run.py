@@ -15,7 +15,7 @@ from .link import Lost, add_json, add_server, connected
 from .lookup import SHORT_ID
 from .opening import open_session
 from .screen import screen
-from .stdin import script_of
+from .stdin import detach_stdin, script_of
 
 _RECONNECT_PAUSES = (0, 1, 2, 4, 8, 15)
 _STEADY_SECONDS = 60
@@ -31,6 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("-a", "--agent", metavar="NAME", help="this agent, in its workspace (default: the folder's own)")
     where.add_argument("-C", "--workspace", metavar="DIR", default=".", help="work there (default: the current folder)")
+    stdin = parser.add_mutually_exclusive_group()
+    stdin.add_argument("--lines", action="store_true", help="run each line of stdin as a turn of its own")
+    stdin.add_argument("--no-stdin", action="store_true", help="do not read stdin")
     add_json(parser, "each event as a line of JSON")
     add_server(parser)
     parser.set_defaults(action=main)
@@ -39,7 +42,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 async def main(args: argparse.Namespace) -> int:
     if args.resume and _is_prompt(args.resume, alone=not args.words):
         args.words, args.resume = [args.resume, *args.words], ""
-    script = script_of(args.words)
+    if args.lines and args.words:
+        args.parser.error("--lines takes its prompts from stdin, so give no other")
+    if args.no_stdin:
+        if not args.words or "-" in args.words:
+            args.parser.error("--no-stdin needs the whole prompt as an argument")
+        detach_stdin()
+    script = script_of(args.words, lines=args.lines)
     chat, failures = None, 0
     while True:
         began, turns_before = trio.current_time(), chat.turns_ended if chat else 0
@@ -55,7 +64,7 @@ async def main(args: argparse.Namespace) -> int:
                 signalled = await _converse(chat, client)
                 if not args.words:
                     await _farewell(client, args, chat.session_id, on_terminal=script is None)
-                return signalled or (128 + signal.SIGINT if chat.interrupted else chat.exit_code)
+                return signalled or chat.exit_code
         except Lost as lost:
             if chat is None:
                 raise

@@ -3,7 +3,9 @@
 import os
 import select
 import sys
+import time
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 
 import trio
 
@@ -15,13 +17,20 @@ from .screen import can_ask, screen
 Script = Callable[[], Awaitable[str | None]]
 """Gives the next prompt, or None at the end."""
 
-_PATIENCE_SECONDS = 3
+_QUIET_WAIT_SECONDS = 3
 
 
-def script_of(words: Sequence[str]) -> Script | None:
+def detach_stdin() -> None:
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
+
+def script_of(words: Sequence[str], *, lines: bool) -> Script | None:
     """None for a chat on the terminal."""
-    if not words:
-        return None if can_ask() else _Lines().next
+    if not words and can_ask():
+        return None
+    if not words and (lines or sys.stdin.isatty()):
+        return _Lines().next
     prompts = iter([_one_prompt(words)])
 
     async def once() -> str | None:
@@ -33,42 +42,47 @@ def script_of(words: Sequence[str]) -> Script | None:
 def _one_prompt(words: Sequence[str]) -> str:
     typed = _decode(os.fsencode(" ".join(word for word in words if word != "-")), "The prompt")
     piped = ""
-    if "-" in words or (not sys.stdin.isatty() and _stdin_speaks()):
-        piped = _decode(sys.stdin.buffer.read(MAX_MESSAGE_BYTES + 1), "The input").replace("\r\n", "\n").strip("\n")
+    if "-" in words or not sys.stdin.isatty():
+        piped = _decode(_read_to_end(), "The input").replace("\r\n", "\n").strip("\n")
     if prompt := "\n\n".join(part for part in (typed, piped) if part.strip()):
         return prompt
-    raise Failure("The prompt is empty.")
+    raise Failure("The prompt is empty. Give one, pipe one in, or chat in a terminal.")
+
+
+def _read_to_end() -> bytes:
+    """Says what it waits for, since a program that starts us may hand down a pipe that it never closes."""
+    data = bytearray()
+    tell_at = None if sys.stdin.isatty() else time.monotonic() + _QUIET_WAIT_SECONDS
+    while len(data) <= MAX_MESSAGE_BYTES:
+        timeout = None if tell_at is None else max(0, tell_at - time.monotonic())
+        if not select.select([sys.stdin], [], [], timeout)[0]:
+            screen.say(("yellow", "! Waiting for the end of stdin. With --no-stdin it is not read."))
+            tell_at = None
+        elif chunk := os.read(sys.stdin.fileno(), 1 << 20):
+            data += chunk
+        else:
+            break
+    return bytes(data)
 
 
 class _Lines:
-    """A chat on a pipe. Each line is read when the turn before it has ended."""
+    """A turn for each line, which is read when the turn before it has ended."""
 
     def __init__(self) -> None:
         # Python aborts if it exits while a thread waits on sys.stdin itself.
         self._stdin = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
-        self._prompts = 0
+        self._had_prompt = False
 
     async def next(self) -> str | None:
         while line := await trio.to_thread.run_sync(
             self._stdin.readline, MAX_MESSAGE_BYTES + 1, abandon_on_cancel=True
         ):
             if (text := _decode(line, "The input").rstrip("\r\n")).strip():
-                self._prompts += 1
-                if self._prompts == 2:
-                    screen.say(("dim", "Each line is a turn. `hostler run -` takes all of stdin as one prompt."))
+                self._had_prompt = True
                 return text
-        if not self._prompts:
-            screen.say(("yellow", "! There was no prompt. Give one, pipe one in, or chat in a terminal."))
+        if not self._had_prompt:
+            screen.say(("yellow", "! There was no prompt on stdin."))
         return None
-
-
-def _stdin_speaks() -> bool:
-    """A program that starts us may hand down a pipe that it never writes to or closes."""
-    if select.select([sys.stdin], [], [], _PATIENCE_SECONDS)[0]:
-        return True
-    advice = "Add - to wait for it, or </dev/null to skip it."
-    screen.say(("yellow", f"! Going on without stdin, which was silent for {_PATIENCE_SECONDS} s. {advice}"))
-    return False
 
 
 def _decode(data: bytes, what: str) -> str:

@@ -37,7 +37,7 @@ async def connect(
     argv += [] if home is None else ["--home", os.fspath(home)]
     try:
         process = await trio.lowlevel.open_process(
-            argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, preexec_fn=_leave_ctrl_c_to_the_client
+            argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, preexec_fn=_ignore_terminal_keys
         )
     except OSError as error:
         raise Disconnected(f"Cannot start `{shlex.join(argv)}`: {error.strerror}.") from None
@@ -64,9 +64,11 @@ async def connect(
             await process.stdout.aclose()
 
 
-def _leave_ctrl_c_to_the_client() -> None:
-    # A process group of its own would do that too, but ssh could then not ask for a passphrase.
+def _ignore_terminal_keys() -> None:
+    """Ctrl-C and Ctrl-Z signal the whole process group. A stopped server would hold its sessions and run nothing."""
+    # A process group of its own would do too, but ssh could then not ask for a passphrase.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)
 
 
 async def _read(client: Client, process: trio.Process, argv: list[str]) -> None:
