@@ -4,15 +4,18 @@ import gzip
 import hashlib
 import ssl
 import tracemalloc
+import zlib
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
+import brotli
 import h11
 import httpx
 import pytest
 import trio
 import trio.testing
 import trustme
+import zstandard
 from hostler.isolation import open_gateway
 from hostler.sdk import Api, background
 
@@ -136,20 +139,35 @@ async def test_a_redirect_is_neither_followed_nor_passed_on(status):
     assert "follows no redirect" in response.json()["error"]["message"]
 
 
-async def test_an_error_arrives_without_the_key_that_it_quotes():
-    answer = reply(401, gzip.compress(f"Bad key {KEY}.".encode()), content_encoding="gzip", retry_after=5, x_key=KEY)
+COMPRESSORS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstandard.compress}
+
+
+@pytest.mark.parametrize("encoding", COMPRESSORS)
+async def test_an_error_arrives_without_the_key_that_it_quotes(encoding):
+    body = COMPRESSORS[encoding](f"Bad key {KEY}.".encode())
+    answer = reply(401, body, content_encoding=encoding, retry_after=5, x_key=KEY)
     async with listening(answer) as upstream, gateway_to(upstream.url) as client:
         response = await client.get("/models")
     assert (response.status_code, response.text) == (401, "Bad key [redacted].")
     assert (response.headers["retry-after"], response.headers["x-key"]) == ("5", "[redacted]")
 
 
+@pytest.mark.parametrize("encoding", ["gzip", "compress"])
+async def test_an_error_that_cannot_be_decompressed_keeps_its_status_and_loses_its_body(encoding):
+    answer = reply(429, KEY.encode(), content_encoding=encoding)
+    async with listening(answer) as upstream, gateway_to(upstream.url) as client:
+        response = await client.get("/models")
+    assert response.status_code == 429
+    assert response.json()["error"]["message"] == "hostler's gateway was given an error that it cannot decompress."
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"])
 @pytest.mark.parametrize(("name", "trusted"), [("127.0.0.1", True), ("127.0.0.1", False), ("other.invalid", True)])
-async def test_tls_needs_a_trusted_certificate_for_that_host(name, trusted, tmp_path, monkeypatch):
+async def test_tls_needs_a_trusted_certificate_for_that_host(name, trusted, variable, tmp_path, monkeypatch):
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert(name).configure_cert(tls)
     (authority if trusted else trustme.CA()).cert_pem.write_to_path(tmp_path / "ca.pem")
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv(variable, str(tmp_path / "ca.pem"))
 
     async with listening(reply(200, b"fine"), tls) as upstream, gateway_to(upstream.url) as client:
         response = await client.post("/messages", content=b"{}")

@@ -149,6 +149,9 @@ pub struct AgentConfig {
     /// The skills to offer. Default: all that the include roots hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skills: Option<Vec<String>>,
+    /// Whether what it learns lasts between sessions. Default: true, but false for a spawned config with no `name`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub isolation: Option<Isolation>,
     /// Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`.
@@ -173,6 +176,7 @@ impl AgentConfig {
             env: None,
             unset_env: None,
             skills: None,
+            memory: None,
             isolation: None,
             fallbacks: None,
         }

@@ -90,6 +90,8 @@ export interface AgentConfig {
   unset_env?: string[];
   /** The skills to offer. Default: all that the include roots hold. */
   skills?: string[];
+  /** Whether what it learns lasts between sessions. Default: true, but false for a spawned config with no `name`. */
+  memory?: boolean;
   isolation?: Isolation;
   /** Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`. */
   fallbacks?: ProviderChoice[];

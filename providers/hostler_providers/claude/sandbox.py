@@ -11,6 +11,7 @@ def sandbox(config: ClaudeConfig) -> Sandbox:
             base_url="https://api.anthropic.com",
             key_env=("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"),
             base_url_env="ANTHROPIC_BASE_URL",
+            headers_env="ANTHROPIC_CUSTOM_HEADERS",
         ),
         mounts=["/etc/claude-code", *filter(None, [config.mcp_config])],
         state={"CLAUDE_CONFIG_DIR": ".claude"},

@@ -10,4 +10,5 @@ SANDBOX = Sandbox(
     ),
     mounts=["/etc/codex"],
     state={"CODEX_HOME": ".codex"},
+    passed_env=("OPENAI_ORGANIZATION", "OPENAI_PROJECT"),
 )

@@ -15,6 +15,8 @@ def sandbox(config: GeminiConfig) -> Sandbox:
             base_url="https://generativelanguage.googleapis.com",
             key_env=("GEMINI_API_KEY",),
             base_url_env="GOOGLE_GEMINI_BASE_URL",
+            headers_env="GEMINI_CLI_CUSTOM_HEADERS",
+            headers_separator=r",(?=\s*[\w.-]+\s*:)",
         ),
         mounts=[SYSTEM, *policies],
         state={"GEMINI_CLI_HOME": "."},

@@ -5,9 +5,11 @@ from .bubblewrap import obstacle
 from .confine import confine, state_folder
 from .folders import check_folders, for_outside, open_inside, open_unplanted
 from .git import git_stamp
+from .transport import Transport
 
 __all__ = [
     "Access",
+    "Transport",
     "check_folders",
     "confine",
     "find_api",

@@ -14,6 +14,8 @@ import trio
 from hostler import protocol as p
 from hostler.sdk import Api, Provider, ProviderError, PublicApi, background
 
+from .transport import Transport
+
 # In a network of the sandbox's own any port is free. This one is not a development server's, nor an ephemeral one.
 _PRIVATE_PORT = 19_467
 _KEY = re.compile(r"[!-~]+")
@@ -65,11 +67,12 @@ async def find_api(
 
 
 @asynccontextmanager
-async def open_gateway(upstream: Api, *, network: bool) -> AsyncIterator[Access]:
+async def open_gateway(upstream: Api, *, network: bool, transport: Transport | None = None) -> AsyncIterator[Access]:
     """With `network` it listens on this machine's loopback. Without, only on the sockets that `serve` is given."""
     from .gateway import Gateway
 
-    async with Gateway(upstream, f"hostler-placeholder-{secrets.token_hex(16)}") as gateway, background() as tasks:
+    placeholder = f"hostler-placeholder-{secrets.token_hex(16)}"
+    async with Gateway(upstream, placeholder, transport or Transport.of(os.environ)) as gateway, background() as tasks:
         port = _PRIVATE_PORT
         if network:
             (listener,) = await trio.open_tcp_listeners(0, host="127.0.0.1")

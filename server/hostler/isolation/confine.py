@@ -74,10 +74,10 @@ def _environment(
     passed = {name: value for name, value in launch.env.items() if any(fnmatchcase(name, each) for each in patterns)}
     env = {"USER": "agent", **passed, **sandbox.env, **own_env}
     key, public = launch.api and launch.api.key, sandbox.api
-    keys = public.key_env if public else ()
+    keys = (*public.key_env, public.headers_env) if public else ()
     env = {name: value for name, value in env.items() if name not in keys and value.strip() != key}
     if public and access and launch.api and launch.api.implied:
-        env[launch.api.key_env or keys[0]] = access.api.key or ""
+        env[launch.api.key_env or public.key_env[0]] = access.api.key or ""
         if public.base_url_env:
             env[public.base_url_env] = access.api.base_url
     return env | {name: str(state / folder) for name, folder in sandbox.state.items()} | {"HOME": str(state)}

@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from typing import Self
 from urllib.parse import unquote_to_bytes
-from urllib.request import getproxies, proxy_bypass
 
 import h11
 import httpx
@@ -17,8 +16,10 @@ import trio
 
 from hostler.sdk import Api, ProviderError
 
+from .transport import Transport
+
 log = logging.getLogger(__name__)
-# They log every request, and at the debug level its headers.
+# These libraries log every request, and at the debug level its headers.
 for _library in ("httpx", "httpcore"):
     logging.getLogger(_library).setLevel(logging.WARNING)
 
@@ -26,14 +27,15 @@ Headers = list[tuple[bytes, bytes]]
 
 _MAX_CONNECTIONS = 64
 _MAX_ERROR_BYTES = 1024 * 1024
-_PATIENCE_SECONDS = 30
-_TIMEOUTS = httpx.Timeout(None, connect=_PATIENCE_SECONDS).as_dict()
+_TIMEOUT_SECONDS = 30
+_TIMEOUTS = httpx.Timeout(None, connect=_TIMEOUT_SECONDS).as_dict()
 _METHODS = (b"GET", b"HEAD", b"POST", b"PUT", b"PATCH", b"DELETE")
 # The key goes in no other header, since an API may quote one of those back in an error.
 _KEY_HEADERS = (b"authorization", b"x-api-key", b"x-goog-api-key", b"api-key")
-_OF_ONE_HOP = (b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade", b"expect", b"host")
-# A front end may route by these.
+_HOP_BY_HOP = (b"connection", b"keep-alive", b"te", b"trailer", b"transfer-encoding", b"upgrade", b"expect", b"host")
+# The API's load balancer could route a request to another service by these headers.
 _ROUTING = (b"proxy-", b"forwarded", b"x-forwarded-", b"x-original-", b"x-rewrite-url", b"x-host")
+_ENCODINGS = {"", "identity", "gzip", "deflate", "br", "zstd"}
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -44,7 +46,7 @@ class _Refusal(Exception):
 
 
 class _Client:
-    """A connection from the sandbox. It carries one request: on loopback, another costs next to nothing."""
+    """A connection from the sandbox. It carries one request: on loopback, a new connection is cheap."""
 
     def __init__(self, stream: trio.SocketStream) -> None:
         self.stream = stream
@@ -73,16 +75,20 @@ class _Client:
         await self.begin(status, [*headers, (b"content-length", b"%d" % len(body))])
         await self.send(h11.Data(body))
 
-    async def until_gone(self) -> None:
+    async def wait_for_close(self) -> None:
         with suppress(trio.BrokenResourceError):
             while await self.stream.receive_some():
                 pass
 
 
 class Gateway:
-    def __init__(self, upstream: Api, placeholder: str) -> None:
+    def __init__(self, upstream: Api, placeholder: str, transport: Transport) -> None:
         self.placeholder = placeholder
         self._key = (upstream.key or "").encode()
+        self._own_headers = transport.headers
+        # A shorter one is a dummy such as "ollama", and masking it would damage ordinary text.
+        words = (word for _, value in transport.headers for word in value.split())
+        self._secrets = [secret for secret in (self._key, *words) if len(secret) >= 12]
         try:
             self._url = httpx.URL(upstream.base_url)
         except httpx.InvalidURL as error:
@@ -92,17 +98,17 @@ class Gateway:
         self._reachable = re.compile(re.sub(rb"/v1(beta)?$", b"/v1(beta)?", re.escape(self._folder)) + b"/")
         secure = self._url.scheme == "https"
         # HTTPS_PROXY sees only the host's name. HTTP_PROXY would see the key.
-        is_direct = not secure or self._url.host in _LOOPBACK or proxy_bypass(self._url.host)
+        is_direct = not secure or self._url.host in _LOOPBACK
         try:
             self._upstream = httpx.AsyncClient(
                 # Loading the system's certificates takes tens of milliseconds, so plain HTTP gets a context with none.
-                verify=ssl.create_default_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                proxy=None if is_direct else _https_proxy(),
+                verify=transport.tls_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                proxy=None if is_direct else transport.proxy_for(self._url.host),
                 trust_env=False,
                 follow_redirects=False,
                 limits=httpx.Limits(max_connections=None, max_keepalive_connections=8),
             )
-        except (ImportError, ValueError, httpx.InvalidURL):  # Their messages can quote the proxy's password.
+        except (ImportError, ValueError, httpx.InvalidURL):  # These errors can quote the proxy's password.
             raise ProviderError("other", "The key gateway needs HTTPS_PROXY to be an http or https URL.") from None
 
     async def __aenter__(self) -> Self:
@@ -113,15 +119,15 @@ class Gateway:
             await self._upstream.aclose()
 
     async def serve(self, listener: trio.SocketListener) -> None:
-        places = trio.Semaphore(_MAX_CONNECTIONS)
+        slots = trio.Semaphore(_MAX_CONNECTIONS)
         async with listener, trio.open_nursery() as tasks:
             while True:
-                await tasks.start(self._serve_next, listener, places)
+                await tasks.start(self._serve_next, listener, slots)
 
     async def _serve_next(
-        self, listener: trio.SocketListener, places: trio.Semaphore, task_status: trio.TaskStatus[None]
+        self, listener: trio.SocketListener, slots: trio.Semaphore, task_status: trio.TaskStatus[None]
     ) -> None:
-        async with places, await listener.accept() as stream:
+        async with slots, await listener.accept() as stream:
             task_status.started()
             client = _Client(stream)
             with suppress(trio.BrokenResourceError, h11.ProtocolError):
@@ -137,13 +143,13 @@ class Gateway:
                     )
                 # Closing with some of the request unread would reset the connection, and could lose the reply.
                 await stream.send_eof()
-                with trio.move_on_after(_PATIENCE_SECONDS):
-                    await client.until_gone()
+                with trio.move_on_after(_TIMEOUT_SECONDS):
+                    await client.wait_for_close()
 
     async def _exchange(self, client: _Client) -> None:
         head = None
         try:
-            with trio.move_on_after(_PATIENCE_SECONDS):
+            with trio.move_on_after(_TIMEOUT_SECONDS):
                 head = await client.receive()
         except h11.RemoteProtocolError as error:
             raise _Refusal(error.error_status_hint, "cannot read this request.") from None
@@ -152,14 +158,14 @@ class Gateway:
         request = await self._request(head, client)
         failure: Exception | None = None
 
-        async def abandon() -> None:
+        async def cancel_on_hang_up() -> None:
             """An interrupted CLI hangs up, and the model should stop too, even while it is silent."""
             await client.request_read.wait()
-            await client.until_gone()
+            await client.wait_for_close()
             tasks.cancel_scope.cancel()
 
         async with trio.open_nursery() as tasks:
-            tasks.start_soon(abandon)
+            tasks.start_soon(cancel_on_hang_up)
             try:
                 await self._relay(request, client)
             except (_Refusal, trio.BrokenResourceError, h11.ProtocolError) as error:
@@ -185,6 +191,8 @@ class Gateway:
         headers = [(name, value) for name, value in _passed_on(head.headers) if name not in _KEY_HEADERS]
         if self._key:
             headers += [(name, value.replace(self.placeholder.encode(), self._key)) for name, value in keyed]
+        replaced = dict(self._own_headers)
+        headers = [(name, value) for name, value in headers if name not in replaced] + _passed_on(self._own_headers)
         body = client.body()
         if chunked := b"transfer-encoding" in given:
             headers = [(name, value) for name, value in headers if name != b"content-length"]
@@ -212,7 +220,7 @@ class Gateway:
             if response.is_error and request.method != "HEAD":
                 # Some APIs quote the key that they refuse.
                 headers = [each for each in headers if each[0] not in (b"content-length", b"content-encoding")]
-                await client.answer(status, headers, self._masked(await _whole(response)))
+                await client.answer(status, headers, self._masked(await _error_body(response)))
             else:
                 await client.begin(status, headers)
                 async for chunk in response.aiter_raw():
@@ -223,8 +231,9 @@ class Gateway:
                 await response.aclose()
 
     def _masked(self, data: bytes) -> bytes:
-        # A shorter key is a dummy such as "ollama", and masking it would damage ordinary text.
-        return data.replace(self._key, b"[redacted]") if len(self._key) >= 12 else data
+        for secret in self._secrets:
+            data = data.replace(secret, b"[redacted]")
+        return data
 
     def _unreachable(self, error: httpx.HTTPError) -> _Refusal:
         cause: BaseException = error
@@ -232,25 +241,28 @@ class Gateway:
             cause = deeper
         reason = self._masked((str(cause) or type(error).__name__).encode()).decode()
         is_down = isinstance(error, httpx.ConnectError) and self._url.host in _LOOPBACK
-        # CLIs retry a 502 for minutes, which cures no bad certificate and starts no local server.
+        # CLIs retry a 502 for minutes, which is useless for a bad certificate or a local server that is not running.
         status = 400 if is_down or isinstance(cause, ssl.SSLCertVerificationError) else 502
         return _Refusal(status, f"cannot reach {self._url.netloc.decode()}: {reason}")
 
 
-def _https_proxy() -> str | None:
-    url = getproxies().get("https")
-    return f"http://{url}" if url and "://" not in url else url
-
-
 def _passed_on(headers: Iterable[tuple[bytes, bytes]]) -> Headers:
     lowered = ((name.lower(), value) for name, value in headers)
-    return [(name, value) for name, value in lowered if name not in _OF_ONE_HOP and not name.startswith(_ROUTING)]
+    return [(name, value) for name, value in lowered if name not in _HOP_BY_HOP and not name.startswith(_ROUTING)]
 
 
-async def _whole(response: httpx.Response) -> bytes:
+async def _error_body(response: httpx.Response) -> bytes:
+    """Decompressed, so that a key in it can be masked."""
+    undecodable = _Refusal(response.status_code, "was given an error that it cannot decompress.")
+    encodings = response.headers.get_list("content-encoding", split_commas=True)
+    if not {encoding.lower() for encoding in encodings} <= _ENCODINGS:
+        raise undecodable
     body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > _MAX_ERROR_BYTES:
-            raise _Refusal(response.status_code, f"was given an error of over {_MAX_ERROR_BYTES} bytes.")
+    try:
+        async for chunk in response.aiter_bytes():
+            body += chunk
+            if len(body) > _MAX_ERROR_BYTES:
+                raise _Refusal(response.status_code, f"was given an error of over {_MAX_ERROR_BYTES} bytes.")
+    except httpx.DecodingError:
+        raise undecodable from None
     return bytes(body)

@@ -95,6 +95,8 @@ class AgentConfig(ProviderChoice):
     """Inherited variables that the provider must not see."""
     skills: list[str] | None = None
     """The skills to offer. Default: all that the include roots hold."""
+    memory: bool | None = None
+    """Whether what it learns lasts between sessions. Default: true, but false for a spawned config with no `name`."""
     isolation: Isolation | None = None
     fallbacks: list[ProviderChoice] | None = None
     """Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`."""

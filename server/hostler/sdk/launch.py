@@ -64,6 +64,8 @@ class Context:
     """Holds each of `skills` by name, in a form that every CLI loads. Its links lead into their folders."""
     memory_dir: Path
     """The provider must be able to read and write here with no approval."""
+    memory: bool = True
+    """If false, turn the CLI's own memory off too. `memory_dir` is then unused, and belongs to this session alone."""
     directories: tuple[Path, ...] = ()
     """The `include_directories` that exist."""
     roots: tuple[Path, ...] = ()

@@ -18,6 +18,10 @@ class PublicApi:
     """
     base_url_env: str | None = None
     """The variable with which users replace `base_url`. Inside, it holds the gateway's address."""
+    headers_env: str | None = None
+    """The variable in which users list extra headers, each as `Name: value`. The gateway adds them, outside."""
+    headers_separator: str = r"\n"
+    """A regular expression for what stands between two of those."""
 
 
 @dataclass(frozen=True, kw_only=True)
