@@ -2148,6 +2148,9 @@ pub struct ToolStarted {
     /// The subagent call that this one runs under.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent_item_id: Option<String>,
+    /// The tool did nothing before this time. Absent if the CLI does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<String>,
 }
 
 impl ToolStarted {
@@ -2158,6 +2161,7 @@ impl ToolStarted {
             title: title.into(),
             input: None,
             parent_item_id: None,
+            started_at: None,
         }
     }
 }

@@ -926,6 +926,8 @@ export interface ToolStarted {
   input?: Record<string, unknown>;
   /** The subagent call that this one runs under. */
   parent_item_id?: string;
+  /** The tool did nothing before this time. Absent if the CLI does not say. */
+  started_at?: string;
 }
 
 export type ToolStatus = "completed" | "failed" | "denied" | "interrupted";

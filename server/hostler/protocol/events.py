@@ -94,6 +94,8 @@ class ToolStarted(Model):
     input: dict[str, Any] | None = None
     parent_item_id: str | None = None
     """The subagent call that this one runs under."""
+    started_at: Time | None = None
+    """The tool did nothing before this time. Absent if the CLI does not say."""
 
 
 class ToolOutput(Model):
