@@ -74,6 +74,13 @@ def test_deleting_an_agent_leaves_a_workspace_that_another_has_in_its_folder(ser
     assert [path for path in Path(agent["folder"]).rglob("*") if path.is_file()] == [work]
 
 
+def test_mcp_servers_with_no_type_are_stored_with_one(server, mock_config):
+    local, remote = {"command": "npx", "args": ["docs"]}, {"url": "${BASE}/mcp", "headers": {"A": "b"}}
+    agent = server.call("agent/create", config=mock_config() | {"mcp_servers": {"local": local}})["agent"]
+    agent = server.call("config/update", agent_id=agent["agent_id"], patch={"mcp_servers": {"remote": remote}})["agent"]
+    assert agent["config"]["mcp_servers"] == {"local": local | {"type": "stdio"}, "remote": remote | {"type": "http"}}
+
+
 def test_a_change_leaves_the_running_turn_alone_and_applies_from_the_next(server, mock_config):
     session = server.spawn(mock_config(scenario="approval"))
     running = session.start("first")

@@ -34,12 +34,12 @@ def is_folder_name(name: str) -> bool:
 
 
 def strictly(model: type[M], raw: Any) -> M:
-    """By JSON's types, so that "false" is no boolean but a list can fill a tuple."""
+    """Validates by JSON's types: the string "false" is not a boolean, but a list can fill a tuple."""
     return model.model_validate_json(json.dumps(raw), strict=True, extra="forbid")
 
 
 def options_of(config: Config) -> Json:
-    """As stored: only what the user set, so that a later release can improve a default."""
+    """The options to store: only those that the user set, so that a later release can improve a default."""
     return {"type": config.type} | config.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
 
 
@@ -61,6 +61,8 @@ class Checker:
         if not self._is_plain_object(raw):
             return {}
         before = before or {}
+        if isinstance(servers := raw.get("mcp_servers"), dict):
+            raw = raw | {"mcp_servers": {name: _with_type(server) for name, server in servers.items()}}
         fallbacks = raw.get("fallbacks")
         rest = {**raw, "fallbacks": None} if isinstance(fallbacks, list) else raw
         config = self._choice(p.AgentConfig, rest, "", DEFAULT_PROVIDER, tolerated=before.get("provider"))
@@ -182,6 +184,13 @@ class Checker:
             self._fault("/workspace", f"Cannot be opened: {error.strerror}")
 
 
+def _with_type(server: Any) -> Any:
+    """An entry of an `.mcp.json` often has no `type`."""
+    if not isinstance(server, dict) or server.get("type") is not None or ("url" in server) == ("command" in server):
+        return server
+    return server | {"type": "http" if "url" in server else "stdio"}
+
+
 def _hint(model: type[BaseModel], problem: p.Problem) -> str:
     if problem.message == "Needs a type" and model is p.AgentConfig:
         members = _NESTED_MODELS[problem.path.split("/")[1]]
@@ -219,7 +228,7 @@ def custom_args_fault(custom_args: str | None) -> str | None:
 def endpoint_faults(endpoint: Json, provider: Provider[Any]) -> Iterator[tuple[str, str]]:
     if not provider.capabilities.endpoint:
         yield "/endpoint", f"{provider.title} cannot be pointed at another API. Leave endpoint out"
-    if fault := _url_fault(endpoint["base_url"]):
+    if fault := url_fault(endpoint["base_url"]):
         yield "/endpoint/base_url", fault
     elif "@" in urlsplit(endpoint["base_url"]).netloc:
         yield "/endpoint/base_url", "Must not hold a user name or password. Name the key in api_key_env or api_key_name"
@@ -248,7 +257,8 @@ def shared_faults(config: Json) -> Iterator[tuple[str, str]]:
         at = pointer("mcp_servers", name)
         if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
             yield at, "An MCP server's name may hold only ASCII letters, digits, _ and -"
-        if "url" in server and (fault := _url_fault(server["url"])):
+        # A URL with a variable is checked at each start, once that is expanded.
+        if "url" in server and "${" not in server["url"] and (fault := url_fault(server["url"])):
             yield f"{at}/url", fault
         if "command" in server and not server["command"].strip():
             yield f"{at}/command", "Must not be blank"
@@ -258,7 +268,7 @@ def shared_faults(config: Json) -> Iterator[tuple[str, str]]:
             yield at, "A variable's name must not be empty, nor hold = or a space"
 
 
-def _url_fault(url: str) -> str | None:
+def url_fault(url: str) -> str | None:
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not re.search(r"\s", url):
