@@ -51,10 +51,14 @@ def test_agents_by_name_and_id(user, server, mock_config):
     assert Path(one["folder"]).exists()
 
 
-def test_deleting_an_agent_that_works_in_its_own_folder_says_so(user, server, tmp_path):
+def test_deleting_an_agent_that_works_in_its_own_folder_keeps_its_files(user, server, tmp_path):
     (tmp_path / "state.json").write_text('[{"session_name": "homeless"}]')
-    server.call("config/import", path=str(tmp_path / "state.json"))
-    assert "with its workspace, its memory and 0 sessions" in user.run("agent", "delete", "homeless").stderr
+    (agent,) = server.call("config/import", path=str(tmp_path / "state.json"))["agents"]
+    (work := Path(agent["config"]["workspace"], "work.txt")).write_text("mine")
+    delete = user.terminal("agent", "delete", "homeless")
+    delete.enter("y", at="The files in its workspace stay. Delete homeless, with its memory and 0 sessions? [y/N]")
+    assert delete.exit_code() == 0
+    assert work.read_text() == "mine"
 
 
 def test_an_agent_is_named_by_a_word_a_flag_a_setting_or_its_folder(user, tmp_path):

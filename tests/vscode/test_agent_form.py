@@ -26,9 +26,9 @@ def test_creating_and_editing_an_agent(open_window, server, workspace):
 
     field("Delay (ms)").fill("-1")
     field("Workspace").fill("/nowhere")
-    form.get_by_text("Instructions and skills", exact=True).click()
+    form.get_by_text("Instructions, skills and memory", exact=True).click()
     field("More folders").fill("/srv\nrelative")
-    form.get_by_text("Instructions and skills", exact=True).click()
+    form.get_by_text("Instructions, skills and memory", exact=True).click()
     form.get_by_role("button", name="Create Agent").click()
     for label, problem in ("Workspace", "not an existing folder"), ("Delay (ms)", "0"), ("More folders", "Line 2"):
         expect(form.locator(".field").filter(has=field(label)).locator(".problem")).to_contain_text(problem)
@@ -40,25 +40,29 @@ def test_creating_and_editing_an_agent(open_window, server, workspace):
     field("Workspace").fill(str(workspace))
     field("Delay (ms)").fill("5")
     field("More folders").fill("")
+    field("Memory").select_option("Off")
+    window.look("memory")
     form.get_by_text("Tools", exact=True).click()
     field("Add to MCP servers").click()
     card = form.get_by_role("group", name="MCP servers 1")
     card.get_by_label("Name", exact=True).fill("docs")
     card.get_by_label("Command", exact=True).fill("docs-mcp")
+    card.get_by_label("Timeout (seconds)").fill("90")
     card.get_by_label("Variables").fill("QUERY=a=b\n\n")
     expect(form.locator(".problem")).to_have_count(0)
     window.look("tools")
     form.get_by_role("button", name="Create Agent").click()
     expect(window.chat().locator(".greeting")).to_contain_text("Reviewer")
-    tools = {"docs": {"type": "stdio", "command": "docs-mcp", "env": {"QUERY": "a=b"}}}
+    tools = {"docs": {"type": "stdio", "command": "docs-mcp", "env": {"QUERY": "a=b"}, "timeout_seconds": 90}}
     common = {"name": "Reviewer", "workspace": str(workspace)}
     options = {"type": "mock", "delay_ms": 5}
-    assert config() == common | {"provider": "mock", "provider_config": options, "mcp_servers": tools}
+    assert config() == common | {"provider": "mock", "provider_config": options, "mcp_servers": tools, "memory": False}
 
     window.command("hostler: Edit Agent")
     form = window.view("form")
     expect(field("Delay (ms)")).to_have_value("5")
     field("Remove").click()
+    field("Memory").select_option("Default (On)")
     field("Provider").select_option("Left")  # A plug-in, of which the extension knows nothing.
     field("Script").fill("say('hello')")
     form.get_by_text("When the provider fails").click()
@@ -76,6 +80,8 @@ def test_creating_and_editing_an_agent(open_window, server, workspace):
     window.page.keyboard.type("Be terse.")
     window.page.keyboard.press("Control+s")
     expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    server.call("config/update", agent_id=agent["agent_id"], patch={"memory": None})
+    server.spawn(agent_id=agent["agent_id"]).run("The first session with memory makes its files")
     for link, words in ("Memory", "Nothing is recorded"), ("Preview context", "Be terse."):
         window.tab("Agent: Reviewer").click()
         form.get_by_role("button", name=link).click()

@@ -52,7 +52,7 @@ struct Server {
 }
 
 impl Client {
-    /// `command` is any that speaks for a server on its stdio, such as `ssh host hostler serve`.
+    /// `command` is any command with a server on its stdio, such as `ssh host hostler serve`.
     pub fn start(mut command: Command, options: Options) -> Result<Self> {
         let inboxes = Arc::default();
         let (connection, info) = connect(&mut command, &options, &inboxes)?;

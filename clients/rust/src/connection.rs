@@ -74,7 +74,7 @@ impl Connection {
         });
         thread::spawn(move || {
             lines(stdout).for_each(|line| reader.receive(&line, &inboxes));
-            // Its last words explain its end. A process that it left, such as ssh's master, can hold the pipe open.
+            // The end of stderr explains the exit. A leftover process, such as ssh's master, can hold the pipe open.
             let _ = logged.recv_timeout(DRAIN_PATIENCE);
             reader.pending.lock().unwrap().take();
             inboxes.wake_all();

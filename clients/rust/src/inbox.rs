@@ -9,7 +9,7 @@ const CAPACITY: usize = 1000;
 type Notification = (String, Value);
 
 pub(crate) struct Inbox {
-    /// The session whose events it takes. With none it takes the changes to agents and sessions.
+    /// The session whose events the stream reads. With none it reads the changes to agents and sessions.
     session_id: Option<String>,
     /// `None` while the stream is behind.
     waiting: Mutex<Option<Vec<Notification>>>,
@@ -57,7 +57,7 @@ impl Inboxes {
         self.each(|inbox| inbox.session_id.as_deref() == addressee, |inbox| inbox.put(method, &params));
     }
 
-    /// Sends the event streams of one session, or of all, to the journal.
+    /// Makes the event streams of one session, or of all, catch up from the journal.
     pub fn wake_events(&self, session_id: Option<&str>) {
         let follows = |own: &str| session_id.unwrap_or(own) == own;
         self.each(|inbox| inbox.session_id.as_deref().is_some_and(follows), Inbox::fall_behind);

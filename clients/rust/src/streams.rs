@@ -1,4 +1,4 @@
-//! Blocking iterators over what the server sends unasked.
+//! Blocking iterators over the server's notifications.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};

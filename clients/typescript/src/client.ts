@@ -41,7 +41,7 @@ export class Client extends Methods {
   #failedStarts = 0;
 
   /**
-   * `command` is any that speaks for a server on its stdio, such as `["ssh", "host", "hostler", "serve"]`.
+   * `command` is any command with a server on its stdio, such as `["ssh", "host", "hostler", "serve"]`.
    * Aborting `signal` ends a command that has not yet answered.
    */
   static async start(
@@ -223,7 +223,7 @@ export class Client extends Methods {
     }
   }
 
-  /** Sends the streams of one session, or of all, to the journal. */
+  /** Makes the streams of one session, or of all, catch up from the journal. */
   #fallBehind(sessionId?: string): void {
     for (const inbox of this.#inboxes) if (!sessionId || inbox.sessionId === sessionId) inbox.fallBehind();
   }

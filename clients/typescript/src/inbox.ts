@@ -22,7 +22,7 @@ export class Inbox {
     this.#wake?.();
   }
 
-  /** Waits for events, or for the word to read the journal. */
+  /** Waits for live events, or until the stream has to read the journal. */
   async take(): Promise<SessionEvent[] | "behind"> {
     if (!this.#behind && !this.#events.length) await new Promise<void>((resolve) => (this.#wake = resolve));
     const taken = this.#behind ? "behind" : this.#events;

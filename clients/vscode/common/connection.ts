@@ -1,4 +1,4 @@
-/** How the extension stands with its server. */
+/** The state of the connection to the server. */
 export type ConnectionState =
   | { type: "starting" }
   | { type: "ready" }

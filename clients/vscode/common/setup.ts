@@ -7,7 +7,7 @@ export interface ProviderRow extends Omit<p.ProviderInfo, "config_schema"> {
   description?: string;
   needsForm: boolean;
   /** The command that installs it or logs it in, if that is what it lacks. */
-  cure?: string;
+  fixCommand?: string;
 }
 
 export interface SetupState {
@@ -25,7 +25,7 @@ export interface SetupActions {
   check(): Promise<void>;
   run(command: SetupCommand): Promise<void>;
   copy(text: string): Promise<void>;
-  cure(provider: string): void;
+  runFix(provider: string): void;
   start(provider: string): Promise<void>;
   configure(provider: string): Promise<void>;
 }

@@ -16,7 +16,7 @@ export function lockChatGroup(): void {
   void vscode.commands.executeCommand("workbench.action.lockEditorGroup");
 }
 
-/** The last group is not closed with its last tab, and must take files again. */
+/** VS Code keeps the last group open when it is empty, so it must be unlocked to take files again. */
 export function unlockWhenEmpty(): vscode.Disposable {
   return vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
     if (closed.some(isChat) && vscode.window.tabGroups.activeTabGroup.tabs.length === 0) {

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from hostler import __version__
 
-from .errors import Failure, first
+from .errors import Failure, first_error
 
 # Each function adds the command's arguments to a parser, and sets the default `action`: a function, async or not,
 # that takes the parsed arguments and returns an exit code or None.
@@ -47,15 +47,18 @@ def parse(argv: list[str]) -> argparse.Namespace:
             module, function = target.split(":")
             getattr(importlib.import_module(f".{module}", __name__), function)(command)
     args, rest = parser.parse_known_args(argv)
-    # argparse ends a list of positionals at the first option. A command's `words` may stand on both sides of one.
-    options = rest[: rest.index("--")] if "--" in rest else rest
-    if rest and (
-        "words" not in args or any(word.startswith("-") and " " not in word for word in options if word != "-")
-    ):
-        args.parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if rest:
-        args.words = [*args.words, *options, *rest[len(options) + 1 :]]
+        _add_words(args, rest)
     return args
+
+
+def _add_words(args: argparse.Namespace, rest: list[str]) -> None:
+    """argparse ends a list of positionals at the first option, but a command's `words` may also follow one."""
+    end = rest.index("--") if "--" in rest else len(rest)
+    has_unknown_option = any(word.startswith("-") and word != "-" and " " not in word for word in rest[:end])
+    if "words" not in args or has_unknown_option:
+        args.parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    args.words = [*args.words, *rest[:end], *rest[end + 1 :]]
 
 
 def main() -> None:
@@ -65,7 +68,7 @@ def main() -> None:
         else:
             stream.reconfigure(errors="replace")
     try:
-        gc.disable()  # Importing makes no garbage, and what it makes need never be searched.
+        gc.disable()  # Imported modules live until exit, so collecting while they load only slows the start.
         args = parse(sys.argv[1:])
         gc.freeze()
         gc.enable()
@@ -79,14 +82,14 @@ def main() -> None:
     except* Failure as group:
         from .screen import screen
 
-        screen.say(("red", "hostler: "), str(first(group)))
+        screen.say(("red", "hostler: "), str(first_error(group)))
         code = 1
     except* BrokenPipeError:
         _silence(1, 2)
         code = 128 + signal.SIGPIPE
     except* OSError as group:
         _silence(1)
-        print(f"hostler: {first(group)}", file=sys.stderr)
+        print(f"hostler: {first_error(group)}", file=sys.stderr)
         code = 1
     except* KeyboardInterrupt:
         code = 128 + signal.SIGINT
@@ -94,6 +97,6 @@ def main() -> None:
 
 
 def _silence(*descriptors: int) -> None:
-    """As it exits, Python would try the write that failed again, and complain."""
+    """Otherwise Python repeats the failed write as it exits, and prints an error."""
     for descriptor in descriptors:
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

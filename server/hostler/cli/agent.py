@@ -3,16 +3,15 @@
 import argparse
 import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import Any, cast
 
 from hostler import protocol as p
 from hostler.client import Client
 from hostler.faces.names import folder_name
 
+from .connection import add_json, add_server, connected, server_path
 from .default import default_provider
 from .errors import Failure
-from .link import add_json, add_server, connected, server_path
 from .lookup import SHORT_ID, all_sessions, find_agent, name_of, pick_agent
 from .options import home_of
 from .screen import can_ask, confirm, count, screen
@@ -60,17 +59,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("create", _create, "Make an agent, by default in the current folder and named after it")
     add("set", _set, "Change an agent's config")
     add("clone", _clone, "Copy an agent, without its conversations")
-    delete = add("delete", _delete, "Delete an agent with its sessions, memory and folder")
+    delete = add("delete", _delete, "Delete an agent with its sessions and memory, but not its workspace")
     delete.add_argument("-y", "--yes", action="store_true", help="do not ask on a terminal")
     add("context", _context, "Print the instructions that an agent's provider is given")
 
 
 def show_agents(agents: Sequence[p.Agent]) -> None:
-    rows = [
-        (agent.agent_id[:SHORT_ID], config.name or "", config.provider or "", config.model or "", config.workspace)
-        for agent in agents
-        for config in [agent.config]
-    ]
+    rows = []
+    for agent in agents:
+        config = agent.config
+        cells = agent.agent_id[:SHORT_ID], config.name, config.provider, config.model, config.workspace
+        rows.append([cell or "" for cell in cells])
     screen.table(("ID", "NAME", "PROVIDER", "MODEL", "WORKSPACE"), rows)
 
 
@@ -120,9 +119,8 @@ async def _clone(client: Client, args: Args) -> None:
 async def _delete(client: Client, args: Args) -> None:
     agent = await find_agent(client, args, args.agent)
     sessions = count(len([one async for one in all_sessions(client, agent_id=agent.agent_id)]), "session")
-    workspace = "its workspace, " * PurePosixPath(agent.config.workspace).is_relative_to(agent.folder)
-    what = f"{name_of(agent)}, with {workspace}its memory and {sessions}"
-    if can_ask() and not args.yes and not confirm(f"Delete {what}?"):
+    what = f"{name_of(agent)}, with its memory and {sessions}"
+    if can_ask() and not args.yes and not confirm(f"The files in its workspace stay. Delete {what}?"):
         raise Failure("Nothing was deleted.")
     await client.agent_delete(agent_id=agent.agent_id)
     if args.json:

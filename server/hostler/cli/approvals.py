@@ -40,8 +40,9 @@ async def _question(keyboard: "Keyboard", question: p.Question, title: str) -> l
     for number, option in enumerate(question.options, 1):
         screen.say(("cyan", f"  {number}. "), option.label, ("dim", f"  {option.description or ''}".rstrip()))
     choose = "Numbers" if question.multiple else "A number"
+    label = f"{choose} or your own answer" if labels else "Your answer"
     while True:
-        text = await keyboard.answer(f"  {f'{choose} or your own' if labels else 'Your'} answer (empty to decline): ")
+        text = await keyboard.answer(f"  {label} (empty to decline): ")
         if not (labels and re.fullmatch(r"\d+([ ,]+\d+)*", text)):
             return [text] if text else []
         chosen = list(dict.fromkeys(re.findall(r"\d+", text)))

@@ -15,8 +15,7 @@ from uuid import uuid4
 import trio
 
 from hostler import protocol as p
-from hostler.client import Client
-from hostler.rpc import RpcError
+from hostler.client import Client, RpcError
 
 from . import approvals, slash
 from .errors import CtrlC, Failure
@@ -52,7 +51,7 @@ class Chat:
         self._open_turns: set[str] = set()
         self._pending: dict[str, p.ApprovalRequested] = {}
         self._held: deque[p.SessionEvent] = deque()
-        """What arrived while the user was typing."""
+        """Events that arrived while the user was typing."""
         self._commands = list(slash.NAMES)
         self._transcript = Transcript(in_chat=not self._scripted)
         self._keyboard: Keyboard | None = None
@@ -104,10 +103,11 @@ class Chat:
                         self._failed = self._refused_unasked = False  # As in a shell, the last thing typed decides.
 
     async def interrupt(self) -> bool:
-        """False if no turn runs, or if that was tried already."""
+        """False if no turn runs, or if it has been interrupted once already."""
         if self._interrupt_sent or not self._busy:
             return False
-        self._interrupt_sent, self.interrupted = True, self._scripted
+        self._interrupt_sent = True
+        self.interrupted = self._scripted  # A chat goes on after an interrupt, and a script ends.
         await self._client.turn_interrupt(
             session_id=self.session_id, turn_id=self._own_turn if self._scripted else None
         )
@@ -125,10 +125,10 @@ class Chat:
         return self._keyboard
 
     async def _read_prompt(self) -> str | None:
-        """None when the user leaves, and empty when there is news to show first."""
+        """None when the user leaves. Empty when an event arrived that must be shown first."""
         screen.say()
         warned = False
-        async with self._holding_events(until=self._is_news):
+        async with self._holding_events(until=self._needs_showing):
             while True:
                 try:
                     if (text := await self._keys().prompt()).strip():
@@ -142,24 +142,23 @@ class Chat:
                     warned = True
         return ""
 
-    def _is_news(self, entry: p.SessionEvent) -> bool:
+    def _needs_showing(self, entry: p.SessionEvent) -> bool:
         return isinstance(entry.event, p.UserMessage | p.TurnStarted | p.Notice | p.ApprovalRequested)
 
     async def _send(self) -> None:
         if not self._unsent:
             return
         # A command is not sent again after a reconnect: a second /undo would take back another turn.
-        (text, key), self._unsent = self._unsent, None
+        text, key = self._unsent
+        self._unsent = None
         with redirect_stdout(sys.stderr if self._as_json else sys.stdout):
-            obeyed = await slash.obey(self._client, self.session_id, text)
-        if obeyed:
-            await self._catch_up((await self._client.session_read(session_id=self.session_id)).session.last_seq)
-            return
-        self._unsent = text, key
-        turn = await self._client.turn_start(
-            session_id=self.session_id, input=[p.TextInput(text=text)], idempotency_key=key
-        )
-        self._unsent, self._own_turn = None, turn.turn_id
+            was_command = await slash.run_command(self._client, self.session_id, text)
+        if not was_command:
+            self._unsent = text, key
+            turn = await self._client.turn_start(
+                session_id=self.session_id, input=[p.TextInput(text=text)], idempotency_key=key
+            )
+            self._unsent, self._own_turn = None, turn.turn_id
         await self._catch_up((await self._client.session_read(session_id=self.session_id)).session.last_seq)
 
     async def _follow(self) -> None:
@@ -185,8 +184,10 @@ class Chat:
                 raise KeyboardInterrupt
 
     async def _show_progress(self) -> None:
+        if not (is_terminal(sys.stderr) and sys.stdout.isatty()):
+            return
         began = trio.current_time()
-        for frame in cycle("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏") if is_terminal(sys.stderr) and sys.stdout.isatty() else ():
+        for frame in cycle("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"):
             await trio.sleep(0.2)
             doing, key = ("Interrupting", "leaves") if self._interrupt_sent else ("Working", "interrupts")
             screen.status(f"{frame} {doing}, {trio.current_time() - began:.0f} s. Ctrl-C {key}.")

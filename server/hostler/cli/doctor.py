@@ -7,11 +7,11 @@ from hostler import __version__
 from hostler import protocol as p
 from hostler.isolation import obstacle
 
+from .connection import add_json, add_server, connected
 from .default import default_provider
-from .link import add_json, add_server, connected
 from .lookup import find_agent
 from .options import home_of
-from .providers import look, named, state_of
+from .providers import list_providers, provider_named, state_of
 from .screen import screen
 
 
@@ -26,9 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 async def main(args: argparse.Namespace) -> int:
     async with connected(args) as client:
         agent = None if args.agent is None else await find_agent(client, args, args.agent)
-        providers = await look(client, agent.agent_id if agent else None)
+        providers = await list_providers(client, agent.agent_id if agent else None)
     if args.provider:
-        providers = [named(providers, args.provider)]
+        providers = [provider_named(providers, args.provider)]
     default = default_provider(home_of(args))
     isolation: dict[str, str | None] | None = None if args.server else {"problem": obstacle()}
     if args.json:

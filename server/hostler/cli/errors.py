@@ -3,8 +3,8 @@ class Failure(Exception):
 
 
 class CtrlC(Exception):
-    """It was pressed at a prompt, on an empty line."""
+    """Ctrl-C was pressed at a prompt, on an empty line."""
 
 
-def first(error: BaseException) -> BaseException:
-    return first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+def first_error(error: BaseException) -> BaseException:
+    return first_error(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -7,8 +7,8 @@ from hostler import protocol as p
 from hostler.client import Client
 from hostler.faces.names import SHORTEST_ID, agent_called, folder_agent, is_folders_own
 
+from .connection import server_path
 from .errors import Failure
-from .link import server_path
 
 SHORT_ID = 8
 

@@ -9,8 +9,8 @@ import trio
 
 from hostler import protocol as p
 
+from .connection import add_json, connected, server_path
 from .errors import Failure
-from .link import add_json, connected, server_path
 from .lookup import find_session, last_session
 from .options import add_home
 from .screen import can_ask, screen

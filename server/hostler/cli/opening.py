@@ -9,9 +9,9 @@ from hostler.client import Client
 from hostler.faces.names import folder_agent, folder_config
 
 from . import slash
+from .connection import server_path
 from .default import default_provider
 from .errors import Failure
-from .link import server_path
 from .lookup import SHORT_ID, find_session, follows_default, last_session, name_of, pick_agent
 from .options import home_of
 from .screen import screen

@@ -9,14 +9,14 @@ from .errors import Failure
 from .screen import Span, screen
 
 
-async def look(client: Client, agent_id: str | None = None) -> list[p.ProviderInfo]:
+async def list_providers(client: Client, agent_id: str | None = None) -> list[p.ProviderInfo]:
     screen.status("Looking at the providers…")
     providers = (await client.provider_list(agent_id=agent_id)).providers
     screen.status("")
     return providers
 
 
-def named(providers: Sequence[p.ProviderInfo], name: str) -> p.ProviderInfo:
+def provider_named(providers: Sequence[p.ProviderInfo], name: str) -> p.ProviderInfo:
     for info in providers:
         if info.name == name.strip().lower():
             return info

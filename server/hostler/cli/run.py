@@ -10,8 +10,8 @@ import trio
 from hostler.client import Client
 
 from .chat import Chat
+from .connection import ConnectionLost, add_json, add_server, connected
 from .errors import Failure
-from .link import Lost, add_json, add_server, connected
 from .lookup import SHORT_ID
 from .opening import open_session
 from .screen import screen
@@ -51,7 +51,8 @@ async def main(args: argparse.Namespace) -> int:
     script = script_of(args.words, lines=args.lines)
     chat, failures = None, 0
     while True:
-        began, turns_before = trio.current_time(), chat.turns_ended if chat else 0
+        began = trio.current_time()
+        turns_before = chat.turns_ended if chat else 0
         try:
             async with connected(args, watch=True) as client:
                 if chat:
@@ -61,11 +62,11 @@ async def main(args: argparse.Namespace) -> int:
                     chat = Chat(session, script, as_json=args.json, remote=bool(args.server))
                     if args.resume is not None:
                         await chat.recap(client)
-                signalled = await _converse(chat, client)
+                signalled = await _run_until_signal(chat, client)
                 if not args.words:
-                    await _farewell(client, args, chat.session_id, on_terminal=script is None)
+                    await _leave(client, args, chat.session_id, on_terminal=script is None)
                 return signalled or chat.exit_code
-        except Lost as lost:
+        except ConnectionLost as lost:
             if chat is None:
                 raise
             if chat.interrupted:
@@ -80,14 +81,14 @@ async def main(args: argparse.Namespace) -> int:
 
 
 def _is_prompt(value: str, *, alone: bool) -> bool:
-    """Whether what follows --resume is no id. With a prompt beside it, any one word is taken for an id."""
+    """Whether the value of --resume is the prompt rather than an id. `alone` says that there is no other prompt."""
     if value == "-" or value.startswith("/") or len(value.split()) > 1:
         return True
-    # All but a plain word is more likely a mistyped id.
+    # A word that looks like part of an id is more likely a mistyped id than a prompt.
     return alone and not re.search(r"[\d_-]|^[a-f]{4,}$", value.lower())
 
 
-async def _converse(chat: Chat, client: Client) -> int | None:
+async def _run_until_signal(chat: Chat, client: Client) -> int | None:
     """The exit code, if a signal ended it. Leaving this way restores the terminal."""
     code: int | None = None
 
@@ -107,7 +108,7 @@ async def _converse(chat: Chat, client: Client) -> int | None:
     return code
 
 
-async def _farewell(client: Client, args: argparse.Namespace, session_id: str, *, on_terminal: bool) -> None:
+async def _leave(client: Client, args: argparse.Namespace, session_id: str, *, on_terminal: bool) -> None:
     session = (await client.session_read(session_id=session_id)).session
     if args.resume is None and session.title is None:
         await client.session_delete(session_id=session_id)  # It never had a prompt.

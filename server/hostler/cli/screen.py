@@ -28,7 +28,7 @@ def one_line(text: str, width: int = 200) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -41,14 +41,15 @@ def can_ask() -> bool:
 
 def _styled(stream: TextIO, spans: Sequence[Span]) -> str:
     colour = is_terminal(stream) and not os.environ.get("NO_COLOR")
-    parts = (("", span) if isinstance(span, str) else span for span in spans)
-    return "".join(
-        f"\x1b[{_CODES[style]}m{visible(text)}\x1b[0m" if colour and style else visible(text) for style, text in parts
-    )
+    parts = []
+    for span in spans:
+        style, text = ("", span) if isinstance(span, str) else span
+        parts.append(f"\x1b[{_CODES[style]}m{visible(text)}\x1b[0m" if colour and style else visible(text))
+    return "".join(parts)
 
 
 class Screen:
-    """Results go to stdout, and all that is said about them goes to stderr."""
+    """`out` writes results to stdout, and `say` writes everything else to stderr."""
 
     def __init__(self) -> None:
         self._mid_line: TextIO | None = None

@@ -2,7 +2,7 @@
 
 import argparse
 
-from .link import add_json, add_server, connected, server_path
+from .connection import add_json, add_server, connected, server_path
 from .lookup import SHORT_ID, all_sessions, name_of, pick_agent
 from .screen import one_line, screen
 from .transcript import local_time

@@ -7,7 +7,7 @@ from typing import Any
 
 from .errors import Failure
 
-# Here `8080` and `true` are text.
+# The values of these keys are always text, even `8080` or `true`.
 _TEXT_KEYS = re.compile(r"name|model|agent_class|custom_args|workspace|(mcp_servers\.[^.]+\.)?(env|headers)\..+")
 
 

@@ -11,12 +11,12 @@ import trio
 from hostler import protocol as p
 from hostler.client import Client
 
+from .connection import connected
 from .default import default_provider, save_default_provider
 from .errors import Failure
-from .link import connected
 from .lookup import follows_default
 from .options import add_home, home_of
-from .providers import look, named, state_of
+from .providers import list_providers, provider_named, state_of
 from .screen import ask, can_ask, confirm, count, screen
 
 
@@ -37,15 +37,15 @@ async def main(args: argparse.Namespace) -> None:
 
 async def set_up(client: Client, home: Path, name: str | None, *, agreed: bool) -> None:
     """Saves the default once it can run."""
-    providers = await look(client)
+    providers = await list_providers(client)
     offered = [info for info in providers if info.installed or info.install_command]
-    info = named(providers, name) if name else _choose(offered)
+    info = provider_named(providers, name) if name else _choose(offered)
     if not info.installed and info.install_command:
         await _run(f"{info.title} is not installed.", info.install_command, agreed)
-        info = named(await look(client), info.name)
+        info = provider_named(await list_providers(client), info.name)
     if info.auth and not info.auth.logged_in and info.login_command:
         await _run(f"{info.title} is not logged in.", info.login_command, agreed)
-        info = named(await look(client), info.name)
+        info = provider_named(await list_providers(client), info.name)
     if info.problem:
         raise Failure(info.problem)
     try:

@@ -7,7 +7,7 @@ from hostler.client import Client
 from hostler.faces.names import override_for
 
 from .errors import Failure
-from .providers import look, state_of
+from .providers import list_providers, state_of
 from .screen import one_line, screen
 from .transcript import diff_lines
 
@@ -23,7 +23,7 @@ NAMES = [usage.split()[0] for usage in HELP]
 EXITS = ("/exit", "/quit")
 
 
-async def obey(client: Client, session_id: str, text: str) -> bool:
+async def run_command(client: Client, session_id: str, text: str) -> bool:
     """False if `text` is not a command."""
     match text.split() if "\n" not in text.strip() else []:
         case ["/help"]:
@@ -31,7 +31,7 @@ async def obey(client: Client, session_id: str, text: str) -> bool:
                 screen.out(("cyan", f"{usage:26}"), meaning)
             screen.out(("dim", "Ctrl-C interrupts a turn. Alt-Enter starts a new line. Tab completes a command."))
         case ["/provider"]:
-            await _list_providers(client, session_id)
+            await _show_providers(client, session_id)
         case ["/provider", name, *model] if len(model) <= 1:
             await switch(client, session_id, name, "".join(model) or None)
         case ["/diff" | "/undo" as name]:
@@ -53,9 +53,9 @@ async def switch(client: Client, session_id: str, provider: str | None, model: s
     return (await client.session_switch(session_id=session_id, override=override)).session
 
 
-async def _list_providers(client: Client, session_id: str) -> None:
+async def _show_providers(client: Client, session_id: str) -> None:
     session = (await client.session_read(session_id=session_id)).session
-    for info in await look(client, session.agent_id):
+    for info in await list_providers(client, session.agent_id):
         mark = "* " if info.name == session.provider else "  "
         screen.out(("cyan", mark), f"{info.name:10}", f"{info.title}: ", state_of(info))
 

@@ -117,8 +117,8 @@ class Transcript:
         """Tools run side by side, so a title is repeated when other lines came between it and its output."""
         if self._last_tool != item_id:
             tool, self._last_tool = self._tools[item_id], item_id
-            mark = "  " * bool(tool.parent_item_id) + ("$ " if tool.kind == "command" else "• ")
-            screen.say(("cyan", mark), ("bold", one_line(tool.title)))
+            indent = "  " if tool.parent_item_id else ""
+            screen.say(indent, ("cyan", "$ " if tool.kind == "command" else "• "), ("bold", one_line(tool.title)))
 
     def _lines(self, item_id: str, lines: Sequence[str], style: Style = "dim") -> None:
         for line in lines:
@@ -127,8 +127,8 @@ class Transcript:
 
     def _tool_completed(self, event: p.ToolCompleted) -> None:
         output = self._output.pop(event.item_id)
-        is_dull = self._tools[event.item_id].kind in ("read", "edit") and event.status == "completed"
-        if output.is_empty and not is_dull:
+        hides_output = self._tools[event.item_id].kind in ("read", "edit") and event.status == "completed"
+        if output.is_empty and not hides_output:
             self._lines(event.item_id, output.add(event.output or ""))
         self._lines(event.item_id, output.end())
         if event.changes and event.changes != self._approved_changes:
@@ -149,7 +149,7 @@ class Transcript:
 
     def _facts(self, event: p.TurnCompleted) -> Iterator[str]:
         if event.changed_paths:
-            yield f"{count(len(event.changed_paths), 'file')} changed" + " (/diff, /undo)" * self._in_chat
+            yield f"{count(len(event.changed_paths), 'file')} changed" + (" (/diff, /undo)" if self._in_chat else "")
         if not self._in_chat:
             return
         if (usage := event.usage) and usage.input_tokens + usage.output_tokens:
@@ -184,9 +184,10 @@ class _Output:
         return list(map(self._tidy, lines[:room]))
 
     def end(self) -> list[str]:
-        first = self.add("\n") if self._unfinished else []
-        skipped = self._seen - _OUTPUT_LINES
-        return [*first, *[f"… {count(skipped, 'more line')}"] * (skipped > 0), *map(self._tidy, self._last)]
+        lines = self.add("\n") if self._unfinished else []
+        if (skipped := self._seen - _OUTPUT_LINES) > 0:
+            lines.append(f"… {count(skipped, 'more line')}")
+        return [*lines, *map(self._tidy, self._last)]
 
     def _tidy(self, line: str) -> str:
         line = _COLOURS.sub("", line).rstrip().rpartition("\r")[2]  # A progress bar's last state.

@@ -3,7 +3,7 @@
 import argparse
 
 from .agent import show_agents
-from .link import add_json, add_server, connected, server_path
+from .connection import add_json, add_server, connected, server_path
 from .lookup import pick_agent
 from .screen import count, screen
 

@@ -40,7 +40,7 @@ export class Chat {
 
   attach(attachments: Attachment[]): void {
     const { drafts } = this.chats;
-    // A page that has not loaded yet will read them with its draft.
+    // A page that has not loaded yet will read the attachments with its draft.
     if (this.#feed) this.#page.push({ type: "attach", attachments });
     else drafts.save(this.sessionId, { attachments: [...drafts.read(this.sessionId).attachments, ...attachments] });
     this.focus();

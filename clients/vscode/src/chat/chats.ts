@@ -15,7 +15,7 @@ export class Chats {
   readonly drafts: Drafts;
   readonly files = new FileSearch();
   suggestion?: FileAttachment;
-  /** The one that was used last is last. */
+  /** In order of use, the most recent last. */
   readonly #chats = new Map<string, Chat>();
   readonly #commands = new Map<string, p.SlashCommand[]>();
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 
 import type { Draft } from "../../common/chat";
 
-/** Unsent messages, on disk at once. Text and attachments are apart, so that typing rewrites no image. */
+/** Stores unsent messages. Text and attachments are separate files, so that typing rewrites no image. */
 export class Drafts {
   constructor(private readonly folder: string) {}
 

@@ -66,7 +66,7 @@ export async function readEarlier(server: Server, session_id: string, before_seq
   return { events, hasEarlier: has_more } satisfies History;
 }
 
-/** One page, or as many as it takes to begin at a place that makes sense. */
+/** The newest page of events, and earlier ones until `isEnough`. */
 async function readLatest(server: Server, session_id: string): Promise<History> {
   const [{ pending_approvals }, latest] = await Promise.all([
     server.sessionRead({ session_id }),
@@ -80,7 +80,7 @@ async function readLatest(server: Server, session_id: string): Promise<History> 
   return history;
 }
 
-/** It holds all of each unfinished item, each open approval and, within reason, the last turn from its prompt on. */
+/** Whether `events` has each unfinished item whole, each open approval, and the prompt of a last turn that is short. */
 function isEnough(events: p.SessionEvent[], pending: p.ApprovalRequested[]): boolean {
   const holds = ({ approval_id }: p.ApprovalRequested) =>
     events.some(({ event }) => event.type === "approval_requested" && event.approval_id === approval_id);

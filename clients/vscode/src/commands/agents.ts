@@ -33,10 +33,14 @@ export function agentCommands(services: Services, forms: AgentForms): Record<str
       if (!existsSync(uri.fsPath)) await vscode.workspace.fs.writeFile(uri, new Uint8Array());
       await show(uri);
     },
-    async openMemory({ folder }) {
+    async openMemory({ folder, config }) {
       const uri = localUri(server, folder, "memory/index.md");
+      const reason =
+        config.memory === false
+          ? "Memory is off for this agent."
+          : "This agent has no memory yet. Its first session makes one.";
       if (existsSync(uri.fsPath)) await show(uri);
-      else void vscode.window.showInformationMessage("This agent has no memory yet. Its first session makes one.");
+      else void vscode.window.showInformationMessage(reason);
     },
     async previewContext(agent) {
       const preview = await server.contextPreview({ agent_id: agent.agent_id });

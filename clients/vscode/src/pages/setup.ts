@@ -32,7 +32,7 @@ export class SetupPage {
       check,
       run: async (command) => vscode.commands.executeCommand(`hostler.${command}`),
       copy: async (text) => vscode.env.clipboard.writeText(text),
-      cure: (provider) => this.#cure(provider),
+      runFix: (provider) => this.#runFix(provider),
       start: async (provider) => vscode.commands.executeCommand("hostler.newSession", { provider }),
       configure: async (provider) => vscode.commands.executeCommand("hostler.newAgent", { provider }),
     });
@@ -64,14 +64,14 @@ export class SetupPage {
     };
   }
 
-  #cure(name: string): void {
+  #runFix(name: string): void {
     const provider = this.services.catalog.provider(name);
-    const cure = provider && cureOf(provider);
-    if (!cure) return;
+    const fixCommand = provider && fixCommandOf(provider);
+    if (!fixCommand) return;
     // Not the workspace, which may be untrusted: an agent's CLI loads the settings of the folder that it starts in.
     const terminal = vscode.window.createTerminal({ name: TERMINAL, cwd: homedir() });
     terminal.show();
-    terminal.sendText(cure);
+    terminal.sendText(fixCommand);
   }
 }
 
@@ -81,11 +81,11 @@ function rowOf(provider: p.ProviderInfo): ProviderRow {
     ...row,
     description: config_schema.description as string | undefined,
     needsForm: needsForm(provider),
-    cure: cureOf(provider),
+    fixCommand: fixCommandOf(provider),
   };
 }
 
-function cureOf({ installed, auth, install_command, login_command }: p.ProviderInfo): string | undefined {
+function fixCommandOf({ installed, auth, install_command, login_command }: p.ProviderInfo): string | undefined {
   const command = installed ? auth?.logged_in === false && login_command : install_command;
   return command ? shlex.join(command) : undefined;
 }

@@ -21,7 +21,7 @@ type Key = keyof typeof FIELDS;
 
 export function Form({ setup: { agent, defaults, providers, remote } }: { setup: FormSetup }) {
   const unsaved = (vscode.getState() as { edit?: { base: Values; values: Values } } | undefined)?.edit;
-  // It outlasts a reload with the values, or what others changed meanwhile would look like an edit to undo it.
+  // The base is kept over a reload. A fresh one would make saving undo what others have changed meanwhile.
   const [base] = useState<Values>(unsaved?.base ?? { ...(agent?.config ?? defaults) });
   const [values, setValues] = useState(unsaved?.values ?? base);
   const [edited, setEdited] = useState(unsaved !== undefined);
@@ -128,7 +128,7 @@ export function Form({ setup: { agent, defaults, providers, remote } }: { setup:
             )}
           </Frame>
           <Choice path="" {...shared} />
-          {section("Instructions and skills", ["agent_class", "include_directories", "skills"])}
+          {section("Instructions, skills and memory", ["agent_class", "include_directories", "skills", "memory"])}
           {section("Tools", ["mcp_servers"])}
           {section("Environment and isolation", ["isolation", "env", "unset_env"])}
           {section("When the provider fails", ["fallbacks"], <Fallbacks {...shared} />)}

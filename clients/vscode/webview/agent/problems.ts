@@ -4,7 +4,7 @@ import { useContext, useLayoutEffect } from "preact/hooks";
 
 export interface Board {
   problems: p.Problem[];
-  /** The paths that have a field on the page, each with how many. */
+  /** The paths that have a field on the page, each with its number of fields. */
   fields: Map<string, number>;
 }
 

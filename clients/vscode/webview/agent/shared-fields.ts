@@ -22,6 +22,11 @@ const variant = (tag: string, title: string, properties: Record<string, Schema> 
   title,
   properties: { type: { const: tag }, ...properties },
 });
+const TIMEOUT: Schema = {
+  type: "integer",
+  title: "Timeout (seconds)",
+  description: "How long one tool call may take. Default: the CLI's own limit.",
+};
 
 export const FIELDS = {
   name: text("Name"),
@@ -44,14 +49,25 @@ export const FIELDS = {
   agent_class: text("Class", "Agents of one class share instructions and skills."),
   include_directories: lines("More folders", "The agent may read them, and gets their instructions and skills."),
   skills: lines("Skills", "Default: all that it can find."),
+  memory: {
+    type: "boolean",
+    title: "Memory",
+    description: "Whether what the agent learns in one session is given to its later ones.",
+    default: true,
+  },
   mcp_servers: {
     type: "object",
     title: "MCP servers",
     additionalProperties: {
       title: "Transport",
       oneOf: [
-        variant("stdio", "A command", { command: text("Command"), args: lines("Arguments"), env: pairs("Variables") }),
-        variant("http", "HTTP", { url: text("URL"), headers: pairs("Headers") }),
+        variant("stdio", "A command", {
+          command: text("Command"),
+          args: lines("Arguments"),
+          env: pairs("Variables"),
+          timeout_seconds: TIMEOUT,
+        }),
+        variant("http", "HTTP", { url: text("URL"), headers: pairs("Headers"), timeout_seconds: TIMEOUT }),
       ],
     },
   },

@@ -6,7 +6,7 @@ import { Banner, Button, IconButton } from "../common/controls";
 import { sent } from "./composer/draft";
 import { host, onPush } from "./host";
 
-/** What stands in the way: the connection, trust, or the last action that failed. */
+/** Shows a lost connection, Restricted Mode, or the last action that failed. */
 export function Banners({ state: { connection, trusted } }: { state: ChatState }) {
   const [failure, setFailure] = useState<string>();
   useLayoutEffect(() => {

@@ -1,4 +1,4 @@
-/** The page's end of the line to the extension. */
+/** A page's side of the messages to and from the extension. */
 import type { Actions, Call, ToPage } from "../../common/bridge";
 
 declare function acquireVsCodeApi(): {
@@ -29,7 +29,7 @@ addEventListener("message", ({ data, origin }: MessageEvent<ToPage<never>>) => {
 
 function call(name: string, args: unknown[]): Promise<unknown> {
   const id = ++lastId;
-  // The line is JSON, in which a missing argument would become null.
+  // A message is JSON, in which a missing argument would become null.
   vscode.postMessage({ id, name, args: args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1) });
   return new Promise((resolve, reject) => pending.set(id, { resolve, reject }));
 }

@@ -22,7 +22,7 @@ export function Providers({ state: { providers, server, trusted } }: { state: Se
 }
 
 function Provider({ provider, remote, trusted }: { provider: ProviderRow; remote: boolean; trusted: boolean }) {
-  const { name, title, version, installed, problem, cure, needsForm } = provider;
+  const { name, title, version, installed, problem, fixCommand, needsForm } = provider;
   const fix = installed ? "Log In" : "Install";
   return (
     <section class="row" aria-label={title}>
@@ -42,7 +42,7 @@ function Provider({ provider, remote, trusted }: { provider: ProviderRow; remote
         <p class="muted">
           <Prose text={statusOf(provider, remote)} />
         </p>
-        {cure && <Command text={cure} />}
+        {fixCommand && <Command text={fixCommand} />}
       </div>
       {needsForm ? (
         <Button label={`New Agent: ${title}`} disabled={!trusted} onClick={() => host.configure(name)}>
@@ -53,9 +53,9 @@ function Provider({ provider, remote, trusted }: { provider: ProviderRow; remote
           New Session
         </Button>
       ) : (
-        cure &&
+        fixCommand &&
         !remote && (
-          <Button label={`${fix}: ${title}`} title="Runs the command in a terminal" onClick={() => host.cure(name)}>
+          <Button label={`${fix}: ${title}`} title="Runs the command in a terminal" onClick={() => host.runFix(name)}>
             {fix}
           </Button>
         )
@@ -65,11 +65,11 @@ function Provider({ provider, remote, trusted }: { provider: ProviderRow; remote
 }
 
 function statusOf(
-  { installed, problem, auth, note, cure, needsForm, description }: ProviderRow,
+  { installed, problem, auth, note, fixCommand, needsForm, description }: ProviderRow,
   remote: boolean,
 ): string {
   if (needsForm) return description ?? "Ready.";
-  if (cure)
+  if (fixCommand)
     return (installed ? "Not logged in." : "Not installed.") + (remote ? " Run this on the server's machine:" : "");
   return [problem ?? (auth ? `Uses ${auth.source}.` : "Ready."), note].filter(Boolean).join(" ");
 }

@@ -22,7 +22,7 @@ function joined(...drafts: Draft[]): Draft {
   };
 }
 
-/** The unsent message. The extension stores each change, behind the messages that the server has yet to take. */
+/** The unsent message. The extension stores it together with any sent message that the server has not confirmed. */
 export function useDraft(initial: Draft) {
   const [draft, setDraft] = useState(initial);
   const latest = useRef(initial);

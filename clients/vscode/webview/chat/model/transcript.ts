@@ -4,7 +4,7 @@ import type { ApprovalBlock, Block, Turn } from "./blocks";
 
 const MAX_OUTPUT_CHARS = 128 * 1024;
 
-/** Folds events into turns. It may begin anywhere in a journal: what ends an unseen item is passed over. */
+/** Folds events into turns. It may begin anywhere in a journal, and skips the end of an item whose start it missed. */
 export class Transcript {
   readonly entries: (Turn | Block)[] = [];
   limits: Omit<p.LimitsUpdated, "type"> = {};

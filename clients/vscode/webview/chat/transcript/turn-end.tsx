@@ -16,7 +16,7 @@ const FAILURES: Partial<Record<string, string>> = {
   max_turns: "Step limit reached",
   provider_exited: "The provider ended",
 };
-const CURED_BY_SWITCHING = ["auth", "rate_limit", "overloaded"];
+const FIXED_BY_SWITCHING = ["auth", "rate_limit", "overloaded"];
 
 export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
   const answer = turn.blocks.flatMap((block) => (block.type === "message" ? block.text : [])).join("\n\n");
@@ -106,7 +106,7 @@ function Failure({
             Try Again
           </Button>
         )}
-        {CURED_BY_SWITCHING.includes(kind) && <Button onClick={() => host.run("pickModel")}>Switch Provider…</Button>}
+        {FIXED_BY_SWITCHING.includes(kind) && <Button onClick={() => host.run("pickModel")}>Switch Provider…</Button>}
         {kind === "auth" && <Button onClick={() => host.run("showSetup")}>Open Setup</Button>}
       </div>
     </section>

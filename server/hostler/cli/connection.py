@@ -1,4 +1,4 @@
-"""The way to a server: this installation's, or the one that `--server` starts."""
+"""Connects to a server: this installation's, or the one that `--server` starts."""
 
 import argparse
 import os
@@ -9,14 +9,13 @@ from contextlib import asynccontextmanager
 from pydantic import ValidationError
 
 from hostler import protocol as p
-from hostler.client import Client, Disconnected, connect
-from hostler.rpc import RpcError
+from hostler.client import Client, Disconnected, RpcError, connect
 
-from .errors import Failure, first
+from .errors import Failure, first_error
 from .options import absolute, add_home, home_of
 
 
-class Lost(Failure):
+class ConnectionLost(Failure):
     """The server did not start, or has gone."""
 
 
@@ -53,16 +52,16 @@ def server_path(args: argparse.Namespace, path: str) -> str:
 
 @asynccontextmanager
 async def connected(args: argparse.Namespace, *, watch: bool = False) -> AsyncIterator[Client]:
-    """A client whose errors are Failures."""
+    """A client. An error in the block that the user can act on becomes a Failure."""
     command = getattr(args, "server", None)
     env = {"HOSTLER_LOG": "error", **os.environ}
     try:
         async with connect(command, home=None if command else home_of(args), env=env, watch=watch) as client:
             yield client
     except Exception as error:
-        match cause := first(error):
+        match cause := first_error(error):
             case Disconnected():
-                raise Lost(f"No server: {cause}") from None
+                raise ConnectionLost(f"No server: {cause}") from None
             case p.HostlerError() | RpcError():
                 raise Failure(cause.message) from None
             case ValidationError():
