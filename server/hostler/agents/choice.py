@@ -15,7 +15,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Choice:
-    """A provider with its own typed config. Two that are equal launch alike."""
+    """A provider with its own typed config. Equal choices give the same launch."""
 
     provider: Provider[Any]
     config: Config

@@ -28,7 +28,7 @@ def copy_identity(source: Path, target: Path) -> None:
 
 
 def copy_tree(source: Path, target: Path) -> None:
-    """Links stay links and pipes are passed over, since an agent may have put them there."""
+    """Copies symlinks as symlinks and skips pipes, since an agent may have put them there."""
     for folder, folders, files, parent in os.fwalk(source):
         into = target / Path(folder).relative_to(source)
         into.mkdir(parents=True, exist_ok=True)

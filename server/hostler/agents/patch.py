@@ -39,18 +39,18 @@ def _merge(target: Any, patch: Any) -> Any:
 
 
 def without_conversation(choice: Json, provider: Provider[Any] | None) -> Json:
-    """A config or a fallback, less what its provider says ties it to a conversation."""
+    """A config or a fallback, without the options and flags that its provider uses to name a conversation."""
     if provider is None:
         return dict(choice)
     dropped = declared(provider, DroppedOnClone)
-    loose = choice | {"provider_config": {k: v for k, v in choice["provider_config"].items() if k not in dropped}}
+    detached = choice | {"provider_config": {k: v for k, v in choice["provider_config"].items() if k not in dropped}}
     args = list(split_args(choice.get("custom_args")))
     if (kept := provider.clone_args(args)) != args:
-        loose["custom_args"] = shlex.join(kept)
-    return {key: value for key, value in loose.items() if value != ""}
+        detached["custom_args"] = shlex.join(kept)
+    return {key: value for key, value in detached.items() if value != ""}
 
 
 def without_env(config: Json, adopted: Json) -> Json:
-    """Less the variables that an import set, which lead to another agent's conversations."""
+    """The config without the variables that an import set, since those lead to the original agent's conversations."""
     env = {name: value for name, value in config.get("env", {}).items() if adopted.get(name) != value}
     return {key: value for key, value in config.items() if key != "env"} | ({"env": env} if env else {})

@@ -21,39 +21,39 @@ _SKILLS_BRIEFING = "When a task matches one of these skills, read its file first
 
 
 def compose(home: Path, agent: Agent, provider: Provider[Any]) -> tuple[Context, list[ContextOmission]]:
-    """What a start is given, and what it should have been given but is not."""
-    made = _Composition(home, agent, provider)
+    """Writes the context for one provider start. Also returns what had to be left out."""
+    composition = _Composition(home, agent, provider)
     try:
-        link_skills(made.skills_dir, made.skills)
-        _write(made.document_path, made.document.encode())
+        link_skills(composition.skills_dir, composition.skills)
+        _write(composition.document_path, composition.document.encode())
     except OSError as error:
         raise HostlerError.unwritable("Cannot write the instructions", error) from None
     context = Context(
-        document=made.document,
-        document_path=made.document_path,
-        instruction_files=tuple(section.path for section in made.by_reference if section.path),
-        skills=tuple(made.skills),
-        skills_dir=made.skills_dir,
-        memory_dir=made.memory_dir,
-        directories=tuple(root.real for root in made.roots if root.included),
-        roots=tuple(root.path for root in made.roots),
+        document=composition.document,
+        document_path=composition.document_path,
+        instruction_files=tuple(section.path for section in composition.by_reference if section.path),
+        skills=tuple(composition.skills),
+        skills_dir=composition.skills_dir,
+        memory_dir=composition.memory_dir,
+        directories=tuple(root.real for root in composition.roots if root.included),
+        roots=tuple(root.path for root in composition.roots),
     )
-    return context, made.faults
+    return context, composition.faults
 
 
 def preview(home: Path, agent: Agent, provider: Provider[Any]) -> ContextPreviewResult:
-    made = _Composition(home, agent, provider)
+    composition = _Composition(home, agent, provider)
     return ContextPreviewResult(
-        document=made.document,
+        document=composition.document,
         sources=[
             ContextSource(title=section.title, path=str(section.path) if section.path else None, bytes=section.size)
-            for section in (*made.sections, *made.by_reference)
+            for section in (*composition.sections, *composition.by_reference)
         ],
         skills=[
             ContextSkill(name=skill.name, description=skill.description, path=str(skill.folder / "SKILL.md"))
-            for skill in made.skills
+            for skill in composition.skills
         ],
-        omitted=made.faults + made.passed_over,
+        omitted=composition.faults + composition.unselected,
     )
 
 
@@ -64,15 +64,15 @@ class _Composition:
         self.document_path, self.skills_dir = output / spec.file_name, output / "skills"
         self.memory_dir = folder / "memory"
         self.faults: list[ContextOmission] = []
-        self.passed_over: list[ContextOmission] = []
+        self.unselected: list[ContextOmission] = []
 
-        # A workspace around the home is never isolated, and the links in the home are then the user's own.
+        # An agent whose workspace contains the home cannot be isolated, so the symlinks there are trusted.
         workspace = Path(os.path.realpath(agent.config.workspace))
         writable = [] if home.resolve().is_relative_to(workspace) else [workspace]
         memory.scaffold(self.memory_dir, WritableFolders(writable))
         self._writable = WritableFolders([*writable, self.memory_dir])
         self.roots = find_roots(home, agent, self._writable, self.faults)
-        self.skills = find_skills(self.roots, agent.config.skills, self._writable, self.faults, self.passed_over)
+        self.skills = find_skills(self.roots, agent.config.skills, self._writable, self.faults, self.unselected)
 
         instructions = [section for root in self.roots for section in self._file(root.title, root.path / "AGENTS.md")]
         self.by_reference: list[Section] = []
@@ -99,7 +99,7 @@ class _Composition:
         return Section(title, self._spec.escape(f"# {title}\n\n{body}"), path, droppable)
 
     def _file(self, title: str, path: Path, *, droppable: bool = True) -> list[Section]:
-        """Its section, or none if it is missing, empty or unreadable."""
+        """A section for the file, or none if it is missing, empty or unreadable."""
         # Twice the cap, because a file with CRLF line ends shrinks.
         limit = 2 * self._spec.byte_cap if droppable else MAX_FILE_BYTES
         try:

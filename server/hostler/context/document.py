@@ -10,7 +10,7 @@ from pathlib import Path
 class Section:
     title: str
     text: str | None
-    """With its heading. None for a file that is too large to be worth reading."""
+    """Includes the heading. None for a file that is too large to be worth reading."""
     path: Path | None = None
     droppable: bool = True
 
@@ -20,7 +20,7 @@ class Section:
 
 
 def fit(sections: Sequence[Section], cap: int, escape: Callable[[str], str]) -> tuple[list[Section], list[Section]]:
-    """The sections to write and those dropped, largest first. What cannot be dropped may still pass the cap."""
+    """The sections to write and those dropped, largest first. The rest may still exceed the cap."""
     dropped = [section for section in sections if section.text is None]
     kept = [section for section in sections if section.text is not None]
     candidates = sorted((section for section in kept if section.droppable), key=lambda section: section.size)

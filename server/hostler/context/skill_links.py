@@ -22,17 +22,17 @@ def link_skills(skills_dir: Path, skills: Sequence[Skill]) -> None:
                 shutil.rmtree(entry, ignore_errors=True)
     _link(skills_dir, {skill.name: str(skill.folder) for skill in skills if skill.name not in repaired})
     for skill in repaired.values():
-        _mirror(skills_dir, skill)
+        _write_repaired(skills_dir, skill)
 
 
-def _mirror(skills_dir: Path, skill: RepairedSkill) -> None:
+def _write_repaired(skills_dir: Path, skill: RepairedSkill) -> None:
     folder, text = skills_dir / skill.name, skill.text.encode()
     links = {path.name: path for path in skill.folder.glob("*") if path.name != "SKILL.md"}
     with suppress(OSError):
         present = {path.name: path.readlink() for path in folder.iterdir() if path.name != "SKILL.md"}
         if present == links and (folder / "SKILL.md").read_bytes() == text:
             return
-    # Made aside, because another session may turn `folder` into a link to the user's own files at any moment.
+    # Built under another name, because another session may turn `folder` into a link to the user's files.
     draft, old = (skills_dir.with_name(temporary_name()) for _ in range(2))
     try:
         draft.mkdir()

@@ -29,7 +29,7 @@ def find_skills(
     selection: Sequence[str] | None,
     writable: WritableFolders,
     faults: list[ContextOmission],
-    passed_over: list[ContextOmission],
+    unselected: list[ContextOmission],
 ) -> list[Skill]:
     """The last valid skill of each name among the roots, sorted by name."""
     chosen = None if selection is None else set(selection)
@@ -47,12 +47,10 @@ def find_skills(
         for name in sorted(names):
             title, path = printable(f"Skill {name}"), printable(f"{skills_dir}/{name}/SKILL.md")
             if chosen is not None and name not in chosen:
-                passed_over.append(
-                    ContextOmission(title=title, path=path, reason="It is not among the agent's skills.")
-                )
+                unselected.append(ContextOmission(title=title, path=path, reason="It is not among the agent's skills."))
             elif name in winners:
                 reason = f"The one in {winners[name].folder} takes its place."
-                passed_over.append(ContextOmission(title=title, path=path, reason=reason))
+                unselected.append(ContextOmission(title=title, path=path, reason=reason))
             else:
                 try:
                     winners[name] = _read_skill(skills_dir / name, writable)

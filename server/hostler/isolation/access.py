@@ -16,7 +16,7 @@ from hostler.sdk import Api, Provider, ProviderError, PublicApi, background
 
 from .transport import Transport
 
-# In a network of the sandbox's own any port is free. This one is not a development server's, nor an ephemeral one.
+# Every port is free in a sandbox's own network. This one is outside the ephemeral range, and is no common default.
 _PRIVATE_PORT = 19_467
 _KEY = re.compile(r"[!-~]+")
 
@@ -60,7 +60,7 @@ def upstream_of(
 async def find_api(
     provider: Provider[Any], endpoint: p.Endpoint | None, public: PublicApi | None, env: Mapping[str, str]
 ) -> Api | None:
-    """`upstream_of`, with a look in the keyring."""
+    """As `upstream_of`, but it also reads a key from the keyring."""
     if endpoint and (name := endpoint.api_key_name):
         return Api(endpoint.base_url, await trio.to_thread.run_sync(_from_keyring, name, abandon_on_cancel=True))
     return upstream_of(provider, endpoint, public, env)
@@ -68,7 +68,7 @@ async def find_api(
 
 @asynccontextmanager
 async def open_gateway(upstream: Api, *, network: bool, transport: Transport | None = None) -> AsyncIterator[Access]:
-    """With `network` it listens on this machine's loopback. Without, only on the sockets that `serve` is given."""
+    """With `network` the gateway listens on this machine's loopback, else only on the sockets that `serve` is given."""
     from .gateway import Gateway
 
     placeholder = f"hostler-placeholder-{secrets.token_hex(16)}"
@@ -97,7 +97,7 @@ def _from_keyring(name: str) -> str:
 
 
 def is_key(text: str) -> bool:
-    """Whether it can travel in a header. An HTTP library would quote any other in its error."""
+    """Whether it is valid in a header. The HTTP library would quote an invalid key in its error."""
     return bool(_KEY.fullmatch(text))
 
 

@@ -55,7 +55,7 @@ def obstacle() -> str | None:
 
 
 def _ids() -> tuple[int, int]:
-    """Never root's: some CLIs refuse to run unattended as root, and cannot start a sandbox of their own."""
+    """The user and group inside. As root, some CLIs refuse to run unattended or cannot start their own sandbox."""
     return os.getuid() or 1000, os.getgid() or 1000
 
 
@@ -104,7 +104,7 @@ async def spawn_sandboxed(
             *(shutil.which("bwrap") or "bwrap", *_namespaces(network=network)),
             *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", *view.mounts()),
             *(str(word) for mount in git for word in mount),
-            *("--ro-bind-data", str(passwd.fileno()), "/etc/passwd", *view.seals(), "--chdir", str(cwd)),
+            *("--ro-bind-data", str(passwd.fileno()), "/etc/passwd", *view.read_only_remounts(), "--chdir", str(cwd)),
             *(str(python), "-I", "-S", str(_INIT), str(theirs.fileno())),
         ]
         inherit = [theirs.fileno(), passwd.fileno(), *(descriptor for _, descriptor, _ in git)]

@@ -24,7 +24,7 @@ def check_folders(home: Path, config: p.AgentConfig, cli: str | None) -> None:
 
 def for_outside(env: Mapping[str, str], workspace: str) -> dict[str, str]:
     """An isolated agent's environment for a program that runs outside, less the PATH folders that it can write."""
-    kept = (folder for folder in os.get_exec_path(env) if not _leads_through(folder, workspace))
+    kept = (folder for folder in os.get_exec_path(env) if not _enters(folder, workspace))
     return {**env, "PATH": os.pathsep.join(kept) or os.defpath}
 
 
@@ -48,7 +48,7 @@ def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tupl
         *(("a folder on the server's PYTHONPATH", each) for each in sys.path),
     ]
     for what, place in places:
-        if place is not None and _leads_through(place, config.workspace):
+        if place is not None and _enters(place, config.workspace):
             yield "/workspace", f"An isolated agent's workspace must not contain {what} ({Path(place).absolute()})."
             break
     else:
@@ -61,7 +61,7 @@ def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tupl
                 break
 
 
-def _leads_through(path: str | Path, workspace: str) -> bool:
+def _enters(path: str | Path, workspace: str) -> bool:
     """Whether the way to `path` enters the workspace, even if the rest of it is missing or links out again."""
     writable = Path(workspace).resolve()
     with suppress(OSError):

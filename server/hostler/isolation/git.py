@@ -14,10 +14,10 @@ _OPTIONAL = ("commondir", "config.worktree", "modules", "worktrees")
 
 @contextmanager
 def git_mounts(workspace: Path) -> Iterator[list[tuple[str, int, Path]]]:
-    """Each as an option, a descriptor and a place. By descriptor, since a running agent could swap in a symlink."""
+    """Each mount as an option, a descriptor and a target. Given a path, a running agent could swap in a symlink."""
     with ExitStack() as stack:
 
-        def hold(path: str | Path, folder: int | None = None) -> int:
+        def open_path(path: str | Path, folder: int | None = None) -> int:
             descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)
             stack.callback(os.close, descriptor)
             return descriptor
@@ -26,14 +26,14 @@ def git_mounts(workspace: Path) -> Iterator[list[tuple[str, int, Path]]]:
         if not os.path.lexists(git):
             yield []
             return
-        top = hold(git)
+        top = open_path(git)
         if _is_link(top):
             raise ProviderError("other", f"{git} is a symlink, which isolation cannot protect. Put the folder there.")
-        whole = [("--ro-bind-fd", top, git)]
+        all_read_only = [("--ro-bind-fd", top, git)]
         if not stat.S_ISDIR(os.fstat(top).st_mode):
-            yield whole
+            yield all_read_only
             return
-        # What is missing cannot be mounted over, and the agent could make it.
+        # A missing path cannot be mounted read-only, so the agent could create it.
         with suppress(OSError):
             os.mkdir("hooks", dir_fd=top)
         with suppress(OSError):
@@ -41,9 +41,9 @@ def git_mounts(workspace: Path) -> Iterator[list[tuple[str, int, Path]]]:
         parts = {}
         for name in ("hooks", "config", *_OPTIONAL):
             with suppress(FileNotFoundError):
-                parts[name] = hold(name, top)
+                parts[name] = open_path(name, top)
         if not {"hooks", "config"} <= parts.keys() or any(map(_is_link, parts.values())):
-            yield whole
+            yield all_read_only
             return
         # As a mount of its own, .git cannot be moved aside for another.
         yield [("--bind-fd", top, git), *(("--ro-bind-fd", part, git / name) for name, part in parts.items())]

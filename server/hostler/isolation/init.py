@@ -13,20 +13,20 @@ import socket
 import sys
 
 
-def _hand_over(control: socket.socket, listening_port: int | None = None) -> None:
+def _send_socket(control: socket.socket, listening_port: int | None = None) -> None:
     with socket.create_server(("127.0.0.1", listening_port)) if listening_port else socket.socket() as made:
         socket.send_fds(control, [b"."], [made.fileno()])
 
 
 def main(control: socket.socket) -> int:
-    # A descriptor of a folder outside would be a way out.
+    # An inherited descriptor of a folder outside the sandbox would let the command escape.
     os.closerange(3, control.fileno())
     os.closerange(control.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
     control.set_inheritable(False)
-    with control.makefile("rb") as orders:
-        argv, env, gateway_port = marshal.load(orders)
-    # Also with no gateway: hostler asks for nothing until it has this, or the buffer above could swallow the request.
-    _hand_over(control, gateway_port)
+    with control.makefile("rb") as reader:
+        argv, env, gateway_port = marshal.load(reader)
+    # Sent even with no gateway. hostler waits for it before any request, which the buffered reader above could consume.
+    _send_socket(control, gateway_port)
     signals, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -42,17 +42,17 @@ def main(control: socket.socket) -> int:
     for descriptor in (0, 1, 2):
         os.dup2(nothing, descriptor)
 
-    sources, asked = [signals, control.fileno()], False
+    sources, terminated = [signals, control.fileno()], False
     while True:
         ending = False
         if signals in select.select(sources, [], [])[0]:
             ending = signal.SIGTERM in os.read(signals, 256)
         elif control.recv(1):
-            _hand_over(control)
+            _send_socket(control)
         else:
             ending, sources = True, [signals]
-        if ending and not asked:
-            asked = True
+        if ending and not terminated:
+            terminated = True
             os.kill(command, signal.SIGTERM)
         # When this process exits, the kernel kills all that is left in the sandbox.
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:

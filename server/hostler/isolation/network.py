@@ -16,26 +16,26 @@ class Network:
 
     def __init__(self, control: trio.socket.SocketType) -> None:
         self._control = control
-        self._begun = trio.Event()
-        self._asking = trio.Lock()
+        self._started = trio.Event()
+        self._requests = trio.Lock()
 
     async def run(self, argv: Sequence[str], env: Mapping[str, str], gateway: Access | None) -> None:
-        """Has the command started, and then serves the gateway to it."""
-        first = None
+        """Tells init.py to start the command, and then serves the gateway to it."""
+        listener = None
         # A sandbox that fails to start has said why on stderr, which is what the adapter reports.
         with suppress(OSError, trio.BrokenResourceError):
-            orders = marshal.dumps((list(argv), dict(env), gateway.port if gateway else None))
-            await trio.SocketStream(self._control).send_all(orders)
-            first = await self._receive()
-        self._begun.set()
-        if first:
-            with first:
+            command = marshal.dumps((list(argv), dict(env), gateway.port if gateway else None))
+            await trio.SocketStream(self._control).send_all(command)
+            listener = await self._receive()
+        self._started.set()
+        if listener:
+            with listener:
                 if gateway:
-                    await gateway.serve(trio.SocketListener(first))
+                    await gateway.serve(trio.SocketListener(listener))
 
     async def new_socket(self) -> trio.socket.SocketType:
-        await self._begun.wait()
-        async with self._asking:
+        await self._started.wait()
+        async with self._requests:
             await self._control.send(b".")
             return await self._receive()
 

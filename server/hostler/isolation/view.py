@@ -23,7 +23,7 @@ Kind = Literal["writable", "readable", "hidden", "link"]
 
 class View:
     def __init__(self, writable: Sequence[Path], hidden: Iterable[Path]) -> None:
-        """Of a `hidden` folder, even one under /usr, only what is added by name is seen."""
+        """A `hidden` folder appears empty, even under /usr, except for the paths in it that are added."""
         self._kinds: dict[Path, Kind] = {folder.resolve(): "hidden" for folder in hidden if folder.is_dir()}
         self._kinds.pop(Path("/"), None)
         self._hidden = list(self._kinds)
@@ -35,13 +35,13 @@ class View:
         self.add(*map(Path, _SYSTEM), *(path for name in _RUNTIME_SETTINGS for path in Path("/etc").glob(name)))
 
     def add(self, *paths: Path) -> None:
-        """Read-only. What is in a writable folder is there already, and stays writable."""
+        """Adds paths read-only. A path in a writable folder is there already, and stays writable."""
         for path in paths:
             with suppress(OSError):
                 self._add(path, "readable")
 
     def add_command(self, argv: Sequence[str], search_path: str, cwd: Path) -> None:
-        """The installation of a program, of its interpreter, and of a script that it is given."""
+        """Adds the installation of a program, of its interpreter, and of a script that it is given."""
         script = next((Path(arg) for arg in argv[1:] if not arg.startswith("-")), None)
         if script and script.is_absolute() and script.suffix in _SCRIPTS and script.is_file():
             self._add_installation(script)
@@ -55,7 +55,7 @@ class View:
         return open_if(path, lambda real: self._kind_of(real) in ("writable", "readable"))
 
     def mounts(self) -> Iterator[str]:
-        """As bubblewrap's options, outermost first."""
+        """bubblewrap's options for the mounts, outermost first."""
         for path, kind in sorted(self._kinds.items()):
             around = self._kind_of(path.parent)
             if kind == "hidden":
@@ -67,7 +67,7 @@ class View:
             elif around in (None, "hidden"):
                 yield from ("--ro-bind", str(path), str(path))
 
-    def seals(self) -> Iterator[str]:
+    def read_only_remounts(self) -> Iterator[str]:
         """The options that come after every mount, to make the bare folders around the mounts read-only."""
         for path in (*self._hidden, Path("/")):
             yield from ("--remount-ro", str(path))

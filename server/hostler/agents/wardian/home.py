@@ -47,22 +47,22 @@ class WardianHome:
     def __init__(self, state_file: Path) -> None:
         in_settings = state_file.parent.name == "settings"
         self.path = state_file.parent.parent if in_settings else state_file.parent
-        # The folders beside a stray copy of the file are not Wardian's.
-        self._is_real = in_settings or state_file.name in _STATE_FILES
+        # If the file is a copy kept elsewhere, the folders beside it are not Wardian's.
+        self._has_roots = in_settings or state_file.name in _STATE_FILES
 
     def copy_root(self, root: str, home: Path) -> Iterator[str]:
         """Copies the instructions and each skill that `home` lacks in this root. Yields what went wrong."""
-        if not self._is_real:
+        if not self._has_roots:
             return
-        theirs = self.path / root
+        wardian_root = self.path / root
         try:
-            skills = sorted((theirs / ".agents/skills").iterdir())
+            skills = sorted((wardian_root / ".agents/skills").iterdir())
         except FileNotFoundError:
             skills = []
         except OSError as error:
             skills = []
-            yield f"The skills in {theirs} were not copied: {error.strerror}"
-        for source in (theirs / "AGENTS.md", *skills):
+            yield f"The skills in {wardian_root} were not copied: {error.strerror}"
+        for source in (wardian_root / "AGENTS.md", *skills):
             target = home / source.relative_to(self.path)
             if os.path.lexists(source) and not os.path.lexists(target):
                 try:
@@ -72,7 +72,7 @@ class WardianHome:
 
 
 def _copy(source: Path, target: Path) -> None:
-    # Wardian links skills in from its library. The copy must outlive that.
+    # Wardian's skills are symlinks into its library, which the user may delete later.
     source = Path(os.path.realpath(source, strict=True))
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{os.urandom(8).hex()}")

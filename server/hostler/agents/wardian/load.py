@@ -1,4 +1,4 @@
-"""Turns Wardian's entries into agents. A faulty value costs only that value, and a damaged entry only itself."""
+"""Turns Wardian's entries into agents. An invalid value is dropped, and a damaged entry is skipped."""
 
 import json
 import os
@@ -21,7 +21,7 @@ from .export import OWN_FIELDS, OWN_KEY, RUNTIME_ONLY
 from .home import WardianHome
 from .options import is_set, load_options
 
-# Far more than an agent has, and little enough for any response that carries one.
+# No real agent is this deep, and a response that carries one stays within the protocol's nesting limit.
 _MAX_DEPTH = 50
 _DIFFERENCES = {
     ("debug", True): "Has no effect here. Pass the CLI's own debug flag in custom_args",
@@ -44,31 +44,32 @@ def flat_keys(registry: Registry) -> dict[str, str]:
 
 
 def load_state(
-    state: list[Any], theirs: WardianHome, home: Path, registry: Registry
+    state: list[Any], wardian: WardianHome, home: Path, registry: Registry
 ) -> tuple[list["Loaded"], list[Problem]]:
     """The agents that can be used, and a problem for each of the rest."""
     agents, problems, flat = [], [], flat_keys(registry)
-    twins: Counter[str] = Counter()
+    duplicates: Counter[str] = Counter()
     for position, entry in enumerate(state):
         try:
-            text = _sound_text(entry)
-            twins[text] += 1
-            # Derived, so that importing again skips an agent that has no id too.
-            spare_id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{twins[text]}{text}"))
-            agents.append(Loaded(f"/{position}", entry, spare_id, theirs, home, registry, flat))
+            text = _canonical_json(entry)
+            duplicates[text] += 1
+            # An entry with no id gets the same one at each import, so that a second import skips it.
+            derived_id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{duplicates[text]}{text}"))
+            agents.append(Loaded(f"/{position}", entry, derived_id, wardian, home, registry, flat))
         except _Damaged as damage:
             path, reason = damage.args
             problems.append(Problem(path=f"/{position}{path}", message=f"The agent is skipped. {reason}"))
     return agents, problems
 
 
-def _sound_text(entry: Any) -> str:
+def _canonical_json(entry: Any) -> str:
     if not isinstance(entry, dict):
         raise _Damaged("", "It is not an object")
     level: list[Any] = [entry]
     for _ in range(_MAX_DEPTH):
         containers = [node.values() if isinstance(node, dict) else node for node in level]
-        if not (level := [inner for each in containers for inner in each if isinstance(inner, dict | list)]):
+        level = [inner for each in containers for inner in each if isinstance(inner, dict | list)]
+        if not level:
             break
     else:
         raise _Damaged("", f"It is nested over {_MAX_DEPTH} deep")
@@ -83,14 +84,14 @@ def _sound_text(entry: Any) -> str:
 
 
 class Loaded:
-    """One entry, read."""
+    """One entry of a state file as an agent, with the problems that were found in it."""
 
     def __init__(
         self,
         at: str,
         entry: Json,
-        spare_id: str,
-        theirs: WardianHome,
+        derived_id: str,
+        wardian: WardianHome,
         home: Path,
         registry: Registry,
         flat: dict[str, str],
@@ -98,14 +99,14 @@ class Loaded:
         self.at = at
         self.problems: list[Problem] = []
         self.own_workspace: Path | None = None
-        """Set if the entry names no folder that could be one here."""
+        """The workspace to make, if the entry names no absolute folder."""
         self._entry = entry
         self._registry = registry
 
-        agent_id = self._text("session_id", vital=True) or spare_id
+        agent_id = self._text("session_id", skip_if_invalid=True) or derived_id
         if not is_folder_name(agent_id):
             raise _Damaged("/session_id", NOT_A_NAME)
-        name = provider_name(self._text("provider", vital=True))
+        name = provider_name(self._text("provider", skip_if_invalid=True))
         config: Json = self._shared(home / "agents" / agent_id) | {"provider": name}
         self._config = config
         origin: Json = {"entry": {key: value for key, value in entry.items() if key != RUNTIME_ONLY}}
@@ -121,7 +122,7 @@ class Loaded:
             self._own_fields()
         else:
             self._own_fields()
-            origin |= {"provider": name} | self._options(provider, flat, theirs.path / "agents" / agent_id)
+            origin |= {"provider": name} | self._options(provider, flat, wardian.path / "agents" / agent_id)
         for (key, value), difference in _DIFFERENCES.items():
             if entry.get(key) == value:
                 self._report(pointer(key), difference)
@@ -138,11 +139,11 @@ class Loaded:
     def _report(self, path: str, message: str) -> None:
         self.problems.append(Problem(path=self.at + path, message=message))
 
-    def _text(self, key: str, *, vital: bool = False) -> str | None:
+    def _text(self, key: str, *, skip_if_invalid: bool = False) -> str | None:
         value = self._entry.get(key)
         if value is None or (isinstance(value, str) and "\0" not in value):
             return (value or "").strip() or None
-        if vital:
+        if skip_if_invalid:
             raise _Damaged(pointer(key), "This must be a string, with no NUL character")
         self._report(pointer(key), "Dropped: it must be a string, with no NUL character")
         return None
@@ -165,7 +166,7 @@ class Loaded:
         return {key: value for key, value in config.items() if value}
 
     def _workspace(self, agent_folder: Path) -> str:
-        folder = os.path.expanduser(self._text("folder", vital=True) or "")  # noqa: PTH111 (keeps an unknown ~user)
+        folder = os.path.expanduser(self._text("folder", skip_if_invalid=True) or "")  # noqa: PTH111 (keeps an unknown ~user)
         if not folder.startswith("/"):
             self.own_workspace = agent_folder / IMPORTED_WORKSPACE
             fault = "Is not an absolute path" if folder else "Is empty"
@@ -213,7 +214,7 @@ class Loaded:
         return {"unknown_options": options.unknown, "adopted_env": dict(adoption.env)}
 
     def _own_fields(self) -> None:
-        """What another hostler exported. It is held to the rules of a request, since it may restrict the agent."""
+        """Reads the fields that another hostler exported. They are checked strictly, since they may be restrictions."""
         if (own := self._entry.get(OWN_KEY)) is None:
             return
         if not isinstance(own, dict):

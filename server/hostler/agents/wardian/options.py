@@ -70,7 +70,7 @@ def is_set(value: Any) -> bool:
 
 
 def _nested(nested: Any, provider: Provider[Any], report: Report) -> Json | None:
-    """The nested options, unless they are missing or void. As in Wardian, one wrong JSON type voids them all."""
+    """The nested options, or None if they are unusable. As in Wardian, one wrong JSON type drops them all."""
     if nested is None:
         return None
     if not isinstance(nested, dict) or provider_name(nested.get("type"), "") != provider.name:
@@ -106,7 +106,7 @@ def _without_faults(provider: Provider[Any], values: Json, paths: Mapping[str, s
         except ValidationError as error:
             fault = error.errors()[0]
         message = fault["msg"].removeprefix("Value error, ")
-        # A fault that is not of one field, such as a pair that clashes, costs them all.
+        # If the error names no field, as with two options that conflict, all of them are dropped.
         names = [name for name in values if (name,) == fault["loc"][:1]] or list(values)
         for name in names:
             report(paths[name], f"Dropped: {message}")
