@@ -77,6 +77,7 @@ def test_neovim_on_a_real_cli(env, codex, user_home, workspace, tmp_path):
 def test_helix_on_a_real_cli(env, codex, user_home, workspace):
     set_up(user_home, "codex")
     (workspace / "a.py").write_text("\n")
+    (workspace / ".helix").mkdir()  # Or Helix takes any folder above that has a `.git` for the root.
     codex.script([codex.run_command("touch made.txt")], [Text("Now fixed.")], [Text("It is not slow.")])
     deadline = time.monotonic() + PATIENCE_SECONDS
     with closing(Terminal([EDITORS / "hx", "a.py"], env, workspace)) as helix:

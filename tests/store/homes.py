@@ -11,7 +11,7 @@ DATABASE = "home/.hostler/hostler.db"
 
 
 def pack(root, archive):
-    _relocate(root, str(root), PACKED_ROOT)
+    relocate(root, str(root), PACKED_ROOT)
     for file in root.rglob("*"):
         assert not file.is_file() or root.name.encode() not in file.read_bytes(), f"{file} names this machine"
     shutil.make_archive(str(archive.with_suffix("")), "zip", root)
@@ -19,10 +19,10 @@ def pack(root, archive):
 
 def unpack(archive, root):
     shutil.unpack_archive(archive, root)
-    _relocate(root, PACKED_ROOT, str(root))
+    relocate(root, PACKED_ROOT, str(root))
 
 
-def _relocate(root, old, new):
+def relocate(root, old, new):
     """It knows no table by name, so it works on every format."""
     with closing(sqlite3.connect(root / DATABASE, isolation_level=None)) as database:
         columns = database.execute(
