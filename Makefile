@@ -6,6 +6,8 @@ BIN := .venv/bin
 VENV := .venv/.dev-installed
 CLIS := tests/clis/node_modules/.installed
 PYTEST := scripts/loopback-only $(BIN)/pytest
+PARALLEL := -n auto --maxprocesses 4 --dist loadscope
+OLDEST_CLIS := @openai/codex@0.155.0 @anthropic-ai/claude-code@2.1.282
 
 # Suites that need more than Python, Node and git. Each has a pytest marker and a target of its own.
 EXTRA_SUITES := clients or editors or packaging or peers or remote or sandbox or vscode
@@ -16,7 +18,7 @@ CI_SETUP :=
 CI_TARGETS := test-packaging
 
 .DEFAULT_GOAL := help
-.PHONY: help run test test-latest test-packaging lint format generate-docs venv clis constraints
+.PHONY: help run check test test-latest test-oldest test-packaging lint format generate-docs venv clis constraints
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,13 +27,17 @@ run: .venv/.installed ## Chat with the mock, or with PROVIDER=claude, codex, gem
 	@scripts/with-cli $(PROVIDER) $(BIN)/hostler run --provider $(PROVIDER) $(ARGS)
 
 test: $(VENV) $(CLIS) ## Run the tests, with the real CLIs against scripted models (ARGS go to pytest)
-	$(PYTEST) -n auto --maxprocesses 4 --dist loadscope -m "not (slow or $(EXTRA_SUITES))" $(ARGS)
+	$(PYTEST) $(PARALLEL) -m "not (slow or $(EXTRA_SUITES))" $(ARGS)
 
 test-latest: $(VENV) ## Run the contract suite on the newest release of each CLI
 	npm install --prefix .tools/latest --no-audit --no-fund \
 		$$(node -p 'Object.keys(require("./tests/clis/package.json").dependencies).join("@latest ")')@latest
 	npm ls --prefix .tools/latest
-	HOSTLER_TEST_CLIS=.tools/latest $(PYTEST) -n auto --maxprocesses 4 --dist loadscope tests/contract $(ARGS)
+	HOSTLER_TEST_CLIS=.tools/latest $(PYTEST) $(PARALLEL) tests/contract $(ARGS)
+
+test-oldest: $(VENV) ## Run the contract suite on the oldest Codex and Claude Code that the docs claim
+	npm install --prefix .tools/oldest --no-audit --no-fund --save-exact $(OLDEST_CLIS)
+	HOSTLER_TEST_CLIS=.tools/oldest $(PYTEST) $(PARALLEL) tests/contract/test_claude.py tests/contract/test_codex.py $(ARGS)
 
 test-packaging: $(VENV) ## Install the wheel and the git URL outside the checkout, and run them
 	$(BIN)/pytest -m packaging tests/packaging $(ARGS)

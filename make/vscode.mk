@@ -5,6 +5,8 @@ VSIX := $(VSCODE)/hostler.vsix
 CODE_SERVER := .tools/code-server/.installed
 VSIX_SOURCES := $(shell find $(addprefix $(VSCODE)/,src common webview media) clients/typescript/src)
 
+BROWSER_RERUNS ?= 0
+
 CI_PACKAGES += chromium fonts-dejavu-core openssh-client openssh-server
 CI_SETUP += $(VSIX) $(CODE_SERVER)
 CI_TARGETS += lint-vscode test-vscode
@@ -19,7 +21,7 @@ lint-vscode: $(VSCODE_TOOLS) ## Check the extension's types and style
 # Run by root, sshd needs the folder that its service would have made. The first test's time includes the editor's start.
 test-vscode: $(VENV) $(CLIS) $(VSIX) $(CODE_SERVER) ## Drive the extension in code-server (needs Chromium, sshd, micromamba)
 	@[ "$$(id -u)" != 0 ] || mkdir -p /run/sshd
-	$(PYTEST) -m vscode --timeout 600 tests/vscode $(ARGS)
+	$(PYTEST) -m vscode --timeout 600 --reruns $(BROWSER_RERUNS) --rerun-show-tracebacks -rfER tests/vscode $(ARGS)
 
 bench-vscode: $(VENV) $(VSIX) $(CODE_SERVER) ## Time opening a long session, and typing during a flood
 	$(PYTEST) -qs tests/vscode/benchmark.py $(ARGS)

@@ -7,6 +7,7 @@ from hostler.testing import ScriptedModel, Server
 from hypothesis import HealthCheck, settings
 
 from tests.support.sizes import sized
+from tests.support.temporary import use_a_clean_temporary_folder
 
 settings.register_profile(
     "hostler",
@@ -17,6 +18,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("hostler")
+
+
+def pytest_configure(config):
+    use_a_clean_temporary_folder()
 
 
 @pytest.fixture
