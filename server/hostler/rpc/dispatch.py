@@ -91,7 +91,7 @@ class Dispatcher:
         with self._reading:
             while (frame := await self.wire.receive()) is not None:
                 self._accept(frame, requests)
-                await self.wire.drain(down_to=self.wire.framing.max_bytes)
+                await self._client_keeps_up()
         self.peer.close(RpcError(errors.CANCELLED, "The client has gone."))
 
     def _accept(self, frame: bytes | FrameError, requests: trio.Nursery) -> None:
@@ -133,6 +133,7 @@ class Dispatcher:
 
     async def _answer_oldest(self) -> None:
         """trio starts new tasks in any order, so each takes the oldest request instead of being given one."""
+        await self._client_keeps_up()
         message, reply = self._accepted.popleft()
         self._in_flight += 1
         reply_sent.set(reply.sent)
@@ -155,11 +156,16 @@ class Dispatcher:
             self._scopes[request_id] = scope
             try:
                 async with self._lane(message):
+                    await self._client_keeps_up()
                     return await self._methods.dispatch(message)
             finally:
                 if self._scopes.get(request_id) is scope:  # A client may use an id twice.
                     del self._scopes[request_id]
         raise RpcError(errors.CANCELLED, "The request was cancelled.")
+
+    async def _client_keeps_up(self) -> None:
+        """No request is read or started while a client leaves its replies unread, so they cannot fill the memory."""
+        await self.wire.drain(down_to=self.wire.framing.max_bytes)
 
     def _lane(self, message: Json) -> AbstractAsyncContextManager[None]:
         params = message.get("params")
