@@ -1,7 +1,9 @@
 """Claude Code, over stream-json and its control protocol."""
 
+import re
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from hostler import protocol as p
@@ -25,8 +27,10 @@ from .config import ClaudeConfig
 from .conversation import ClaudeConversation
 from .launch import headless, interactive, without_resume
 from .sandbox import sandbox
+from .start import start
 
 _OWN_FLAGS = ("--input-format", "--output-format", "--permission-prompt-tool", "--bg", "--background")
+_UNCLOSED_RULE = re.compile(r"\([^)]*$")
 
 
 class Claude(Provider[ClaudeConfig]):
@@ -68,15 +72,15 @@ class Claude(Provider[ClaudeConfig]):
         async with launch.spawn(argv, env=command.env, cwd=launch.workspace) as child, background() as tasks:
             host.emit(*overridden("model", launch.model, launch.custom_args, "--model"))
             conversation = ClaudeConversation(launch, host, child, tasks)
-            await conversation.start(command.initialize)
+            await start(conversation, launch, host, command.initialize)
             yield conversation
 
     def sandbox(self, config: ClaudeConfig, model: str | None) -> Sandbox:
         return sandbox(config)
 
     def terminal(self, launch: Launch[ClaudeConfig]) -> Terminal:
-        custom = disk.read_custom(launch)
-        command = interactive(launch, custom, has_default_mode=disk.has_default_mode(launch, custom))
+        launch = replace(launch, model=disk.SavedModel(launch).chosen or launch.model)
+        command = interactive(launch, disk.read_custom(launch))
         disk.write_files(launch, command)
         return Terminal([self.cli_path(launch.config, launch.env), *command.args])
 
@@ -90,11 +94,19 @@ class Claude(Provider[ClaudeConfig]):
         return await account.models(self.cli_path(config, env), env)
 
     def check(self, config: ClaudeConfig, custom_args: Sequence[str]) -> list[p.Problem]:
-        return [
-            p.Problem(path="/custom_args", message=f"{flag} would cut hostler off from Claude Code. Remove it.")
-            for arg in custom_args
-            if (flag := arg.partition("=")[0]) in _OWN_FLAGS
-        ] + contradicted("max_turns", config.max_turns, custom_args, "--max-turns")
+        problems = contradicted("max_turns", config.max_turns, custom_args, "--max-turns")
+        for flag in (arg.partition("=")[0] for arg in custom_args):
+            if flag in _OWN_FLAGS:
+                message = f"{flag} would cut hostler off from Claude Code. Remove it."
+                problems.append(p.Problem(path="/custom_args", message=message))
+            elif flag == "--tools" and config.tools is not None:
+                message = "--tools would add to provider_config.tools. Remove one of them."
+                problems.append(p.Problem(path="/custom_args", message=message))
+        for index, rule in enumerate(config.disallowed_tools or ()):
+            if _UNCLOSED_RULE.search(rule):
+                message = f"Claude Code would ignore the rule {rule}, which has no closing parenthesis."
+                problems.append(p.Problem(path=f"/provider_config/disallowed_tools/{index}", message=message))
+        return problems
 
     def clone_args(self, custom_args: Sequence[str]) -> list[str]:
         return without_resume(custom_args)

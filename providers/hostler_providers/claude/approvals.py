@@ -6,7 +6,8 @@ from dataclasses import replace
 from hostler import protocol as p
 from hostler.sdk import Answer, Ask, form_questions
 
-from .frames import Frame, Json
+from .control import Request
+from .frames import Json, Question
 from .tools import Call
 
 PLAN_MODE_DENIAL = Answer("deny", "Plan mode allows no edits. Present the plan with ExitPlanMode first.")
@@ -14,27 +15,23 @@ PLAN_MODE_DENIAL = Answer("deny", "Plan mode allows no edits. Present the plan w
 _INCIDENTAL_INPUT = ("description", "timeout")
 
 
-def tool_ask(call: Call, request: Frame, change: p.FileChange | None) -> Ask:
-    essence = {key: value for key, value in call.input.raw.items() if key not in _INCIDENTAL_INPUT}
+def tool_ask(call: Call, request: Request, change: p.FileChange | None) -> Ask:
     is_command = call.kind == "command"
-    detail = request.text("decision_reason") or (call.input.text("description") if is_command else "")
+    detail = request.decision_reason or (call.input.description if is_command else "")
     ask = Ask(
         kind=call.kind,
         title=call.title,
-        item_id=request.text("tool_use_id") or None,
+        item_id=request.tool_use_id or None,
         command=call.subject if is_command else None,
         detail=detail or None,
         changes=[change] if change else None,
-        key=json.dumps(
-            call.subject if call.kind == "edit" else [call.name, essence if is_command else call.input.raw],
-            sort_keys=True,
-        ),
-        background=bool(request.text("agent_id")),
+        key=json.dumps(_identity(call), sort_keys=True),
+        background=bool(request.agent_id),
     )
     if call.name == "ExitPlanMode":
-        return replace(ask, kind="plan", title="Leave plan mode", detail=call.input.text("plan") or None)
+        return replace(ask, kind="plan", title="Leave plan mode", detail=call.input.plan or None)
     if call.name == "AskUserQuestion":
-        questions = [_question(str(n), row) for n, row in enumerate(call.input.rows("questions"), 1)]
+        questions = [_question(str(n), row) for n, row in enumerate(call.input.questions, 1)]
         return replace(ask, kind="question", title=questions[0].text if questions else ask.title, questions=questions)
     return ask
 
@@ -47,31 +44,36 @@ def tool_reply(call: Call, answer: Answer) -> Json:
     if call.name != "AskUserQuestion":
         return {"behavior": "allow"}
     answers = {
-        row.text("question"): ", ".join(chosen)
-        for n, row in enumerate(call.input.rows("questions"), 1)
+        row.question: ", ".join(chosen)
+        for n, row in enumerate(call.input.questions, 1)
         if (chosen := answer.answers.get(str(n)))
     }
-    return {"behavior": "allow", "updatedInput": {**call.input.raw, "answers": answers}}
+    return {"behavior": "allow", "updatedInput": {**call.arguments, "answers": answers}}
 
 
-def elicitation_ask(request: Frame) -> Ask:
+def elicitation_ask(request: Request) -> Ask:
     """An MCP server wants a form filled in, or a page visited."""
-    questions = form_questions(request["requested_schema"].raw)
+    questions = form_questions(request.requested_schema)
     return Ask(
         kind="question" if questions else "mcp",
-        title=f"{request.text('mcp_server_name')}: {request.text('message')}",
-        detail=request.text("url") or None,
+        title=f"{request.mcp_server_name}: {request.message}",
+        detail=request.url or None,
         questions=questions or None,
-        key=json.dumps(request.raw),
+        key=request.model_dump_json(),
     )
 
 
-def _question(id: str, row: Frame) -> p.Question:
-    options = [
-        p.QuestionOption(label=option.text("label"), description=option.text("description") or None)
-        for option in row.rows("options")
-    ]
-    header = row.text("header") or None
+def _identity(call: Call) -> object:
+    """What makes two calls the same for `allow_session`."""
+    if call.kind == "edit":
+        return call.subject
+    if call.kind == "command":
+        return [call.name, {key: value for key, value in call.arguments.items() if key not in _INCIDENTAL_INPUT}]
+    return [call.name, call.arguments]
+
+
+def _question(id: str, asked: Question) -> p.Question:
+    options = [p.QuestionOption(label=each.label, description=each.description or None) for each in asked.options]
     return p.Question(
-        id=id, text=row.text("question"), header=header, options=options, multiple=row.flag("multiSelect")
+        id=id, text=asked.question, header=asked.header or None, options=options, multiple=asked.multi_select
     )

@@ -2,6 +2,7 @@
 
 import uuid
 from contextlib import suppress
+from functools import partial
 
 import trio
 from hostler import protocol as p
@@ -12,22 +13,23 @@ from hostler.sdk import (
     Conversation,
     Host,
     Launch,
+    OpenRequests,
     Prompt,
     ProviderError,
     all_inside,
     form_result,
-    ignored,
 )
 
 from . import approvals
 from .config import ClaudeConfig
-from .disk import has_stale_model, text_before_edit
+from .control import ControlCancelRequest, ControlRequest, ControlResponse, InitializeReply, Request, Response
+from .disk import SavedModel
 from .failures import is_lost, reason_of
-from .frames import Frame, Json
-from .launch import names_mode, user_message
+from .frames import Json, Result
+from .launch import user_message
 from .tools import Call
 from .translate import Translator
-from .turns import Began, Ended
+from .turns import Began, Ended, ModelChosen
 
 
 class _Pending:
@@ -35,7 +37,7 @@ class _Pending:
 
     def __init__(self) -> None:
         self.done = trio.Event()
-        self.reply = Frame()
+        self.reply: Json = {}
         self._failure: ProviderError | None = None
 
     def settle(self, failure: ProviderError | None) -> None:
@@ -51,46 +53,23 @@ class _Pending:
 class ClaudeConversation(Conversation):
     def __init__(self, launch: Launch[ClaudeConfig], host: Host, child: Child, tasks: trio.Nursery) -> None:
         self._launch, self._host, self._child, self._tasks = launch, host, child, tasks
-        self._translator = Translator(
+        self.translator = Translator(
             api_name=f"the endpoint {launch.api.upstream or launch.api.base_url}" if launch.api else "the model API",
             fast_mode=bool(launch.config.fast_mode),
             resumable="--no-session-persistence" not in launch.custom_args,
         )
-        self._turns = self._translator.turns
+        self._turns = self.translator.turns
         self._turn = _Pending()
         self._reported = trio.lowlevel.ParkingLot()
         self._ready = False
         self._requests: dict[str, _Pending] = {}
-        self._asking: dict[str, trio.CancelScope] = {}
+        self._asking = OpenRequests[str](tasks)
 
-    async def start(self, initialize: Json) -> None:
-        launch = self._launch
+    async def initialize(self, fields: Json) -> InitializeReply:
         self._tasks.start_soon(self._read)
-        hello = await self._request("initialize", **initialize)
+        reply = InitializeReply.model_validate(await self.request("initialize", **fields))
         self._ready = True
-        self.commands = [
-            p.SlashCommand(name=row.text("name"), description=row.text("description") or None)
-            for row in hello.rows("commands")
-            if not row.text("name").startswith("_")
-        ]
-        settings = await self._request("get_settings")
-        if has_stale_model(launch):
-            own = launch.env.get("ANTHROPIC_MODEL") or settings["effective"].text("model")
-            await self._request("set_model", model=own or "default")
-            settings = await self._request("get_settings")
-        self.model = settings["applied"].text("model") or None
-        mode, wanted = hello.text("current_permission_mode"), launch.config.permission_mode
-        if not (names_mode(launch) or settings["effective"]["permissions"].text("defaultMode")):
-            if mode != "default":  # Claude's own default can be to let a model approve.
-                await self._request("set_permission_mode", mode="default")
-        elif wanted and mode != wanted.replace("manual", "default"):
-            message = f"Claude Code runs in the permission mode {mode}, not {wanted}."
-            if mode != "default" or wanted in ("plan", "dontAsk"):
-                raise ProviderError("other", f"{message} Check custom_args and your Claude settings.")
-            self._host.emit(ignored(message))
-        if launch.effort and (effort := settings["applied"].text("effort")) != launch.effort:
-            message = f"effort {launch.effort} is not used: {self.model} runs with {effort or 'no effort level'}."
-            self._host.emit(ignored(message))
+        return reply
 
     async def run(self, prompt: Prompt) -> None:
         while self._turns.active:
@@ -113,18 +92,19 @@ class ClaudeConversation(Conversation):
             return
         turn, started = self._turn, self._turns.tasks
         self._turns.interrupted = True
-        await self._request("interrupt", cancel_queued=True)
+        await self.request("interrupt", cancel_queued=True)
         await turn.done.wait()
-        for task_id in started & self._translator.background_tasks:
+        for task_id in started & self.translator.background_tasks:
             with suppress(ProviderError):  # It may have ended just now.
-                await self._request("stop_task", task_id=task_id)
+                await self.request("stop_task", task_id=task_id)
 
     def _send(self, prompt: Prompt, *, joins: bool) -> None:
         message_id = str(uuid.uuid4())
         self._turns.sent(message_id)
         self._child.send(user_message(prompt, message_id, joins=joins))
 
-    async def _request(self, subtype: str, **fields: object) -> Frame:
+    async def request(self, subtype: str, **fields: object) -> Json:
+        """Sends a control request. Raises ProviderError if Claude refuses it."""
         request_id = str(uuid.uuid4())
         self._requests[request_id] = pending = _Pending()
         self._child.send(
@@ -135,69 +115,74 @@ class ClaudeConversation(Conversation):
 
     async def _read(self) -> None:
         while True:
-            frame = Frame(await self._child.receive())
-            match frame.text("type"):
+            raw = await self._child.receive()
+            match raw.get("type"):
                 case "control_response":
-                    self._settle_request(frame["response"])
+                    self._settle_request(ControlResponse.model_validate(raw).response)
                 case "control_request":
-                    self._asking[frame.text("request_id")] = scope = trio.CancelScope()
-                    self._tasks.start_soon(self._serve, frame, scope)
+                    frame = ControlRequest.model_validate(raw)
+                    self._asking.start(frame.request_id, partial(self._serve, frame, raw))
                 case "control_cancel_request":
-                    if withdrawn := self._asking.get(frame.text("request_id")):
-                        withdrawn.cancel()
+                    self._asking.withdraw(ControlCancelRequest.model_validate(raw).request_id)
                 case "result" if not self._ready:
-                    if is_lost(frame) and self._launch.source:
-                        raise ContinuationLost(reason_of(frame))
-                    message = f"Claude Code did not start: {reason_of(frame)}"
-                    raise ProviderError("provider_exited", message, stderr_tail=self._child.stderr_tail)
+                    raise self._start_failure(Result.model_validate(raw))
                 case _:
-                    self._report(frame)
+                    self._report(raw)
 
-    def _report(self, frame: Frame) -> None:
-        for output in self._translator.feed(frame.raw):
+    def _start_failure(self, result: Result) -> ProviderError:
+        if is_lost(result) and self._launch.source:
+            return ContinuationLost(reason_of(result))
+        message = f"Claude Code did not start: {reason_of(result)}"
+        return ProviderError("provider_exited", message, stderr_tail=self._child.stderr_tail)
+
+    def _report(self, raw: Json) -> None:
+        for output in self.translator.feed(raw):
             if isinstance(output, Began):
                 self._turn = _Pending()
                 self._host.begin_turn(self._turn.wait)
             elif isinstance(output, Ended):
                 self._turn.settle(output.failure)
+            elif isinstance(output, ModelChosen):
+                SavedModel(self._launch).choose(output.name)
             else:
                 self._host.emit(output)
         self._reported.unpark_all()
 
-    def _settle_request(self, response: Frame) -> None:
-        if pending := self._requests.pop(response.text("request_id"), None):
-            pending.reply = response["response"]
-            refusal = ProviderError("protocol", f"Claude Code refused a request: {response.text('error')}")
-            pending.settle(None if response.text("subtype") == "success" else refusal)
+    def _settle_request(self, response: Response) -> None:
+        if pending := self._requests.pop(response.request_id, None):
+            pending.reply = response.response
+            refusal = ProviderError("protocol", f"Claude Code refused a request: {response.error}")
+            pending.settle(None if response.subtype == "success" else refusal)
 
-    async def _serve(self, frame: Frame, scope: trio.CancelScope) -> None:
-        request_id, request = frame.text("request_id"), frame["request"]
-        with scope:
-            response: Json = {"subtype": "success", "request_id": request_id}
-            if request.text("subtype") == "can_use_tool":
-                call = Call(request.text("tool_name"), request["input"])
-                response["response"] = approvals.tool_reply(call, await self._decide(call, request))
-            elif request.text("subtype") == "elicitation":
-                answer = await self._host.ask(approvals.elicitation_ask(request))
-                response["response"] = form_result(request["requested_schema"].raw, answer)
-            else:
-                self._host.emit(p.ProviderEvent(provider="claude", payload=frame.raw))
-                response |= {"subtype": "error", "error": "hostler does not know this request."}
-            self._child.send({"type": "control_response", "response": response})
-        self._asking.pop(request_id, None)
+    async def _serve(self, frame: ControlRequest, raw: Json) -> None:
+        request = frame.request
+        response: Json = {"subtype": "success", "request_id": frame.request_id}
+        if request.subtype == "can_use_tool":
+            call = Call(request.tool_name, request.input)
+            answer = await self._decide(call, request)
+            if answer.decision == "deny":
+                self.translator.denied.add(request.tool_use_id)
+            response["response"] = approvals.tool_reply(call, answer)
+        elif request.subtype == "elicitation":
+            answer = await self._host.ask(approvals.elicitation_ask(request))
+            response["response"] = form_result(request.requested_schema, answer)
+        else:
+            self._host.emit(p.ProviderEvent(provider="claude", payload=raw))
+            response |= {"subtype": "error", "error": "hostler does not know this request."}
+        self._child.send({"type": "control_response", "response": response})
 
-    async def _decide(self, call: Call, request: Frame) -> Answer:
+    async def _decide(self, call: Call, request: Request) -> Answer:
         change = None
         if call.kind == "edit":
             path = self._launch.workspace / call.subject
-            if self._translator.permission_mode == "plan":
+            if self.translator.permission_mode == "plan":
                 # Claude turns plan mode's ban into a question, for the memory too.
                 if not all_inside([str(path)], [self._launch.context.memory_dir]):
                     return approvals.PLAN_MODE_DENIAL
-                if request.text("decision_reason_type") == "mode":
+                if request.decision_reason_type == "mode":
                     return Answer("allow")
             with suppress(OSError, ValueError):
                 change = await trio.to_thread.run_sync(
-                    lambda: call.change(text_before_edit(self._launch, path)), abandon_on_cancel=True
+                    lambda: call.change(self._launch.text_before_edit(path)), abandon_on_cancel=True
                 )
         return await self._host.ask(approvals.tool_ask(call, request, change))

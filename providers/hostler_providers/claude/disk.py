@@ -1,21 +1,24 @@
 """The files that a start reads and writes."""
 
 import glob
-import io
 import json
 import os
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from hostler.sdk import Launch, ProviderError, home_in, values_of
 
 from .config import ClaudeConfig
-from .frames import Frame, Json
-from .launch import Command, Custom, skills_link
+from .control import Settings
+from .frames import Json
+from .launch import Command, Custom, settings_path, skills_link
 
 ROTATE_BYTES = 32 * 1024 * 1024
 _ROTATE_VARIABLE = "HOSTLER_CLAUDE_ROTATE_BYTES"
-_DIFF_BYTES = 4 * 1024 * 1024
+_SETTINGS_NAMES = ("settings.json", "settings.local.json")
+_RESTRICTION = re.compile(r'"(deny|ask|defaultMode|hooks|sandbox|denied\w+|disable\w+)"')
 
 
 def read_custom(launch: Launch[ClaudeConfig]) -> Custom:
@@ -33,7 +36,8 @@ def read_custom(launch: Launch[ClaudeConfig]) -> Custom:
     except (OSError, ValueError) as error:
         message = f"Cannot read the --settings or --append-system-prompt-file of custom_args: {error}"
         raise ProviderError("other", message) from None
-    return Custom(settings, [*values_of(args, "--append-system-prompt"), *files])
+    instructions = [*values_of(args, "--append-system-prompt"), *files]
+    return Custom(settings, instructions, [Settings.model_validate(settings), *_settings_files(launch)])
 
 
 def write_files(launch: Launch[ClaudeConfig], command: Command) -> None:
@@ -46,22 +50,53 @@ def write_files(launch: Launch[ClaudeConfig], command: Command) -> None:
         path.write_text(text, encoding="utf-8")
 
 
-def has_stale_model(launch: Launch[ClaudeConfig]) -> bool:
-    """Claude resumes with its last model. That is right after `/model`, but not if the config has stopped naming it."""
-    named_before = launch.scratch / "claude-model-named"
-    if launch.model or values_of(launch.custom_args, "--model"):
-        named_before.touch()
+class SavedModel:
+    """Claude resumes with the model that last answered. This remembers when that is the wrong one."""
+
+    def __init__(self, launch: Launch[ClaudeConfig]) -> None:
+        self._launch = launch
+        self._chosen = launch.scratch / "claude-model-chosen"
+        self._was_configured = launch.scratch / "claude-model-named"
+
+    @property
+    def chosen(self) -> str | None:
+        """What the user last gave `/model`, unless the config names a model."""
+        if self._is_configured or not self._chosen.exists():
+            return None
+        return self._chosen.read_text(encoding="utf-8")
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the conversation's last model came from a config that no longer names it."""
+        launch = self._launch
+        return not self._is_configured and bool(launch.fork or (launch.resume and self._was_configured.exists()))
+
+    def record_start(self) -> None:
+        if self._is_configured:
+            self._was_configured.touch()
+            self.forget_choice()
+
+    def choose(self, name: str) -> None:
+        self._chosen.write_text(name, encoding="utf-8")
+
+    def forget_choice(self) -> None:
+        self._chosen.unlink(missing_ok=True)
+
+    @property
+    def _is_configured(self) -> bool:
+        return bool(self._launch.model or values_of(self._launch.custom_args, "--model"))
+
+
+def holds_restrictions(launch: Launch[ClaudeConfig], path: Path) -> bool:
+    """Whether a settings file that Claude has refused limits the agent. It is searched, since it may not be JSON."""
+    if path == settings_path(launch):
+        return True
+    if path.name not in _SETTINGS_NAMES:
         return False
-    return bool(launch.fork or (launch.resume and named_before.exists()))
-
-
-def has_default_mode(launch: Launch[ClaudeConfig], custom: Custom) -> bool:
-    project = launch.workspace / ".claude"
-    found = [custom.settings]
-    for path in (_config_dir(launch) / "settings.json", project / "settings.json", project / "settings.local.json"):
-        with suppress(OSError, ValueError):
-            found.append(json.loads(path.read_text(encoding="utf-8-sig")))
-    return any(Frame(settings)["permissions"].text("defaultMode") for settings in found)
+    try:
+        return bool(_RESTRICTION.search(launch.read_text(path)))
+    except (OSError, ValueError):
+        return True
 
 
 def oversized_transcript(launch: Launch[ClaudeConfig]) -> Path | None:
@@ -74,14 +109,11 @@ def oversized_transcript(launch: Launch[ClaudeConfig]) -> Path | None:
     return next((path for path in transcripts if path.stat().st_size > int(limit)), None)
 
 
-def text_before_edit(launch: Launch[ClaudeConfig], path: Path) -> str | None:
-    """None if there is no such file. Raises OSError or ValueError for one that cannot be shown in a diff."""
-    if not path.exists():
-        return None
-    if not path.is_file() or path.stat().st_size > _DIFF_BYTES:
-        raise ValueError(f"{path} is not a small file")
-    with io.TextIOWrapper(launch.open(path), encoding="utf-8") as file:
-        return file.read(_DIFF_BYTES)
+def _settings_files(launch: Launch[ClaudeConfig]) -> Iterator[Settings]:
+    project = launch.workspace / ".claude"
+    for path in (_config_dir(launch) / "settings.json", *(project / name for name in _SETTINGS_NAMES)):
+        with suppress(OSError, ValueError):  # Claude itself reports a file that is broken.
+            yield Settings.model_validate_json(launch.read_text(path))
 
 
 def _config_dir(launch: Launch[ClaudeConfig]) -> Path:

@@ -1,9 +1,9 @@
 """What kind of failure a frame tells of."""
 
 from hostler.protocol import FailureKind
-from hostler.sdk import ProviderError, Retry, kind_of_status
+from hostler.sdk import ProviderError, Retry, is_used_up, kind_of_failure, kind_of_status
 
-from .frames import Frame
+from .frames import ApiRetry, Result
 
 # By `terminal_reason`, by a result's `subtype`, or by the `error` of an assistant frame or a retry.
 _KINDS: dict[str, FailureKind] = {
@@ -22,31 +22,58 @@ _KINDS: dict[str, FailureKind] = {
     "server_error": "overloaded",
 }
 _LOGIN_ADVICE = "Run `claude auth login`, or check the API key."
+# After a 401 Claude rereads the stored login, renews it or runs the key helper. It gives a subscription two such tries,
+# but goes on with a key for three minutes.
+_LOGIN_CURES = 2
+_LOST = ("No conversation found with session ID", "No message found with message.uuid", "does not match any session")
 
 
-def reason_of(result: Frame) -> str:
-    return "\n".join(result.texts("errors")) or result.text("result") or "Claude Code failed and gave no reason."
+class Retries:
+    """Claude's retries since the model last answered."""
+
+    def __init__(self, api_name: str) -> None:
+        self.pending = False
+        self._api_name = api_name
+        self._refusals = 0
+
+    def add(self, frame: ApiRetry) -> Retry:
+        status = frame.error_status
+        kind = _KINDS.get(frame.error, kind_of_status(status))
+        self.pending = True
+        self._refusals = self._refusals + 1 if kind == "auth" else 0
+        futile = self._refusals > _LOGIN_CURES
+        if status:
+            message = f"Claude Code got {status} ({frame.error}) from {self._api_name}."
+        else:
+            message = f"Claude Code cannot connect to {self._api_name}."
+        return Retry(kind, f"{message} {_LOGIN_ADVICE}" if futile else message, frame.retry_delay_ms / 1000, futile)
+
+    def reset(self) -> None:
+        self.pending, self._refusals = False, 0
 
 
-def failure_of(result: Frame, api_error: str, resets_at: float | None) -> ProviderError:
-    names = (result.text("terminal_reason"), result.text("subtype"), api_error)
-    kind = next((_KINDS[name] for name in names if name in _KINDS), kind_of_status(result.count("api_error_status")))
+def reason_of(result: Result) -> str:
+    return "\n".join(result.errors) or result.result or "Claude Code failed and gave no reason."
+
+
+def failure_of(result: Result, api_error: str, resets_at: float | None) -> ProviderError:
     message = reason_of(result)
+    kind = _kind_of(result, api_error, message)
     if kind == "auth":
         message = f"{message.removesuffix(' · Please run /login').rstrip('.')}. {_LOGIN_ADVICE}"
     return ProviderError(kind, message, resets_at=resets_at if kind == "rate_limit" else None)
 
 
-def retry_of(frame: Frame, api_name: str) -> Retry:
-    status, error = frame.count("error_status"), frame.text("error")
-    kind = _KINDS.get(error, kind_of_status(status))
-    message = f"{api_name} answered {status} ({error})." if status else f"Claude Code cannot connect to {api_name}."
-    advice = f" {_LOGIN_ADVICE}" if kind == "auth" else ""
-    return Retry(kind, message[0].upper() + message[1:] + advice, frame.number("retry_delay_ms") / 1000)
-
-
-def is_lost(result: Frame) -> bool:
+def is_lost(result: Result) -> bool:
     """Whether a start failed because the conversation, or the place in it, is not there."""
-    unknown = ("No message found with message.uuid", "does not match any session title")
     reason = reason_of(result)
-    return result.text("startup_failure_reason") == "resume_target_not_found" or any(part in reason for part in unknown)
+    return result.startup_failure_reason == "resume_target_not_found" or any(words in reason for words in _LOST)
+
+
+def _kind_of(result: Result, api_error: str, message: str) -> FailureKind:
+    if is_used_up(result.api_error_status, message):  # Claude takes any 403 for a refused login.
+        return "rate_limit"
+    for name in (result.terminal_reason, result.subtype, api_error):
+        if name in _KINDS:
+            return _KINDS[name]
+    return kind_of_failure(result.api_error_status, message) if result.api_error_status else "other"

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hostler import protocol as p
 from hostler.sdk import Api, Launch, Prompt, without_flags
 
 from .config import ClaudeConfig
+from .control import Settings
 from .frames import Json
 
 STREAM_FLAGS = (
@@ -34,10 +36,12 @@ _OTHER_LOGINS = (
 
 @dataclass(frozen=True)
 class Custom:
-    """What the `MERGED_FLAGS` in `custom_args` hold."""
+    """What the user has set: `settings` and `instructions` come from the `MERGED_FLAGS` in `custom_args`."""
 
     settings: Json
     instructions: Sequence[str]
+    files: Sequence[Settings]
+    """These settings, and those in the user's and the project's files."""
 
 
 @dataclass(frozen=True)
@@ -52,37 +56,48 @@ class Command:
 def headless(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
     settings = _settings(launch, custom, _KEY_VARIABLE)
     settings.setdefault("showThinkingSummaries", True)
+    if all(each.sandbox.fail_if_unavailable is None for each in custom.files):
+        # Otherwise a sandbox that the user has enabled, and that cannot start, is dropped with a line on stderr.
+        settings = _merged(settings, {"sandbox": {"failIfUnavailable": True}})
     env = {**_ENV_DEFAULTS, **launch.env}
     if launch.api:
-        env = {name: value for name, value in env.items() if name not in _OTHER_LOGINS}
-        env[_KEY_VARIABLE] = launch.api.key or ""
-    path = launch.scratch / "claude-settings.json"
+        # The settings export these to commands too. Only what is also set here is hidden from a hostler run by one.
+        env |= _endpoint_env(launch.api, _KEY_VARIABLE) | {_KEY_VARIABLE: launch.api.key or ""}
     limit = [f"--max-turns={launch.config.max_turns}"] if launch.config.max_turns else []
     return Command(
-        args=[*STREAM_FLAGS, f"--settings={path}", *limit, *_options(launch)],
+        args=[*STREAM_FLAGS, f"--settings={settings_path(launch)}", *limit, *_options(launch)],
         env=env,
-        files={path: json.dumps(settings)},
+        files={settings_path(launch): json.dumps(settings)},
         initialize={
             "appendSystemPrompt": _instructions(launch, custom),
             "systemPromptSnapshot": False,  # Else a resume keeps the instructions of the first start.
-            "mcpServers": _mcp_servers(launch),
+            "forwardSubagentText": True,
+            "mcpServers": mcp_servers(launch),
         },
     )
 
 
-def interactive(launch: Launch[ClaudeConfig], custom: Custom, *, has_default_mode: bool) -> Command:
+def interactive(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
     settings, instructions, mcp = (launch.scratch / f"claude-terminal{end}" for end in (".json", ".md", "-mcp.json"))
     args = [f"--settings={settings}", f"--append-system-prompt-file={instructions}", "--system-prompt-snapshot=off"]
     if launch.mcp_servers:
         args.append(f"--mcp-config={mcp}")
-    if not (has_default_mode or names_mode(launch)):
+    if not (names_mode(launch) or any(each.permissions.default_mode for each in custom.files)):
         args.append("--permission-mode=manual")  # The terminal's own default lets a model approve.
     files = {
         settings: json.dumps(_settings(launch, custom, launch.api.key_env if launch.api else None)),
         instructions: _instructions(launch, custom),
-        mcp: json.dumps({"mcpServers": _mcp_servers(launch)}),
+        mcp: json.dumps({"mcpServers": mcp_servers(launch)}),
     }
     return Command(args=[*args, *_options(launch)], env={}, files=files, initialize={})
+
+
+def settings_path(launch: Launch[ClaudeConfig]) -> Path:
+    return launch.scratch / "claude-settings.json"
+
+
+def mcp_servers(launch: Launch[ClaudeConfig]) -> Json:
+    return {name: _mcp_server(server) for name, server in launch.mcp_servers.items()}
 
 
 def skills_link(launch: Launch[ClaudeConfig]) -> Path:
@@ -155,8 +170,23 @@ def _instructions(launch: Launch[ClaudeConfig], custom: Custom) -> str:
     )
 
 
-def _mcp_servers(launch: Launch[ClaudeConfig]) -> Json:
-    return {name: server.to_wire() for name, server in launch.mcp_servers.items()}
+def _mcp_server(server: p.McpServer) -> Json:
+    entry: Json = {"type": server.type}
+    if server.type == "http":
+        entry["url"] = _literal(server.url)
+        entry["headers"] = {name: _literal(value) for name, value in (server.headers or {}).items()}
+    else:
+        entry["command"] = _literal(server.command)
+        entry["args"] = [_literal(arg) for arg in server.args or ()]
+        entry["env"] = {name: _literal(value) for name, value in (server.env or {}).items()}
+    if server.timeout_seconds:
+        entry["timeout"] = server.timeout_seconds * 1000
+    return entry
+
+
+def _literal(text: str) -> str:
+    """Claude expands `${NAME}` in an MCP entry, as hostler has already. It has no escape, but it does have defaults."""
+    return text.replace("${", "${HOSTLER_NEVER_SET:-$}{")
 
 
 def _settings(launch: Launch[ClaudeConfig], custom: Custom, key_variable: str | None) -> Json:
@@ -178,6 +208,9 @@ def _settings(launch: Launch[ClaudeConfig], custom: Custom, key_variable: str | 
         ours["fastMode"] = config.fast_mode
     if launch.api:
         ours |= _endpoint(launch.api, key_variable)
+    if not context.memory:
+        # The variable wins over the setting, and may come from the user's own settings.
+        ours = _merged(ours, {"autoMemoryEnabled": False, "env": {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}})
     defaults: Json = {"autoMemoryEnabled": False}  # A second memory would not follow the agent to another provider.
     if config.permission_mode != "auto":
         defaults["useAutoModeDuringPlan"] = False  # Else a model, not the user, approves commands in plan mode.
@@ -186,11 +219,14 @@ def _settings(launch: Launch[ClaudeConfig], custom: Custom, key_variable: str | 
 
 def _endpoint(api: Api, key_variable: str | None) -> Json:
     """`env` in the user's settings beats the process's, and would send the user's own login to the endpoint."""
-    env = {name: "" for name in _OTHER_LOGINS if name != key_variable}
     return {
-        "env": {**env, "ANTHROPIC_BASE_URL": api.root_url},
+        "env": _endpoint_env(api, key_variable),
         "apiKeyHelper": shlex.join(["printenv", key_variable] if api.key and key_variable else ["echo", "no-key"]),
     }
+
+
+def _endpoint_env(api: Api, key_variable: str | None) -> dict[str, str]:
+    return {name: "" for name in _OTHER_LOGINS if name != key_variable} | {"ANTHROPIC_BASE_URL": api.root_url}
 
 
 def _rule(tool: str, folder: Path) -> str:

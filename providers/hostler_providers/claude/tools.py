@@ -1,45 +1,44 @@
 """Claude's tool calls as hostler's events."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from hostler import protocol as p
 from hostler.sdk import file_change, plan_step
 
-from .frames import Frame
+from .frames import Block, Json, ToolDetails, ToolEnding, ToolInput, User
 
-# Each tool's kind, and the input field that names the call.
-_TOOLS: dict[str, tuple[p.ToolKind, str]] = {
-    "Bash": ("command", "command"),
-    "PowerShell": ("command", "command"),
-    "Monitor": ("command", "command"),
-    "Edit": ("edit", "file_path"),
-    "Write": ("edit", "file_path"),
-    "NotebookEdit": ("edit", "notebook_path"),
-    "Read": ("read", "file_path"),
-    "WebFetch": ("read", "url"),
-    "Glob": ("search", "pattern"),
-    "Grep": ("search", "pattern"),
-    "WebSearch": ("search", "query"),
-    "Agent": ("subagent", "description"),
-    "Task": ("subagent", "description"),
-    "Skill": ("other", "skill"),
+# Each tool's kind, and the argument that names the call.
+_TOOLS: dict[str, tuple[p.ToolKind, Callable[[ToolInput], str]]] = {
+    "Bash": ("command", lambda input: input.command),
+    "PowerShell": ("command", lambda input: input.command),
+    "Monitor": ("command", lambda input: input.command),
+    "Edit": ("edit", lambda input: input.file_path),
+    "Write": ("edit", lambda input: input.file_path),
+    "NotebookEdit": ("edit", lambda input: input.notebook_path),
+    "Read": ("read", lambda input: input.file_path),
+    "WebFetch": ("read", lambda input: input.url),
+    "Glob": ("search", lambda input: input.pattern),
+    "Grep": ("search", lambda input: input.pattern),
+    "WebSearch": ("search", lambda input: input.query),
+    "Agent": ("subagent", lambda input: input.description),
+    "Task": ("subagent", lambda input: input.description),
+    "Skill": ("other", lambda input: input.skill),
 }
 
 
-@dataclass(frozen=True)
 class Call:
-    name: str
-    input: Frame
-
-    @property
-    def kind(self) -> p.ToolKind:
-        return "mcp" if self.name.startswith("mcp__") else _TOOLS.get(self.name, ("other", ""))[0]
-
-    @property
-    def subject(self) -> str:
+    def __init__(self, name: str, arguments: Json) -> None:
+        self.name = name
+        self.arguments = arguments
+        """As the model wrote them, to show and to pass back."""
+        self.input = ToolInput.model_validate(arguments)
+        self.kind: p.ToolKind = "mcp" if name.startswith("mcp__") else "other"
+        self.subject = ""
         """The command, path or query."""
-        return self.input.text(_TOOLS[self.name][1]) if self.name in _TOOLS else ""
+        if name in _TOOLS:
+            self.kind, subject_of = _TOOLS[name]
+            self.subject = subject_of(self.input)
 
     @property
     def title(self) -> str:
@@ -50,37 +49,35 @@ class Call:
     def change(self, before: str | None) -> p.FileChange | None:
         """What the call does to a file that holds `before`."""
         if self.name == "Write":
-            return file_change(self.subject, before, self.input.text("content").replace("\r\n", "\n"))
+            return file_change(self.subject, before, self.input.content.replace("\r\n", "\n"))
         if self.name != "Edit":
             return None
-        old, new, text = self.input.text("old_string"), self.input.text("new_string"), before or ""
+        old, new, text = self.input.old_string, self.input.new_string, before or ""
         if old not in text:
-            # Claude matches loosely, on quotes for one. The two strings still say what it means to do.
+            # Claude matches loosely, such as curly quotes with straight ones. The two strings still show its intent.
             return file_change(self.subject, old, new)
         if old and not new and not old.endswith("\n") and f"{old}\n" in text:
             old += "\n"  # Claude deletes the line's end with it.
-        after = text.replace(old, new, -1 if self.input.flag("replace_all") else 1) if old else new
+        after = text.replace(old, new, -1 if self.input.replace_all else 1) if old else new
         return file_change(self.subject, before, after)
 
 
-def completed(call: Call, block: Frame, frame: Frame) -> p.ToolCompleted:
-    """`block` is the call's `tool_result` in the user frame `frame`."""
-    item_id, details = block.text("tool_use_id"), frame["tool_use_result"]
-    parts = (part.text("text") or f"[{part.text('type')}]" for part in block.rows("content"))
-    output = block.text("content") or "\n".join(parts)
-    meta = next((row for row in frame.rows("tool_result_meta") if row.text("id") == item_id), Frame())
-    event = p.ToolCompleted(item_id=item_id, status="completed", output=output)
-    if not block.flag("is_error"):
+def completed(call: Call, block: Block, frame: User, *, denied: bool) -> p.ToolCompleted:
+    """`block` is the call's `tool_result` in `frame`."""
+    details, output = frame.tool_use_result, _output(block)
+    ending = next((each for each in frame.tool_result_meta if each.id == block.tool_use_id), ToolEnding())
+    event = p.ToolCompleted(item_id=block.tool_use_id, status="completed", output=output)
+    if not block.is_error:
         if call.kind == "edit" and (change := _change_made(call, details)):
             event.changes = [change]
         # A command may also be left running, or have failed in a way that Claude excuses, as grep with no match.
-        if call.name == "Bash" and not details.raw.keys() & {"backgroundTaskId", "returnCodeInterpretation"}:
+        if call.name == "Bash" and not (details.background_task_id or details.return_code_interpretation):
             event.exit_code = 0
-        if details.flag("isAsync"):
+        if details.is_async:
             event.output = "Running in the background."
-    elif meta.text("call_ended"):
+    elif ending.call_ended:
         event.status, event.output = "interrupted", None
-    elif meta.text("refused_by") or meta["permission_decision"].text("decision") == "reject":
+    elif denied or ending.refused_by or ending.permission_decision.decision == "reject":
         event.status = "denied"
     else:
         event.status = "failed"
@@ -89,19 +86,23 @@ def completed(call: Call, block: Frame, frame: Frame) -> p.ToolCompleted:
     return event
 
 
-def _change_made(call: Call, details: Frame) -> p.FileChange | None:
-    # Claude's own hunks have spaces for tabs, so they serve only where it leaves out the original.
-    original, hunks = details.raw.get("originalFile"), details.rows("structuredPatch")
-    if details.text("type") == "create" or (call.name == "Edit" and not call.input.text("old_string")):
+def _output(block: Block) -> str:
+    if isinstance(block.content, str):
+        return block.content
+    return "\n".join(part.text or f"[{part.type}]" for part in block.content)
+
+
+def _change_made(call: Call, details: ToolDetails) -> p.FileChange | None:
+    if details.type == "create" or (call.name == "Edit" and not call.input.old_string):
         return call.change(None)
-    if isinstance(original, str) and call.input.text("old_string") in original:
-        return call.change(original)
-    if not hunks:
+    if details.original_file is not None and call.input.old_string in details.original_file:
+        return call.change(details.original_file)
+    # Claude's own hunks have spaces for tabs, so they serve only where it leaves out the original.
+    if not details.structured_patch:
         return None
     lines = [f"--- {call.subject}", f"+++ {call.subject}"]
-    for hunk in hunks:
-        old, new = (f"{hunk.count(f'{side}Start')},{hunk.count(f'{side}Lines')}" for side in ("old", "new"))
-        lines += [f"@@ -{old} +{new} @@", *hunk.texts("lines")]
+    for hunk in details.structured_patch:
+        lines += [f"@@ -{hunk.old_start},{hunk.old_lines} +{hunk.new_start},{hunk.new_lines} @@", *hunk.lines]
     return p.FileChange(path=call.subject, kind="update", diff="\n".join(lines) + "\n")
 
 
@@ -111,25 +112,19 @@ class Plan:
     def __init__(self) -> None:
         self._steps: dict[str, p.PlanStep] = {}
 
-    def after(self, call: Call, details: Frame) -> p.PlanUpdated | None:
-        task = call.input.text("taskId")
+    def after(self, call: Call, details: ToolDetails) -> p.PlanUpdated | None:
+        input = call.input
         if call.name == "TodoWrite":
-            self._steps = {str(n): _step(row.text("content"), row) for n, row in enumerate(call.input.rows("todos"))}
+            self._steps = {str(n): plan_step(todo.content, todo.status) for n, todo in enumerate(input.todos)}
         elif call.name == "TaskList":
-            self._steps = {row.text("id"): _step(row.text("subject"), row) for row in details.rows("tasks")}
+            self._steps = {task.id: plan_step(task.subject, task.status) for task in details.tasks}
         elif call.name == "TaskCreate":
-            self._steps[details["task"].text("id")] = _step(call.input.text("subject"), call.input)
-        elif call.name != "TaskUpdate" or task not in self._steps:
+            self._steps[details.task.id] = plan_step(input.subject, input.status)
+        elif call.name != "TaskUpdate" or input.task_id not in self._steps:
             return None
-        elif call.input.text("status") == "deleted":
-            del self._steps[task]
+        elif input.status == "deleted":
+            del self._steps[input.task_id]
         else:
-            step = self._steps[task]
-            self._steps[task] = _step(
-                call.input.text("subject") or step.text, Frame({"status": step.status} | call.input.raw)
-            )
+            step = self._steps[input.task_id]
+            self._steps[input.task_id] = plan_step(input.subject or step.text, input.status or step.status)
         return p.PlanUpdated(steps=list(self._steps.values()))
-
-
-def _step(text: str, source: Frame) -> p.PlanStep:
-    return plan_step(text, source.text("status"))

@@ -1,238 +1,300 @@
 """From Claude Code's frames to hostler's reports. No I/O."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from hostler import protocol as p
-from hostler.sdk import Checkpoint, Continuation, KeepAlive, ignored
+from hostler.sdk import (
+    Checkpoint,
+    Continuation,
+    Frame,
+    KeepAlive,
+    OpenTexts,
+    Progress,
+    ProviderError,
+    Starting,
+    TextKind,
+    UnknownFrame,
+    ignored,
+    translate_frame,
+)
 
-from .failures import failure_of, retry_of
-from .frames import Frame, Json
+from . import frames as f
+from .failures import Retries, failure_of
+from .meters import Meters
 from .tools import Call, Plan, completed
-from .turns import Output, Turns
+from .turns import ModelChosen, Output, Turns
 
-# Frames that repeat what others say, or that only a spinner would use.
-_QUIET = {
-    *("keep_alive", "tool_progress", "tool_use_summary", "thinking_tokens", "permission_denied", "commands_changed"),
-    *("session_state_changed", "task_progress", "task_updated", "hook_started", "hook_progress"),
-    "elicitation_complete",
-}
-_FILL = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+_STOPPED_BY_HOOK = ("hook_stopped", "stop_hook_prevented")
+
+
+@dataclass(frozen=True)
+class _Streaming:
+    """A block of text or thinking that has begun to arrive."""
+
+    item_id: str
+    kind: TextKind
+    message_id: str
 
 
 @dataclass
-class _Streamed:
-    """A block of text or thinking that has begun to arrive."""
+class _Run:
+    """What has happened since the last `result`."""
 
-    id: str
-    kind: str
-    message_id: str
-    parts: list[str] = field(default_factory=list)
+    has_text: bool = False
+    api_error: str = ""
+    command_error: str = ""
+    hook_refusal: str = ""
+    replaying: bool = False
+    """After a compaction Claude sends the slash commands' output that it has kept once more."""
 
 
 class Translator:
     def __init__(self, *, api_name: str = "the model API", fast_mode: bool = False, resumable: bool = True) -> None:
         self.turns = Turns()
+        self.meters = Meters()
         self.model = ""
         self.permission_mode = ""
         self.background_tasks: set[str] = set()
-        self._api_name = api_name
+        self.denied: set[str] = set()
+        """Tool calls that were refused. Older releases report them as failed."""
+        self._retries = Retries(api_name)
         self._wants_fast_mode = fast_mode
         self._resumable = resumable
         self._session_id = ""
         self._checkpoint = ""
         self._message_id = ""
         self._items = 0
-        self._streamed: _Streamed | None = None
+        self._texts = OpenTexts()
+        self._streaming: _Streaming | None = None
         self._calls: dict[str, Call] = {}
         self._plan = Plan()
-        self._fill: Json = {}
-        self._api_error = ""
-        self._resets_at: float | None = None
+        self._run = _Run()
         self._failed_servers: set[str] = set()
 
-    def feed(self, raw: Json) -> list[Output]:
-        return [routed for output in self._read(Frame(raw)) for routed in self.turns.route(output)]
+    def feed(self, raw: f.Json) -> list[Output]:
+        outputs = translate_frame("claude", raw, f.model_of(raw), self._translate)
+        return [routed for output in outputs for routed in self.turns.route(output)]
 
-    def _read(self, frame: Frame) -> Iterator[Output]:
-        match frame.text("subtype") if frame.text("type") == "system" else frame.text("type"):
-            case "stream_event":
-                if not frame.text("parent_tool_use_id"):
-                    yield from self._stream_event(frame["event"])
-            case "command_lifecycle":
-                yield from self.turns.message_moved(frame.text("command_uuid"), frame.text("state"))
-            case "init":
+    def _translate(self, frame: Frame) -> Iterator[Output]:
+        match frame:
+            case f.StreamEvent():
+                yield from self._progress()
+                if not frame.parent_tool_use_id:
+                    yield from self._stream_event(frame.event)
+            case f.CommandLifecycle():
+                yield from self.turns.message_moved(frame.command_uuid, frame.state)
+            case f.Init():
                 yield from self._init(frame)
-            case "assistant":
+            case f.Assistant():
                 yield from self._assistant(frame)
-            case "user":
+            case f.User():
                 yield from self._user(frame)
-            case "result":
+            case f.PermissionDenied():
+                self.denied.add(frame.tool_use_id)
+            case f.Result():
                 yield from self._result(frame)
-            case "status":
-                self.permission_mode = frame.text("permissionMode") or self.permission_mode
-            case "api_retry":
-                yield retry_of(frame, self._api_name)
-            case "rate_limit_event":
-                yield from self._quotas(frame["rate_limit_info"])
-            case "background_tasks_changed":
-                tasks = frame.rows("tasks")
-                self.background_tasks = {task.text("task_id") for task in tasks}
-                yield KeepAlive(not self._resumable or any(not task.flag("ambient") for task in tasks))
-            case "task_started":
-                if self.turns.active and not frame.text("parent_task_id"):
-                    self.turns.tasks.add(frame.text("task_id"))
-            case "task_notification":
-                is_news = frame.text("status") != "stopped" and not frame.flag("summary_is_report")
-                if is_news and (item_id := frame.text("tool_use_id")) and item_id not in self._calls:
-                    yield p.ToolOutput(item_id=item_id, text=frame.text("summary") + "\n")
-            case "compact_boundary":
-                self._fill = {"input_tokens": frame["compact_metadata"].count("post_tokens")}
+            case f.Status():
+                self.permission_mode = frame.permission_mode or self.permission_mode
+            case f.ApiRetry():
+                yield self._retries.add(frame)
+            case f.ThinkingTokens():
+                yield from self._progress()
+            case f.RateLimitEvent():
+                yield from self.meters.quotas(frame.rate_limit_info)
+            case f.BackgroundTasksChanged():
+                self.background_tasks = {task.task_id for task in frame.tasks}
+                yield KeepAlive(not self._resumable or any(not task.ambient for task in frame.tasks))
+            case f.TaskStarted():
+                if self.turns.active and not frame.parent_task_id:
+                    self.turns.tasks.add(frame.task_id)
+            case f.TaskNotification():
+                is_news = frame.status != "stopped" and not frame.summary_is_report
+                if is_news and frame.tool_use_id and frame.tool_use_id not in self._calls:
+                    yield p.ToolOutput(item_id=frame.tool_use_id, text=frame.summary + "\n")
+            case f.CompactBoundary():
+                self._run.replaying = True
+                self.meters.last_request = f.Tokens(input_tokens=frame.compact_metadata.post_tokens)
                 yield p.Notice(code="context_compacted", message="Claude Code summarised the conversation so far.")
-            case "conversation_reset":
-                self._checkpoint, self._fill = "", {}
+            case f.ConversationReset():
+                self._checkpoint = ""
+                self.meters = Meters()
                 yield p.Notice(code="context_cleared", message="Claude Code began a new conversation.")
-            case "local_command_output":
-                yield from self._whole("text", frame.text("content"), "")
-            case "informational" | "notification" | "model_fallback" | "model_refusal_fallback" as name if message := (
-                frame.text("content") or frame.text("text")
-            ):
-                yield p.Notice(
-                    code="model_changed" if name.endswith("fallback") else "provider_message", message=message
-                )
-            case "hook_response" if frame.text("outcome") == "success":
-                pass
-            case name if name not in _QUIET:
-                yield p.ProviderEvent(provider="claude", payload=frame.raw)
+            case f.LocalCommandOutput():
+                yield from self._whole("message", frame.content, "")
+            case f.Announcement():
+                yield from self._announcement(frame)
+            case f.HookStarted():
+                if not self._session_id:
+                    yield Starting(f"a {frame.hook_event} hook")
+            case f.HookResponse() if frame.outcome != "success":
+                raise UnknownFrame
 
-    def _init(self, frame: Frame) -> Iterator[Output]:
+    def _progress(self) -> Iterator[Output]:
+        if self._retries.pending:
+            self._retries.reset()
+            yield Progress()
+
+    def _init(self, frame: f.Init) -> Iterator[Output]:
         yield from self.turns.run_began()
-        self.model = frame.text("model") or self.model
-        self.permission_mode = frame.text("permissionMode") or self.permission_mode
-        # Not sooner: a conversation, a fork too, has no transcript until its first prompt.
-        if frame.text("session_id") not in ("", self._session_id):
-            self._session_id = frame.text("session_id")
+        self.model = frame.model or self.model
+        self.permission_mode = frame.permission_mode or self.permission_mode
+        # The id is not reported sooner: a conversation, a fork too, has no transcript until its first prompt.
+        if frame.session_id not in ("", self._session_id):
+            self._session_id = frame.session_id
             yield Continuation(self._session_id)
             if not self._resumable:
                 yield KeepAlive(True)
-        failed = {row.text("name") for row in frame.rows("mcp_servers") if row.text("status") == "failed"}
+        failed = {server.name for server in frame.mcp_servers if server.status == "failed"}
         for name in sorted(failed - self._failed_servers):
             yield p.Notice(code="mcp_failed", message=f"Claude Code could not start or reach the MCP server {name}.")
         self._failed_servers = failed
 
-    def _stream_event(self, event: Frame) -> Iterator[Output]:
-        match event.text("type"):
-            case "content_block_delta":
-                kind = event["delta"].text("type").removesuffix("_delta")
-                if kind in ("text", "thinking") and (text := event["delta"].text(kind)):
-                    if not self._streamed or self._streamed.kind != kind:
-                        yield from self._close_streamed()
-                        self._streamed = _Streamed(self._new_id(), kind, self._message_id)
-                    self._streamed.parts.append(text)
-                    yield (p.MessageDelta if kind == "text" else p.ReasoningDelta)(item_id=self._streamed.id, text=text)
-            case "message_start":
-                yield from self._close_streamed()
-                self._message_id, self._fill = event["message"].text("id"), dict(event["message"]["usage"].raw)
-            case "content_block_start":
-                yield from self._close_streamed()
-            case "message_delta":
-                self._fill |= {key: count for key in _FILL if (count := event["usage"].count(key))}
+    def _stream_event(self, event: f.ApiEvent) -> Iterator[Output]:
+        if event.type == "content_block_delta" and event.delta:
+            yield from self._delta("message", event.delta.text)
+            yield from self._delta("reasoning", event.delta.thinking)
+        elif event.type == "content_block_start":
+            yield from self._close_streaming()
+        elif event.type == "message_start" and event.message:
+            yield from self._close_streaming()
+            self._message_id = event.message.id
+            self.meters.last_request = event.message.usage
+        elif event.type == "message_delta" and event.usage:
+            self.meters.update_last_request(event.usage)
 
-    def _close_streamed(self) -> Iterator[Output]:
+    def _delta(self, kind: TextKind, text: str) -> Iterator[Output]:
+        if not text:
+            return
+        if not self._streaming or self._streaming.kind != kind:
+            yield from self._close_streaming()
+            self._streaming = _Streaming(self._new_id(), kind, self._message_id)
+        yield self._texts.add(kind, self._streaming.item_id, text)
+
+    def _close_streaming(self) -> Iterator[Output]:
         """Ends a block whose stream broke off."""
-        if streamed := self._streamed:
-            self._streamed = None
-            yield _completed(streamed.kind, streamed.id, "".join(streamed.parts))
+        self._streaming = None
+        yield from self._texts.close_all()
 
-    def _whole(self, kind: str, text: str, message_id: str) -> Iterator[Output]:
-        if (streamed := self._streamed) and (streamed.kind, streamed.message_id) == (kind, message_id):
-            self._streamed = None
-            yield _completed(kind, streamed.id, text)
+    def _whole(self, kind: TextKind, text: str, message_id: str) -> Iterator[Output]:
+        streaming = self._streaming
+        if streaming and (streaming.kind, streaming.message_id) == (kind, message_id):
+            self._streaming = None
+            yield from self._texts.close(kind, streaming.item_id, text)
         elif text:
-            yield from self._close_streamed()
-            yield _completed(kind, self._new_id(), text)
+            yield from self._close_streaming()
+            yield from self._texts.close(kind, self._new_id(), text)
 
     def _new_id(self) -> str:
         self._items += 1
         return f"block-{self._items}"
 
-    def _assistant(self, frame: Frame) -> Iterator[Output]:
-        message, parent = frame["message"], frame.text("parent_tool_use_id")
-        if not parent and frame.text("error"):
-            self._api_error = frame.text("error")  # The result repeats its text.
-            return
-        if not parent and message.text("model") != "<synthetic>":
-            self._checkpoint, self._api_error = frame.text("uuid"), ""
-            if message.text("id") != self._message_id:
-                self._fill = dict(message["usage"].raw)
-        for block in message.rows("content"):
-            kind = block.text("type")
-            if kind == "tool_use":
-                call = self._calls[block.text("id")] = Call(block.text("name"), block["input"])
-                if parent and not self.turns.active:
-                    yield p.ToolOutput(item_id=parent, text=call.title + "\n")
-                else:
-                    yield p.ToolStarted(
-                        item_id=block.text("id"),
-                        kind=call.kind,
-                        title=call.title,
-                        input=call.input.raw,
-                        parent_item_id=parent or None,
-                    )
-            elif kind == "text" and parent:
-                yield p.ToolOutput(item_id=parent, text=block.text("text") + "\n")
-            elif kind in ("text", "thinking") and not parent:
-                yield from self._whole(kind, block.text(kind), message.text("id"))
+    def _assistant(self, frame: f.Assistant) -> Iterator[Output]:
+        message = frame.message
+        if frame.parent_tool_use_id:
+            yield from self._progress()
+            yield from self._subagent(frame)
+        elif frame.error:
+            self._run.api_error = frame.error  # The result repeats its text.
+        elif message.model == "<synthetic>":
+            yield from self._command_output(frame)
+        else:
+            yield from self._progress()
+            self._checkpoint = frame.uuid
+            self._run.api_error = ""
+            self._run.replaying = False
+            if message.id != self._message_id:
+                self.meters.last_request = message.usage
+            yield from self._answer(frame)
 
-    def _user(self, frame: Frame) -> Iterator[Output]:
-        for block in frame["message"].rows("content"):
-            if block.text("type") != "tool_result" or not (call := self._calls.pop(block.text("tool_use_id"), None)):
+    def _answer(self, frame: f.Assistant) -> Iterator[Output]:
+        message = frame.message
+        for block in message.content:
+            if block.type == "tool_use":
+                yield self._tool_started(block, frame)
+            elif block.type == "thinking":
+                yield from self._whole("reasoning", block.thinking, message.id)
+            elif block.type == "text":
+                self._run.has_text |= bool(block.text.strip())
+                yield from self._whole("message", block.text, message.id)
+
+    def _subagent(self, frame: f.Assistant) -> Iterator[Output]:
+        parent = frame.parent_tool_use_id
+        for block in frame.message.content:
+            if block.type == "tool_use":
+                started = self._tool_started(block, frame)
+                yield started if self.turns.active else p.ToolOutput(item_id=parent, text=started.title + "\n")
+            elif block.type == "text":
+                yield p.ToolOutput(item_id=parent, text=block.text + "\n")
+
+    def _command_output(self, frame: f.Assistant) -> Iterator[Output]:
+        """Claude Code wrote this message itself, mostly in reply to a slash command."""
+        if self._run.replaying:
+            return
+        outcome, command = frame.local_command_outcome.kind, frame.local_command_run
+        if outcome == "failed":
+            self._run.command_error = "\n".join(block.text for block in frame.message.content) or "The command failed."
+            return
+        if command and command.command == "model" and command.args.strip() and not outcome:
+            yield ModelChosen(command.args.strip())
+        yield from self._answer(frame)
+
+    def _tool_started(self, block: f.Block, frame: f.Assistant) -> p.ToolStarted:
+        call = self._calls[block.id] = Call(block.name, block.input)
+        return p.ToolStarted(
+            item_id=block.id,
+            kind=call.kind,
+            title=call.title,
+            input=block.input,
+            parent_item_id=frame.parent_tool_use_id or None,
+            started_at=p.timestamp(frame.timestamp.timestamp()) if frame.timestamp else None,
+        )
+
+    def _user(self, frame: f.User) -> Iterator[Output]:
+        for block in frame.message.content:
+            if block.type != "tool_result" or not (call := self._calls.pop(block.tool_use_id, None)):
                 continue
-            yield (event := completed(call, block, frame))
-            if not frame.text("parent_tool_use_id"):
-                self._checkpoint = frame.text("uuid")
-                if event.status == "completed" and (plan := self._plan.after(call, frame["tool_use_result"])):
+            event = completed(call, block, frame, denied=block.tool_use_id in self.denied)
+            self.denied.discard(block.tool_use_id)
+            yield event
+            if not frame.parent_tool_use_id:
+                self._checkpoint = frame.uuid
+                if event.status == "completed" and (plan := self._plan.after(call, frame.tool_use_result)):
                     yield plan
 
-    def _quotas(self, info: Frame) -> Iterator[Output]:
-        self._resets_at = info.number("resetsAt") or None if info.text("status") == "rejected" else None
-        windows = info["unifiedWindows"]
-        quotas = [
-            p.Quota(
-                name=name,
-                used_percent=round(windows[name].number("utilization") * 100, 2),
-                resets_at=p.timestamp(resets) if (resets := windows[name].number("resetsAt")) else None,
-            )
-            for name in windows.raw
-        ]
-        if quotas:
-            yield p.LimitsUpdated(quotas=quotas)
+    def _announcement(self, frame: f.Announcement) -> Iterator[Output]:
+        message = frame.content or frame.text
+        if not message:
+            raise UnknownFrame
+        if not frame.prevent_continuation:
+            code = "model_changed" if frame.subtype.endswith("fallback") else "provider_message"
+            yield p.Notice(code=code, message=message)
+        elif not self._run.replaying:
+            self._run.hook_refusal = message
 
-    def _result(self, frame: Frame) -> Iterator[Output]:
-        yield from self._close_streamed()
-        by_model = frame["model_usage_since_last_result"]
-        for used in (by_model[name] for name in by_model.raw):
-            yield p.Usage(
-                input_tokens=used.count("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"),
-                cached_input_tokens=used.count("cacheReadInputTokens"),
-                output_tokens=used.count("outputTokens"),
-                # For a model that it does not know, such as a local one, Claude makes a price up.
-                cost_usd=None if used.text("costBasis") == "unknown" else used.number("costUSD"),
-            )
-        # The last request's tokens are the context's fill, and cost no round trip as `get_context_usage` does.
-        if fill := Frame(self._fill).count(*_FILL):
-            window = frame["modelUsage"][self.model].count("contextWindow")
-            yield p.LimitsUpdated(context_used=fill, context_window=window or None)
+    def _result(self, frame: f.Result) -> Iterator[Output]:
+        run, self._run = self._run, _Run()
+        self._retries.reset()
+        yield from self._close_streaming()
+        yield from self.meters.after(frame, self.model)
         if self._checkpoint:
             yield Checkpoint(self._checkpoint)
-        if self._wants_fast_mode and frame.text("fast_mode_state") == "off":
+        if self._wants_fast_mode and frame.fast_mode_state == "off":
             self._wants_fast_mode = False
-            reason = frame.text("fast_mode_disabled_reason") or f"{self.model} does not have it"
+            reason = frame.fast_mode_disabled_reason or f"{self.model} does not have it"
             yield ignored(f"fast_mode is off: {reason}.")
-        failure = failure_of(frame, self._api_error, self._resets_at) if frame.flag("is_error") else None
-        self._api_error = ""
-        yield from self.turns.run_ended(frame.texts("user_message_uuids"), failure)
 
-
-def _completed(kind: str, item_id: str, text: str) -> Output:
-    return (p.MessageCompleted if kind == "text" else p.ReasoningCompleted)(item_id=item_id, text=text)
+        # Claude calls the run a success after a failed slash command, a blocked prompt and an empty answer too.
+        failure = None
+        if frame.is_error:
+            failure = failure_of(frame, run.api_error, self.meters.exhausted_until)
+        elif run.command_error and not frame.num_turns:
+            failure = ProviderError("other", run.command_error)
+        elif run.hook_refusal and not frame.num_turns:
+            # As a failure, the prompt would be told to the model again in the next handoff.
+            yield p.Notice(code="prompt_blocked", message=run.hook_refusal)
+        elif run.hook_refusal or frame.terminal_reason in _STOPPED_BY_HOOK:
+            yield p.Notice(code="provider_message", message=run.hook_refusal or "A hook ended the turn.")
+        elif frame.num_turns and frame.user_message_uuids and not run.has_text:
+            yield p.Notice(code="answer_empty", message="The model ended the turn with an empty answer.")
+        yield from self.turns.run_ended(frame.user_message_uuids, failure)

@@ -22,7 +22,14 @@ class Ended:
     failure: ProviderError | None = None
 
 
-Output: TypeAlias = Report | Began | Ended
+@dataclass(frozen=True)
+class ModelChosen:
+    """The user has run `/model`."""
+
+    name: str
+
+
+Output: TypeAlias = Report | Began | Ended | ModelChosen
 
 _ANSWER = (p.MessageDelta, p.MessageCompleted, p.ReasoningDelta, p.ReasoningCompleted, p.Usage)
 
@@ -37,7 +44,7 @@ class Turns:
         """The background tasks that this turn started."""
         self._unanswered: set[str] = set()
         self._running = False
-        self._opener: str | None = None
+        self._opener: str | None = None  # The message that began the run.
         self._failure: ProviderError | None = None
         # Claude's own run can get ahead of a prompt that is already sent. Its answer is then kept for a turn after.
         self._holding = False
@@ -64,7 +71,7 @@ class Turns:
             if not self._running:
                 self._running, self._opener = True, uuid
             return
-        # It is over and no result has named it: it was folded into the run, or cancelled.
+        # The message is done, and no result has named it: Claude folded it into the run, or cancelled it.
         self._unanswered.remove(uuid)
         if uuid == self._opener:
             self._running = False

@@ -1,5 +1,6 @@
 """All that a provider is given when it starts."""
 
+import io
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from .config import Config
 C = TypeVar("C", bound=Config, covariant=True)
 
 _MAX_TEXT_BYTES = 16 * 1024 * 1024
+_MAX_DIFF_BYTES = 4 * 1024 * 1024
 
 
 def open_file(path: Path) -> BinaryIO:
@@ -141,6 +143,15 @@ class Launch(Generic[C]):
 
     def read_text(self, path: Path) -> str:
         return read_text(path, self.open)
+
+    def text_before_edit(self, path: Path) -> str | None:
+        """None if there is no such file. Raises OSError or ValueError for one that cannot be shown in a diff."""
+        if not path.exists():
+            return None
+        if not path.is_file() or path.stat().st_size > _MAX_DIFF_BYTES:
+            raise ValueError(f"{path} is not a small file")
+        with io.TextIOWrapper(self.open(path), encoding="utf-8") as file:
+            return file.read(_MAX_DIFF_BYTES)
 
 
 @dataclass(frozen=True)

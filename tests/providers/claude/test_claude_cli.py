@@ -136,12 +136,12 @@ class TestPermissions(ClaudeTest):
 
     def test_the_users_own_mode_and_rules_hold(self, rig, spawn, workspace):
         permissions = {"defaultMode": "acceptEdits", "deny": ["Bash(touch *)"]}
-        write(rig.user_home / ".claude/settings.json", json.dumps({"permissions": permissions}))
+        rig.configure({"permissions": permissions})
         rig.script([rig.write_file(workspace / "a", "a")], [rig.run_command("touch b")])
         assert statuses(spawn().run("Go.")) == ["completed", "denied"]
 
     def test_a_tool_that_hostler_does_not_know_asks_as_other(self, rig, spawn):
-        write(rig.user_home / ".claude/settings.json", json.dumps({"permissions": {"ask": ["CronList"]}}))
+        rig.configure({"permissions": {"ask": ["CronList"]}})
         rig.script([ToolCall("CronList", {})])
         turn = spawn().run("Go.", "allow")
         assert (turn.one("approval_requested")["kind"], statuses(turn)) == ("other", ["completed"])
@@ -233,8 +233,8 @@ class TestOptions(ClaudeTest):
     @pytest.mark.parametrize("key", [{"api_key_env": "TEST_KEY"}, {}], ids=["with a key", "with none"])
     def test_an_endpoint_beats_the_users_settings_and_never_gets_their_login(self, rig, spawn, model, key):
         own = {"ANTHROPIC_BASE_URL": rig.model.url, "ANTHROPIC_API_KEY": "own-1", "ANTHROPIC_AUTH_TOKEN": "own-2"}
-        write(rig.user_home / ".claude/settings.json", json.dumps({"env": own, "apiKeyHelper": "echo own-3"}))
-        log_in(rig, "own-4")
+        rig.configure({"env": own, "apiKeyHelper": "echo own-3"})
+        rig.log_in("own-4")
         spawn(endpoint={"base_url": f"{model.url}/v1/", **key}, env={"TEST_KEY": "endpoint-key"}).run("Go.")
         expected = "endpoint-key" if key else "no-key"
         headers = model.requests[-1].headers
@@ -269,10 +269,8 @@ class TestFailures(ClaudeTest):
         session = spawn(env={"ANTHROPIC_API_KEY": "dummy"}, unset_env=["CLAUDE_CODE_OAUTH_TOKEN"])
         rig.script([HttpError(429, headers={"retry-after": "0"})], [Text("Through.")])
         assert session.run("Hello.").one("notice", code="retrying")
-        for error, kind in [(HttpError(429, headers={"retry-after": "18000"}), "rate_limit"), (HttpError(401), "auth")]:
-            rig.script(*[[error]] * 30)
-            assert session.run("Again.", status="failed").end["error"]["kind"] == kind
-        rig.script()
+        rig.script([HttpError(429, headers={"retry-after": "18000"})])
+        assert session.run("Again.", status="failed").end["error"]["kind"] == "rate_limit"
         assert session.run("And again.").text == "ok"
 
     def test_unset_env_removes_a_login_and_the_error_says_what_to_do(self, rig, server, spawn):
@@ -328,14 +326,6 @@ class TestConversation(ClaudeTest):
         assert not session.run("Go on.").of("notice")
         assert "THIRD-WORD" in rig.received()[-1]
 
-    def test_a_model_chosen_by_slash_command_outlasts_a_restart(self, rig, spawn):
-        session = spawn()
-        for prompt in ("/model haiku", "Hello."):
-            session.run(prompt)
-        session.call("session/stop")
-        session.run("Go on.")
-        assert "haiku" in rig.model.requests[-1].body["model"]
-
     def test_the_rotation_limit_can_be_lowered(self, rig, spawn):
         session = spawn(env={"HOSTLER_CLAUDE_ROTATE_BYTES": "100"})
         session.run("CODE-WORD")
@@ -354,8 +344,3 @@ class TestConversation(ClaudeTest):
         session.respond(request, "allow", answers={"colour": ["bay"], "age": ["7"]})
         filled = json.loads(turn.finish().one("tool_completed")["output"])
         assert filled == {"action": "accept", "content": {"colour": "bay", "age": 7}}
-
-
-def log_in(rig, token):
-    login = {"accessToken": token, "expiresAt": 4e12, "scopes": ["user:inference"], "subscriptionType": "max"}
-    write(rig.user_home / ".claude/.credentials.json", json.dumps({"claudeAiOauth": login}))

@@ -1,10 +1,12 @@
 """The real Claude Code, on a subscription token, pointed at the scripted model."""
 
+import json
 import os
 import shutil
 import time
 
 from hostler.testing import HttpError, ToolCall
+from hostler.testing.contract.stage import write
 from hostler_providers.claude.disk import ROTATE_BYTES
 
 from tests.support.rigs.base import CliRig
@@ -23,6 +25,16 @@ class ClaudeRig(CliRig):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_TMPDIR": str(self.user_home),
         }
+
+    def configure(self, settings):
+        """Writes the user's settings."""
+        write(self.user_home / ".claude/settings.json", json.dumps(settings))
+
+    def log_in(self, token):
+        """Stores a subscription's login. It counts only without CLAUDE_CODE_OAUTH_TOKEN."""
+        login = {"accessToken": token, "refreshToken": f"refresh-{token}", "expiresAt": 4e12}
+        login |= {"scopes": ["user:inference"], "subscriptionType": "max"}
+        write(self.user_home / ".claude/.credentials.json", json.dumps({"claudeAiOauth": login}))
 
     def run_command(self, command):
         return ToolCall("Bash", {"command": command})
