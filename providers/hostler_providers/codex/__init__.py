@@ -81,7 +81,8 @@ class Codex(Provider[CodexConfig]):
             raise p.HostlerError("unsupported", "Codex does not save an ephemeral thread, so no terminal can open it.")
         arguments, path = read_arguments(launch.custom_args), codex_home(launch.env) / "config.toml"
         try:
-            user = UserConfig(read_settings(launch, path) if path.exists() else {}, (), read_profile(launch, arguments))
+            settings = read_settings(launch, path) if path.exists() else {}
+            user = UserConfig(settings, dict.fromkeys(settings, "user"), read_profile(launch, arguments))
         except ProviderError as error:
             raise p.HostlerError("invalid_config", str(error)) from None
         return terminal(self.cli_path(launch.config, launch.env), launch, arguments, user)

@@ -1,69 +1,63 @@
 """A running `codex app-server`."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
-import trio
 from hostler import __version__
-from hostler.sdk import Child, Peer, RpcError, background
+from hostler import protocol as p
+from hostler.sdk import Child, Frame, Peer, ProviderError, RpcError, background, parse_frame
 
 from .failures import refusal
-from .translate import UNWANTED
+from .frames import UNWANTED, Json
+from .replies import GoalReply
 
-_TEXT_DELTA = "item/agentMessage/delta"
-_TEXT_DELTA_LINE = f'{{"method":"{_TEXT_DELTA}"'.encode()
-# Waking for each delta of a long message would cost more than reading them.
-_LONG_MESSAGE_DELTAS = 100
-_GATHERING_SECONDS = 0.004
+F = TypeVar("F", bound=Frame)
 
-
-def joined(frames: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """Makes one frame of each run of a message's deltas, so that a flood costs little more than its parsing."""
-    for _, run in groupby(frames, _message_of):
-        first, *rest = run
-        if rest:
-            first["params"]["delta"] += "".join(frame["params"]["delta"] for frame in rest)
-        yield first
-
-
-def _message_of(frame: dict[str, Any]) -> object:
-    params = frame.get("params")
-    if frame.get("method") == _TEXT_DELTA and isinstance(params, dict) and isinstance(params.get("delta"), str):
-        return params.get("threadId"), params.get("itemId")
-    return id(frame)
+_GOAL_PAUSED = (
+    "Codex's goal is paused, so Codex starts no more turns for it. `/goal resume` in its terminal UI goes on."
+)
 
 
 class Connection(Peer):
-    async def call(self, method: str, /, **params: Any) -> Any:
+    async def call(self, method: str, /, **params: Any) -> object:
         """Raises ProviderError if Codex refuses."""
         try:
             return await self.request(method, params)
         except RpcError as error:
             raise refusal(error) from None
 
+    async def query(self, reply: type[F], method: str, /, **params: Any) -> F:
+        """A `call` whose result is read."""
+        if (result := parse_frame(reply, await self.call(method, **params))) is None:
+            raise ProviderError("protocol", f"Codex answered {method} in a form that hostler does not know.")
+        return result
+
     async def inject(self, thread_id: str, role: str, text: str) -> None:
         """Adds a message to the thread's history, and starts no turn."""
         message = {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
         await self.call("thread/inject_items", threadId=thread_id, items=[message])
 
+    async def pause_goal(self, thread_id: str) -> list[p.Notice]:
+        """An active goal starts turns by itself: after each turn, even an interrupted one, and on a resume."""
+        try:
+            goal = (await self.query(GoalReply, "thread/goal/get", threadId=thread_id)).goal
+        except ProviderError:  # Goals are turned off, or the thread is ephemeral or lost.
+            return []
+        if not goal or goal.status != "active":
+            return []
+        await self.call("thread/goal/set", threadId=thread_id, status="paused")
+        return [p.Notice(code="goal_paused", message=_GOAL_PAUSED)]
+
     @asynccontextmanager
-    async def serving(self, child: Child, on_frame: Callable[[dict[str, Any]], None]) -> AsyncIterator[None]:
+    async def serving(self, child: Child, on_frame: Callable[[Json], None]) -> AsyncIterator[None]:
         """Shakes hands and reads, until the block ends or Codex does."""
 
         async def read() -> None:
-            streak = 0
             while True:
-                frames = [await child.receive()]
-                while child.peek().startswith(_TEXT_DELTA_LINE):
-                    frames.append(await child.receive())
-                for frame in joined(frames):
-                    if not self.settle(frame):
-                        on_frame(frame)
-                streak = streak + len(frames) if frames[-1].get("method") == _TEXT_DELTA else 0
-                if streak > _LONG_MESSAGE_DELTAS and not child.peek():
-                    await trio.sleep(_GATHERING_SECONDS)
+                frame = await child.receive()
+                if not self.settle(frame):
+                    on_frame(frame)
 
         async with background() as tasks:
             tasks.start_soon(read)

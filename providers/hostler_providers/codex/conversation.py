@@ -1,10 +1,9 @@
 """One Codex thread, joined to its process."""
 
-import math
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import trio
 from hostler.sdk import (
@@ -14,19 +13,21 @@ from hostler.sdk import (
     Checkpoint,
     Conversation,
     Host,
+    Launch,
+    OpenRequests,
     Prompt,
     ProviderError,
-    Retry,
     RpcError,
     all_inside,
 )
 
+from . import items, tools
+from .config import CodexConfig
 from .connection import Connection
+from .frames import Json
+from .replies import BackgroundCommands
 from .requests import answer_as_message
 from .translate import Asked, AskedInPassing, Signal, Translator, TurnBegan, TurnEnded, Unanswerable, Withdrawn
-
-# After a 429 Codex waits for as long as `retry-after` says, which may be hours, and does not tell us how long that is.
-_RATE_LIMIT_PATIENCE_SECONDS = 5
 
 
 @dataclass
@@ -35,23 +36,24 @@ class _Turn:
     began: trio.Event = field(default_factory=trio.Event)
     ended: trio.Event = field(default_factory=trio.Event)
     error: ProviderError | None = None
-    patience: trio.CancelScope = field(default_factory=trio.CancelScope)
-    rate_limit: Retry | None = None
     questions: list[trio.CancelScope] = field(default_factory=list)
 
 
 class CodexConversation(Conversation):
-    def __init__(self, codex: Connection, host: Host, tasks: trio.Nursery, translator: Translator) -> None:
+    def __init__(
+        self, launch: Launch[CodexConfig], codex: Connection, host: Host, tasks: trio.Nursery, translator: Translator
+    ) -> None:
         self.instructions_digest = ""
         """Of the instructions that the thread has now. A fork from a checkpoint needs to know them."""
         self.unasked_folder: Path | None = None
         """Where an edit needs no approval, under a policy by which Codex asks for all of them."""
+        self._launch = launch
         self._codex = codex
         self._host = host
         self._tasks = tasks
         self._translator = translator
         self._turn: _Turn | None = None
-        self._asking: dict[str, trio.CancelScope] = {}
+        self._asking = OpenRequests[str](tasks)
 
     async def run(self, prompt: Prompt) -> None:
         turn = self._turn = _Turn()
@@ -75,34 +77,35 @@ class CodexConversation(Conversation):
         translator = self._translator
         if turn := self._turn:
             await turn.began.wait()
+        self._host.emit(*await self._codex.pause_goal(translator.thread_id))
+        turn = self._turn  # The goal may have begun another meanwhile.
         threads = {translator.thread_id, *translator.turns}
         for thread_id, turn_id in list(translator.turns.items()):
-            with suppress(ProviderError):  # it has ended meanwhile
+            with suppress(ProviderError):  # It has ended meanwhile.
                 await self._codex.call("turn/interrupt", threadId=thread_id, turnId=turn_id)
         if turn:
             await turn.ended.wait()
-        # An interrupt leaves commands running. Those that an earlier turn left in the background may stay.
-        for thread in threads:
-            for command in (await self._codex.call("thread/backgroundTerminals/list", threadId=thread))["data"]:
-                if command["itemId"] not in translator.left_running:
-                    process_id = command["processId"]
-                    await self._codex.call(
-                        "thread/backgroundTerminals/terminate", threadId=thread, processId=process_id
-                    )
+        # The model may have set a goal in the turn's last moment.
+        self._host.emit(*await self._codex.pause_goal(translator.thread_id))
+        for thread_id in threads:
+            await self._end_commands(thread_id)
         self._host.emit(*translator.forget_turn())
 
-    def on_frame(self, frame: dict[str, Any]) -> None:
-        turn = self._turn
+    def on_frame(self, frame: Json) -> None:
         for output in self._translator.feed(frame):
-            if turn and turn.rate_limit:  # Any output, such as `Answering`, shows that the wait is over.
-                turn.rate_limit, turn.patience.deadline = None, math.inf
             if isinstance(output, Signal):
                 self._act_on(output)
-                continue
-            if turn and isinstance(output, Retry) and output.kind == "rate_limit":
-                turn.rate_limit = output
-                turn.patience.deadline = trio.current_time() + _RATE_LIMIT_PATIENCE_SECONDS
-            self._host.emit(output)
+            else:
+                self._host.emit(output)
+
+    async def _end_commands(self, thread_id: str) -> None:
+        """An interrupt leaves commands running. Those that an earlier turn left in the background may stay."""
+        running = await self._codex.query(BackgroundCommands, "thread/backgroundTerminals/list", threadId=thread_id)
+        for command in running.data:
+            if command.item_id not in self._translator.left_running:
+                await self._codex.call(
+                    "thread/backgroundTerminals/terminate", threadId=thread_id, processId=command.process_id
+                )
 
     def _act_on(self, signal: Signal) -> None:
         match signal:
@@ -118,13 +121,12 @@ class CodexConversation(Conversation):
                 self._turn.error = error
                 self._end(self._turn)
             case Asked():
-                scope = self._asking[str(signal.request_id)] = trio.CancelScope()
-                self._tasks.start_soon(self._ask, signal, scope)
+                self._asking.start(str(signal.request_id), partial(self._ask, signal))
             case AskedInPassing(ask) if self._turn:
                 self._turn.questions.append(scope := trio.CancelScope())
                 self._tasks.start_soon(self._ask_in_passing, ask, scope)
-            case Withdrawn(request_id) if str(request_id) in self._asking:
-                self._asking.pop(str(request_id)).cancel()
+            case Withdrawn(request_id):
+                self._asking.withdraw(str(request_id))
             case Unanswerable(request_id):
                 self._codex.refuse(request_id, RpcError(METHOD_NOT_FOUND, "hostler does not know this request."))
 
@@ -136,25 +138,31 @@ class CodexConversation(Conversation):
             question.cancel()
 
     async def _finish(self, turn: _Turn) -> None:
-        with turn.patience:
-            await turn.ended.wait()
-        if not turn.ended.is_set():
-            reason = turn.rate_limit.message if turn.rate_limit else "429 Too Many Requests"
-            await self.interrupt()
-            raise ProviderError("rate_limit", f"The model's API has told Codex to wait: {reason}")
+        await turn.ended.wait()
         if turn.error:
             raise turn.error
 
-    async def _ask(self, asked: Asked, scope: trio.CancelScope) -> None:
-        with scope:
-            answer = Answer("allow") if self._needs_no_approval(asked.ask) else await self._host.ask(asked.ask)
-            if answer.decision == "deny" and asked.ask.item_id:
-                self._translator.denied.add(asked.ask.item_id)
-            if answer.decision == "deny" and answer.message:
-                # The reply has no room for it. An injected message follows the tool's result in the same model call.
-                with suppress(ProviderError):
-                    await self._codex.inject(asked.thread_id, "user", f"I declined that: {answer.message}")
-            self._codex.respond(asked.request_id, asked.reply(answer))
+    async def _ask(self, asked: Asked) -> None:
+        ask = asked.ask
+        if isinstance(edit := asked.tool, items.FileChange):
+            ask = await self._with_overwritten(ask, edit)
+        answer = Answer("allow") if self._needs_no_approval(ask) else await self._host.ask(ask)
+        if answer.decision == "deny" and ask.item_id:
+            self._translator.denied.add(ask.item_id)
+        if answer.decision == "deny" and answer.message:
+            # The reply has no room for a message. An injected one follows the tool's result in the same model call.
+            with suppress(ProviderError):
+                await self._codex.inject(asked.thread_id, "user", f"I declined that: {answer.message}")
+        self._codex.respond(asked.request_id, asked.reply(answer))
+
+    async def _with_overwritten(self, ask: Ask, edit: items.FileChange) -> Ask:
+        def read_and_compare() -> tuple[tools.Overwritten, Ask]:
+            overwritten = _existing_texts(self._launch, tools.new_paths(edit))
+            return overwritten, replace(ask, changes=tools.changes_of(edit, overwritten))
+
+        overwritten, shown = await trio.to_thread.run_sync(read_and_compare, abandon_on_cancel=True)
+        self._translator.overwritten[edit.id] = overwritten
+        return shown
 
     async def _ask_in_passing(self, ask: Ask, scope: trio.CancelScope) -> None:
         text = None
@@ -162,11 +170,22 @@ class CodexConversation(Conversation):
             text = answer_as_message(ask, await self._host.ask(ask))
         if text and not await self.steer(Prompt(text)):
             with suppress(ProviderError):  # The turn has just ended, so the next one gets it.
-                await self._codex.inject(str(self._translator.thread_id), "user", text)
+                await self._codex.inject(self._translator.thread_id, "user", text)
 
     def _needs_no_approval(self, ask: Ask) -> bool:
         paths = [change.path for change in ask.changes or ()]
         return all_inside(paths, [self.unasked_folder] if self.unasked_folder else [])
+
+
+def _existing_texts(launch: Launch[CodexConfig], paths: list[str]) -> tools.Overwritten:
+    texts: dict[str, str | None] = {}
+    for path in paths:
+        try:
+            if (text := launch.text_before_edit(launch.workspace / path)) is not None:
+                texts[path] = text
+        except (OSError, ValueError):
+            texts[path] = None
+    return texts
 
 
 def _input(prompt: Prompt) -> list[dict[str, str]]:

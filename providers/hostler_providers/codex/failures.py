@@ -1,13 +1,14 @@
 """Classifies Codex's errors."""
 
-import json
 import re
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
 
 from hostler import protocol as p
-from hostler.sdk import ContinuationLost, ProviderError, Retry, RpcError, kind_of_status
+from hostler.sdk import ContinuationLost, Frame, ProviderError, Retry, RpcError, kind_of_failure
+from pydantic import ValidationError
+
+from .frames import Error
 
 _KINDS: dict[str, p.FailureKind] = {
     "contextWindowExceeded": "context_window",
@@ -26,20 +27,32 @@ _TRY_AGAIN = re.compile(r"try again at (?:(\w{3}) (\d+)\w\w, (\d{4}) )?(\d+):(\d
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
+class _ApiError(Frame):
+    message: str
+
+
+class _ApiErrorBody(Frame):
+    error: _ApiError
+
+
 class ModelProviderChanged(ProviderError):
     """Codex resumes a thread only on the model provider that it began with."""
 
 
-def turn_failure(error: Any, quota_resets_at: float | None) -> ProviderError:
+def turn_failure(error: Error, quota_resets_at: float | None) -> ProviderError:
     kind, message = _classified(error)
     resets_at = (quota_resets_at or _time_in(message)) if kind == "rate_limit" else None
     return ProviderError(kind, message, resets_at=resets_at)
 
 
-def retry(error: Any, endpoint: str | None) -> Retry:
+def retry(error: Error, endpoint: str | None) -> Retry:
+    """None is futile: Codex renews a login unseen, and gives up by itself on one that stays refused."""
     kind, message = _classified(error)
-    is_unreachable = endpoint and message.startswith("Connection failed")
-    return Retry(kind, f"Codex cannot connect to the endpoint {endpoint}. {message}" if is_unreachable else message)
+    if endpoint and message.startswith("Connection failed"):
+        message = f"Codex cannot connect to the endpoint {endpoint}. {message}"
+    if kind == "auth" and re.search("url: wss?://", message):
+        kind = "other"  # A proxy may refuse only the WebSocket, and Codex then goes on over HTTPS.
+    return Retry(kind, message)  # Codex does not say how long it will wait.
 
 
 def refusal(error: RpcError) -> ProviderError:
@@ -54,19 +67,19 @@ def refusal(error: RpcError) -> ProviderError:
     return ProviderError("other", f"Codex: {error.message}")
 
 
-def _classified(error: Any) -> tuple[p.FailureKind, str]:
-    error = error if isinstance(error, dict) else {}
-    message = str(error.get("message") or "Codex gave no reason for the failure.")
-    with suppress(ValueError, LookupError, TypeError):
-        message = str(json.loads(message)["error"]["message"])  # a 400 arrives as the API's raw body
-    if details := error.get("additionalDetails"):
-        message = f"{details} ({message})"
+def _classified(error: Error) -> tuple[p.FailureKind, str]:
+    message, info = error.message or "Codex gave no reason for the failure.", error.codex_error_info
+    with suppress(ValidationError):
+        message = _ApiErrorBody.model_validate_json(message).error.message  # A 400 arrives as the API's raw body.
+    if error.additional_details:
+        message = f"{error.additional_details} ({message})"
 
-    info = error.get("codexErrorInfo")
-    if isinstance(info, dict):
-        statuses = (fields.get("httpStatusCode") for fields in info.values() if isinstance(fields, dict))
-        return kind_of_status(next((status for status in statuses if isinstance(status, int)), None)), message
-    return "auth" if "Missing environment variable" in message else _KINDS.get(str(info), "other"), message
+    if not isinstance(info, str):
+        status = next((each.http_status_code for each in info.values()), None)
+        return kind_of_failure(status, message), message
+    if "Missing environment variable" in message:
+        return "auth", message
+    return _KINDS.get(info) or kind_of_failure(None, message), message
 
 
 def _time_in(message: str) -> float | None:

@@ -1,7 +1,7 @@
 """From an agent's config to Codex's command line and thread settings. Nothing here does I/O."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,6 +10,7 @@ from hostler.sdk import Api, Launch, Terminal, ignored
 
 from .arguments import Arguments, read_arguments
 from .config import OLDER_POLICIES, ApprovalPolicy, CodexConfig, SandboxMode
+from .replies import ThreadReply
 from .settings import Settings, as_flags, merged, nested
 
 _OURS = "hostler"
@@ -23,7 +24,17 @@ _DEFAULTS = {
     "model_reasoning_summary": "auto",
     "suppress_unstable_features_warning": True,
 }
+# `generate_memories` marks the thread, so that another Codex which does keep memories passes it over.
+_NO_MEMORIES = {"features": {"memories": False}, "memories": {"use_memories": False, "generate_memories": False}}
+_USERS_OWN_ORIGINS = ("user", "project", "sessionFlags")
+_SHORTEST_SECRET = 8
 _POLICIES = {"sandbox_mode": get_args(SandboxMode), "approval_policy": (*get_args(ApprovalPolicy), *OLDER_POLICIES)}
+_STRICTEST_FIRST = {
+    "approval_policy": ("untrusted", "on-request", "never"),
+    "sandbox_mode": ("read-only", "workspace-write", "danger-full-access"),
+    "approvals_reviewer": ("user", "auto_review"),
+}
+_SANDBOX_MODES = {"workspaceWrite": "workspace-write", "dangerFullAccess": "danger-full-access"}
 _BUILT_IN_PROFILES = {":read-only": "read-only", ":danger-full-access": "danger-full-access"}
 
 
@@ -32,8 +43,8 @@ class UserConfig:
     """What the user has set in Codex's own files."""
 
     settings: Settings
-    keys: Collection[str]
-    """The dotted keys that those files name, as against Codex's defaults."""
+    origins: Mapping[str, str]
+    """The kind of file that sets each dotted key, such as `user` or `system`. Codex's defaults are not listed."""
     profile: Settings
 
 
@@ -83,7 +94,7 @@ def thread_params(launch: Launch[CodexConfig], arguments: Arguments, user: UserC
     Every policy is spelt out, or a resumed thread would keep the one that it last ran with. There is no `cwd`: Codex
     takes that as the user's word to trust the project, and writes so into their config. It uses its own instead.
     """
-    defaults = (nested(key, value) for key, value in _DEFAULTS.items() if key not in user.keys)
+    defaults = (nested(key, value) for key, value in _DEFAULTS.items() if key not in user.origins)
     config = merged(*defaults, user.profile, _agent_settings(launch, arguments, user))
     if launch.api and launch.api.key:
         # On stdin, unlike in the environment, the key is out of the reach of the model's commands.
@@ -97,10 +108,37 @@ def thread_params(launch: Launch[CodexConfig], arguments: Arguments, user: UserC
     return {
         **sandbox,
         "approvalPolicy": _approval_policy(launch, arguments, user),
+        "approvalsReviewer": _reviewer(launch, arguments, user),
         "modelProvider": effective.get("model_provider", "openai"),
         "developerInstructions": "\n\n".join(str(text) for text in instructions if text),
         "config": merged(_without(config, *taken_out), sandbox_settings),
     }
+
+
+def required_servers(user: UserConfig, params: Mapping[str, Any]) -> list[str]:
+    """The MCP servers that Codex waits for before it opens a thread."""
+    servers = merged(user.settings, params["config"]).get("mcp_servers", {})
+    tables = {name: server for name, server in servers.items() if isinstance(server, dict)}
+    return [name for name, server in tables.items() if server.get("required") and server.get("enabled", True)]
+
+
+def loosened(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig, opened: ThreadReply) -> str | None:
+    """A policy that the user chose, and that Codex has replaced with a looser one for an administrator's sake."""
+    own = {key: value for key, value in user.settings.items() if user.origins.get(key) in _USERS_OWN_ORIGINS}
+    chosen = merged(*reversed(_policy_layers(launch.config, arguments, replace(user, settings=own))))
+    has_our_profile = opened.active_permission_profile and opened.active_permission_profile.id == _OURS
+    # A permission profile of the user's may stand in for a weaker layer's `sandbox_mode`.
+    has_profile = has_our_profile or chosen.get("default_permissions")
+    in_force = {
+        "approval_policy": opened.approval_policy,
+        "sandbox_mode": None if has_profile else _SANDBOX_MODES.get(opened.sandbox.type),
+        "approvals_reviewer": opened.approvals_reviewer,
+    }
+    for key, order in _STRICTEST_FIRST.items():
+        wanted, actual = chosen.get(key), in_force[key]
+        if wanted in order and actual in order and order.index(actual) > order.index(wanted):
+            return f"You set {key} to {wanted}, but Codex would run with {actual}. Check its requirements.toml."
+    return None
 
 
 def terminal(executable: str, launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Terminal:
@@ -112,12 +150,11 @@ def terminal(executable: str, launch: Launch[CodexConfig], arguments: Arguments,
     settings = _agent_settings(launch, arguments, user)
     if launch.api and launch.api.key:
         settings["model_providers"][_OURS]["env_key"] = launch.api.key_env
-    servers = {name: _mcp(server) for name, server in launch.mcp_servers.items()}
-    # Variables and headers are where an MCP server's secrets are, and those may not travel in argv.
-    plain = {name: server for name, server in servers.items() if not {"env", "http_headers"} & server.keys()}
+    plain = {name: _mcp(server) for name, server in launch.mcp_servers.items() if not _has_secrets(server, launch.env)}
     sandbox, sandbox_settings = _sandbox(launch, arguments, user)
     settings = _without(settings, "approval_policy", "sandbox_mode", "default_permissions", "profile")
     settings = merged(settings, sandbox_settings, {"mcp_servers": plain or None})
+    settings["approvals_reviewer"] = _reviewer(launch, arguments, user)
     if "sandbox" in sandbox:
         argv += ["--sandbox", sandbox["sandbox"]]
     if (policy := _approval_policy(launch, arguments, user)) in ("on-request", "never"):
@@ -132,13 +169,12 @@ def _shared_settings(launch: Launch[CodexConfig]) -> Settings:
 
 def _agent_settings(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Settings:
     settings = merged(arguments.settings, _shared_settings(launch))
+    is_search_disabled = merged(user.settings, user.profile, settings).get("web_search") == "disabled"
     if launch.config.search:
         settings["web_search"] = "live"
-    elif (
-        launch.config.search is False and merged(user.settings, user.profile, settings).get("web_search") != "disabled"
-    ):
+    elif launch.config.search is False and not is_search_disabled:
         settings["web_search"] = "cached"
-    return settings
+    return settings if launch.context.memory else merged(settings, _NO_MEMORIES)
 
 
 def _model_provider(api: Api) -> Settings:
@@ -146,9 +182,19 @@ def _model_provider(api: Api) -> Settings:
 
 
 def _mcp(server: p.McpServer) -> Settings:
+    timeout = {"tool_timeout_sec": server.timeout_seconds}
     if server.type == "http":
-        return merged({"url": server.url, "http_headers": server.headers or None})
-    return merged({"command": server.command, "args": server.args or [], "env": server.env or None})
+        return merged({"url": server.url, "http_headers": server.headers or None}, timeout)
+    return merged({"command": server.command, "args": server.args or [], "env": server.env or None}, timeout)
+
+
+def _has_secrets(server: p.McpServer, env: Mapping[str, str]) -> bool:
+    """Whether the entry must stay out of argv. A `${TOKEN}` in its URL or arguments has been expanded by now."""
+    if server.headers if server.type == "http" else server.env:
+        return True
+    text = server.url if server.type == "http" else "\n".join(server.args or ())
+    values = (value for value in env.values() if len(value) >= _SHORTEST_SECRET and not value.startswith("/"))
+    return any(value in text for value in values)
 
 
 def _policy_layers(config: CodexConfig, arguments: Arguments, user: UserConfig) -> list[Settings]:
@@ -171,6 +217,16 @@ def _approval_policy(launch: Launch[CodexConfig], arguments: Arguments, user: Us
     upwards = (launch.workspace, *launch.workspace.parents)
     nearest: Settings = next((projects[str(path)] for path in upwards if str(path) in projects), {})
     return "untrusted" if nearest.get("trust_level") == "untrusted" else "on-request"
+
+
+def _reviewer(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Any:
+    """Who answers approvals. An account's or an administrator's default can be a model, which the user never chose."""
+    if chosen := merged(user.profile, arguments.settings).get("approvals_reviewer"):
+        return chosen
+    # An agent with a policy of its own has said when the user is to be asked.
+    if not launch.config.approval_policy and user.origins.get("approvals_reviewer") in _USERS_OWN_ORIGINS:
+        return user.settings["approvals_reviewer"]
+    return "user"
 
 
 def _sandbox(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> tuple[dict[str, str], Settings]:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from hostler import protocol as p
 from hostler.sdk import (
     Continuation,
     ContinuationLost,
@@ -13,9 +14,10 @@ from hostler.sdk import (
     KeepAlive,
     Launch,
     ProviderError,
-    RpcError,
+    Starting,
     background,
     home_in,
+    repository_root,
 )
 
 from .arguments import Arguments, read_arguments
@@ -23,11 +25,13 @@ from .config import CodexConfig
 from .connection import Connection
 from .conversation import CodexConversation
 from .failures import ModelProviderChanged
-from .launch import UserConfig, notices, profile_name, server_argv, thread_params
+from .launch import UserConfig, loosened, notices, profile_name, required_servers, server_argv, thread_params
+from .replies import AccountReply, ConfigReply, ThreadReply
 from .settings import Settings, merged, parse
 from .translate import Translator
 
 _NEW_INSTRUCTIONS = "These instructions replace the earlier ones on your persona, guidance and memory.\n\n"
+_MODEL_APPROVES = "A model answers Codex's approvals in your place, because approvals_reviewer is set in its config."
 
 
 @asynccontextmanager
@@ -42,10 +46,11 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
     ):
         codex = Connection(child.send)
         translator = Translator(ephemeral=bool(config.ephemeral), endpoint=launch.api.base_url if launch.api else None)
-        conversation = CodexConversation(codex, host, tasks, translator)
+        conversation = CodexConversation(launch, codex, host, tasks, translator)
         async with codex.serving(child, conversation.on_frame):
-            read = await codex.call("config/read", cwd=str(launch.workspace))
-            user = UserConfig(merged(read["config"]), read["origins"], profile)
+            read = await codex.query(ConfigReply, "config/read", cwd=str(launch.workspace))
+            origins = {key: origin.name.type for key, origin in read.origins.items()}
+            user = UserConfig(merged(read.config), origins, profile)
             params = thread_params(launch, arguments, user)
             await _require_login(codex, codex_home(launch.env), params, user)
             if folders := [str(launch.context.skills_dir / skill.name) for skill in launch.context.skills]:
@@ -53,17 +58,30 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
 
             digest = hashlib.sha256(params["developerInstructions"].encode()).hexdigest()[:16]
             conversation.instructions_digest = digest
-            translator.thread_id = launch.resume
+            translator.thread_id = launch.resume or ""
+            if servers := required_servers(user, params):
+                host.emit(Starting(f"the MCP server {' or '.join(servers)}"))
+            if launch.resume:
+                host.emit(*await codex.pause_goal(launch.resume))
             opened, known_digest = await _open(codex, launch, params, digest)
-            thread_id = translator.thread_id = opened["thread"]["id"]
+            thread_id = translator.thread_id = opened.thread.id
+            # The app server only warns about these two, and goes on.
+            if error := translator.rules_error:
+                raise ProviderError("other", f"Codex would run without your command rules. Correct them: {error}")
+            if message := loosened(launch, arguments, user, opened):
+                raise ProviderError("other", message)
+            if launch.fork:
+                host.emit(*await codex.pause_goal(thread_id))
             if known_digest != digest:
                 # Codex shows an old thread its new instructions only after a compaction.
                 await codex.inject(thread_id, "developer", _NEW_INSTRUCTIONS + params["developerInstructions"])
             _digest_file(launch).write_text(f"{thread_id} {digest}")
 
-            conversation.model = opened.get("model")
+            conversation.model = opened.model
             if params["approvalPolicy"] == "untrusted":
                 conversation.unasked_folder = launch.context.memory_dir
+            if opened.approval_policy != "never" and opened.approvals_reviewer != "user":
+                host.emit(p.Notice(code="provider_warning", message=_MODEL_APPROVES))
             host.emit(Continuation(thread_id), KeepAlive(bool(config.ephemeral)))
             yield conversation
 
@@ -89,30 +107,33 @@ def read_profile(launch: Launch[CodexConfig], arguments: Arguments) -> Settings:
 def _refuse_early(launch: Launch[CodexConfig]) -> None:
     if launch.source in (launch.config.cleared_provider_sessions or ()):
         raise ContinuationLost(f"The Codex thread {launch.source} was cleared.")
-    folders = (launch.workspace, *launch.workspace.parents)
-    if launch.config.skip_git_repo_check is False and not any((folder / ".git").exists() for folder in folders):
+    if launch.config.skip_git_repo_check is False and repository_root(launch.workspace) is None:
         message = f"{launch.workspace} is not in a git repository. Run `git init`, or unset skip_git_repo_check."
         raise ProviderError("other", message)
 
 
 async def _require_login(codex: Connection, home: Path, params: dict[str, Any], user: UserConfig) -> None:
     """Without a login Codex would only find out from OpenAI's answer."""
-    uses_openai = params["modelProvider"] == "openai" and "openai_base_url" not in merged(
-        user.settings, params["config"]
-    )
+    has_own_url = "openai_base_url" in merged(user.settings, params["config"])
     # With a ChatGPT login the request goes over the network, so it is skipped where it can be, and may fail.
-    if uses_openai and not (home / "auth.json").exists():
-        with suppress(RpcError):
-            if not (await codex.request("account/read")).get("account"):
-                message = "Codex is not logged in. Run `codex login`, or give the agent an endpoint and its key."
-                raise ProviderError("auth", message)
+    if params["modelProvider"] != "openai" or has_own_url or (home / "auth.json").exists():
+        return
+    try:
+        login = await codex.query(AccountReply, "account/read")
+    except ProviderError:
+        return
+    if not login.account:
+        message = "Codex is not logged in. Run `codex login`, or give the agent an endpoint and its key."
+        raise ProviderError("auth", message)
 
 
-async def _open(codex: Connection, launch: Launch[CodexConfig], params: dict[str, Any], digest: str) -> tuple[Any, str]:
+async def _open(
+    codex: Connection, launch: Launch[CodexConfig], params: dict[str, Any], digest: str
+) -> tuple[ThreadReply, str]:
     """Codex's result, and the digest of the instructions in the thread's history, as far as that is known."""
     ephemeral = bool(launch.config.ephemeral)
     if not (source := launch.source):
-        return await codex.call("thread/start", ephemeral=ephemeral, **params), digest
+        return await codex.query(ThreadReply, "thread/start", ephemeral=ephemeral, **params), digest
     params = {**params, "threadId": source, "excludeTurns": True, "cwd": str(launch.workspace)}
     last_turn_id, _, known = ((launch.fork and launch.fork.checkpoint) or "").partition(" ")
     if not launch.fork and (saved := _digest_file(launch)).exists():
@@ -120,9 +141,9 @@ async def _open(codex: Connection, launch: Launch[CodexConfig], params: dict[str
     # A resumed thread would go on being saved. And only a fork can take its history to another endpoint.
     if not (launch.fork or ephemeral):
         with suppress(ModelProviderChanged):
-            return await codex.call("thread/resume", **params), known
+            return await codex.query(ThreadReply, "thread/resume", **params), known
     params |= {"lastTurnId": last_turn_id or None, "ephemeral": ephemeral, "deferGoalContinuation": not ephemeral}
-    return await codex.call("thread/fork", **params), known
+    return await codex.query(ThreadReply, "thread/fork", **params), known
 
 
 def _digest_file(launch: Launch[CodexConfig]) -> Path:

@@ -3,59 +3,49 @@
 import json
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
 from hostler import protocol as p
 from hostler.sdk import Answer, Ask, form_questions, form_result
 
-from .tools import Item, changes_of, script_of
+from . import frames as f
+from . import items
+from .frames import Json
+from .tools import changes_of, edit_title, script_of
 
-Params = dict[str, Any]
-Reply = Callable[[Answer], Params]
+Reply: TypeAlias = Callable[[Answer], Json]
 
 _DECISIONS = {"allow": "accept", "deny": "decline", "cancelled": "cancel"}
 _BOOKKEEPING = ("threadId", "turnId", "itemId", "approvalId", "startedAtMs", "environmentId", "reason")
 
 
-def question_for(method: str, params: Params, open_items: Mapping[str, Item]) -> tuple[Ask, Reply] | None:
+def question_for(method: str, request: f.Request, open_tools: Mapping[str, items.Tool]) -> tuple[Ask, Reply] | None:
     """None for a request that is not for the user."""
-    item_id, reason = params.get("itemId"), params.get("reason")
-    match method:
-        case "item/commandExecution/requestApproval" if params.get("kind", "command") == "command":
-            return _command(params), _decision
-        case "item/fileChange/requestApproval" if item_id in open_items:
-            changes = changes_of(open_items[params["itemId"]])
-            title = f"Edit {', '.join(change.path for change in changes)}"
-            root = params.get("grantRoot") and f"Codex also asks to go on writing under {params['grantRoot']}."
-            return Ask("edit", title, item_id, detail=_paragraphs(reason, root), changes=changes), _decision
-        case "item/tool/requestUserInput":
-            return _user_input(params)
-        case "mcpServer/elicitation/request":
-            return _elicitation(params, open_items)
-        case "item/permissions/requestApproval":
-
-            def grant(answer: Answer) -> Params:
-                return {"permissions": params["permissions"] if answer.decision == "allow" else {}, "scope": "turn"}
-
-            return _other("Grant more permissions for this turn", {"permissions": params["permissions"]}, reason), grant
-    return unknown_approval(method, params)
+    tool = open_tools.get(request.item_id or "")
+    match request:
+        case f.CommandApproval(kind="command"):
+            return _command(request), _decision
+        case f.FileChangeApproval() if isinstance(tool, items.FileChange):
+            root = request.grant_root and f"Codex also asks to go on writing under {request.grant_root}."
+            detail = _paragraphs(request.reason, root)
+            return Ask("edit", edit_title(tool), tool.id, detail=detail, changes=changes_of(tool, {})), _decision
+        case f.UserInput():
+            return _user_input(request), _answers
+        case f.Elicitation():
+            return _elicitation(request, open_tools), partial(form_result, request.requested_schema)
+        case f.PermissionsApproval():
+            ask = _other("Grant more permissions for this turn", {"permissions": request.permissions}, request.reason)
+            return ask, partial(_grant, request.permissions)
+    if method.endswith("Approval"):
+        return _other(f"Codex asks for approval: {method}", request.params, request.reason), _decision
+    return None
 
 
-def unknown_approval(method: str, params: Params) -> tuple[Ask, Reply] | None:
-    if not method.endswith("Approval"):
-        return None
-    return _other(f"Codex asks for approval: {method}", params, params.get("reason")), _decision
-
-
-def passing_question(item: Item) -> Ask:
-    """One that the model asks in a message, and goes on working."""
+def passing_question(asked: list[items.PassingQuestion]) -> Ask:
+    """Questions that the model asks in a message, without waiting for the answer."""
     questions = [
-        p.Question(
-            id=str(number),
-            text=each["title"],
-            options=[p.QuestionOption(label=label) for label in each.get("options") or ()],
-        )
-        for number, each in enumerate(item["questions"], 1)
+        p.Question(id=str(number), text=each.title, options=[p.QuestionOption(label=x) for x in each.options or ()])
+        for number, each in enumerate(asked, 1)
     ]
     return Ask("question", questions[0].text, questions=questions)
 
@@ -66,64 +56,67 @@ def answer_as_message(ask: Ask, answer: Answer) -> str | None:
     return _paragraphs(*answered, answer.message)
 
 
-def _decision(answer: Answer) -> Params:
+def _decision(answer: Answer) -> Json:
     return {"decision": _DECISIONS[answer.decision]}
 
 
-def _paragraphs(*texts: Any) -> str | None:
-    return "\n\n".join(str(text) for text in texts if text) or None
+def _answers(answer: Answer) -> Json:
+    given = answer.answers if answer.decision == "allow" else {}
+    return {"answers": {question_id: {"answers": labels} for question_id, labels in given.items()}}
 
 
-def _block(value: Any) -> str:
+def _grant(permissions: Json, answer: Answer) -> Json:
+    return {"permissions": permissions if answer.decision == "allow" else {}, "scope": "turn"}
+
+
+def _paragraphs(*texts: str | None) -> str | None:
+    return "\n\n".join(filter(None, texts)) or None
+
+
+def _block(value: object) -> str:
     return f"```json\n{json.dumps(value, indent=2, ensure_ascii=False, sort_keys=True)}\n```"
 
 
-def _other(title: str, params: Params, reason: Any) -> Ask:
+def _other(title: str, params: Json, reason: str | None) -> Ask:
     asked = _block({key: value for key, value in params.items() if key not in _BOOKKEEPING and value is not None})
     return Ask("other", title, detail=_paragraphs(reason, asked), key=f"{title}\n{asked}")
 
 
-def _command(params: Params) -> Ask:
-    command = script_of(params["command"]) if params.get("command") else None
-    more = {key: params[key] for key in ("networkApprovalContext", "additionalPermissions") if params.get(key)}
+def _command(request: f.CommandApproval) -> Ask:
+    command = script_of(request.command) if request.command else None
+    extras = {
+        "networkApprovalContext": request.network_approval_context,
+        "additionalPermissions": request.additional_permissions,
+    }
+    extras = {key: value for key, value in extras.items() if value}
     return Ask(
         "command",
         f"Run {command}" if command else "Let a command use the network",
-        params.get("itemId"),
+        request.item_id,
         command=command,
-        detail=_paragraphs(params.get("reason"), more and _block(more)),
-        key=json.dumps([command, params.get("cwd"), more], sort_keys=True),
+        detail=_paragraphs(request.reason, _block(extras) if extras else None),
+        key=json.dumps([command, request.cwd, extras], sort_keys=True),
     )
 
 
-def _user_input(params: Params) -> tuple[Ask, Reply]:
-    questions = [
-        p.Question(id=each["id"], text=each["question"], header=each.get("header"), options=each.get("options") or [])
-        for each in params["questions"]
-    ]
-
-    def reply(answer: Answer) -> Params:
-        given = answer.answers if answer.decision == "allow" else {}
-        return {"answers": {question_id: {"answers": labels} for question_id, labels in given.items()}}
-
-    return Ask("question", questions[0].text, questions=questions), reply
+def _user_input(request: f.UserInput) -> Ask:
+    questions = []
+    for asked in request.questions:
+        options = [p.QuestionOption(label=each.label, description=each.description) for each in asked.options or ()]
+        questions.append(p.Question(id=asked.id, text=asked.question, header=asked.header, options=options))
+    return Ask("question", questions[0].text, questions=questions)
 
 
-def _elicitation(params: Params, open_items: Mapping[str, Item]) -> tuple[Ask, Reply]:
+def _elicitation(request: f.Elicitation, open_tools: Mapping[str, items.Tool]) -> Ask:
     """Codex's approval of an MCP call, or an MCP server's own form."""
-    server, meta = params.get("serverName"), params.get("_meta") or {}
-    title = str(params.get("message") or params.get("title") or f"The MCP server {server} asks to go on")
-    schema = params.get("requestedSchema")
-    reply = partial(form_result, schema)
-    if meta.get("codex_approval_kind") == "mcp_tool_call":
-        call = [server, meta.get("tool_name"), meta.get("tool_params") or {}]
-        calls = {
-            item_id: [item.get("server"), item.get("tool"), item.get("arguments") or {}]
-            for item_id, item in open_items.items()
-        }
-        item_id = next((item_id for item_id in calls if calls[item_id] == call), None)
-        return Ask("mcp", title, item_id, detail=_block(call[2]), key=json.dumps([title, call], sort_keys=True)), reply
-    if questions := form_questions(schema):
-        return Ask("question", title, questions=questions), reply
-    url = params.get("url")
-    return Ask("other", title, detail=_paragraphs(url), key=f"{server} {title} {url}"), reply
+    server, meta = request.server_name, request.meta
+    title = request.message or request.title or f"The MCP server {server} asks to go on"
+    if meta.codex_approval_kind == "mcp_tool_call":
+        call = [server, meta.tool_name, meta.tool_params]
+        mcp_calls = (tool for tool in open_tools.values() if isinstance(tool, items.McpToolCall))
+        item_id = next((each.id for each in mcp_calls if [each.server, each.tool, each.arguments or {}] == call), None)
+        key = json.dumps([title, call], sort_keys=True)
+        return Ask("mcp", title, item_id, detail=_block(meta.tool_params), key=key)
+    if questions := form_questions(request.requested_schema):
+        return Ask("question", title, questions=questions)
+    return Ask("other", title, detail=request.url or None, key=f"{server} {title} {request.url or None}")

@@ -8,7 +8,8 @@ from hostler.protocol import HttpMcpServer, StdioMcpServer
 from hostler.sdk import Api, Context, Launch
 from hostler_providers.codex import Codex, CodexConfig
 from hostler_providers.codex.arguments import read_arguments
-from hostler_providers.codex.launch import UserConfig, notices, server_argv, terminal, thread_params
+from hostler_providers.codex.launch import UserConfig, loosened, notices, server_argv, terminal, thread_params
+from hostler_providers.codex.replies import ThreadReply
 from hostler_providers.codex.settings import parse
 
 
@@ -18,7 +19,7 @@ def launch_of(args="", config=None, **fields):
         config=CodexConfig(**config or {}),
         agent_id="agent",
         workspace=Path("/project/src"),
-        env={},
+        env={"TOKEN": "secret-token"},
         context=context,
         scratch=Path("/scratch"),
         **fields,
@@ -27,7 +28,9 @@ def launch_of(args="", config=None, **fields):
 
 
 def params_of(args="", config=None, user="", profile="", **fields):
-    return thread_params(*launch_of(args, config, **fields), UserConfig(parse(user), (), parse(profile)))
+    return thread_params(
+        *launch_of(args, config, **fields), UserConfig(parse(user), dict.fromkeys(parse(user), "user"), parse(profile))
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,6 +55,31 @@ def test_the_policies_come_from_the_strongest_source(given, sandbox, policy):
     params = params_of(**given)
     assert (params.get("sandbox") or params["config"]["permissions"]["hostler"]["extends"]) == sandbox
     assert params["approvalPolicy"] == policy
+
+
+@pytest.mark.parametrize(
+    ("origin", "reviewer"), [("user", "auto_review"), ("enterpriseManaged", "user"), (None, "user")]
+)
+def test_a_default_that_lets_a_model_approve_is_overridden(origin, reviewer):
+    user = UserConfig({"approvals_reviewer": "auto_review"}, {"approvals_reviewer": origin} if origin else {}, {})
+    assert thread_params(*launch_of(), user)["approvalsReviewer"] == reviewer
+
+
+@pytest.mark.parametrize(
+    ("args", "opened", "named"),
+    [
+        ("-a untrusted", {"approvalPolicy": "never"}, "approval_policy"),
+        ("-s read-only", {"sandbox": {"type": "workspaceWrite"}}, "sandbox_mode"),
+        ("-c approvals_reviewer=user", {"approvalsReviewer": "auto_review"}, "approvals_reviewer"),
+        ("-s read-only", {"sandbox": {"type": "workspaceWrite"}, "activePermissionProfile": {"id": "hostler"}}, None),
+        ("-a never", {"approvalPolicy": "untrusted"}, None),
+        ("", {"approvalPolicy": "never", "approvalsReviewer": "auto_review"}, None),
+    ],
+)
+def test_a_chosen_policy_that_codex_has_loosened_is_named(args, opened, named):
+    reply = ThreadReply.model_validate({"thread": {"id": "T"}, "sandbox": {"type": "readOnly"}, **opened})
+    message = loosened(*launch_of(args), UserConfig({}, {}, {}), reply)
+    assert named in message if named else message is None
 
 
 def test_the_users_writable_roots_and_instructions_are_kept():
@@ -104,10 +132,11 @@ def test_no_secret_reaches_the_terminals_argv():
     servers = {
         "plain": StdioMcpServer(command="docs"),
         "local": StdioMcpServer(command="docs", env={"TOKEN": "secret"}),
+        "expanded": HttpMcpServer(url="http://h/?key=secret-token"),
         "remote": HttpMcpServer(url="http://h", headers={"Authorization": "secret"}),
     }
     given = launch_of(resume="T", api=Api("http://h", "secret", "MY_KEY"), mcp_servers=servers)
-    opened = terminal("codex", *given, UserConfig({}, (), {}))
+    opened = terminal("codex", *given, UserConfig({}, {}, {}))
     assert "secret" not in repr(opened)
     settings = parse("\n".join(word for word in opened.argv if "=" in word))
     assert settings["model_providers"]["hostler"]["env_key"] == "MY_KEY"

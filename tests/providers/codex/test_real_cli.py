@@ -283,14 +283,6 @@ class TestCodex(ProviderTest):
         assert session.run("Next.").text == "ok"
         assert (len(session.of("turn_completed", status="completed")), len(session.of("user_message"))) == (3, 2)
 
-    def test_a_short_retry_after_is_waited_out_and_a_long_one_is_not(self, rig, spawn):
-        session = spawn()
-        rig.script([HttpError(429, headers={"retry-after": "0"})], [Text("Through.")])
-        assert session.run("Hello.").one("notice", code="retrying")
-        rig.script([HttpError(429, headers={"retry-after": "18000"})])
-        assert session.run("Again.", status="failed").end["error"]["kind"] == "rate_limit"
-        assert session.run("And again.").text == "ok"
-
     def test_a_refused_mcp_call_is_denied_and_a_broken_server_is_named(self, rig, spawn):
         session = spawn(mcp_servers={"docs": mcp_server_config("x"), "broken": {"type": "stdio", "command": "false"}})
         rig.script([rig.call_mcp_tool("docs", "lookup", {"word": "bay"})])

@@ -1,9 +1,11 @@
 """The real Codex CLI, with the scripted model as the model provider in the user's own config."""
 
+import json
 import shutil
+import subprocess
 import time
 
-from hostler.testing import HttpError, ToolCall
+from hostler.testing import HttpError, ToolCall, clean_env
 
 from tests.support.rigs.base import CliRig
 
@@ -37,6 +39,21 @@ class CodexRig(CliRig):
             f'model_providers.scripted = {{name = "scripted", base_url = "{self.model.url}/v1"}}\n'
             f"{toml}\n"
         )
+
+    def add_hook(self, event, command):
+        """Gives the user one hook, and trusts it as Codex's terminal UI would."""
+        hooks = {event: [{"hooks": [{"type": "command", "command": command}]}]}
+        (self.codex_home / "hooks.json").write_text(json.dumps({"hooks": hooks}))
+        (hook,) = self._request("hooks/list", cwds=[str(self.user_home)])["data"][0]["hooks"]
+        self.configure(f'hooks.state."{hook["key"]}".trusted_hash = "{hook["currentHash"]}"')
+
+    def _request(self, method, **params):
+        hello = {"id": 0, "method": "initialize", "params": {"clientInfo": {"name": "rig", "version": "1"}}}
+        argv, env, pipe = [self.executable, "app-server"], clean_env(self.user_home), subprocess.PIPE
+        with subprocess.Popen(argv, env=env, cwd=self.user_home, stdin=pipe, stdout=pipe, text=True) as codex:
+            for request in (hello, {"id": 1, "method": method, "params": params}):
+                print(json.dumps(request), file=codex.stdin, flush=True)
+            return next(frame["result"] for frame in map(json.loads, codex.stdout) if frame.get("id") == 1)
 
     def run_command(self, command):
         return sandboxed(command, sandbox_permissions="require_escalated", justification="It has to write.")
