@@ -6,11 +6,13 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.bench import providers, sandbox, scale, server
+from tests.bench import fairness, providers, sandbox, scale, server
 from tests.bench.drivers import Bench
 from tests.bench.measure import HEADER
 
-BENCHMARKS = {each.__name__: each for module in (providers, server, scale, sandbox) for each in module.BENCHMARKS}
+BENCHMARKS = {
+    each.__name__: each for module in (providers, server, fairness, scale, sandbox) for each in module.BENCHMARKS
+}
 
 
 def run(name):

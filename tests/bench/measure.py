@@ -1,5 +1,6 @@
 """Measures two things in turn, so that whatever else the machine does falls on both."""
 
+import math
 import statistics
 import time
 from dataclasses import dataclass
@@ -46,9 +47,11 @@ def interleave(ours, peer, rounds, warm_up=2, pause=0.0):
 
 def row(work, peer, goal, pairs, unit="ms"):
     ours, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
-    low, ratio, high = statistics.quantiles([a / b for a, b in pairs], method="inclusive")
     excess = statistics.median(a - b for a, b in pairs)
     figures = [f"{value:.{0 if value >= 100 else 1 if value >= 1 else 2}f} {unit}" for value in (ours, theirs)]
-    spread = f"{ratio:.2f} ({low:.2f} to {high:.2f})"
+    ratio, spread = math.inf, ""
+    if all(b for _, b in pairs):
+        low, ratio, high = statistics.quantiles([a / b for a, b in pairs], method="inclusive")
+        spread = f"{ratio:.2f} ({low:.2f} to {high:.2f})"
     verdict = [goal.describe(unit), "yes" if goal.is_met(ratio, excess) else "**no**"] if goal else ["none", ""]
     return f"| {' | '.join([work, peer, *figures, spread, *verdict])} |"

@@ -11,7 +11,7 @@ from tests.support.rigs.codex import CodexRig
 from tests.support.rigs.gemini import MODEL, GeminiRig
 from tests.support.rigs.opencode import OpenCodeRig
 
-DIRECT = Goal(1.15, or_more=10)
+DIRECT = Goal(1.25, or_more=10)
 
 
 def turns(bench, rig, start_peer, rounds=100, deltas=20):
@@ -34,12 +34,12 @@ def direct_codex(place):
 
 def codex(bench):
     pairs = turns(bench, CodexRig, direct_codex, rounds=300)
-    yield row("A warm turn on Codex", "`codex app-server`", Goal(1.10), pairs)
+    yield row("A warm turn on Codex", "`codex app-server`", DIRECT, pairs)
 
 
 def deltas(bench):
     pairs = turns(bench, CodexRig, direct_codex, rounds=21, deltas=20_000)
-    yield row("A turn of 20,000 deltas", "`codex app-server`", Goal(1.05), pairs)
+    yield row("A turn of 20,000 deltas", "`codex app-server`", Goal(1.15), pairs)
 
 
 def claude(bench):

@@ -2,51 +2,50 @@
 
 import itertools
 import json
+import sqlite3
 import subprocess
 import time
-from pathlib import Path
+from contextlib import closing
 
 import trio
 from hostler import protocol as p
+from hostler import sdk
 from hostler.context import compose
-from hostler.sessions.handoff import handoff
-from hostler.store import Slot, Store
 from hostler.workspace import Snapshots
 from hostler_providers.codex import Codex
 
 from tests.bench.drivers import Hostler
 from tests.bench.measure import Goal, interleave, row, timed
+from tests.support.puppet import play, plug_in, say
 from tests.support.rigs.codex import CodexRig
 
 
-def history(place, sessions, turns):
-    """Fills a store with sessions whose turns have 20 events each."""
-    server = Hostler(place)
-    agent_id = server.call("agent/create", config=place.config)["agent"]["agent_id"]
+def copy_rows(database, table, where, **changed):
+    """Copies rows once for each number `n` in the table `numbers`. `changed` has SQL for the columns that differ."""
+    columns = [name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", [table])]
+    values = ", ".join(changed.get(name, name) for name in columns)
+    database.execute(f"INSERT INTO {table} ({', '.join(columns)}) SELECT {values} FROM numbers, {table} WHERE {where}")
+
+
+def fill(place, sessions):
+    """Runs one session of about 100 events, and copies it in the store. Returns the ids."""
+    server = Hostler(place).spawn(provider_config={"type": "mock", "delay_ms": 20})
+    for _ in range(5):
+        server.turn("word " * 13)
+    server.call("session/stop", session_id=server.session_id)
     server.close()
-    store = Store(place.user_home / ".hostler")
-    place.stack.callback(store.database.close)
-    events = [
-        p.UserMessage(input=[p.TextInput(text="What does this function do?")]),
-        p.TurnStarted(provider="mock"),
-        *[p.MessageDelta(item_id="item", text="word ")] * 16,
-        p.MessageCompleted(item_id="item", text="word " * 16),
-        p.TurnCompleted(status="completed"),
-    ]
-    with store.atomic():
-        for _ in range(sessions):
-            session = store.sessions.create(agent_id=agent_id, workspace=str(place.workspace), provider="mock")
-            for turn in range(turns):
-                first_seq = turn * len(events) + 1
-                store.turns.add(session=session.key, turn_id=f"turn_{turn}", state="queued", first_seq=first_seq)
-                store.record(session, f"turn_{turn}", *events)
-    return store
+    with closing(sqlite3.connect(place.user_home / ".hostler/hostler.db")) as database, database:
+        database.execute("CREATE TEMP TABLE numbers (n INTEGER PRIMARY KEY)")
+        database.executemany("INSERT INTO numbers VALUES (?)", ([n] for n in range(2, sessions + 1)))
+        copy_rows(database, "sessions", "key = 1", key="n", session_id="printf('%08d', n) || substr(session_id, 9)")
+        copy_rows(database, "turns", "session = 1", session="n")
+        copy_rows(database, "events", "position >> 32 = 1", position="position + ((n - 1) << 32)")
+        return [session_id for (session_id,) in database.execute("SELECT session_id FROM sessions")]
 
 
 def large_store(bench):
     def operations(sessions):
-        store = history(place := bench.place(), sessions, turns=5)
-        ids = [each.session_id for each in store.sessions.newest()]
+        ids = fill(place := bench.place(), sessions)
         server, picks = Hostler(place), itertools.cycle(ids[:: sessions // 200])
 
         def resume():
@@ -63,15 +62,32 @@ def large_store(bench):
     large, small = operations(10_000), operations(1000)
     for name in large:
         pairs = interleave(large[name], small[name], 60)
-        yield row(f"`{name}` at 10,000 sessions and 1,000,000 events", "at a tenth of that", Goal(1.5), pairs)
+        yield row(f"`{name}` at 10,000 sessions of about 100 events", "at a tenth of that", Goal(1.5), pairs)
+
+
+def lose_the_conversation(agent):
+    if agent.launch.resume:
+        raise sdk.ContinuationLost("Gone.")
 
 
 def handoffs(bench):
-    def building(turns):
-        store = history(bench.place(), 1, turns)
-        return timed(handoff, store, store.sessions.newest()[0], Slot(), Path("archive.md"))
+    def handing_over(turns):
+        place = bench.place()
+        place.env |= plug_in(place.user_home / "plug-ins")
+        options = {"type": "left", "opening": play(lose_the_conversation)}
+        server = Hostler(place).spawn(provider="left", provider_config=options)
+        answer = play(say, "word " * 16)
+        for _ in range(turns):
+            server.turn(answer)
 
-    yield row("A handoff from 1,000 turns", "from 100", Goal(12), interleave(building(1000), building(100), 15))
+        def sample():
+            server.call("session/stop", session_id=server.session_id)
+            return timed(server.turn, answer)()
+
+        return sample
+
+    pairs = interleave(handing_over(1000), handing_over(100), 15)
+    yield row("A turn with a handoff from 1,000 turns", "from 100", Goal(12), pairs)
 
 
 def agents(bench):

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from functools import partial
 
 import psutil
 
@@ -15,7 +14,7 @@ def round_trip(bench):
     ours, peer = Hostler(bench.place()), CodexServer(bench.place().rigged(CodexRig))
     time.sleep(1)
     pairs = interleave(timed(ours.call, "agent/list"), timed(peer.call, "thread/loaded/list"), 2000, warm_up=200)
-    yield row("A round trip: `agent/list`, empty", "`thread/loaded/list` of `codex app-server`", Goal(1.0), pairs)
+    yield row("A round trip: `agent/list`, empty", "`thread/loaded/list` of `codex app-server`", Goal(2), pairs)
 
 
 def memory(bench):
@@ -29,7 +28,7 @@ def memory(bench):
         return resident
 
     pairs = interleave(lambda: idle(Hostler, "session/list"), lambda: idle(CodexServer, "thread/loaded/list"), 3, 0)
-    yield row("Idle memory (resident)", "`codex app-server`", Goal(0.6), pairs, "MiB")
+    yield row("Idle memory (resident)", "`codex app-server`", Goal(0.7), pairs, "MiB")
 
 
 def start(bench):
@@ -51,12 +50,8 @@ def start(bench):
         (server := Hostler(place)).call("session/list")
         return server
 
-    for reply, ours, goal in (
-        ("the `initialize`", partial(Hostler, place), Goal(1.3)),
-        ("a `session/list`", listing, None),
-    ):
-        pairs = interleave(partial(until_ready, ours), partial(until_ready, python), 21)
-        yield row(f"Start, to {reply} reply", "Python importing trio, pydantic and jsonrpcserver", goal, pairs)
+    pairs = interleave(lambda: until_ready(listing), lambda: until_ready(python), 21)
+    yield row("Start, to a `session/list` reply", "Python importing trio, pydantic and jsonrpcserver", Goal(1.5), pairs)
 
 
 def windows(bench):

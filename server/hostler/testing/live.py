@@ -52,6 +52,9 @@ _KINDS = {
 _BROKEN = ["overloaded", "other"]
 _NO_CREDIT = "Your credit balance is too low to access the API"
 _PER_MINUTE = "You exceeded your current quota, please check your plan and billing details. Please retry in 2.1s"
+# Google's API gives the wait in the body, and the others in a header.
+_RETRY_INFO = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "18000s"}
+_FIVE_HOURS = HttpError(429, f"Limited, in {CAUSE}", {"retry-after": "18000"}, {"details": [_RETRY_INFO]})
 
 
 def _error(status: int, words: str = "", retry_after: int | None = None, compressed: bool = False) -> Reply:
@@ -81,7 +84,7 @@ BEHAVIOURS = [
     Behaviour("an expired token", then=_error(401, "The token has expired"), kinds=["auth"]),
     Behaviour("no credit, as a 400", then=_error(400, _NO_CREDIT), kinds=["rate_limit"]),
     Behaviour("no credit, as a 402", then=_error(402), kinds=["rate_limit"]),
-    Behaviour("a limit of five hours", then=_error(429, retry_after=18_000), kinds=["rate_limit"]),
+    Behaviour("a limit of five hours", then=[_FIVE_HOURS], kinds=["rate_limit"]),
     Behaviour("always 429", then=_error(429), kinds=["rate_limit"]),
     Behaviour("always 500", then=_error(500), kinds=["overloaded"]),
     Behaviour("always a compressed 400", then=_error(400, compressed=True), kinds=["other"]),
