@@ -5,6 +5,8 @@ from hostler.agents import Agents
 from hostler.sdk import Registry
 from hostler.store import Store
 
+from tests.support.blocking import Blocking
+
 
 @pytest.fixture(scope="session")
 def registry():
@@ -23,7 +25,7 @@ def store(home):
 
 @pytest.fixture
 def agents(home, store, registry):
-    return Agents(home, store, registry)
+    return Blocking(Agents(home, store, registry))
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+import trio
 from hostler.agents import environment
 from hostler.protocol import HostlerError
 
@@ -56,16 +57,23 @@ def test_an_agent_whose_workspace_has_gone_can_be_updated(agents, codex, workspa
         agents.update(codex.agent_id, {"workspace": str(workspace / "other")})
 
 
-def test_a_spawn_reuses_the_agent_of_an_equal_config_while_it_still_runs_that_config(agents, config):
+def test_a_spawn_reuses_the_agent_of_an_equal_config_while_it_still_runs_that_config(agents, store, config):
+    def for_spawn(raw):
+        async def in_a_transaction():
+            async with store.transaction():
+                return agents.for_spawn(raw)
+
+        return trio.run(in_a_transaction)
+
     created = agents.create(config("codex"))
-    first = agents.for_spawn(config("codex")).agent_id
+    first = for_spawn(config("codex")).agent_id
     assert first != created.agent_id
-    assert agents.for_spawn(config("Codex", {}, model=None)).agent_id == first
-    assert agents.for_spawn(config("codex", model="m")).agent_id != first
+    assert for_spawn(config("Codex", {}, model=None)).agent_id == first
+    assert for_spawn(config("codex", model="m")).agent_id != first
     agents.update(first, {"name": "mine", "provider_config": {"cleared_provider_sessions": ["t"]}})
-    assert agents.for_spawn(config("codex")).agent_id == first
+    assert for_spawn(config("codex")).agent_id == first
     agents.update(first, {"provider_config": {"sandbox_mode": "danger-full-access"}})
-    assert agents.for_spawn(config("codex")).config.provider_config == {"type": "codex"}
+    assert for_spawn(config("codex")).config.provider_config == {"type": "codex"}
 
 
 @pytest.mark.parametrize(
@@ -154,7 +162,7 @@ def test_an_override_for_another_provider_inherits_nothing(agents, codex):
 
 
 def test_an_override_holds_only_what_was_given(agents, codex):
-    assert agents.check_override(codex.config, {"model": "m"}).to_wire() == {"provider": "codex", "model": "m"}
+    assert agents.check_override(codex.config, {"model": "m"}).to_wire() == {"model": "m"}
 
 
 @pytest.mark.parametrize(

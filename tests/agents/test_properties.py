@@ -12,6 +12,8 @@ from hostler.store import Store
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.blocking import Blocking
+
 fewer = settings(max_examples=settings().max_examples // 5)
 REGISTRY = Registry()
 
@@ -73,7 +75,7 @@ def beside_file(content):
     with tempfile.TemporaryDirectory() as folder:
         home, file = Path(folder, "home"), Path(folder, "state.json")
         file.write_bytes(content)
-        yield Agents(home, Store(home), REGISTRY), file
+        yield Blocking(Agents(home, Store(home), REGISTRY)), file
         assert set(Path(folder).iterdir()) == {home, file}
         assert file.read_bytes() == content
 

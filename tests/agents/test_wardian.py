@@ -6,6 +6,8 @@ from hostler.agents import Agents
 from hostler.protocol import HostlerError
 from hostler.store import Store
 
+from tests.support.blocking import Blocking
+
 
 @pytest.fixture
 def load(agents, state_file, entry):
@@ -46,7 +48,7 @@ def test_shared_fields_get_our_names(load, workspace, store):
         "provider_config": {"type": "claude", "permission_mode": "acceptEdits"},
     }
     assert problems == set()
-    assert store.sessions.latest_continuation("a", "claude") == "conversation"
+    assert store.histories.latest_continuation("a", "claude") == "conversation"
 
 
 @pytest.mark.parametrize(
@@ -165,11 +167,11 @@ def test_a_file_saved_on_windows_loads_like_a_clean_one(agents, entry, tmp_path,
 
 
 def test_an_import_that_fails_stores_nothing(agents, store, home, wardian, state_file, entry, monkeypatch):
-    def disk_full(**fields):
+    def disk_full(session):
         raise HostlerError("storage", "The disk is full.")
 
     write(wardian / "common/AGENTS.md", "text")
-    monkeypatch.setattr(store.sessions, "create", disk_full)
+    monkeypatch.setattr(store.sessions, "add", disk_full)
     with pytest.raises(HostlerError):
         agents.import_file(state_file(entry("a"), entry("b", resume_session="id")))
     assert agents.list() == []
@@ -280,6 +282,6 @@ def test_an_export_carries_an_agent_whole_to_another_home(agents, config, regist
     [exported] = agents.export(None)
     # Wardian rejects a whole file in which one of these is not a string.
     assert {type(exported[key]) for key in ("session_id", "session_name", "agent_class", "folder", "provider")} == {str}
-    other = Agents(tmp_path / "other", Store(tmp_path / "other"), registry)
+    other = Blocking(Agents(tmp_path / "other", Store(tmp_path / "other"), registry))
     result = other.import_file(state_file(exported))
     assert ([agent.config for agent in result.agents], result.problems) == ([made.config], [])

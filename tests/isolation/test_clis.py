@@ -139,7 +139,7 @@ def test_a_failure_names_the_real_endpoint_and_a_large_transcript_is_rotated(tmp
 
         assert turn.end["error"]["kind"] == "rate_limit"
         assert stage.rig.model.url in turn.wait("notice", code="retrying")["message"]
-        (kept,) = stage.agent_folder.glob("conversations/transcript-*")
+        (kept,) = stage.agent_folder.glob("conversations/*.transcript-*")
         assert "bridle" in kept.read_text()
 
 

@@ -6,11 +6,8 @@ import pytest
 import trio
 from hostler import protocol as p
 from hostler import sdk
-from hostler.sdk import background
-from hostler.sessions import intake
-from hostler.sessions.changes import ChangeTracker
-from hostler.sessions.service import Sessions
-from hostler.sessions.timeouts import Timeouts
+from hostler.api import Host
+from hostler.engine.turn_snapshots import TurnSnapshots
 
 from tests.support.puppet import play, plug_in, write
 
@@ -22,46 +19,111 @@ def spawn(monkeypatch, tmp_path, left):
 
     async def no_snapshot(*_):
         """git is a real child, and would need the real clock."""
+        return []
 
-    monkeypatch.setattr(ChangeTracker, "snapshot", no_snapshot)
+    async def without_a_thread(function, *args, **options):
+        return function(*args)
+
+    for step in ("warm", "begin", "end"):
+        monkeypatch.setattr(TurnSnapshots, step, no_snapshot)
+    monkeypatch.setattr(trio.to_thread, "run_sync", without_a_thread)
 
     @asynccontextmanager
-    async def spawn(**options):
-        async with background() as tasks:
-            sessions = Sessions(tmp_path / "home", tasks, Timeouts())
-            store, session = sessions.home.store, sessions.spawn(p.SessionSpawnParams(config=left(**options)))
+    async def spawn(fallbacks=None, **options):
+        async with sdk.background() as tasks:
+            host = Host(tmp_path / "home", tasks)
+            api = host.connect(lambda method, params: None, trio.lowlevel.checkpoint)
+            config = left(**options) | ({"fallbacks": fallbacks} if fallbacks else {})
+            session_id = (await api.sessions.spawn(p.SessionSpawnParams(config=config))).session.session_id
 
             async def run(text):
-                """The turn's end, and the seconds that it took."""
+                """The turn's end, and the seconds that it took. `run.notices` has the session's notices."""
                 started = trio.current_time()
-                turn_id = intake.queue(store, session, [p.TextInput(text=text)])
-                sessions.supervisor.want(session)
-                while not (end_seq := store.turns.get(session, turn_id).end_seq):
-                    await trio.sleep(0.1)
-                return store.entry(session, end_seq).event, round(trio.current_time() - started)
+                turn = await api.turns.start(p.TurnStartParams(session_id=session_id, input=[p.TextInput(text=text)]))
+                while True:
+                    page = await api.events.read(p.EventsReadParams(session_id=session_id))
+                    entries = p.EventsReadResult.model_validate_json(page.to_json()).events
+                    run.notices = [entry.event for entry in entries if entry.event.type == "notice"]
+                    for entry in entries:
+                        if (entry.turn_id, entry.event.type) == (turn.turn_id, "turn_completed"):
+                            return entry.event, int(trio.current_time() - started)
+                    await trio.sleep(0.9)
 
             yield run
-            await sessions.supervisor.close()
-        store.database.close()
+            await host.end_turns()
+        host.close()
 
     return spawn
 
 
-async def test_a_handshake_may_take_30_seconds(autojump_clock, spawn):
-    async with spawn(opening=play(lambda agent: trio.sleep_forever())) as run:
+def start_slowly(seconds):
+    async def opening(agent):
+        agent.emit(sdk.Starting("the MCP server slow"))
+        await trio.sleep(seconds)
+
+    return play(opening)
+
+
+def retry_for(seconds, kind="overloaded", delay=7):
+    async def retry(agent):
+        with trio.move_on_after(seconds):
+            while True:
+                agent.emit(sdk.Retry(kind, "Busy.", delay))
+                await trio.sleep(delay)
+
+    return play(retry)
+
+
+async def test_a_slow_start_is_a_notice(autojump_clock, spawn):
+    async with spawn(opening=start_slowly(290)) as run:
+        end, _ = await run("hi")
+    (notice,) = run.notices
+    assert (end.status, notice.code) == ("completed", "provider_starting") and "MCP server slow" in notice.message
+
+
+@pytest.mark.parametrize("when", ["opening", "script"])
+async def test_a_start_fails_after_five_minutes_and_names_the_cause(autojump_clock, spawn, when):
+    async with spawn(**{when: start_slowly(1000)}) as run:
         end, seconds = await run("hi")
-    assert (end.error.kind, seconds) == ("protocol", 30)
+    assert (end.error.kind, seconds) == ("protocol", 300) and "MCP server slow" in end.error.message
 
 
-async def test_retries_end_after_two_minutes(autojump_clock, spawn):
-    async def retry_forever(agent):
-        while True:
-            agent.emit(sdk.Retry("overloaded", "Busy.", 7))
-            await trio.sleep(7)
+@pytest.mark.parametrize(("kind", "delay"), [("overloaded", 7), ("auth", 7), ("rate_limit", 300)])
+async def test_with_no_fallback_the_cli_retries_for_as_long_as_it_likes(autojump_clock, spawn, kind, delay):
+    async with spawn(script=retry_for(900, kind, delay)) as run:
+        end, seconds = await run("hi")
+    assert (end.status, seconds) == ("completed", 900)
+    assert {notice.code for notice in run.notices} == {"retrying"}
 
-    async with spawn() as run:
-        end, seconds = await run(play(retry_forever))
-    assert (end.error.kind, seconds) == ("overloaded", 120)
+
+async def test_an_announced_wait_of_over_five_minutes_ends_the_turn(autojump_clock, spawn):
+    async with spawn(script=retry_for(900, "rate_limit", 301)) as run:
+        end, seconds = await run("hi")
+    assert (end.error.kind, seconds) == ("rate_limit", 0) and end.error.resets_at
+
+
+@pytest.mark.parametrize(("delay", "expected"), [(7, 60), (61, 0)])
+async def test_a_fallback_takes_over_after_a_minute_with_no_sign_of_life(autojump_clock, spawn, delay, expected):
+    async with spawn([{"provider": "right"}], script=retry_for(900, delay=delay)) as run:
+        end, seconds = await run("hi")
+    assert (end.status, seconds, run.notices[-1].code) == ("completed", expected, "provider_switched")
+
+
+async def test_a_fallback_that_cannot_start_is_no_reason_to_stop_waiting(autojump_clock, spawn):
+    missing = {"provider": "acp", "provider_config": {"type": "acp", "command": ["no-such-agent"]}}
+    async with spawn([missing], script=retry_for(200)) as run:
+        end, seconds = await run("hi")
+    assert (end.status, seconds) == ("completed", 200)
+
+
+async def test_progress_with_nothing_to_show_ends_a_retry(autojump_clock, spawn):
+    async def recover(agent):
+        agent.emit(sdk.Retry("overloaded", "Busy.", 7), sdk.Progress())
+        await trio.sleep(200)
+
+    async with spawn([{"provider": "right"}], script=play(recover)) as run:
+        end, seconds = await run("hi")
+    assert (end.status, seconds) == ("completed", 200)
 
 
 async def test_a_retry_that_succeeds_leaves_no_deadline(autojump_clock, spawn):
@@ -70,7 +132,7 @@ async def test_a_retry_that_succeeds_leaves_no_deadline(autojump_clock, spawn):
         agent.say("on")
         await trio.sleep(200)
 
-    async with spawn() as run:
+    async with spawn([{"provider": "right"}]) as run:
         end, seconds = await run(play(recover))
     assert (end.status, seconds) == ("completed", 200)
 
@@ -85,9 +147,9 @@ async def test_an_idle_provider_stops_after_ten_minutes(autojump_clock, spawn, w
     opening = play(lambda agent: agent.tasks.start_soon(mark_the_stop, agent))
     async with spawn(opening=opening) as run:
         await run("hi")
-        await trio.sleep(599)
+        await trio.sleep(598)
         assert not (workspace / "stopped").exists()
-        await trio.sleep(2)
+        await trio.sleep(3)
         assert (workspace / "stopped").exists()
 
 
@@ -97,7 +159,7 @@ async def test_a_question_after_a_retry_may_wait_for_its_answer(autojump_clock, 
         with trio.move_on_after(200):
             await agent.host.ask(sdk.Ask("question", "Which?"))
 
-    async with spawn() as run:
+    async with spawn([{"provider": "right"}]) as run:
         end, seconds = await run(play(retry_and_ask))
     assert (end.status, seconds) == ("completed", 200)
 
@@ -112,7 +174,7 @@ async def test_a_provider_that_dies_as_it_begins_work_is_sent_no_prompt(autojump
         await trio.sleep(1)
         raise sdk.ProviderError("provider_exited", "Gone.")
 
-    monkeypatch.setattr(ChangeTracker, "snapshot", slow_snapshot)
+    monkeypatch.setattr(TurnSnapshots, "begin", slow_snapshot)
     async with spawn(script=play(write, {"prompted": ""})) as run:
         await run(play(lambda agent: agent.tasks.start_soon(begin_and_die, agent)))
         await trio.sleep(20)

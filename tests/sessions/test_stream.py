@@ -153,7 +153,10 @@ def test_a_provider_that_cannot_be_interrupted_is_replaced(server, left):
 
 @pytest.mark.parametrize(
     ("retry", "kind", "resets"),
-    [(sdk.Retry("auth", "No key.", 1), "auth", False), (sdk.Retry("rate_limit", "Wait.", 18000), "rate_limit", True)],
+    [
+        (sdk.Retry("auth", "No key.", 1, futile=True), "auth", False),
+        (sdk.Retry("rate_limit", "Wait.", 18000), "rate_limit", True),
+    ],
 )
 def test_a_retry_that_is_not_worth_the_wait_ends_the_turn(session, retry, kind, resets):
     async def wait_to_retry(agent):

@@ -80,7 +80,7 @@ def test_it_goes_on_working(server, facts, root):
 def test_it_ends_up_like_a_new_store(root, tmp_path):
     def layout(home):
         with closing(Store(home).database) as database:
-            return sorted(tuple(row) for row in database.run("SELECT name, sql FROM sqlite_schema"))
+            return sorted(tuple(row) for row in database.read("SELECT name, sql FROM sqlite_schema"))
 
     assert layout(root / "home/.hostler") == layout(tmp_path / "new"), ADVICE
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-import trio
+import trio.testing
 from hostler.sdk import background
 from hostler.store import Store
 
@@ -23,6 +23,8 @@ async def test_changes_are_synced_within_a_second_and_at_the_end_but_not_while_i
         tasks.start_soon(store.database.keep_synced)
         for moment in 0.5, 0.7, 10.5, 20.5:
             await trio.sleep_until(moment)
-            store.changes.note("agent", "changed")
-    store.database.close()
-    assert synced == [("hostler.db-wal", moment) for moment in (1, 11, 20.5)]
+            async with store.transaction():
+                store.revisions.add("agent", "changed")
+        await trio.testing.wait_all_tasks_blocked()
+    store.close()
+    assert synced == [("hostler.db-wal", moment) for moment in (1.5, 11.5, 20.5)]

@@ -108,7 +108,7 @@ impl Client {
         self.call::<Empty>("session/stop", &params).map(drop)
     }
 
-    /// Stops a session and deletes its journal and snapshots.
+    /// Stops a session and erases all that the home holds of it.
     pub fn session_delete(&self, params: SessionParams) -> Result<()> {
         self.call::<Empty>("session/delete", &params).map(drop)
     }

@@ -254,6 +254,9 @@ pub struct ApprovalRequested {
     pub changes: Option<Vec<FileChange>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub questions: Option<Vec<Question>>,
+    /// The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decisions: Option<Vec<Decision>>,
 }
 
 impl ApprovalRequested {
@@ -267,6 +270,7 @@ impl ApprovalRequested {
             detail: None,
             changes: None,
             questions: None,
+            decisions: None,
         }
     }
 }
@@ -1340,8 +1344,8 @@ impl NotReverted {
 #[serde(tag = "type", rename = "notice")]
 pub struct Notice {
     /// Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
-    /// `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
-    /// `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
+    /// `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
+    /// `output_dropped`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
     pub code: String,
     pub message: String,
     /// With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again.
@@ -1984,7 +1988,8 @@ string_enum! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionSwitchParams {
     pub session_id: String,
-    /// Absent for the agent's own choice.
+    /// Absent for the agent's own choice. With no `provider` it changes only the fields that it has, and null resets
+    /// one. With the present provider it also resets `model`. With another provider it replaces the whole override.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r#override: Option<ProviderChoice>,
     /// With false the new provider is told nothing of earlier turns.

@@ -113,7 +113,7 @@ export abstract class Methods {
     return this.call("session/stop", params, signal);
   }
 
-  /** Stops a session and deletes its journal and snapshots. */
+  /** Stops a session and erases all that the home holds of it. */
   sessionDelete(params: p.SessionParams, signal?: AbortSignal): Promise<p.Empty> {
     return this.call("session/delete", params, signal);
   }

@@ -123,6 +123,8 @@ export interface ApprovalRequested {
   detail?: string;
   changes?: FileChange[];
   questions?: Question[];
+  /** The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals. */
+  decisions?: Decision[];
 }
 
 /** Exactly one follows each request. */
@@ -594,8 +596,8 @@ export interface Notice {
   type: "notice";
   /**
    * Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
-   * `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
-   * `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
+   * `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
+   * `output_dropped`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
    */
   code: string;
   message: string;
@@ -863,7 +865,10 @@ export type SessionStatus = "starting" | "idle" | "running" | "waiting" | "stopp
 
 export interface SessionSwitchParams {
   session_id: string;
-  /** Absent for the agent's own choice. */
+  /**
+   * Absent for the agent's own choice. With no `provider` it changes only the fields that it has, and null resets
+   * one. With the present provider it also resets `model`. With another provider it replaces the whole override.
+   */
   override?: ProviderChoice;
   /** With false the new provider is told nothing of earlier turns. */
   handoff?: boolean;

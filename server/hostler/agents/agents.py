@@ -16,6 +16,7 @@ from hostler.store import AgentRecord, Store
 
 from . import folders, wardian
 from .choice import Choice, Json, environment, overridden, provider_name
+from .overrides import after_provider_change, switched
 from .patch import patched, without_conversation, without_env
 from .validation import Checker
 
@@ -33,17 +34,20 @@ class Agents:
         checker.agent(raw)
         return checker.problems
 
-    def create(self, raw: Any) -> p.Agent:
-        return self._add(AgentRecord(_new_id(), self._checked(raw)))
+    async def create(self, raw: Any) -> p.Agent:
+        return await self._add(AgentRecord(_new_id(), self._checked(raw)))
+
+    def draft(self, raw: Any) -> p.Agent:
+        """An agent that is not stored, for the checks that come before `for_spawn`."""
+        return self._agent(AgentRecord(_new_id(), self._checked(raw)))
 
     def for_spawn(self, raw: Any) -> p.Agent:
-        """The agent that an earlier spawn made from an equal config, else a new one, as yet without a folder."""
+        """The agent that an earlier spawn made from an equal config, else a new one. Needs a transaction."""
         config = self._checked(raw)
         key = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
-        with self._store.atomic():
-            if not (record := self._store.agents.find(key)):
-                record = AgentRecord(_new_id(), config, spawn_key=key)
-                self._store.agents.put(record)
+        if not (record := self._store.agents.find(key)):
+            record = AgentRecord(_new_id(), config, spawn_key=key)
+            self._store.agents.put(record)
         return self._agent(record)
 
     def make_folder(self, agent_id: str) -> None:
@@ -56,8 +60,8 @@ class Agents:
     def read(self, agent_id: str) -> p.Agent:
         return self._agent(self._record(agent_id))
 
-    def update(self, agent_id: str, patch: Json) -> p.Agent:
-        with self._store.atomic():
+    async def update(self, agent_id: str, patch: Json) -> p.Agent:
+        async with self._store.transaction():
             old = self._record(agent_id)
             config = self._checked(patched(old.config, patch), before=old.config)
             # A spawn must get the config that it asks for. A new name or a `/clear` does not change that.
@@ -65,9 +69,27 @@ class Agents:
             spawn_key = old.spawn_key if unnamed[0] == unnamed[1] else None
             new = replace(old, config=config, origin=old.origin and old.origin | {"changed": True}, spawn_key=spawn_key)
             self._store.agents.put(new)
+            if config["provider"] != old.config["provider"]:
+                self._move_overrides(self._agent(old))
+        await self._store.database.sync()
         return self._agent(new)
 
-    def clone(self, agent_id: str, patch: Json | None = None) -> p.Agent:
+    def _move_overrides(self, old: p.Agent) -> None:
+        for session in self._store.sessions.newest(agent_id=old.agent_id):
+            if session.override:
+                self._store.sessions.update(session, override=after_provider_change(session.override, old.config))
+
+    async def forget_conversation(self, agent_id: str, provider: Provider[Any], continuation: str) -> None:
+        """After a `/clear`: takes out of the agent's config what would bring that conversation back."""
+        config = self.read(agent_id).config
+        if provider.name == config.provider:
+            with suppress(p.HostlerError):
+                own = self.resolve(config).config
+                old, new = (one.model_dump(mode="json") for one in (own, provider.cleared(own, continuation)))
+                if changed := {name: value for name, value in new.items() if value != old[name]}:
+                    await self.update(agent_id, {"provider_config": changed})
+
+    async def clone(self, agent_id: str, patch: Json | None = None) -> p.Agent:
         source = self._record(agent_id)
         config = without_env(self._loose(source.config), (source.origin or {}).get("adopted_env", {}))
         if "name" in config:
@@ -79,32 +101,44 @@ class Agents:
             "entry": source.origin["entry"] | {"system_include_directories": None},
             "changed": True,
         }
-        return self._add(AgentRecord(_new_id(), config, origin), like=agent_id)
+        return await self._add(AgentRecord(_new_id(), config, origin), like=agent_id)
 
-    def delete(self, agent_id: str) -> None:
+    async def delete(self, agent_id: str) -> None:
         self._record(agent_id)
         workspaces = [record.config["workspace"] for record in self._store.agents.all()]
-        self._store.agents.delete(agent_id)
+        async with self._store.transaction():
+            self._store.agents.delete(agent_id)
         folders.remove_agent_folder(self._folder(agent_id), workspaces)
         folders.remove(self._home / "run" / agent_id)
         folders.remove(self._home / "state" / agent_id)
 
-    def import_file(self, path: str | Path) -> p.ConfigImportResult:
-        records, problems = wardian.import_state(path, self._home, self._store, self._registry)
+    async def import_file(self, path: str | Path) -> p.ConfigImportResult:
+        records, problems = await wardian.import_state(path, self._home, self._store, self._registry)
         return p.ConfigImportResult(agents=[self._agent(record) for record in records], problems=problems)
 
     def export(self, agent_ids: Sequence[str] | None = None) -> list[Json]:
         records = self._store.agents.all() if agent_ids is None else map(self._record, dict.fromkeys(agent_ids))
         flat = wardian.flat_keys(self._registry)
-        return [wardian.export_entry(record, flat, self._store.sessions.latest_continuation) for record in records]
+        return [wardian.export_entry(record, flat, self._store.histories.latest_continuation) for record in records]
 
-    def check_override(self, config: p.AgentConfig, raw: Any) -> p.ProviderChoice:
+    def check_override(self, config: p.AgentConfig, raw: Any) -> p.ProviderChoice | None:
+        """An override that names no provider follows the agent's."""
+        if raw is None:
+            return None
         checker = Checker(self._registry)
         override = checker.override(raw, config)
         checker.settle()
         if len(override["provider_config"]) == 1 and raw.get("provider_config") is None:
             del override["provider_config"]
-        return p.ProviderChoice.model_validate(override)
+        if not provider_name(raw.get("provider"), ""):
+            del override["provider"]
+        return p.ProviderChoice.model_validate(override) if override else None
+
+    def switch_override(
+        self, config: p.AgentConfig, current: p.ProviderChoice | None, fallback: p.ProviderChoice | None, raw: Any
+    ) -> p.ProviderChoice | None:
+        """The override of a session that has `current`, and is on `fallback`, after a switch to `raw`."""
+        return self.check_override(config, switched(config, current, fallback, raw) if isinstance(raw, dict) else raw)
 
     def resolve(self, config: p.AgentConfig, override: p.ProviderChoice | None = None) -> Choice:
         return self.resolve_fallback(overridden(config, override))
@@ -145,19 +179,21 @@ class Agents:
             return self._registry.get(name)
         return None
 
-    def _add(self, record: AgentRecord, like: str | None = None) -> p.Agent:
+    async def _add(self, record: AgentRecord, like: str | None = None) -> p.Agent:
         folder = self._folder(record.agent_id)
         try:
             self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.mkdir(parents=True)
             if like:
                 folders.copy_identity(self._folder(like), folder)
-            self._store.agents.put(record)
+            async with self._store.transaction():
+                self._store.agents.put(record)
         except BaseException as error:
             folders.remove(folder)
             if isinstance(error, OSError):
                 raise _no_folder(error) from None
             raise
+        await self._store.database.sync()
         return self._agent(record)
 
     def _record(self, agent_id: str) -> AgentRecord:

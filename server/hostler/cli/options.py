@@ -32,7 +32,7 @@ def start_logging() -> None:
     level = os.environ.get("HOSTLER_LOG") or "info"
     if level.lower() not in LOG_LEVELS:
         raise Failure(f"HOSTLER_LOG is {level!r}. Use one of: {', '.join(LOG_LEVELS)}.")
-    from hostler.sessions.secrets import MaskingFormatter
+    from hostler.launch.secrets import MaskingFormatter
 
     handler = logging.StreamHandler()
     handler.setFormatter(MaskingFormatter("hostler: %(message)s"))

@@ -58,7 +58,7 @@ class Client(p.Methods):
         self._wire = wire
         self._peer = Peer(self._post, cancel_with="$/cancelRequest")
 
-    async def call(self, method: p.Method[Any, R], params: p.Model) -> R:
+    async def call(self, method: p.Method[Any, Any, R], params: p.Model) -> R:
         try:
             result = await self._peer.request(method.name, params.to_wire())
         except RpcError as error:

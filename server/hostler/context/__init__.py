@@ -1,6 +1,6 @@
 """What an agent is told and what it keeps: instructions, skills, memory and the conversation archive."""
 
-from .archive import archive, archive_path, keep_transcript
+from .archive import archive, archive_path, keep_transcript, remove_from_archive
 from .composer import compose, preview
 
-__all__ = ["archive", "archive_path", "compose", "keep_transcript", "preview"]
+__all__ = ["archive", "archive_path", "compose", "keep_transcript", "preview", "remove_from_archive"]

@@ -26,10 +26,15 @@ def archive(agent_folder: Path, exchange: Exchange) -> None:
         file.write(text.encode(errors="replace"))
 
 
-def keep_transcript(agent_folder: Path, name: str, transcript: BinaryIO) -> Path:
+def keep_transcript(agent_folder: Path, session_id: str, name: str, transcript: BinaryIO) -> Path:
     """Copies a CLI's own transcript into the archive."""
-    kept = agent_folder / "conversations" / f"transcript-{name}"
+    kept = agent_folder / "conversations" / f"{session_id}.transcript-{name}"
     kept.parent.mkdir(parents=True, exist_ok=True)
     with kept.open("wb") as file:
         shutil.copyfileobj(transcript, file)
     return kept
+
+
+def remove_from_archive(agent_folder: Path, session_id: str) -> None:
+    for file in (agent_folder / "conversations").glob(f"{session_id}.*"):
+        file.unlink()

@@ -3,20 +3,17 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import trio
 
 from hostler import protocol as p
+from hostler.api import Api, Host
 from hostler.platform.signals import exit_signals, ignore_job_control
 from hostler.platform.stdio import own_stdio
 from hostler.rpc import Framing, RawJson, Wire, dumps
 from hostler.rpc.dispatch import Dispatcher, Handler
 from hostler.rpc.tasks import background
-from hostler.sessions.timeouts import Timeouts
-
-if TYPE_CHECKING:
-    from hostler.sessions.service import Sessions
 
 _BACKLOG_BYTES = 256 * 1024
 _GRACE_SECONDS = 0.5
@@ -34,19 +31,13 @@ class Connection:
         """Set on the way out. A request that still waits for a turn would wait in vain."""
         self.last_words: list[Callable[[], Awaitable[None]]] = []
         """Each sends what it has left, once the turns have ended."""
-        self._at_exit = at_exit
-        self._timeouts = Timeouts()
-        self._sessions: Sessions | None = None
+        self.host = Host(home, tasks)
+        at_exit.callback(self.host.close)
 
-    @property
-    def sessions(self) -> "Sessions":
-        """Loaded at first use, so that a handshake does not wait for its imports."""
-        if self._sessions is None:
-            from hostler.sessions.service import Sessions
-
-            self._sessions = Sessions(self.home, self.tasks, self._timeouts)
-            self._at_exit.callback(self._sessions.home.store.database.close)
-        return self._sessions
+    def api(self, notify: Callable[[str, Any], None]) -> Api:
+        api = self.host.connect(notify, self.has_room)
+        self.last_words.append(api.feeds.catch_up)
+        return api
 
     def notify(self, method: str, params: Any) -> None:
         self.dispatcher.wire.post(RawJson(f'{{"jsonrpc":"2.0","method":"{method}","params":{dumps(params)}}}'))
@@ -66,8 +57,7 @@ class Connection:
             with trio.move_on_after(_GRACE_SECONDS):
                 while requests.child_tasks:
                     await trio.sleep(0.001)
-            if self._sessions:
-                await self._sessions.supervisor.close()
+            await self.host.end_turns()
             self.turns_ended.set()
         async with background() as tasks:
             tasks.start_soon(self._give_up_when_stalled, tasks.cancel_scope)

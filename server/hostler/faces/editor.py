@@ -14,7 +14,6 @@ from hostler.rpc import RpcError
 
 from .connection import Connection
 from .names import agent_called, folder_agent, folder_config, override_for
-from .native import Native
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +39,8 @@ class Listener(Protocol):
 class Editor:
     def __init__(self, connection: Connection, default_provider: str | None) -> None:
         self.connection = connection
-        self.home = connection.sessions.home
-        self.native = Native(connection, self._deliver)
+        self.host = connection.host
+        self.native = connection.api(self._deliver)
         self.native.feeds.on_deleted = self._release
         self.listeners: dict[str, Listener] = {}
         self._default_provider = default_provider
@@ -59,13 +58,13 @@ class Editor:
             params["agent_id"] = agent.agent_id
         elif not fields.keys() <= p.ProviderChoice.model_fields.keys():
             params = {"config": {"provider": self._default_provider} | fields | {"workspace": workspace}}
-        elif own := folder_agent(self.home.agents.list(), workspace):
+        elif own := folder_agent(self.host.agents.list(), workspace):
             params["agent_id"] = own.agent_id
         else:
             provider = self._default_provider or fields.get("provider")
             params["config"] = folder_config(workspace, None).to_wire() | {"provider": provider}
         spawn = p.SessionSpawnParams.model_validate({name: value for name, value in params.items() if value})
-        return (await self.native.session_spawn(spawn)).session
+        return (await self.native.sessions.spawn(spawn)).session
 
     async def sessions(self, folder: str | None, settings: Json, cursor: str | None = None) -> p.SessionListResult:
         """A page of the folder's sessions. If `settings` names an agent, of that agent's."""
@@ -75,13 +74,13 @@ class Editor:
             query.agent_id = agent.agent_id
             if folder and _is_same_project(folder, agent.config.workspace):
                 query.workspace = None
-        return await self.native.session_list(query)
+        return await self.native.sessions.list(query)
 
     def _find_agent(self, name: str) -> p.Agent:
-        return agent_called(self.home.agents.list(), name)
+        return agent_called(self.host.agents.list(), name)
 
     async def read(self, session_id: str) -> p.SessionReadResult:
-        return await self.native.session_read(p.SessionParams(session_id=session_id))
+        return await self.native.sessions.read(p.SessionParams(session_id=session_id))
 
     async def switch(self, session_id: str, choice: str) -> p.Session:
         """`choice` is `provider` or `provider/model`."""
@@ -89,7 +88,7 @@ class Editor:
         override = override_for((await self.read(session_id)).session, provider)
         override.model = model or None
         params = p.SessionSwitchParams.model_validate({"session_id": session_id, "override": override.to_wire()})
-        return (await self.native.session_switch(params)).session
+        return (await self.native.sessions.switch(params)).session
 
     def ask(self, session_id: str, request: p.ApprovalRequested, choose: Choose) -> None:
         """Puts an approval to the user, until it is resolved here or anywhere else."""
@@ -109,7 +108,7 @@ class Editor:
             # The turn of an editor that has left is interrupted. A denial would let it go on.
             if not self.connection.client_left:
                 with suppress(p.HostlerError):
-                    await self.native.approval_respond(response)
+                    await self.native.turns.respond(response)
         del self._asking[session_id, request.approval_id]
 
     def _deliver(self, method: str, params: str) -> None:

@@ -1,21 +1,18 @@
 """hostler's own methods on the wire: the handshake, checked params, and errors as codes."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
 from hostler import __version__
 from hostler import protocol as p
+from hostler.api import Serialized
 from hostler.rpc import RawJson
 from hostler.rpc.dispatch import Handler
 
 from .connection import Connection
 from .refusals import misshapen, refusal
-
-if TYPE_CHECKING:
-    from .native import Native
 
 _SLOW_READS = ("turn/diff", "turn/file", "file/read")
 
@@ -30,32 +27,33 @@ class Methods:
     def __init__(self, connection: Connection, notify: Callable[[str, Any], None], *, greeted: bool = False) -> None:
         """A client that has `greeted` in another protocol need not call `initialize`."""
         self._connection = connection
-        self._notify = notify
+        self._api = connection.api(notify)
+        self._handlers = self._api.handlers() | {"shutdown": self._shutdown}
         self._greeted = greeted
         self._initialized = False
 
     def handlers(self) -> dict[str, Handler]:
         return {name: self._handler(method) for name, method in p.METHODS.items()}
 
-    @cached_property
-    def _native(self) -> "Native":
-        from .native import Native
+    async def _shutdown(self, params: p.Empty) -> p.Empty:
+        self._connection.dispatcher.stop_reading()
+        return p.Empty()
 
-        return Native(self._connection, self._notify)
-
-    def _handler(self, method: p.Method[Any, Any]) -> Handler:
+    def _handler(self, method: p.Method[Any, Any, Any]) -> Handler:
         async def handle(raw: dict[str, Any]) -> RawJson:
             try:
                 if method.name == "initialize":
-                    result: p.Model | RawJson = self._initialize(_checked(method, raw))
+                    result: p.Model | Serialized[Any] = self._initialize(_checked(method, raw))
                 elif self._initialized or self._greeted:
                     params = _checked(method, raw)
-                    result = await self._native.call(method, params, lane_of(method.name, raw))
+                    if session_id := lane_of(method.name, raw):
+                        self._api.feeds.hold(session_id)
+                    result = await self._handlers[method.name](params)
                 else:
                     raise p.HostlerError("not_initialized", "Call initialize first.")
             except p.HostlerError as error:
                 raise refusal(error) from None
-            return result if isinstance(result, RawJson) else RawJson(result.to_json())
+            return RawJson(result.to_json())
 
         return handle
 
@@ -63,7 +61,7 @@ class Methods:
         if self._initialized:
             raise p.HostlerError("already_initialized", "initialize was already called on this connection.")
         if params.watch:
-            self._native.feeds.watch()
+            self._api.feeds.watch()
         self._initialized = True
         return p.InitializeResult(
             server_info=p.ServerInfo(name="hostler", version=__version__),
@@ -79,7 +77,7 @@ class Methods:
         )
 
 
-def _checked(method: p.Method[Any, Any], raw: dict[str, Any]) -> Any:
+def _checked(method: p.Method[Any, Any, Any], raw: dict[str, Any]) -> Any:
     try:
         return method.params.model_validate(raw, extra="forbid", strict=True)
     except ValidationError as error:

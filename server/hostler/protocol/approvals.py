@@ -42,6 +42,8 @@ class ApprovalRequested(Model):
     """The reason given, or the plan to approve, as Markdown."""
     changes: list[FileChange] | None = None
     questions: list[Question] | None = None
+    decisions: list[Decision] | None = None
+    """The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals."""
 
 
 class ApprovalResolved(Model):

@@ -157,8 +157,8 @@ class Notice(Model):
     type: Literal["notice"] = "notice"
     code: str
     """Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
-    `context_omitted`, `provider_switched`, `provider_failed`, `setting_ignored`, `output_dropped`,
-    `snapshot_skipped`, `turn_reverted`, `turn_reapplied`."""
+    `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`,
+    `setting_ignored`, `output_dropped`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`."""
     message: str
     reverted_turn_id: str | None = None
     """With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again."""

@@ -1,33 +1,42 @@
 """The one method table. Dispatch, the schema, the clients and the reference all come from it."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Generic, ParamSpec, Self, TypeVar, cast, overload
 
 from . import agents, approvals, events, lifecycle, providers, sessions, turns, undo
 from .base import Empty, Model
 
 P = ParamSpec("P")
+A = TypeVar("A", bound=Model)
 R = TypeVar("R", bound=Model)
 
 
-class Method(Generic[P, R]):
+class Method(Generic[P, A, R]):
     """A row of the table. On an instance of `Methods` it is a typed call that takes the params as keywords."""
 
-    def __init__(self, name: str, params: Callable[P, Model], result: type[R], summary: str) -> None:
+    def __init__(self, name: str, params: Callable[P, A], result: type[R], summary: str) -> None:
         self.name = name
-        self.params = cast(type[Model], params)
+        self.params = cast(type[A], params)
         self.result = result
         self.summary = summary
 
     def __set_name__(self, owner: type, attribute: str) -> None:
         self.attribute = attribute
 
-    def __get__(self, caller: "Methods", owner: type) -> Callable[P, Awaitable[R]]:
+    @overload
+    def __get__(self, caller: None, owner: type) -> Self: ...
+
+    @overload
+    def __get__(self, caller: "Methods", owner: type) -> Callable[P, Awaitable[R]]: ...
+
+    def __get__(self, caller: "Methods | None", owner: type) -> Self | Callable[P, Awaitable[R]]:
+        if caller is None:
+            return self
         return lambda *_, **params: caller.call(self, self.params.model_validate(params, extra="forbid"))
 
 
 class Methods:
-    async def call(self, method: Method[Any, R], params: Model) -> R:
+    async def call(self, method: Method[Any, Any, R], params: Model) -> R:
         raise NotImplementedError
 
     initialize = Method(
@@ -122,7 +131,10 @@ class Methods:
         "Interrupts running and queued turns and stops the provider. Subscriptions stay.",
     )
     session_delete = Method(
-        "session/delete", sessions.SessionParams, Empty, "Stops a session and deletes its journal and snapshots."
+        "session/delete",
+        sessions.SessionParams,
+        Empty,
+        "Stops a session and erases all that the home holds of it.",
     )
     session_launch = Method(
         "session/launch",
@@ -184,7 +196,7 @@ class Methods:
     )
 
 
-METHODS: dict[str, Method[Any, Any]] = {row.name: row for row in vars(Methods).values() if isinstance(row, Method)}
+METHODS: dict[str, Method[Any, Any, Any]] = {row.name: row for row in vars(Methods).values() if isinstance(row, Method)}
 
 NOTIFICATIONS: dict[str, type[Model]] = {
     "session/event": events.SessionEvent,

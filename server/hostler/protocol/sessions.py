@@ -77,7 +77,8 @@ class SessionListResult(Model):
 
 class SessionSwitchParams(SessionParams):
     override: SkipValidation[ProviderChoice] | None = None
-    """Absent for the agent's own choice."""
+    """Absent for the agent's own choice. With no `provider` it changes only the fields that it has, and null resets
+    one. With the present provider it also resets `model`. With another provider it replaces the whole override."""
     handoff: bool | None = None
     """With false the new provider is told nothing of earlier turns."""
 

@@ -59,7 +59,7 @@ def openrpc() -> Json:
     }
 
 
-def _describe(method: Method[Any, Any]) -> Json:
+def _describe(method: Method[Any, Any, Any]) -> Json:
     params = [
         {"name": name, "required": field.is_required(), "schema": _reference(method.params, f"/properties/{name}")}
         for name, field in method.params.model_fields.items()

@@ -2,8 +2,21 @@
 
 from .agents import AgentRecord
 from .mailbox import MAX_SEQ, Command, Entry, Mailbox
-from .sessions import SessionRecord, Slot
-from .store import Store
+from .provider_histories import ProviderHistory
+from .sessions import Orphan, SessionRecord
+from .store import Store, session_folder
 from .turns import TurnRecord
 
-__all__ = ["MAX_SEQ", "AgentRecord", "Command", "Entry", "Mailbox", "SessionRecord", "Slot", "Store", "TurnRecord"]
+__all__ = [
+    "MAX_SEQ",
+    "AgentRecord",
+    "Command",
+    "Entry",
+    "Mailbox",
+    "Orphan",
+    "ProviderHistory",
+    "SessionRecord",
+    "Store",
+    "TurnRecord",
+    "session_folder",
+]

@@ -6,8 +6,8 @@ from typing import Any
 
 from hostler.protocol import HostlerError
 
-from .changes import Changes
 from .database import Database
+from .revisions import Revisions
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class AgentRecord:
 
 
 class AgentTable:
-    def __init__(self, database: Database, changes: Changes) -> None:
+    def __init__(self, database: Database, revisions: Revisions) -> None:
         self._database = database
-        self._changes = changes
+        self._revisions = revisions
 
     def get(self, agent_id: str) -> AgentRecord | None:
         return next(iter(self._select("agent_id = ?", agent_id)), None)
@@ -35,25 +35,23 @@ class AgentTable:
         return self._select("1")
 
     def put(self, record: AgentRecord) -> None:
-        with self._database.atomic(durable=True):
-            self._database.run(
-                """INSERT INTO agents (agent_id, config, origin, spawn_key) VALUES (?, ?, ?, ?)
-                ON CONFLICT (agent_id) DO UPDATE
-                SET config = excluded.config, origin = excluded.origin, spawn_key = excluded.spawn_key""",
-                record.agent_id,
-                json.dumps(record.config),
-                None if record.origin is None else json.dumps(record.origin),
-                record.spawn_key,
-            )
-            self._changes.note("agent", record.agent_id)
+        self._database.write(
+            """INSERT INTO agents (agent_id, config, origin, spawn_key) VALUES (?, ?, ?, ?)
+            ON CONFLICT (agent_id) DO UPDATE
+            SET config = excluded.config, origin = excluded.origin, spawn_key = excluded.spawn_key""",
+            record.agent_id,
+            json.dumps(record.config),
+            None if record.origin is None else json.dumps(record.origin),
+            record.spawn_key,
+        )
+        self._revisions.add("agent", record.agent_id)
 
     def delete(self, agent_id: str) -> None:
-        with self._database.atomic():
-            self._database.run("DELETE FROM agents WHERE agent_id = ?", agent_id)
-            self._changes.note("agent", agent_id)
+        self._database.write("DELETE FROM agents WHERE agent_id = ?", agent_id)
+        self._revisions.add("agent", agent_id)
 
     def _select(self, condition: str, *values: str) -> list[AgentRecord]:
-        rows = self._database.run(f"SELECT * FROM agents WHERE {condition} ORDER BY key", *values)
+        rows = self._database.read(f"SELECT * FROM agents WHERE {condition} ORDER BY key", *values)
         try:
             return [
                 AgentRecord(agent_id, json.loads(config), json.loads(origin or "null"), spawn_key)

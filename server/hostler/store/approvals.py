@@ -18,16 +18,16 @@ class ApprovalTable:
         self._database = database
 
     def add(self, session: SessionRecord, approval: ApprovalRecord) -> None:
-        self._database.insert("approvals", session=session.key, **approval._asdict())
+        self._database.insert("approvals", {"session": session.key, **approval._asdict()})
 
     def find(self, session: SessionRecord, approval_id: str) -> ApprovalRecord | None:
-        rows = self._database.run(
+        rows = self._database.read(
             "SELECT * FROM approvals WHERE session = ? AND approval_id = ?", session.key, approval_id
         )
         return ApprovalRecord(*rows[0][1:]) if rows else None
 
     def pending(self, session: SessionRecord) -> list[ApprovalRecord]:
-        rows = self._database.run("SELECT * FROM approvals WHERE session = ? AND pending ORDER BY seq", session.key)
+        rows = self._database.read("SELECT * FROM approvals WHERE session = ? AND pending ORDER BY seq", session.key)
         return [ApprovalRecord(*row[1:]) for row in rows]
 
     def resolve(self, session: SessionRecord, approval_id: str) -> bool:
@@ -38,8 +38,8 @@ class ApprovalTable:
         return True
 
     def allow(self, session: SessionRecord, request: str) -> None:
-        with self._database.atomic():
-            self._database.run("INSERT OR IGNORE INTO allowed VALUES (?, ?)", session.key, request)
+        self._database.write("INSERT OR IGNORE INTO allowed VALUES (?, ?)", session.key, request)
 
     def is_allowed(self, session: SessionRecord, request: str) -> bool:
-        return bool(self._database.run("SELECT 1 FROM allowed WHERE session = ? AND request = ?", session.key, request))
+        sql = "SELECT 1 FROM allowed WHERE session = ? AND request = ?"
+        return bool(self._database.read(sql, session.key, request))

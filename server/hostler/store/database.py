@@ -1,24 +1,27 @@
-"""The one SQLite connection. Calls are short, so they run inline and a transaction never spans an await."""
+"""The SQLite connection. Statements are short and run inline. Waits for the write lock or the disk do not."""
 
 import logging
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import trio
 
 from hostler.protocol import HostlerError
 
 from .format import MIGRATIONS
+from .notifier import Notifier
 
 log = logging.getLogger(__name__)
 
+# Only for the rare locks that block a reader, as while another process creates or migrates the file.
 _BUSY_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 0.05
 _SYNC_SECONDS = 1
+_INCREMENTAL = 2
 _ADVICE = {
     "FULL": "Free some disk space and try again.",
     "IOERR": "Check that the disk has space and is healthy, and try again.",
@@ -27,90 +30,133 @@ _ADVICE = {
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, notifier: Notifier) -> None:
         self.path = path
-        self.on_open: Callable[[], None] = lambda: None
+        self._notifier = notifier
         self._connection: sqlite3.Connection | None = None
+        self._changed_topics: set[str] = set()
+        self._waiting_writers = trio.Lock()
+        self._unsynced = trio.Event()
 
-    @property
-    def is_open(self) -> bool:
-        return self._connection is not None
-
-    def run(self, sql: str, *values: Any) -> list[sqlite3.Row]:
-        try:
+    def read(self, sql: str, *values: object) -> list[sqlite3.Row]:
+        with self._reporting_failures():
             return self._open().execute(sql, values).fetchall()
-        except (sqlite3.Error, OSError) as error:
-            raise self._failure(error) from error
-
-    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        try:
-            self._open().executemany(sql, rows)
-        except (sqlite3.Error, OSError) as error:
-            raise self._failure(error) from error
 
     @contextmanager
-    def scan(self, sql: str, *values: Any) -> Iterator[sqlite3.Cursor]:
+    def scan(self, sql: str, *values: object) -> Iterator[sqlite3.Cursor]:
         """Rows as they are needed, for a reader that may stop early."""
-        try:
+        with self._reporting_failures():
             cursor = self._open().execute(sql, values)
             try:
                 yield cursor
             finally:
                 with suppress(sqlite3.ProgrammingError):
                     cursor.close()
-        except (sqlite3.Error, OSError) as error:
-            raise self._failure(error) from error
 
-    def update(self, table: str, fields: dict[str, Any], **where: Any) -> None:
-        """Column names come from hostler's own keyword arguments, never from input."""
+    def write(self, sql: str, *values: object) -> None:
+        self.write_many(sql, [values])
+
+    def write_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        assert self._connection and self._connection.in_transaction, "A write needs a transaction."
+        with self._reporting_failures():
+            self._connection.executemany(sql, rows)
+
+    def insert(self, table: str, fields: Mapping[str, object]) -> None:
+        """Table and column names, here and in `update`, are hostler's own and never come from input."""
+        marks = ", ".join("?" * len(fields))
+        self.write(f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({marks})", *fields.values())
+
+    def update(self, table: str, fields: Mapping[str, object], **where: object) -> None:
         assignments = ", ".join(f"{name} = ?" for name in fields)
         condition = " AND ".join(f"{name} = ?" for name in where)
-        self.run(f"UPDATE {table} SET {assignments} WHERE {condition}", *fields.values(), *where.values())
+        self.write(f"UPDATE {table} SET {assignments} WHERE {condition}", *fields.values(), *where.values())
 
-    def insert(self, table: str, **fields: Any) -> None:
-        self.run(f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})", *fields.values())
+    def notify_on_commit(self, topic: str) -> None:
+        self._changed_topics.add(topic)
 
-    @contextmanager
-    def atomic(self, *, durable: bool = False) -> Iterator[None]:
-        """A transaction; an inner one joins the outer. Any commit survives a crash, a durable one a power cut too."""
-        if self._connection and self._connection.in_transaction:
-            yield
-            return
-        if durable:
-            self.run("PRAGMA synchronous = FULL")
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        """Waits for as long as another process writes. The body must not await, since all tasks share the connection.
+
+        A commit survives a crash at once, and a power cut after `sync`.
+        """
+        if self._waiting_writers.locked() or not self._try_to_begin():
+            async with self._waiting_writers:
+                pause = 0.001
+                while not self._try_to_begin():
+                    await trio.sleep(pause)
+                    pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        self._changed_topics.clear()
         try:
-            self.run("BEGIN IMMEDIATE")
-            self._version()  # A newer release may have taken the store over since it was opened.
+            self._version()  # A newer release may have migrated the store since it was opened.
             yield
-            self.run("COMMIT")
+            self.read("COMMIT")
         finally:
             if self._connection and self._connection.in_transaction:
-                self.run("ROLLBACK")
-            if self._connection and durable:
-                self.run("PRAGMA synchronous = NORMAL")
+                self.read("ROLLBACK")
+        self._unsynced.set()
+        self._notifier.notify(self._changed_topics)
+
+    def _try_to_begin(self) -> bool:
+        with self._reporting_failures():
+            connection = self._open()
+            assert not connection.in_transaction, "Transactions do not nest."
+            connection.execute("PRAGMA busy_timeout = 0")
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if _code_of(error) != "BUSY":
+                    raise
+            connection.execute(f"PRAGMA busy_timeout = {1000 * _BUSY_SECONDS}")
+            return connection.in_transaction
+
+    async def sync(self) -> None:
+        """Returns when every commit so far is on the disk."""
+        await trio.to_thread.run_sync(self._sync_log)
 
     async def keep_synced(self) -> None:
-        """Makes every commit durable within a second or so, and lets no turn wait for the disk."""
-        synced = None
-        try:
-            while True:
+        """Syncs a second after each commit, and at the end."""
+        while True:
+            await self._unsynced.wait()
+            try:
                 await trio.sleep(_SYNC_SECONDS)
-                if self._connection and synced != (synced := (self._connection, self._connection.total_changes)):
-                    await trio.to_thread.run_sync(self._sync_log)
-        finally:
-            self._sync_log()
+            finally:
+                self._unsynced = trio.Event()
+                try:
+                    with trio.CancelScope(shield=True):
+                        await self.sync()
+                except HostlerError as error:
+                    log.warning("%s", error)
 
     def _sync_log(self) -> None:
-        # SQLite keeps no lock on this file for the close to drop, and syncs what it holds before removing it.
+        # SQLite holds no lock on this file that closing it would drop, and syncs its content before removing it.
         try:
             with suppress(FileNotFoundError), Path(f"{self.path}-wal").open("rb", buffering=0) as file:
                 os.fsync(file)
         except OSError as error:
-            log.warning("Cannot sync the store %s: %s", self.path, error)
+            raise HostlerError.unwritable(f"Cannot sync the store {self.path}", error) from error
+
+    async def compact(self) -> None:
+        """Gives the space of deleted rows back, and empties the log, which still holds their text."""
+        try:
+            await trio.to_thread.run_sync(self._compact, abandon_on_cancel=True)
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
+    def _compact(self) -> None:
+        with closing(self._connect()) as connection:
+            if connection.execute("PRAGMA auto_vacuum").fetchone()[0] != _INCREMENTAL:
+                # A store that began in format 1 has to be rewritten once.
+                connection.executescript(f"PRAGMA auto_vacuum = {_INCREMENTAL}; VACUUM")
+            while connection.execute("PRAGMA freelist_count").fetchone()[0]:
+                connection.executescript("PRAGMA incremental_vacuum(1000)")
+                time.sleep(0.005)  # Other writers go between the steps.
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise HostlerError("storage", f"Cannot compact the store {self.path}. {_ADVICE['BUSY']}")
 
     def check(self) -> None:
-        """For when something unforeseen has failed: SQLite passes some damage on as odd values. It reads everything."""
-        if self.is_open and self.run("PRAGMA integrity_check(1)")[0][0] != "ok":
+        """Reads the whole file. Call it after an unforeseen error, since SQLite returns some damage as odd values."""
+        if self._connection and self.read("PRAGMA integrity_check(1)")[0][0] != "ok":
             self.close()
             raise HostlerError.damaged(f"The store {self.path} fails its integrity check")
 
@@ -119,16 +165,29 @@ class Database:
         if connection:
             connection.close()
 
-    def _failure(self, error: sqlite3.Error | OSError) -> HostlerError:
-        # The next call opens the file again, so service returns once the cause is gone.
-        self.close()
+    @contextmanager
+    def _reporting_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            # The next call opens the file again, so service returns once the cause is gone.
+            self.close()
+            raise self._explained(error) from error
+
+    def _explained(self, error: sqlite3.Error | OSError) -> HostlerError:
         if isinstance(error, OSError):
             return HostlerError.unwritable(f"Cannot use the store {self.path}", error)
-        name = getattr(error, "sqlite_errorname", "SQLITE_OTHER").split("_")[1]
-        if name in ("CORRUPT", "NOTADB") or str(error).startswith("Could not decode"):
+        code = _code_of(error)
+        if code in ("CORRUPT", "NOTADB") or str(error).startswith("Could not decode"):
             return HostlerError.damaged(f"Cannot use the store {self.path}: {error!s:.40}")
-        advice = _ADVICE.get(name, "Check that it and its folder are writable and have space, or pass another --home.")
+        advice = _ADVICE.get(code, "Check that it and its folder are writable and have space, or pass another --home.")
         return HostlerError("storage", f"Cannot use the store {self.path}: {error}. {advice}")
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
+        connection.row_factory = sqlite3.Row
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+        return connection
 
     def _open(self) -> sqlite3.Connection:
         if self._connection is None:
@@ -138,19 +197,19 @@ class Database:
             if not os.access(self.path, os.W_OK):
                 # SQLite would give its side files the same mode, and they would stay read-only once this is mended.
                 raise PermissionError("it is read-only")
-            self._connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
-            self._connection.row_factory = sqlite3.Row
-            outdated = self._version() < len(MIGRATIONS)
-            _use_wal(self._connection)
-            self.run("PRAGMA synchronous = NORMAL")
-            self.run("PRAGMA foreign_keys = ON")
-            if outdated:
+            self._connection = self._connect()
+            version = self._version()
+            if version == 0:
+                self._create(self._connection)
+            self.read("PRAGMA journal_mode = WAL")
+            self.read("PRAGMA synchronous = NORMAL")
+            if version < len(MIGRATIONS):
                 self._migrate()
-            self.on_open()
+            self._notifier.open()
         return self._connection
 
     def _version(self) -> int:
-        version: int = self.run("PRAGMA user_version")[0][0]
+        version: int = self.read("PRAGMA user_version")[0][0]
         if version > len(MIGRATIONS):
             self.close()
             raise HostlerError(
@@ -160,22 +219,27 @@ class Database:
             )
         return version
 
+    def _create(self, connection: sqlite3.Connection) -> None:
+        # When two servers create the file together, SQLite fails these statements without waiting.
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                connection.executescript(f"PRAGMA auto_vacuum = {_INCREMENTAL}; PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if _code_of(error) != "BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
     def _migrate(self) -> None:
-        with self.atomic(durable=True):
-            for migration in MIGRATIONS[self._version() :]:
-                for statement in migration.split(";"):
-                    self.run(statement)
-            self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        self.read("BEGIN IMMEDIATE")
+        for migration in MIGRATIONS[self._version() :]:
+            for statement in migration.split(";"):
+                self.read(statement)
+        self.read(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        self.read("COMMIT")
 
 
-def _use_wal(connection: sqlite3.Connection) -> None:
-    # When two servers create the file together, SQLite fails this one statement without waiting.
-    deadline = time.monotonic() + _BUSY_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+def _code_of(error: sqlite3.Error) -> str:
+    """`BUSY` for `SQLITE_BUSY_RECOVERY`."""
+    return str(getattr(error, "sqlite_errorname", "SQLITE_OTHER")).split("_")[1]

@@ -111,4 +111,13 @@ MIGRATIONS = [
     CREATE INDEX finished_items ON events (item_id)
         WHERE type IN ('message_completed', 'reasoning_completed', 'tool_completed')
     """,
+    """
+    ALTER TABLE slots RENAME TO provider_histories;
+    ALTER TABLE provider_histories RENAME COLUMN standing TO state;
+    ALTER TABLE provider_histories RENAME COLUMN seen TO told_through;
+    ALTER TABLE provider_histories RENAME COLUMN floor TO hidden_through;
+    ALTER TABLE sessions RENAME COLUMN wanted TO should_run;
+
+    CREATE TABLE orphans (key INTEGER PRIMARY KEY, session_id TEXT NOT NULL, agent_id TEXT NOT NULL)
+    """,
 ]

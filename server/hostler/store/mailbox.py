@@ -1,14 +1,17 @@
 """The seam between a session's runner and everyone else: commands go in, the journal comes out."""
 
+import builtins
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import trio
 
-from hostler.protocol import HostlerError, SessionEvent
+from hostler.protocol import Event, HostlerError, Model, SessionEvent
 
 MAX_SEQ = 2**32 - 1
+
+E = TypeVar("E", bound=Model)
 
 
 class Entry(NamedTuple):
@@ -26,11 +29,16 @@ class Entry(NamedTuple):
         return f'{{"session_id":"{session_id}","seq":{self.seq},"time":"{self.time}",{turn}"event":{self.body}}}'
 
     @property
-    def event(self) -> Any:
+    def event(self) -> Event:
         try:
             return SessionEvent.model_validate_json(self.to_json("")).event
         except ValueError:
             raise HostlerError.damaged("The store holds an event that cannot be read") from None
+
+    def event_as(self, kind: builtins.type[E]) -> E:
+        if not isinstance(event := self.event, kind):
+            raise HostlerError.damaged(f"The store holds a {self.type} event in another's place")
+        return event
 
 
 class Page(NamedTuple):
@@ -48,7 +56,7 @@ class Command:
 
 
 class Mailbox(Protocol):
-    """Sessions are named by their store key. Every method takes part in the store's current transaction."""
+    """Sessions are named by their store key. Each plain method that writes needs the store's transaction."""
 
     def append(self, session: int, entries: Sequence[Entry]) -> int:
         """Numbers the entries from the journal's end, and returns the first one's `seq`."""
@@ -63,17 +71,23 @@ class Mailbox(Protocol):
     def entries(self, session: int, first: int, last: int, types: Collection[str] = ()) -> Iterator[Entry]:
         """Those from `first` to `last`; with `types`, only of those types."""
 
-    def journal_bell(self, session: int) -> trio.Event: ...
+    def next_append(self, session: int) -> trio.Event:
+        """Get the event before reading, or a change in between is missed. Wake-ups may be spurious."""
 
     def post(self, session: int, command: Command) -> None: ...
 
+    def has_commands(self, session: int) -> bool: ...
+
     def take_commands(self, session: int) -> list[Command]: ...
 
-    def command_bell(self, session: int) -> trio.Event: ...
+    def next_command(self, session: int) -> trio.Event: ...
 
     def lock(self, session: int) -> bool:
         """Makes the caller the session's one runner, if it has none."""
 
     def unlock(self, session: int) -> None: ...
 
-    def erase(self, session: int) -> None: ...
+    def next_unlock(self) -> trio.Event:
+        """Set when any session loses its runner, also by a crash."""
+
+    async def erase(self, session: int) -> None: ...

@@ -1,71 +1,100 @@
-"""Sessions' records, and their continuation slots."""
+"""Sessions' records."""
 
+import json
+import sqlite3
 import time
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypedDict, Unpack
 from uuid import uuid4
 
-from hostler.protocol import HostlerError, SessionStatus, timestamp
+from hostler import protocol as p
 
-from .changes import Changes
 from .database import Database
+from .revisions import Revisions
 
 
-@dataclass(frozen=True)
+def _now() -> str:
+    return p.timestamp(time.time())
+
+
+@dataclass(frozen=True, kw_only=True)
 class SessionRecord:
-    key: int
-    session_id: str
+    key: int = 0
+    """The table gives it. No key is used twice."""
+    session_id: str = field(default_factory=lambda: str(uuid4()))
     agent_id: str
     workspace: str
     provider: str
+    model: str | None = None
+    override: p.ProviderChoice | None = None
+    parent_session_id: str | None = None
+    isolation: p.BubblewrapIsolation | None = None
+    """The sandbox inherited from the parent session."""
+    fallback: int | None = None
+    """The index in the agent's `fallbacks` that the session is on, until `fallback_until`."""
+    fallback_until: float | None = None
+    should_run: bool = False
+    """The session was resumed or prompted and not stopped since, so another server takes over when its runner ends."""
+    status: p.SessionStatus = "stopped"
+    title: str | None = None
+    created_at: str = field(default_factory=_now)
+    updated_at: str = field(default_factory=_now)
+
+
+class SessionFields(TypedDict, total=False):
+    workspace: str
+    provider: str
     model: str | None
-    override: str | None
-    """A ProviderChoice, as JSON."""
-    parent_session_id: str | None
-    isolation: str | None
-    """The sandbox inherited from its parent, as JSON."""
+    override: p.ProviderChoice | None
     fallback: int | None
-    """Its place in the agent's `fallbacks`, until `fallback_until`."""
     fallback_until: float | None
-    wanted: bool
-    """It was resumed or prompted and not stopped since, so another server takes over when its runner ends."""
-    status: SessionStatus
+    should_run: bool
+    status: p.SessionStatus
     title: str | None
-    created_at: str
-    updated_at: str
 
 
-@dataclass(frozen=True)
-class Slot:
-    """One provider's side of a session."""
+class Orphan(NamedTuple):
+    """A journal and files that have no session: of one that is deleted, or of a fork that is not complete."""
 
-    continuation: str | None = None
-    cwd: str | None = None
-    standing: Literal["new", "tried", "known"] = "new"
-    """`new` never had a prompt and is not resumed. `tried` had one that may not have been kept."""
-    seen: int = 0
-    """The provider knows every turn that started up to this `seq`."""
-    floor: int = 0
-    """It is never told of a turn that started up to this `seq`."""
-    fork_of: str | None = None
-    fork_checkpoint: str | None = None
+    key: int
+    session_id: str
+    agent_id: str
 
 
 class SessionTable:
-    def __init__(self, database: Database, changes: Changes) -> None:
+    def __init__(self, database: Database, revisions: Revisions) -> None:
         self._database = database
-        self._changes = changes
+        self._revisions = revisions
 
-    def create(self, *, continuation: str | None = None, **fields: Any) -> SessionRecord:
-        session_id, now = str(uuid4()), timestamp(time.time())
-        with self._database.atomic():
-            self._database.insert("sessions", session_id=session_id, created_at=now, updated_at=now, **fields)
-            self._changes.note("session", session_id)
-            session = self.get(session_id)
-            if continuation:
-                slot = {"continuation": continuation, "cwd": session.workspace, "standing": "known"}
-                self.update_slot(session, session.provider, **slot)
-        return session
+    def add(self, session: SessionRecord) -> SessionRecord:
+        self._database.insert("sessions", _columns(vars(session)) | {"key": session.key or None})
+        self.forget_orphan(session.key)
+        self._revisions.add("session", session.session_id)
+        return self.get(session.session_id)
+
+    def reserve(self, session: SessionRecord) -> SessionRecord:
+        """Gives a key to a session that will be added later. Until then it is an orphan."""
+        self._database.write("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'sessions'")
+        key = self._database.read("SELECT seq FROM sqlite_sequence WHERE name = 'sessions'")[0][0]
+        self._database.write("INSERT INTO orphans VALUES (?, ?, ?)", key, session.session_id, session.agent_id)
+        return replace(session, key=key)
+
+    def update(self, session: SessionRecord, **fields: Unpack[SessionFields]) -> None:
+        self._database.update("sessions", _columns(fields) | {"updated_at": _now()}, key=session.key)
+        self._revisions.add("session", session.session_id)
+
+    def delete(self, session: SessionRecord) -> None:
+        self._database.write("DELETE FROM sessions WHERE key = ?", session.key)
+        self._database.write("INSERT INTO orphans VALUES (?, ?, ?)", session.key, session.session_id, session.agent_id)
+        self._revisions.add("session", session.session_id)
+        self._database.notify_on_commit(f"journal/{session.key}")
+
+    def orphans(self) -> list[Orphan]:
+        return [Orphan(*row) for row in self._database.read("SELECT * FROM orphans")]
+
+    def forget_orphan(self, key: int) -> None:
+        self._database.write("DELETE FROM orphans WHERE key = ?", key)
 
     def find(self, session_id: str) -> SessionRecord | None:
         return next(iter(self._select("session_id = ?", session_id)), None)
@@ -73,49 +102,42 @@ class SessionTable:
     def get(self, session_id: str) -> SessionRecord:
         if session := self.find(session_id):
             return session
-        raise HostlerError("not_found", f"There is no session {session_id:.100}. session/list shows those that exist.")
+        message = f"There is no session {session_id:.100}. session/list shows those that exist."
+        raise p.HostlerError("not_found", message)
 
-    def newest(self, limit: int = -1, before: int | None = None, **filters: str | None) -> list[SessionRecord]:
-        given = {f"{name} = ?": value for name, value in filters.items() if value is not None}
-        condition = " AND ".join(["key < ?", *given])
-        return self._select(f"{condition} ORDER BY key DESC LIMIT ?", before or 2**62, *given.values(), limit)
+    def newest(
+        self,
+        limit: int = -1,
+        before: int | None = None,
+        *,
+        agent_id: str | None = None,
+        workspaces: list[str] | None = None,
+    ) -> list[SessionRecord]:
+        filters: dict[str, object] = {"key < ?": before or 2**62}
+        if agent_id is not None:
+            filters["agent_id = ?"] = agent_id
+        if workspaces is not None:
+            filters["workspace IN (SELECT value FROM json_each(?))"] = json.dumps(workspaces)
+        return self._select(f"{' AND '.join(filters)} ORDER BY key DESC LIMIT ?", *filters.values(), limit)
+
+    def workspaces(self) -> list[str]:
+        return [workspace for (workspace,) in self._database.read("SELECT DISTINCT workspace FROM sessions")]
 
     def live(self) -> list[tuple[int, str]]:
-        """The key and id of each session that has a runner, or had one when that died."""
-        rows = self._database.run("SELECT key, session_id FROM sessions WHERE status != 'stopped'")
+        """The key and id of each session that has a runner, or had one when that runner died."""
+        rows = self._database.read("SELECT key, session_id FROM sessions WHERE status != 'stopped'")
         return [(key, session_id) for key, session_id in rows]
 
-    def update(self, session: SessionRecord, **fields: Any) -> None:
-        with self._database.atomic():
-            self._database.update("sessions", {**fields, "updated_at": timestamp(time.time())}, key=session.key)
-            self._changes.note("session", session.session_id)
+    def _select(self, condition: str, *values: object) -> list[SessionRecord]:
+        return [_record(row) for row in self._database.read(f"SELECT * FROM sessions WHERE {condition}", *values)]
 
-    def delete(self, session: SessionRecord) -> None:
-        self._database.run("DELETE FROM sessions WHERE key = ?", session.key)
-        self._changes.note("session", session.session_id)
 
-    def slot(self, session: SessionRecord, provider: str) -> Slot:
-        rows = self._database.run("SELECT * FROM slots WHERE session = ? AND provider = ?", session.key, provider)
-        return Slot(*rows[0][2:]) if rows else Slot()
+def _columns(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: value.to_json() if isinstance(value, p.Model) else value for name, value in fields.items()}
 
-    def update_slot(self, session: SessionRecord, provider: str, **fields: Any) -> None:
-        with self._database.atomic():
-            self._database.run("INSERT OR IGNORE INTO slots (session, provider) VALUES (?, ?)", session.key, provider)
-            self._database.update("slots", fields, session=session.key, provider=provider)
 
-    def drop_continuation(self, session: SessionRecord, provider: str) -> None:
-        blank = vars(Slot()).copy()
-        del blank["floor"]
-        self.update_slot(session, provider, **blank)
-
-    def latest_continuation(self, agent_id: str, provider: str) -> str | None:
-        rows = self._database.run(
-            """SELECT continuation FROM sessions JOIN slots ON slots.session = sessions.key
-            WHERE agent_id = ? AND slots.provider = ? AND standing = 'known' ORDER BY updated_at DESC LIMIT 1""",
-            agent_id,
-            provider,
-        )
-        return rows[0][0] if rows else None
-
-    def _select(self, condition: str, *values: Any) -> list[SessionRecord]:
-        return [SessionRecord(*row) for row in self._database.run(f"SELECT * FROM sessions WHERE {condition}", *values)]
+def _record(row: sqlite3.Row) -> SessionRecord:
+    fields = dict(row)
+    fields["override"] = row["override"] and p.ProviderChoice.model_validate_json(row["override"])
+    fields["isolation"] = row["isolation"] and p.BubblewrapIsolation.model_validate_json(row["isolation"])
+    return SessionRecord(**fields)

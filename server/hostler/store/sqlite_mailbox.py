@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 import trio
 
+from hostler.platform.locks import NumberedLocks
 from hostler.protocol import HostlerError
 
-from .bells import Bells
 from .database import Database
-from .locks import RunnerLocks
 from .mailbox import MAX_SEQ, Command, Entry, Page
+from .notifier import Notifier
 
 _COLUMNS = f"time, turn_id, type, item_id, body, position & {MAX_SEQ}"
 _NOT_A_FINISHED_DELTA = f"""
@@ -29,21 +29,20 @@ def _position(session: int, seq: int) -> int:
 
 
 class SqliteMailbox:
-    def __init__(self, database: Database, bells: Bells, locks: RunnerLocks) -> None:
+    def __init__(self, database: Database, notifier: Notifier, locks: NumberedLocks) -> None:
         self._database = database
-        self._bells = bells
-        self.lock = locks.acquire
-        self.unlock = locks.release
+        self._notifier = notifier
+        self._locks = locks
 
     def append(self, session: int, entries: Sequence[Entry]) -> int:
         first = self.last_seq(session) + 1
         rows = ((position, *entry[:5]) for position, entry in enumerate(entries, _position(session, first)))
-        self._database.run_many("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
-        self._bells.ring(("journal", session))
+        self._database.write_many("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._database.notify_on_commit(f"journal/{session}")
         return first
 
     def last_seq(self, session: int) -> int:
-        rows = self._database.run(
+        rows = self._database.read(
             "SELECT position FROM events WHERE position BETWEEN ? AND ? ORDER BY position DESC LIMIT 1",
             _position(session, 0),
             _position(session, MAX_SEQ),
@@ -63,7 +62,8 @@ class SqliteMailbox:
         ) as rows:
             for row in rows:
                 size -= _ENVELOPE_BYTES + (len(row[4]) if row[4].isascii() else len(row[4].encode()))
-                if has_more := len(entries) == limit or (size < 0 and bool(entries)):
+                has_more = len(entries) == limit or (size < 0 and bool(entries))
+                if has_more:
                     break
                 # SQLite does not notice a block of zeros inside a text, and no client could parse it.
                 if "\0" in row[4]:
@@ -80,32 +80,63 @@ class SqliteMailbox:
             with self._database.scan(sql, _position(session, first), _position(session, last), *types) as rows:
                 for row in rows:
                     batch.append(Entry(*row))
-                    if (room := room - _ENVELOPE_BYTES - len(row[4])) < 0:
+                    room -= _ENVELOPE_BYTES + len(row[4])
+                    if room < 0:
                         break
             yield from batch
             if room >= 0:
                 return
             first = batch[-1].seq + 1
 
-    def journal_bell(self, session: int) -> trio.Event:
-        return self._bells.bell(("journal", session))
+    def next_append(self, session: int) -> trio.Event:
+        return self._notifier.next_change(f"journal/{session}")
 
     def post(self, session: int, command: Command) -> None:
-        self._database.insert("commands", session=session, body=json.dumps(vars(command)))
-        self._bells.ring(("commands", session))
+        self._database.insert("commands", {"session": session, "body": json.dumps(vars(command))})
+        self._database.notify_on_commit(f"commands/{session}")
+
+    def has_commands(self, session: int) -> bool:
+        return bool(self._database.read("SELECT 1 FROM commands WHERE session = ? LIMIT 1", session))
 
     def take_commands(self, session: int) -> list[Command]:
-        rows = self._database.run("SELECT key, body FROM commands WHERE session = ? ORDER BY key", session)
-        if rows:
-            with self._database.atomic():
-                self._database.run("DELETE FROM commands WHERE session = ? AND key <= ?", session, rows[-1][0])
-        return [Command(**json.loads(body)) for _, body in rows]
+        rows = self._database.read("SELECT body FROM commands WHERE session = ? ORDER BY key", session)
+        self._database.write("DELETE FROM commands WHERE session = ?", session)
+        return [Command(**json.loads(body)) for (body,) in rows]
 
-    def command_bell(self, session: int) -> trio.Event:
-        return self._bells.bell(("commands", session))
+    def next_command(self, session: int) -> trio.Event:
+        return self._notifier.next_change(f"commands/{session}")
 
-    def erase(self, session: int) -> None:
-        bounds = _position(session, 0), _position(session, MAX_SEQ)
-        self._database.run("DELETE FROM events WHERE position BETWEEN ? AND ?", *bounds)
-        self._database.run("DELETE FROM commands WHERE session = ?", session)
-        self._bells.ring(("journal", session))
+    def lock(self, session: int) -> bool:
+        try:
+            return self._locks.try_acquire(session)
+        except OSError as error:
+            raise HostlerError.unwritable("Cannot lock the session", error) from error
+
+    def unlock(self, session: int) -> None:
+        self._locks.release(session)
+        self._notifier.notify(["locks"])
+
+    def next_unlock(self) -> trio.Event:
+        return self._notifier.next_change("locks")
+
+    async def erase(self, session: int) -> None:
+        """In many short transactions, so that a long journal holds up no other writer."""
+        while True:
+            async with self._database.transaction():
+                last = self._end_of_first_batch(session)
+                span = _position(session, 0), _position(session, last)
+                self._database.write("DELETE FROM events WHERE position BETWEEN ? AND ?", *span)
+                self._database.write("DELETE FROM commands WHERE session = ?", session)
+            if last == MAX_SEQ:
+                return
+            await trio.sleep(0.001)
+
+    def _end_of_first_batch(self, session: int) -> int:
+        room = _BATCH_BYTES
+        sql = "SELECT position, length(CAST(body AS BLOB)) FROM events WHERE position BETWEEN ? AND ? ORDER BY position"
+        with self._database.scan(sql, _position(session, 0), _position(session, MAX_SEQ)) as rows:
+            for position, size in rows:
+                room -= _ENVELOPE_BYTES + size
+                if room < 0:
+                    return int(position) & MAX_SEQ
+        return MAX_SEQ

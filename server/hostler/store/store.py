@@ -1,48 +1,79 @@
 """All that is kept in a home's database."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import trio
+
 from hostler import protocol as p
+from hostler.platform.locks import NumberedLocks
 
 from .agents import AgentTable
 from .approvals import ApprovalRecord, ApprovalTable
-from .bells import Bells
-from .changes import Changes
 from .database import Database
-from .locks import RunnerLocks
-from .mailbox import Entry, Mailbox
-from .reserve import Reserve
+from .disk_reserve import DiskReserve
+from .mailbox import MAX_SEQ, E, Entry, Mailbox
+from .notifier import Notifier
+from .provider_histories import ProviderHistoryTable
+from .revisions import Revisions
 from .sessions import SessionRecord, SessionTable
 from .sqlite_mailbox import SqliteMailbox
-from .turns import TurnTable
+from .turns import TurnRecord, TurnTable
+
+
+def session_folder(home: Path, session_id: str) -> Path:
+    return home / "sessions" / session_id
 
 
 class Store:
-    """Opens its file at first use. A failure of the disk or the file raises a `storage` error."""
+    """Opens its file at first use. A failure of the disk or the file raises a `storage` error.
+
+    Reads never wait. Every write belongs inside `async with store.transaction()`.
+    """
 
     def __init__(self, home: Path) -> None:
-        self.database = Database(home / "hostler.db")
-        self.atomic = self.database.atomic
-        self.reserve = Reserve(home / "reserve")
-        self._bells = Bells()
-        # Anything may have changed while it was closed. It may even be another file.
-        self.database.on_open = self._bells.ring_all
-        self.changes = Changes(self.database, self._bells)
-        self.agents = AgentTable(self.database, self.changes)
-        self.sessions = SessionTable(self.database, self.changes)
+        self._notifier = Notifier(home / "servers")
+        self.database = Database(home / "hostler.db", self._notifier)
+        self.transaction = self.database.transaction
+        self.disk_reserve = DiskReserve(home / "reserve")
+        self.revisions = Revisions(self.database, self._notifier)
+        self.agents = AgentTable(self.database, self.revisions)
+        self.sessions = SessionTable(self.database, self.revisions)
+        self.histories = ProviderHistoryTable(self.database)
         self.turns = TurnTable(self.database)
         self.approvals = ApprovalTable(self.database)
-        self.mailbox: Mailbox = SqliteMailbox(self.database, self._bells, RunnerLocks(home / "runners.lock"))
+        self.mailbox: Mailbox = SqliteMailbox(self.database, self._notifier, NumberedLocks(home / "runners.lock"))
 
-    async def follow_other_servers(self) -> None:
-        await self._bells.ring_for_other_processes(self.database)
+    async def run(self) -> None:
+        """Hears of other servers' commits and syncs our own, until it is cancelled."""
+        async with trio.open_nursery() as tasks:
+            tasks.start_soon(self._notifier.listen)
+            tasks.start_soon(self.database.keep_synced)
+
+    def close(self) -> None:
+        self.database.close()
+        self._notifier.close()
+
+    def describe(self, session: SessionRecord) -> p.Session:
+        return p.Session.model_validate({**vars(session), "last_seq": self.mailbox.last_seq(session.key)})
 
     def entry(self, session: SessionRecord, seq: int) -> Entry:
-        for entry in self.mailbox.entries(session.key, seq, seq):
-            return entry
-        raise p.HostlerError.damaged(f"The store lacks event {seq} of session {session.session_id}")
+        entry = next(self.mailbox.entries(session.key, seq, seq), None)
+        if entry is None:
+            raise p.HostlerError.damaged(f"The store lacks event {seq} of session {session.session_id}")
+        return entry
+
+    def event(self, session: SessionRecord, seq: int, kind: type[E]) -> E:
+        return self.entry(session, seq).event_as(kind)
+
+    def events_of(self, session: SessionRecord, turn: TurnRecord, *types: str) -> Iterator[p.Event]:
+        spans = [(turn.first_seq, turn.end_seq or MAX_SEQ)]
+        if turn.start_seq and turn.start_seq > turn.first_seq + 1:
+            # Between a turn's prompt and its start lie all the turns that it waited for.
+            spans = [(turn.first_seq, turn.first_seq), (turn.start_seq, turn.end_seq or MAX_SEQ)]
+        entries = (entry for first, last in spans for entry in self.mailbox.entries(session.key, first, last, types))
+        return (entry.event for entry in entries if entry.turn_id == turn.turn_id)
 
     def record(self, session: SessionRecord, turn_id: str | None, *events: p.Event) -> int:
         """Journals events and returns the last `seq`."""
@@ -53,19 +84,17 @@ class Store:
     ) -> int:
         """Keeps the tables in step with the journal. A second resolution of one approval is left out."""
         now, entries = p.timestamp(time.time()), list[Entry]()
-        with self.atomic():
-            seq = self.mailbox.last_seq(session.key)
-            for turn_id, event in events:
-                if isinstance(event, p.ApprovalResolved) and not self.approvals.resolve(session, event.approval_id):
-                    continue
-                seq += 1
-                self._project(session, turn_id, event, seq)
-                body = scrub(event.to_json())
-                entries.append(Entry(now, turn_id, event.type, vars(event).get("item_id"), body))
-            self.mailbox.append(session.key, entries)
+        seq = self.mailbox.last_seq(session.key)
+        for turn_id, event in events:
+            if isinstance(event, p.ApprovalResolved) and not self.approvals.resolve(session, event.approval_id):
+                continue
+            seq += 1
+            self._update_tables(session, turn_id, event, seq)
+            entries.append(Entry(now, turn_id, event.type, vars(event).get("item_id"), scrub(event.to_json())))
+        self.mailbox.append(session.key, entries)
         return seq
 
-    def _project(self, session: SessionRecord, turn_id: str | None, event: p.Event, seq: int) -> None:
+    def _update_tables(self, session: SessionRecord, turn_id: str | None, event: p.Event, seq: int) -> None:
         if event.type == "status_changed":
             self.sessions.update(session, status=event.status)
         elif event.type == "approval_requested":

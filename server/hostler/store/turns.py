@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, TypedDict, Unpack
 
 from hostler.protocol import HostlerError
 
@@ -10,43 +10,62 @@ from .database import Database
 from .mailbox import MAX_SEQ
 from .sessions import SessionRecord
 
+TurnState = Literal["queued", "running", "done"]
+
 
 @dataclass(frozen=True)
 class TurnRecord:
     session: int
     turn_id: str
-    state: Literal["queued", "running", "done"]
+    state: TurnState
     first_seq: int
-    start_seq: int | None
-    end_seq: int | None
-    idempotency_key: str | None
+    start_seq: int | None = None
+    end_seq: int | None = None
+    idempotency_key: str | None = None
+    steerable: bool = False
+    cleared: bool = False
+    """The turn was a `/clear`, so no handoff reaches back past it."""
+    provider: str | None = None
+    continuation: str | None = None
+    """Set if this conversation of `provider` knew the whole session when the turn ended."""
+    checkpoint: str | None = None
+    workspace: str | None = None
+    started_at: float | None = None
+    ended_at: float | None = None
+    snapshot_owner: str | None = None
+    """The session whose snapshots hold the two trees. In a fork it is the original."""
+    tree_before: str | None = None
+    tree_after: str | None = None
+    reverted_seq: int | None = None
+
+
+class TurnFields(TypedDict, total=False):
+    state: TurnState
+    start_seq: int
+    end_seq: int
     steerable: bool
     cleared: bool
-    """It was a `/clear`, so no handoff reaches back past it."""
-    provider: str | None
+    provider: str
     continuation: str | None
-    """Set if this conversation of `provider` knew the whole session when the turn ended."""
     checkpoint: str | None
-    workspace: str | None
-    started_at: float | None
-    ended_at: float | None
-    snapshot_owner: str | None
-    """The session whose snapshots hold the two trees. In a fork it is the original."""
+    workspace: str
+    started_at: float
+    ended_at: float
+    snapshot_owner: str
     tree_before: str | None
     tree_after: str | None
-    reverted_seq: int | None
+    reverted_seq: int
 
 
 class TurnTable:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, **fields: Any) -> None:
-        self._database.insert("turns", **fields)
+    def add(self, turn: TurnRecord) -> None:
+        self._database.insert("turns", vars(turn))
 
-    def update(self, session: SessionRecord, turn_id: str, **fields: Any) -> None:
-        with self._database.atomic():
-            self._database.update("turns", fields, session=session.key, turn_id=turn_id)
+    def update(self, session: SessionRecord, turn_id: str, **fields: Unpack[TurnFields]) -> None:
+        self._database.update("turns", fields, session=session.key, turn_id=turn_id)
 
     def get(self, session: SessionRecord, turn_id: str) -> TurnRecord:
         if turns := self._select("WHERE session = ? AND turn_id = ?", session.key, turn_id):
@@ -84,5 +103,5 @@ class TurnTable:
         turns += self._select("INDEXED BY open_turns WHERE state != 'done' AND start_seq IS NOT NULL")
         return [other for other in turns if other.turn_id != turn.turn_id]
 
-    def _select(self, query: str, *values: Any) -> list[TurnRecord]:
-        return [TurnRecord(*row) for row in self._database.run(f"SELECT * FROM turns {query}", *values)]
+    def _select(self, query: str, *values: object) -> list[TurnRecord]:
+        return [TurnRecord(*row) for row in self._database.read(f"SELECT * FROM turns {query}", *values)]

@@ -4,20 +4,20 @@ from pathlib import Path
 
 from hostler.protocol import Problem
 from hostler.sdk import Registry
-from hostler.store import AgentRecord, Store
+from hostler.store import AgentRecord, ProviderHistory, SessionRecord, Store
 
 from .home import read_state
 from .load import Loaded, load_state
 
 
-def import_state(
+async def import_state(
     path: str | Path, home: Path, store: Store, registry: Registry
 ) -> tuple[list[AgentRecord], list[Problem]]:
     """The agents that were added, and the problems in the file's order."""
     state, theirs = read_state(path)
     loaded, problems = load_state(state, theirs, home, registry)
     added: list[Loaded] = []
-    with store.atomic():
+    async with store.transaction():
         for agent in loaded:
             if store.agents.get(agent.record.agent_id):
                 problems.append(Problem(path=f"{agent.at}/session_id", message="Skipped: an agent with this id exists"))
@@ -25,6 +25,7 @@ def import_state(
                 _put(store, agent)
                 added.append(agent)
                 problems += agent.problems
+    await store.database.sync()
 
     # Files come after the commit, so that a failed import leaves none. A later import makes up for missing ones.
     roots = {root: agent.at for agent in loaded for root in agent.roots}
@@ -43,10 +44,9 @@ def _put(store: Store, agent: Loaded) -> None:
     store.agents.put(agent.record)
     if agent.continuation:
         config = agent.record.config
-        store.sessions.create(
-            agent_id=agent.record.agent_id,
-            workspace=config["workspace"],
-            provider=config["provider"],
-            model=config.get("model"),
-            continuation=agent.continuation,
+        workspace, provider = config["workspace"], config["provider"]
+        session = SessionRecord(
+            agent_id=agent.record.agent_id, workspace=workspace, provider=provider, model=config.get("model")
         )
+        history = ProviderHistory(agent.continuation, workspace, "known")
+        store.histories.put(store.sessions.add(session), provider, history)

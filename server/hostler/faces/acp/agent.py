@@ -87,7 +87,7 @@ class Agent:
         session = (await self._editor.read(params.session_id)).session
         check_folder(params.cwd, session.workspace)
         servers = self._mcp_servers(params)
-        await self._native.events_unsubscribe(p.SessionParams(session_id=session.session_id))
+        await self._native.events.unsubscribe(p.SessionParams(session_id=session.session_id))
         thread = self._open(session, servers)
         await thread.catch_up(replay=replay)
         return await self._opened(thread, session)
@@ -95,14 +95,14 @@ class Agent:
     def _mcp_servers(self, params: requests.NewSession) -> dict[str, p.McpServer]:
         servers = params.native_mcp_servers()
         config = {"workspace": params.cwd, "mcp_servers": {name: each.to_wire() for name, each in servers.items()}}
-        problems = self._editor.home.agents.validate(config) if servers else []
+        problems = self._editor.host.agents.validate(config) if servers else []
         if problems := [problem for problem in problems if problem.path.startswith("/mcp_servers")]:
             raise p.HostlerError.invalid_config(problems)
         return servers
 
     def _open(self, session: p.Session, mcp_servers: dict[str, p.McpServer]) -> Thread:
         self._forget(session.session_id)
-        self._editor.home.client_mcp_servers[session.session_id] = mcp_servers
+        self._editor.host.specs.client_mcp_servers[session.session_id] = mcp_servers
         if session.agent_id not in self._pickers:
             self._pickers[session.agent_id] = Picker(self._editor, session.agent_id)
         thread = Thread(self._editor, session, self._pickers[session.agent_id], self._shows_notices)
@@ -118,7 +118,7 @@ class Agent:
     def _forget(self, session_id: str) -> None:
         if thread := self._threads.pop(session_id, None):
             thread.close()
-            del self._editor.listeners[session_id], self._editor.home.client_mcp_servers[session_id]
+            del self._editor.listeners[session_id], self._editor.host.specs.client_mcp_servers[session_id]
 
     def _thread(self, params: requests.OneSession) -> Thread:
         if thread := self._threads.get(params.session_id):
@@ -169,12 +169,12 @@ class Agent:
     async def _close(self, params: requests.OneSession) -> Json:
         session = p.SessionParams(session_id=self._thread(params).id)
         self._forget(session.session_id)
-        await self._native.events_unsubscribe(session)
-        await self._native.session_stop(session)
+        await self._native.events.unsubscribe(session)
+        await self._native.sessions.stop(session)
         return {}
 
     async def _delete(self, params: requests.OneSession) -> Json:
-        await self._native.session_delete(p.SessionParams(session_id=params.session_id))
+        await self._native.sessions.delete(p.SessionParams(session_id=params.session_id))
         self._forget(params.session_id)
         return {}
 

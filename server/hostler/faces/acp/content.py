@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sessions.prompts import fenced
+from hostler.api import fenced
 
 from ..editor import Json
 

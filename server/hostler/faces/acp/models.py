@@ -18,7 +18,7 @@ class Picker:
         self.complete = trio.Event()
         self._editor = editor
         self._agent_id = agent_id
-        self._titles = editor.home.agents.installed_providers(agent_id)
+        self._titles = editor.host.agents.installed_providers(agent_id)
         self._models: dict[str, list[p.ModelInfo]] = {}
         editor.connection.tasks.start_soon(self._list_all)
 
@@ -44,6 +44,6 @@ class Picker:
     async def _list(self, provider: str) -> None:
         params = p.ProviderModelsParams(provider=provider, agent_id=self._agent_id)
         try:
-            self._models[provider] = (await self._editor.native.provider_models(params)).models
+            self._models[provider] = (await self._editor.native.providers.models(params)).models
         except p.HostlerError as error:
             log.info("The picker has only the default model of %s. %s", provider, error.message)

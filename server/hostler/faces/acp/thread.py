@@ -48,7 +48,7 @@ class Thread:
         while True:
             await self._editor.connection.has_room()
             params = p.EventsReadParams(session_id=self.id, after_seq=seq, deltas=False)
-            page = p.EventsReadResult.model_validate_json(await native.events_read(params), context=p.AS_CLIENT)
+            page = p.EventsReadResult.model_validate_json((await native.events.read(params)).text, context=p.AS_CLIENT)
             for entry in page.events:
                 seq = entry.seq
                 if entry.event.type == "provider_started":
@@ -60,7 +60,7 @@ class Thread:
             if not page.has_more:
                 break
             await trio.lowlevel.checkpoint()
-        await native.session_resume(p.SessionResumeParams(session_id=self.id, after_seq=seq))
+        await native.sessions.resume(p.SessionResumeParams(session_id=self.id, after_seq=seq))
 
     async def greet(self, reply_sent: trio.Event) -> None:
         """Tells what the client can take only once it has the session."""
@@ -76,7 +76,7 @@ class Thread:
         self._prompts.append(prompt := _Prompt())
         untitled = self._session.title is None
         try:
-            started = await self._editor.native.turn_start(p.TurnStartParams(session_id=self.id, input=input))
+            started = await self._editor.native.turns.start(p.TurnStartParams(session_id=self.id, input=input))
             prompt.turn_id = started.turn_id
             if untitled:
                 self._send({"sessionUpdate": "session_info_update", "title": self._reread().title})
@@ -90,7 +90,7 @@ class Thread:
         for prompt in self._prompts:
             prompt.cancelled = True
         try:
-            await self._editor.native.turn_interrupt(p.TurnInterruptParams(session_id=self.id))
+            await self._editor.native.turns.interrupt(p.TurnInterruptParams(session_id=self.id))
         except p.HostlerError:
             self.release()
 
@@ -147,7 +147,7 @@ class Thread:
 
     def _reread(self) -> p.Session:
         with suppress(p.HostlerError):
-            self._session = self._editor.home.describe(self._editor.home.store.sessions.get(self.id))
+            self._session = self._editor.host.store.describe(self._editor.host.store.sessions.get(self.id))
         return self._session
 
     def _send(self, update: Json) -> None:

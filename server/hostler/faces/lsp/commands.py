@@ -8,8 +8,8 @@ from lsprotocol import types
 from pydantic import ValidationError
 
 from hostler import protocol as p
+from hostler.api import is_clear
 from hostler.rpc import RpcError
-from hostler.sessions.prompts import is_clear
 
 from ..editor import Editor, Json, check_folder, choice_of
 from ..refusals import invalid_params, misshapen
@@ -123,7 +123,7 @@ class Commands:
     async def _interrupt(self, folder: str, arguments: Arguments) -> None:
         conversation = await self._conversations.find(folder)
         if session_id := arguments.session_id or (conversation and conversation.id):
-            await self._editor.native.turn_interrupt(p.TurnInterruptParams(session_id=session_id))
+            await self._editor.native.turns.interrupt(p.TurnInterruptParams(session_id=session_id))
 
     async def _new(self, folder: str, arguments: Arguments) -> Json:
         conversation = await self._conversations.begin(folder)
@@ -136,7 +136,7 @@ class Commands:
             choice = "/".join(filter(None, (arguments.provider or session.provider, arguments.model)))
             await self._editor.switch(conversation.id, choice)
             return await self._confirm(conversation, "Going on with")
-        titles = self._editor.home.agents.installed_providers(session.agent_id)
+        titles = self._editor.host.agents.installed_providers(session.agent_id)
         offers = {title: Arguments(provider=name) for name, title in titles.items()}
         self._offer(f"Switch from {choice_of(session)} to", offers, partial(self._switch, folder))
         return None
@@ -155,11 +155,13 @@ class Commands:
         return None
 
     async def _revert(self, folder: str, arguments: Arguments) -> Json:
-        store, conversation = self._editor.home.store, await self._conversations.find(folder)
+        store, conversation = self._editor.host.store, await self._conversations.find(folder)
         turn = conversation and next(store.turns.started_after(store.sessions.get(conversation.id), 0), None)
         if not conversation or not turn:
             raise p.HostlerError("not_found", "There is no turn to revert.")
-        reverted = await self._editor.native.turn_revert(p.TurnParams(session_id=conversation.id, turn_id=turn.turn_id))
+        reverted = await self._editor.native.undo.revert(
+            p.TurnRevertParams(session_id=conversation.id, turn_id=turn.turn_id)
+        )
         paths = one_line(", ".join(reverted.paths), 300)
         self._window.say(f"Reverted {paths}." if paths else "The last turn changed no file.")
         return reverted.to_wire()

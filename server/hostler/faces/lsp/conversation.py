@@ -33,18 +33,18 @@ class Conversation:
         self._window = window
         self._foreign: set[str] = set()
         # Each document gets a file of its own here, because editors do not reload one that they have open.
-        self._shown = editor.home.folder_of(session_id) / "shown"
+        self._shown = editor.host.home / "sessions" / session_id / "shown"
 
     async def prompt(self, input: list[p.Input]) -> str:
         ahead = (await self._editor.read(self.id)).pending_approvals
-        turn_id = (await self._editor.native.turn_start(p.TurnStartParams(session_id=self.id, input=input))).turn_id
+        turn_id = (await self._editor.native.turns.start(p.TurnStartParams(session_id=self.id, input=input))).turn_id
         self._follow(turn_id)
         for request in ahead:
             self.ask(request)
         return turn_id
 
     async def interrupt(self, turn_id: str) -> None:
-        await self._editor.native.turn_interrupt(p.TurnInterruptParams(session_id=self.id, turn_id=turn_id))
+        await self._editor.native.turns.interrupt(p.TurnInterruptParams(session_id=self.id, turn_id=turn_id))
 
     def ask(self, request: p.ApprovalRequested) -> None:
         self._editor.ask(self.id, request, partial(self._choose, request))
@@ -144,7 +144,7 @@ class Conversations:
             session_id = self._by_folder.get(folder) or self._bookmark(folder).read_text(errors="replace")
         except OSError:
             return None
-        if self._editor.home.store.sessions.find(session_id) is None:
+        if self._editor.host.store.sessions.find(session_id) is None:
             return None
         return self.by_id[session_id] if folder in self._by_folder else await self.resume(folder, session_id)
 
@@ -155,7 +155,7 @@ class Conversations:
         return self._keep(folder, (await self._editor.spawn(folder, self.settings)).session_id)
 
     async def resume(self, folder: str, session_id: str) -> Conversation:
-        await self._editor.native.events_subscribe(p.EventsSubscribeParams(session_id=session_id))
+        await self._editor.native.events.subscribe(p.EventsSubscribeParams(session_id=session_id))
         conversation = self._keep(folder, session_id)
         for request in (await self._editor.read(session_id)).pending_approvals:
             conversation.ask(request)
@@ -176,4 +176,4 @@ class Conversations:
 
     def _bookmark(self, folder: str) -> Path:
         key = json.dumps([folder, self.settings], sort_keys=True)
-        return self._editor.home.path / "lsp" / hashlib.sha256(key.encode()).hexdigest()[:32]
+        return self._editor.host.home / "lsp" / hashlib.sha256(key.encode()).hexdigest()[:32]

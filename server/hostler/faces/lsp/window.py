@@ -9,9 +9,9 @@ from typing import Any
 import trio
 from lsprotocol import types
 
+from hostler.api import fenced
 from hostler.rpc import RpcError
 from hostler.rpc.errors import METHOD_NOT_FOUND
-from hostler.sessions.prompts import fenced
 
 from ..connection import Connection
 from .wire import unstructure

@@ -1,0 +1,50 @@
+"""Agents and their configs."""
+
+from pathlib import Path
+
+from hostler import protocol as p
+from hostler.agents import Agents
+from hostler.context import preview
+
+from .sessions import SessionsApi
+
+
+class AgentsApi:
+    def __init__(self, home: Path, agents: Agents, sessions: SessionsApi) -> None:
+        self._home = home
+        self._agents = agents
+        self._sessions = sessions
+
+    async def create(self, params: p.ConfigParams) -> p.AgentResult:
+        return p.AgentResult(agent=await self._agents.create(params.config))
+
+    async def list(self, params: p.Empty) -> p.AgentListResult:
+        return p.AgentListResult(agents=self._agents.list())
+
+    async def delete(self, params: p.AgentParams) -> p.Empty:
+        self._agents.read(params.agent_id)
+        await self._sessions.delete_all_of(params.agent_id)
+        await self._agents.delete(params.agent_id)
+        return p.Empty()
+
+    async def clone(self, params: p.AgentCloneParams) -> p.AgentResult:
+        return p.AgentResult(agent=await self._agents.clone(params.agent_id, params.patch))
+
+    async def read(self, params: p.AgentParams) -> p.AgentResult:
+        return p.AgentResult(agent=self._agents.read(params.agent_id))
+
+    async def update(self, params: p.ConfigUpdateParams) -> p.AgentResult:
+        return p.AgentResult(agent=await self._agents.update(params.agent_id, params.patch))
+
+    async def validate(self, params: p.ConfigParams) -> p.ConfigValidateResult:
+        return p.ConfigValidateResult(problems=self._agents.validate(params.config))
+
+    async def import_file(self, params: p.ConfigImportParams) -> p.ConfigImportResult:
+        return await self._agents.import_file(Path(params.path))
+
+    async def export(self, params: p.ConfigExportParams) -> p.ConfigExportResult:
+        return p.ConfigExportResult(state=self._agents.export(params.agent_ids))
+
+    async def preview(self, params: p.AgentParams) -> p.ContextPreviewResult:
+        agent = self._agents.read(params.agent_id)
+        return preview(self._home, agent, self._agents.resolve(agent.config, None).provider)

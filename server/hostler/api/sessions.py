@@ -1,0 +1,232 @@
+"""The life of sessions: beginning, moving, copying and ending them."""
+
+import os
+import shlex
+from dataclasses import replace
+from typing import Any
+
+import trio
+
+from hostler import protocol as p
+from hostler.agents import Agents, Choice
+from hostler.engine.commands import title_of
+from hostler.engine.supervisor import Supervisor
+from hostler.history import transitions
+from hostler.history.archive import archive_turn
+from hostler.history.fork import fork_session
+from hostler.history.purge import Purger
+from hostler.launch.spec import LaunchSpec, LaunchSpecs, active_fallback, isolation_of
+from hostler.store import MAX_SEQ, Command, Orphan, ProviderHistory, SessionRecord, Store
+
+from .feeds import Feeds
+
+
+class SessionsApi:
+    def __init__(
+        self, store: Store, agents: Agents, specs: LaunchSpecs, supervisor: Supervisor, purger: Purger, feeds: Feeds
+    ) -> None:
+        self._store = store
+        self._agents = agents
+        self._specs = specs
+        self._supervisor = supervisor
+        self._purger = purger
+        self._feeds = feeds
+
+    async def spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
+        parent = None if params.parent_session_id is None else self._store.sessions.get(params.parent_session_id)
+        agent = self._agent_for(params, parent)
+        override = self._agents.check_override(agent.config, params.override)
+        inherited = None
+        if parent:
+            inherited = isolation_of(self._agents.read(parent.agent_id).config, parent.isolation)
+            if not _names_provider(params.override) and not _names_provider(params.config):
+                own = {name: one for name, one in dict[str, Any](params.override or {}).items() if one is not None}
+                parents = _as_override(self._specs.current(parent).choice)
+                override = self._agents.check_override(agent.config, parents.to_wire() | own)
+        spec = self._specs.make(agent, override, inherited)
+        if params.provider_session_id and not spec.provider.capabilities.resume:
+            raise p.HostlerError("unsupported", f"{spec.provider.title} cannot resume a conversation.")
+        await spec.check()
+        async with self._store.transaction():
+            if params.config is not None:
+                agent = self._agents.for_spawn(params.config)
+            self._agents.read(agent.agent_id)  # It may have been deleted during the check.
+            record = replace(_record_of(spec, inherited), agent_id=agent.agent_id)
+            session = self._store.sessions.add(replace(record, parent_session_id=params.parent_session_id))
+            if params.provider_session_id:
+                adopted = ProviderHistory(params.provider_session_id, session.workspace, "known")
+                self._store.histories.put(session, session.provider, adopted)
+            self._agents.make_folder(agent.agent_id)
+        return await self._begin(session)
+
+    async def fork(self, params: p.SessionForkParams) -> p.SessionResult:
+        source = await self._supervisor.current(params.session_id)
+        agent = self._agents.read(source.agent_id)
+        override = source.override if params.override is None else self._switched(source, agent, params.override)
+        spec = self._specs.make(agent, override, source.isolation)
+        await spec.check()
+        record = replace(_record_of(spec, source.isolation), title=source.title)
+        fork = await fork_session(self._store, source, record, spec, params.before_turn_id)
+        # A handoff points to the archive for the turns that do not fit.
+        for turn in reversed([turn for turn in self._store.turns.started_after(fork, 0) if not turn.cleared]):
+            archive_turn(self._store, fork, turn.turn_id, agent)
+            await trio.lowlevel.checkpoint()
+        return await self._begin(fork)
+
+    async def switch(self, params: p.SessionSwitchParams) -> p.SessionResult:
+        await self._supervisor.let_turn_begin(params.session_id)
+        session = self._store.sessions.get(params.session_id)
+        agent = self._agents.read(session.agent_id)
+        override = None if params.override is None else self._switched(session, agent, params.override)
+        spec = self._specs.make(agent, override, session.isolation)
+        await spec.check()
+        provider, model = spec.provider.name, spec.choice.model
+        async with self._store.transaction():
+            session = self._store.sessions.get(params.session_id)
+            self._store.sessions.update(
+                session,
+                workspace=str(spec.workspace),
+                provider=provider,
+                model=model,
+                override=override,
+                fallback=None,
+                fallback_until=None,
+            )
+            if (session.provider, session.model) != (provider, model):
+                notice = p.Notice(code="provider_switched", message=f"Going on with {spec.label}.")
+                self._store.record(session, None, notice)
+            self._store.histories.apply(
+                session,
+                provider,
+                transitions.switched_to,
+                from_another=session.provider != provider,
+                handoff=params.handoff is not False,
+                last_seq=self._store.mailbox.last_seq(session.key),
+            )
+            self._store.mailbox.post(session.key, Command("switch"))
+        return await self._described(params.session_id)
+
+    async def resume(self, params: p.SessionResumeParams) -> p.SessionReadResult:
+        session = await self._supervisor.current(params.session_id)
+        self._feeds.subscribe(session, params.after_seq)
+        await self._supervisor.ensure_running(session)
+        return await self.read(params)
+
+    async def read(self, params: p.SessionParams) -> p.SessionReadResult:
+        session = await self._supervisor.current(params.session_id)
+        approvals = self._store.approvals.pending(session)
+        pending = [self._store.event(session, approval.seq, p.ApprovalRequested) for approval in approvals]
+        return p.SessionReadResult(session=self._store.describe(session), pending_approvals=pending)
+
+    async def rename(self, params: p.SessionRenameParams) -> p.SessionResult:
+        session = self._store.sessions.get(params.session_id)
+        title = (params.title or "").strip() or None
+        prompts = self._store.mailbox.entries(session.key, 1, MAX_SEQ, ["user_message"])
+        if title is None and (first := next(prompts, None)):
+            title = title_of(first.event_as(p.UserMessage).input)
+        async with self._store.transaction():
+            self._store.sessions.update(session, title=title)
+        return await self._described(params.session_id)
+
+    async def stop(self, params: p.SessionParams) -> p.Empty:
+        async with self._supervisor.stopped(params.session_id):
+            return p.Empty()
+
+    async def delete(self, params: p.SessionParams) -> p.Empty:
+        async with self._supervisor.stopped(params.session_id) as session:
+            async with self._store.transaction():
+                self._store.sessions.delete(session)
+            try:
+                await self._purger.purge(Orphan(session.key, session.session_id, session.agent_id))
+            except p.HostlerError as error:
+                message = f"The session is deleted, but some of it stays in the home until this is mended: {error}"
+                raise p.HostlerError("storage", message) from None
+            finally:
+                self._feeds.unsubscribe(session.session_id)
+        return p.Empty()
+
+    async def delete_all_of(self, agent_id: str) -> None:
+        await self._supervisor.recover_abandoned()
+        while sessions := self._store.sessions.newest(agent_id=agent_id):
+            for session in sessions:
+                self.refuse_during_a_turn(session)
+            for session in sessions:
+                await self.delete(p.SessionParams(session_id=session.session_id))
+
+    def refuse_during_a_turn(self, session: SessionRecord) -> None:
+        if session.status != "stopped" and self._store.turns.unfinished(session):
+            message = f"Session {session.session_id} is in a turn. Wait for it to end, or interrupt it."
+            raise p.HostlerError("conflict", message)
+
+    async def _begin(self, session: SessionRecord) -> p.SessionResult:
+        await self._supervisor.ensure_running(session)
+        self._feeds.subscribe(session, 0)
+        return await self._described(session.session_id)
+
+    async def _described(self, session_id: str) -> p.SessionResult:
+        return p.SessionResult(session=self._store.describe(await self._supervisor.current(session_id)))
+
+    def _agent_for(self, params: p.SessionSpawnParams, parent: SessionRecord | None) -> p.Agent:
+        if params.agent_id is not None and params.config is None:
+            return self._agents.read(params.agent_id)
+        if params.agent_id is None and params.config is not None:
+            return self._agents.draft(params.config)
+        if params.agent_id is None and parent:
+            return self._agents.read(parent.agent_id)
+        raise p.HostlerError.invalid_config([p.Problem(path="", message="Give either agent_id or config.")])
+
+    def _switched(self, session: SessionRecord, agent: p.Agent, given: object) -> p.ProviderChoice | None:
+        fallback = active_fallback(session, agent.config)
+        on_fallback = None if fallback is None else (agent.config.fallbacks or [])[fallback]
+        return self._agents.switch_override(agent.config, session.override, on_fallback, given)
+
+    async def _same_folders(self, workspace: str) -> list[str]:
+        """Each stored workspace that is this folder, under whatever symlink."""
+        stored = self._store.sessions.workspaces()
+
+        def compare() -> list[str]:
+            real = os.path.realpath(workspace) if workspace.startswith("/") and "\0" not in workspace else None
+            return [one for one in stored if os.path.realpath(one) == real]
+
+        return await trio.to_thread.run_sync(compare, abandon_on_cancel=True)
+
+    # Last, because its name hides the built-in from the annotations after it.
+    async def list(self, params: p.SessionListParams) -> p.SessionListResult:
+        if params.cursor is not None and not (params.cursor.isdecimal() and len(params.cursor) < 18):
+            raise p.HostlerError("not_found", "That cursor is not one that session/list gave.")
+        if params.agent_id is not None:
+            self._agents.read(params.agent_id)
+        await self._supervisor.recover_abandoned()
+        limit = min(params.limit or 100, 1000)
+        workspaces = None if params.workspace is None else await self._same_folders(params.workspace)
+        before = int(params.cursor) if params.cursor else None
+        found = self._store.sessions.newest(limit + 1, before, agent_id=params.agent_id, workspaces=workspaces)
+        next_cursor = str(found[limit - 1].key) if len(found) > limit else None
+        sessions = [self._store.describe(session) for session in found[:limit]]
+        return p.SessionListResult(sessions=sessions, next_cursor=next_cursor)
+
+
+def _record_of(spec: LaunchSpec, inherited: p.BubblewrapIsolation | None) -> SessionRecord:
+    return SessionRecord(
+        agent_id=spec.agent.agent_id,
+        workspace=str(spec.workspace),
+        provider=spec.provider.name,
+        model=spec.choice.model,
+        override=spec.override,
+        isolation=inherited,
+    )
+
+
+def _names_provider(raw: object) -> bool:
+    return isinstance(raw, dict) and bool(raw.get("provider"))
+
+
+def _as_override(choice: Choice) -> p.ProviderChoice:
+    return p.ProviderChoice(
+        provider=choice.provider.name,
+        model=choice.model,
+        effort=choice.effort,
+        custom_args=shlex.join(choice.custom_args) or None,
+        endpoint=choice.endpoint,
+        provider_config=choice.config.model_dump(mode="json", exclude_none=True),
+    )

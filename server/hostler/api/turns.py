@@ -1,0 +1,70 @@
+"""Prompts, steers, interrupts and answers."""
+
+from contextlib import suppress
+
+from hostler import protocol as p
+from hostler.engine import commands
+from hostler.engine.supervisor import Supervisor
+from hostler.engine.truncate import MAX_EVENT_BYTES
+from hostler.launch.prompts import prompt_of
+from hostler.launch.spec import LaunchSpecs
+from hostler.rpc.codec import to_bytes
+from hostler.store import SessionRecord, Store
+
+from .feeds import Feeds
+
+
+class TurnsApi:
+    def __init__(self, store: Store, specs: LaunchSpecs, supervisor: Supervisor, feeds: Feeds) -> None:
+        self._store = store
+        self._specs = specs
+        self._supervisor = supervisor
+        self._feeds = feeds
+
+    async def start(self, params: p.TurnStartParams) -> p.TurnStartResult:
+        session = await self._ready_for(params, params.idempotency_key)
+        async with self._store.transaction():
+            turn_id = commands.queue(self._store, session, params.input, params.idempotency_key)
+        await self._sync(session, turn_id)
+        return p.TurnStartResult(turn_id=turn_id)
+
+    async def steer(self, params: p.TurnSteerParams) -> p.TurnSteerResult:
+        await self._supervisor.let_turn_begin(params.session_id)
+        session = await self._ready_for(params)
+        async with self._store.transaction():
+            result = commands.steer(self._store, session, params.input)
+        await self._sync(session, result.turn_id)
+        return result
+
+    async def interrupt(self, params: p.TurnInterruptParams) -> p.Empty:
+        session = await self._supervisor.current(params.session_id)
+        async with self._store.transaction():
+            commands.interrupt(self._store, session, params.turn_id)
+        return p.Empty()
+
+    async def respond(self, params: p.ApprovalRespondParams) -> p.Empty:
+        session = await self._supervisor.current(params.session_id)
+        async with self._store.transaction():
+            commands.answer(self._store, session, params)
+        return p.Empty()
+
+    async def _ready_for(self, params: p.TurnSteerParams, idempotency_key: str | None = None) -> SessionRecord:
+        """Every check comes before the prompt is stored, so one that is refused never runs."""
+        session = await self._supervisor.current(params.session_id)
+        if idempotency_key is None or not self._store.turns.with_key(session, idempotency_key):
+            prompt_of(params.input, self._specs.current(session), accepted=False)
+            if len(to_bytes(p.UserMessage(input=params.input).to_json())) > MAX_EVENT_BYTES:
+                raise p.HostlerError("too_large", f"As an event, the input would be over {MAX_EVENT_BYTES} bytes.")
+        self._store.disk_reserve.keep()
+        self._feeds.subscribe(session, None)
+        await self._supervisor.ensure_running(session)
+        return session
+
+    async def _sync(self, session: SessionRecord, turn_id: str) -> None:
+        """The runner starts the turn during this wait. A turn whose prompt is refused after all is interrupted."""
+        try:
+            await self._store.database.sync()
+        except p.HostlerError:
+            with suppress(p.HostlerError):
+                await self.interrupt(p.TurnInterruptParams(session_id=session.session_id, turn_id=turn_id))
+            raise

@@ -1,0 +1,73 @@
+"""Stores prompts, steers, interrupts and answers for a runner, which may be in another server.
+
+Each function needs a transaction.
+"""
+
+import secrets
+
+from hostler import protocol as p
+from hostler.launch.secrets import OF_ALL_SESSIONS
+from hostler.store import Command, SessionRecord, Store, TurnRecord
+from hostler.text import is_clear, summary_of
+
+_TITLE_CHARS = 80
+
+
+def new_turn_id() -> str:
+    return "turn_" + secrets.token_hex(8)
+
+
+def title_of(input: list[p.Input]) -> str:
+    title = " ".join(OF_ALL_SESSIONS.mask(summary_of(input))[: 10 * _TITLE_CHARS].split())
+    return title if len(title) <= _TITLE_CHARS else title[: _TITLE_CHARS - 1] + "…"
+
+
+def queue(store: Store, session: SessionRecord, input: list[p.Input], idempotency_key: str | None = None) -> str:
+    if idempotency_key is not None and (earlier := store.turns.with_key(session, idempotency_key)):
+        if store.event(session, earlier.first_seq, p.UserMessage).input != input:
+            raise p.HostlerError("conflict", "That idempotency_key was used with other input. Use a new key.")
+        return earlier.turn_id
+    if len(store.turns.queued(session)) >= p.MAX_QUEUED_TURNS:
+        message = f"The session already has {p.MAX_QUEUED_TURNS} queued turns. Try again when one has ended."
+        raise p.HostlerError("overloaded", message)
+    turn_id = new_turn_id()
+    seq = store.record(session, turn_id, p.UserMessage(input=input))
+    store.turns.add(TurnRecord(session.key, turn_id, "queued", seq, idempotency_key=idempotency_key))
+    title = store.sessions.get(session.session_id).title or title_of(input) or None
+    store.sessions.update(session, title=title, should_run=True)
+    store.mailbox.post(session.key, Command("start"))
+    return turn_id
+
+
+def steer(store: Store, session: SessionRecord, input: list[p.Input]) -> p.TurnSteerResult:
+    turn = store.turns.running(session)
+    if not turn or not turn.steerable or is_clear(input):
+        return p.TurnSteerResult(turn_id=queue(store, session, input), steered=False)
+    seq = store.record(session, turn.turn_id, p.UserMessage(input=input))
+    store.mailbox.post(session.key, Command("steer", turn.turn_id, seq))
+    return p.TurnSteerResult(turn_id=turn.turn_id, steered=True)
+
+
+def interrupt(store: Store, session: SessionRecord, turn_id: str | None = None) -> None:
+    for turn in store.turns.unfinished(session) if turn_id is None else [store.turns.get(session, turn_id)]:
+        if turn.state == "queued":
+            store.record(session, turn.turn_id, p.TurnCompleted(status="interrupted"))
+        elif turn.state == "running":
+            # A later steer must become a turn of its own, and not end with this one.
+            store.turns.update(session, turn.turn_id, steerable=False)
+            store.mailbox.post(session.key, Command("interrupt", turn.turn_id))
+
+
+def answer(store: Store, session: SessionRecord, params: p.ApprovalRespondParams) -> None:
+    if (approval := store.approvals.find(session, params.approval_id)) is None:
+        raise p.HostlerError("not_found", f"This session has no approval {params.approval_id:.100}.")
+    if not approval.pending:
+        raise p.HostlerError("already_resolved", "That approval has already been answered or cancelled.")
+    asked = [question.id for question in store.event(session, approval.seq, p.ApprovalRequested).questions or ()]
+    if unknown := [id for id in params.answers or () if id not in asked]:
+        raise p.HostlerError("not_found", f"There is no question {unknown[0]:.100}. Its questions are {asked}.")
+    resolved = p.ApprovalResolved(
+        approval_id=params.approval_id, decision=params.decision, message=params.message, answers=params.answers
+    )
+    seq = store.record(session, approval.turn_id, resolved)
+    store.mailbox.post(session.key, Command("answer", approval.turn_id, seq))

@@ -1,0 +1,595 @@
+"""The one task that runs a session, and the only writer of its turns' state.
+
+Each state in `states.py` has a step here, which returns the move to make. A step that waits calls `_receive`, which
+handles whatever the provider and the mailbox have sent.
+"""
+
+import math
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import trio
+
+from hostler import protocol as p
+from hostler import sdk
+from hostler.agents import Agents
+from hostler.history import transitions
+from hostler.history.archive import archive_turn, call_hook
+from hostler.history.handoff import Handoffs
+from hostler.launch.launcher import Launcher
+from hostler.launch.prompts import prompt_of
+from hostler.launch.secrets import OF_ALL_SESSIONS
+from hostler.launch.spec import LaunchSpec, LaunchSpecs
+from hostler.store import SessionRecord, Store, TurnRecord
+from hostler.text import is_clear
+
+from . import fallbacks
+from .approvals import Approvals
+from .commands import new_turn_id
+from .items import ItemEvent, Items
+from .journal_writer import JournalWriter
+from .live_provider import LiveProvider
+from .messages import CANCELLED, Exit, Launched, Message, ProviderEnded, Request, SteerTaken, Wake, Withdrawn, WorkDone
+from .provider_slot import ProviderSlot
+from .states import HALTING, NEEDS_PROVIDER, Move, State, next_state
+from .truncate import cut_payload
+from .turn import Attempt, Turn, added
+from .turn_snapshots import TurnSnapshots
+
+_INTERRUPT_SECONDS = 10
+_SECONDS_WHEN_EXITING = 1.5
+
+
+class Runner:
+    """Whoever makes one holds the session's lock."""
+
+    _tasks: trio.Nursery
+
+    def __init__(
+        self,
+        session: SessionRecord,
+        store: Store,
+        agents: Agents,
+        specs: LaunchSpecs,
+        launcher: Launcher,
+        hooks: trio.Nursery,
+        idle_seconds: float,
+    ) -> None:
+        self._session = session
+        self._store = store
+        self._agents = agents
+        self._specs = specs
+        self._hooks = hooks
+        self._idle_seconds = idle_seconds
+        sender, self._inbox = trio.open_memory_channel[Message](math.inf)
+        self.send = sender.send_nowait
+        self._journal = JournalWriter(store, session)
+        self._items = Items(self._journal)
+        self._approvals = Approvals(store, session, self._journal)
+        self._provider = ProviderSlot(store, session, launcher, self._journal, self._record, self.send)
+        self._snapshots = TurnSnapshots(store, session, self._record)
+        self._handoffs = Handoffs(store, session, OF_ALL_SESSIONS.mask)
+        self._state = State.IDLE
+        self._turn: Turn | None = None
+        self._status: p.SessionStatus = "stopped"
+        self._last_active = trio.current_time()
+        self._interrupt_seconds: float = _INTERRUPT_SECONDS
+        self._should_warm = True
+        self._should_stop = False
+
+    async def run(self) -> None:
+        async with sdk.background() as self._tasks:
+            self._tasks.start_soon(self._wake_on_commands)
+            self._set_status("starting")
+            while self._state is not State.STOPPED:
+                self._state = next_state(self._state, await self._step())
+            await self._close_provider()
+        self._set_status("stopped")
+        await self._journal.commit()
+
+    async def _step(self) -> Move:
+        if self._turn is None:
+            return await (self._wait_for_turn() if self._state is State.IDLE else self._prepare())
+        steps = {
+            State.CLEARING: self._clear,
+            State.CONNECTING: self._connect,
+            State.WORKING: self._work,
+            State.RECOVERING: self._recover,
+            State.INTERRUPTING: self._interrupt,
+            State.FINISHING: self._finish,
+        }
+        return await steps[self._state](self._turn)
+
+    # The steps
+
+    async def _wait_for_turn(self) -> Move:
+        self._last_active = trio.current_time()
+        while not self._should_stop:
+            provider = self._provider
+            if provider.has_unprompted_work or self._store.turns.queued(self._session):
+                return Move.TURN_DUE
+            if self._should_warm:
+                await self._warm()
+                continue
+            self._set_status("starting" if provider.live and not provider.is_ready else "idle")
+            may_close = provider.is_ready and not provider.keep_alive and not self._approvals.pending
+            close_at = self._last_active + self._idle_seconds if may_close else math.inf
+            await (self._receive(close_at) if trio.current_time() < close_at else self._close_provider())
+        return Move.STOP
+
+    async def _prepare(self) -> Move:
+        self._should_warm = False
+        if self._provider.live and self._provider.has_unprompted_work:
+            turn = Turn(new_turn_id(), [], self._provider.live.spec)
+        else:
+            queued = self._store.turns.queued(self._session)[0]
+            input = self._store.event(self._session, queued.first_seq, p.UserMessage).input
+            try:
+                turn = Turn(queued.turn_id, input, self._current_spec())
+            except p.HostlerError as refusal:
+                if refusal.data.type == "storage":
+                    raise
+                async with self._journal.transaction():
+                    self._end_queued(queued.turn_id, p.TurnError(kind="other", message=refusal.message))
+                return Move.WITHDRAWN
+        if not is_clear(turn.input):
+            await self._receive_during(partial(self._snapshots.begin, turn.id, turn.spec), until_stop=True)
+        async with self._journal.transaction():
+            self._apply_commands()
+            if not self._is_still_due(turn):
+                return Move.WITHDRAWN
+            self._begin(turn)
+        return Move.BEGAN_CLEAR if is_clear(turn.input) else Move.BEGAN
+
+    async def _clear(self, turn: Turn) -> Move:
+        await self._close_provider()
+        provider = turn.spec.provider
+        if continuation := self._store.histories.get(self._session, provider.name).continuation:
+            await self._agents.forget_conversation(self._session.agent_id, provider, continuation)
+        async with self._journal.transaction():
+            self._store.histories.apply(self._session, provider.name, transitions.dropped)
+            self._store.turns.update(self._session, turn.id, cleared=True, tree_before="", tree_after="")
+            self._record(p.Notice(code="context_cleared", message=f"{provider.title} begins a new conversation."))
+            self._end(turn, [])
+        self._should_warm = True
+        return Move.ENDED
+
+    async def _connect(self, turn: Turn) -> Move:
+        is_unprompted = not turn.input and self._provider.has_unprompted_work and not turn.failed_choices
+        if not turn.is_interrupted and not is_unprompted:
+            await self._start_provider(turn.spec)
+            turn.failure = None  # The end of the provider that was replaced is no failure of this turn.
+        while not (turn.is_interrupted or turn.failure or self._provider.is_ready):
+            await self._receive()
+        if turn.is_interrupted or turn.failure:
+            return Move.INTERRUPTED if turn.is_interrupted else Move.FAILED
+        if turn.attempt is None:
+            turn.attempt = Attempt(has_prompt=is_unprompted)
+            if is_unprompted:
+                turn.attempt.knows_all = not self._handoffs.missed_by(turn.spec)
+                self._start_work(turn, turn.attempt, None)
+            steerable = bool(self._live.capabilities.steering)
+            if steerable != bool(turn.spec.provider.capabilities.steering):
+                async with self._journal.transaction():
+                    self._store.turns.update(self._session, turn.id, steerable=steerable)
+        return Move.PROVIDER_READY
+
+    async def _work(self, turn: Turn) -> Move:
+        attempt = turn.attempt
+        assert attempt
+        has_fallback = bool(turn.spec.agent.config.fallbacks)
+        while not (turn.is_interrupted or turn.failure):
+            if not attempt.is_busy:
+                if attempt.has_prompt and not turn.waiting_steers:
+                    return Move.ANSWERED
+                await self._give_next_work(turn, attempt)
+            elif trio.current_time() < (deadline := attempt.retries.deadline(has_fallback=has_fallback)):
+                await self._receive(deadline)
+            elif has_fallback and not (await self._next_fallback(turn))[0]:
+                has_fallback = False
+            else:
+                turn.failure = attempt.retries.failure()
+        return Move.INTERRUPTED if turn.is_interrupted else Move.FAILED
+
+    async def _recover(self, turn: Turn) -> Move:
+        failure, had_started, spec = turn.failure, turn.attempt is not None, turn.spec
+        assert failure
+        await self._halt(turn)
+        turn.failure = None
+        if had_started and isinstance(failure, sdk.ContinuationLost) and spec.choice not in turn.renewed_choices:
+            turn.renewed_choices.append(spec.choice)
+            await self._close_provider()
+            await self._provider.lose_continuation(spec, failure)
+            return Move.TRY_AGAIN
+        error = failure.error
+        if error.kind in ("auth", "rate_limit"):
+            self._provider.retire()
+        if had_started and self._store.histories.get(self._session, spec.provider.name).state == "known":
+            error = fallbacks.with_advice_to_clear(error)
+        turn.earlier_failures.append(fallbacks.Failure(spec.label, error))
+        turn.failed_choices.append(spec.choice)
+        # A fallback that cannot even start gives way to the next.
+        deserves_fallback = error.kind in fallbacks.FALLBACK_KINDS or (spec.fallback is not None and not had_started)
+        if deserves_fallback and await self._fall_back(turn, error):
+            return Move.TRY_AGAIN
+        turn.status, turn.error = "failed", fallbacks.summary(turn.earlier_failures)
+        return Move.GAVE_UP
+
+    async def _interrupt(self, turn: Turn) -> Move:
+        await self._halt(turn)
+        turn.status = "interrupted"
+        return Move.HALTED
+
+    async def _finish(self, turn: Turn) -> Move:
+        changed_paths: list[str] = []
+
+        async def snapshot() -> None:
+            changed_paths.extend(await self._snapshots.end(turn.spec))
+
+        await self._receive_during(snapshot)
+        async with self._journal.transaction():
+            self._apply_commands()
+            if turn.status == "completed" and turn.waiting_steers:
+                return Move.STEERED
+            self._snapshots.record_end(turn.id)
+            self._end(turn, changed_paths)
+        exchange = archive_turn(self._store, self._session, turn.id, turn.spec.agent, turn.spec.provider.name)
+        if turn.spec.provider.capabilities.exchange_hook:
+            self._hooks.start_soon(call_hook, turn.spec, exchange)
+        return Move.ENDED
+
+    # A turn's start and end. Each of these needs a transaction.
+
+    def _is_still_due(self, turn: Turn) -> bool:
+        """During the snapshot the provider may have begun work, which goes first, or the user may have acted."""
+        if self._should_stop:
+            return False
+        if not turn.input:
+            return self._provider.has_unprompted_work
+        was_switched = self._should_warm
+        return not self._provider.has_unprompted_work and not was_switched and self._is_queued(turn.id)
+
+    def _is_queued(self, turn_id: str) -> bool:
+        return self._store.turns.get(self._session, turn_id).state == "queued"
+
+    def _end_queued(self, turn_id: str, error: p.TurnError | None = None) -> None:
+        if self._is_queued(turn_id):
+            self._journal.add(turn_id, p.TurnCompleted(status="failed" if error else "interrupted", error=error))
+
+    def _begin(self, turn: Turn) -> None:
+        if not turn.input:
+            first_seq = self._store.mailbox.last_seq(self._session.key) + 1
+            self._store.turns.add(TurnRecord(self._session.key, turn.id, "queued", first_seq))
+        self._turn = turn
+        self._record(p.TurnStarted(provider=turn.spec.provider.name))
+        self._set_status("running")
+        if turn.input:
+            self._record_provider(turn.spec)
+        provider = self._live if self._provider.serves(turn.spec) else turn.spec.provider
+        steerable = bool(provider.capabilities.steering) and not is_clear(turn.input)
+        self._store.turns.update(self._session, turn.id, steerable=steerable)
+        self._snapshots.record_start(turn.id, turn.spec)
+
+    def _end(self, turn: Turn, changed_paths: list[str]) -> None:
+        unanswered = self._approvals.close_all(turn.id)
+        if attempt := turn.attempt:
+            self._items.close_all("completed")
+            self._record_what_the_provider_knows(turn, attempt)
+        self._record(
+            p.TurnCompleted(status=turn.status, usage=turn.usage, error=turn.error, changed_paths=changed_paths or None)
+        )
+        self._turn = None
+        for request in unanswered:
+            # Background work outlives the turn, and still waits for its answer.
+            if request.ask.background and self._provider.live and not turn.is_interrupted:
+                self._on_request(request)
+            else:
+                request.reply(CANCELLED)
+        if not self._should_stop and not self._store.turns.queued(self._session):
+            self._set_status("idle")
+
+    def _record_what_the_provider_knows(self, turn: Turn, attempt: Attempt) -> None:
+        session, name = self._session, turn.spec.provider.name
+        told_through = self._store.turns.get(session, turn.id).start_seq if attempt.knows_all else None
+        self._store.histories.apply(session, name, transitions.answered, told_through)
+        if attempt.knows_all:
+            continuation = self._store.histories.get(session, name).continuation
+            self._store.turns.update(
+                session, turn.id, provider=name, continuation=continuation, checkpoint=attempt.checkpoint
+            )
+
+    def _record_provider(self, spec: LaunchSpec, reason: str = "") -> None:
+        """Brings the session's record in line with what is about to run."""
+        session = self._store.sessions.get(self._session.session_id)
+        provider, model, workspace = spec.provider.name, spec.choice.model, str(spec.workspace)
+        has_moved = (session.provider, session.fallback) != (provider, spec.fallback)
+        if reason or has_moved:
+            self._record(p.Notice(code="provider_switched", message=f"Going on with {spec.label}. {reason}".strip()))
+        if has_moved or (session.model, session.workspace) != (model, workspace):
+            self._store.sessions.update(
+                session, provider=provider, model=model, workspace=workspace, fallback=spec.fallback
+            )
+
+    # The provider
+
+    @property
+    def _live(self) -> LiveProvider:
+        assert self._provider.live
+        return self._provider.live
+
+    def _current_spec(self) -> LaunchSpec:
+        return self._specs.current(self._store.sessions.get(self._session.session_id))
+
+    async def _warm(self) -> None:
+        self._should_warm = False
+        try:
+            spec = self._current_spec()
+        except p.HostlerError as error:
+            self._record(p.Notice(code="provider_failed", message=error.message))
+            return
+        async with self._journal.transaction():
+            self._record_provider(spec)
+        await self._start_provider(spec)
+        self._tasks.start_soon(self._snapshots.warm, spec)
+
+    async def _start_provider(self, spec: LaunchSpec) -> None:
+        if not self._provider.serves(spec):
+            await self._close_provider()
+            await self._provider.start(spec, self._tasks)
+
+    async def _close_provider(self) -> None:
+        while live := self._provider.live:
+            live.close()
+            await self._receive()
+
+    async def _give_next_work(self, turn: Turn, attempt: Attempt) -> None:
+        """Work that the provider began by itself goes first, then the prompt, then each steer that it did not take."""
+        try:
+            if self._provider.has_unprompted_work:
+                self._start_work(turn, attempt, None)
+            elif attempt.has_prompt:
+                prompt = prompt_of(turn.waiting_steers[0], turn.spec)
+                turn.given_steers += turn.waiting_steers.popleft()
+                self._start_work(turn, attempt, prompt)
+            else:
+                self._start_work(turn, attempt, await self._first_prompt(turn, attempt))
+        except p.HostlerError as refusal:
+            if refusal.data.type == "storage":
+                raise
+            turn.failure = sdk.ProviderError("other", refusal.message)
+
+    async def _first_prompt(self, turn: Turn, attempt: Attempt) -> sdk.Prompt:
+        prompt = prompt_of(turn.input_so_far, turn.spec)
+        history = self._store.histories.get(self._session, turn.spec.provider.name)
+        if transitions.prompted(history) != history:
+            async with self._journal.transaction():
+                self._store.histories.apply(self._session, turn.spec.provider.name, transitions.prompted)
+        # The handoff is read from the store, and tells of this turn's earlier attempts too.
+        await self._journal.commit()
+        is_command = self._live.is_command(prompt.text)
+        prompt, attempt.knows_all = self._handoffs.add_to(prompt, turn.spec, is_command=is_command)
+        attempt.has_prompt = True
+        return prompt
+
+    def _start_work(self, turn: Turn, attempt: Attempt, prompt: sdk.Prompt | None) -> None:
+        attempt.is_busy, attempt.offered_steers = True, 0
+        attempt.retries.answering()
+        if prompt:
+            self._live.start_prompt(prompt)
+        else:
+            self._live.start_unprompted_work()
+        self._offer_steers(turn)
+
+    def _offer_steers(self, turn: Turn) -> None:
+        attempt = turn.attempt
+        while attempt and attempt.is_busy and attempt.offered_steers < len(turn.waiting_steers):
+            try:
+                self._live.steer(prompt_of(turn.waiting_steers[attempt.offered_steers], turn.spec))
+            except p.HostlerError:
+                return  # The turn fails with the reason once the work in hand is done.
+            attempt.offered_steers += 1
+
+    async def _halt(self, turn: Turn) -> None:
+        """Brings the provider to rest and ends its attempt."""
+        if (attempt := turn.attempt) is None:
+            return
+        if attempt.is_busy:
+            self._live.interrupt(self._interrupt_seconds)
+        self._approvals.cancel_all(turn.id)
+        while attempt.is_busy or (self._provider.live and self._live.is_closing):
+            await self._receive()
+        self._items.close_all("interrupted")
+        turn.attempt = None
+
+    async def _next_fallback(self, turn: Turn) -> tuple[LaunchSpec | None, list[fallbacks.Failure]]:
+        return await fallbacks.next_fallback(self._specs, turn.spec, turn.failed_choices, turn.input_so_far)
+
+    async def _fall_back(self, turn: Turn, error: p.TurnError) -> bool:
+        failed = turn.spec
+        spec, skipped = await self._next_fallback(turn)
+        turn.earlier_failures += skipped
+        async with self._journal.transaction():
+            session = self._store.sessions.get(self._session.session_id)
+            if spec is None:
+                if failed.fallback is not None:
+                    # With every choice out, the next turn may as well begin at the first.
+                    self._store.sessions.update(session, fallback=None, fallback_until=None)
+                return False
+            if failed.fallback is None:
+                # After a switch during this turn, the fallback is for this turn alone.
+                until = fallbacks.return_time(error) if session.override == failed.override else None
+                self._store.sessions.update(session, fallback_until=until)
+            turn.spec = spec
+            self._record_provider(spec, f"{failed.label} failed ({error.kind}): {error.message}")
+        return True
+
+    # Messages
+
+    async def _wake_on_commands(self) -> None:
+        while True:
+            posted = self._store.mailbox.next_command(self._session.key)
+            # In a store that has replaced a damaged one, the key may be another session's.
+            self._store.sessions.get(self._session.session_id)
+            if self._store.mailbox.has_commands(self._session.key):
+                self.send(Wake())
+            await posted.wait()
+
+    async def _receive(self, deadline: float = math.inf) -> None:
+        """Waits for a message, but not past `deadline`, and handles every message that has come."""
+        if trio.current_time() >= self._journal.commit_at:
+            await self._journal.commit()
+        message = None
+        with trio.move_on_at(min(deadline, self._journal.commit_at)):
+            message = await self._inbox.receive()
+        while message is not None:
+            await self._handle(message)
+            try:
+                message = self._inbox.receive_nowait()
+            except trio.WouldBlock:
+                message = None
+        if self._turn:
+            self._set_status("running")
+
+    async def _receive_during(self, work: Callable[[], Awaitable[None]], *, until_stop: bool = False) -> None:
+        done = trio.Event()
+
+        async def work_and_wake() -> None:
+            await work()
+            done.set()
+            self.send(Wake())
+
+        async with sdk.background() as tasks:
+            tasks.start_soon(work_and_wake)
+            while not done.is_set() and not (until_stop and self._should_stop):
+                await self._receive()
+
+    async def _handle(self, message: Message) -> None:
+        turn = self._turn
+        match message:
+            case p.MessageDelta() | p.ToolOutput() | p.ReasoningDelta():
+                self._on_output(message)
+                return
+            case Wake():
+                if self._store.mailbox.has_commands(self._session.key):
+                    async with self._journal.transaction():
+                        self._apply_commands()
+            case Exit():
+                await self._on_exit()
+            case Launched(prepared):
+                self._journal.secrets.learn(prepared.launch.env, prepared.api_key)
+            case p.ProviderStarted():
+                self._provider.started(message)
+            case sdk.Continuation():
+                await self._provider.save_continuation(message.id)
+            case sdk.KeepAlive():
+                self._provider.keep_alive = message.on
+            case Request():
+                self._on_request(message)
+            case Withdrawn(request):
+                self._approvals.withdraw(request)
+            case SteerTaken():
+                assert turn and turn.attempt
+                turn.given_steers += turn.waiting_steers.popleft()
+                turn.attempt.offered_steers -= 1
+            case WorkDone(failure):
+                assert turn and turn.attempt
+                turn.attempt.is_busy, turn.failure = False, turn.failure or failure
+            case ProviderEnded(failure):
+                await self._on_provider_end(failure)
+            case _:
+                self._on_report(message)
+                return
+        self._last_active = trio.current_time()
+
+    def _apply_commands(self) -> None:
+        for command in self._store.mailbox.take_commands(self._session.key):
+            turn = self._turn if self._turn and self._turn.id == command.turn_id else None
+            if command.type == "stop":
+                self._stop()
+            elif command.type == "switch":
+                self._should_warm = True
+            elif command.type == "answer":
+                self._approvals.settle(self._store.event(self._session, command.seq, p.ApprovalResolved))
+            elif command.type == "interrupt" and turn:
+                turn.is_interrupted = True
+            elif command.type == "steer" and turn:
+                turn.waiting_steers.append(self._store.event(self._session, command.seq, p.UserMessage).input)
+                self._offer_steers(turn)
+
+    def _stop(self) -> None:
+        """Ends the running turn. Queued turns stay for the next runner."""
+        self._should_stop = True
+        if self._turn:
+            self._turn.is_interrupted = True
+
+    async def _on_exit(self) -> None:
+        self._stop()
+        self._interrupt_seconds = _SECONDS_WHEN_EXITING
+        self._snapshots.hurry(_SECONDS_WHEN_EXITING)
+        # A prompt that was about to start is, to its sender, the running turn.
+        if not self._turn and (queued := self._store.turns.queued(self._session)):
+            async with self._journal.transaction():
+                self._end_queued(queued[0].turn_id)
+
+    def _on_request(self, request: Request) -> None:
+        turn = self._turn if self._turn and self._turn.attempt else None
+        if turn and (turn.is_interrupted or self._state in HALTING):
+            request.reply(CANCELLED)
+            return
+        if turn and turn.attempt:
+            turn.attempt.retries.answering()
+        item_id = request.ask.item_id and self._items.public_id(request.ask.item_id)
+        self._approvals.ask(request, self._live.spec.provider.name, turn.id if turn else None, item_id)
+
+    async def _on_provider_end(self, failure: sdk.ProviderError | None) -> None:
+        turn = self._turn
+        self._approvals.cancel_all(None)
+        await self._provider.ended(failure, self._tasks)
+        if turn and turn.attempt:
+            turn.attempt.is_busy = False
+        if self._provider.live or failure is None or self._state in HALTING:
+            return
+        if turn and self._state in NEEDS_PROVIDER:
+            turn.failure = turn.failure or failure
+        else:
+            message = f"{failure.error.message}\n{failure.error.stderr_tail or ''}".strip()
+            self._record(p.Notice(code="provider_failed", message=message))
+
+    def _on_report(self, report: sdk.Report) -> None:
+        turn = self._turn
+        if isinstance(report, p.ProviderEvent):
+            self._record(report.model_copy(update={"payload": cut_payload(report.payload)}))
+        elif isinstance(report, p.Notice | p.LimitsUpdated | p.FileMade):
+            self._record(report)
+        elif isinstance(report, ItemEvent):
+            self._on_output(report)
+        elif turn is None or turn.attempt is None:
+            return
+        elif isinstance(report, sdk.Retry):
+            self._record(p.Notice(code="retrying", message=report.message))
+            turn.attempt.retries.retrying(report, trio.current_time())
+        elif isinstance(report, sdk.Checkpoint):
+            turn.attempt.checkpoint = report.mark
+        elif isinstance(report, p.Usage):
+            turn.usage = added(turn.usage, report)
+        elif isinstance(report, p.PlanUpdated):
+            turn.attempt.retries.answering()
+            self._record(report)
+        elif isinstance(report, sdk.Progress):
+            turn.attempt.retries.answering()
+
+    def _on_output(self, event: ItemEvent) -> None:
+        if self._turn and self._turn.attempt:
+            self._turn.attempt.retries.answering()
+            self._items.take(self._turn.id, event)
+        elif isinstance(event, p.ToolOutput):
+            self._items.take_output(event)
+
+    def _record(self, event: p.Event) -> None:
+        self._journal.add(self._turn.id if self._turn else None, event)
+
+    def _set_status(self, status: p.SessionStatus) -> None:
+        status = "waiting" if self._approvals.pending else status
+        if status != self._status:
+            self._status = status
+            self._journal.add(None, p.StatusChanged(status=status))

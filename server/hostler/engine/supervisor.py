@@ -1,0 +1,214 @@
+"""Decides which sessions this server runs, and takes over from servers that have gone."""
+
+import logging
+import math
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+import trio
+
+from hostler import protocol as p
+from hostler.agents import Agents
+from hostler.history.archive import archive_turn
+from hostler.store import Command, SessionRecord, Store
+
+from .commands import interrupt
+from .messages import Exit
+from .recovery import Failure, recover
+from .runner import Runner
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 0.25
+_READ_SECONDS = 0.25
+_CHECK_SECONDS = 3
+_STOP_SECONDS = 30
+_BEGIN_SECONDS = 10
+_EXIT_SECONDS = 20
+
+
+class Supervisor:
+    def __init__(
+        self, store: Store, agents: Agents, tasks: trio.Nursery, new_runner: Callable[[SessionRecord], Runner]
+    ) -> None:
+        self._store = store
+        self._agents = agents
+        self._tasks = tasks
+        self._new_runner = new_runner
+        self._claims: set[str] = set()
+        """The sessions that this server resumed or prompted, which it runs whenever no other server does."""
+        self._runners: dict[str, Runner] = {}
+        self._failures: dict[str, Failure] = {}
+        """Runner failures that are not journalled yet, because the store was unwritable."""
+        self._runner_ended = trio.lowlevel.ParkingLot()
+        self._closed = False
+
+    async def ensure_running(self, session: SessionRecord) -> None:
+        """Sees to it that the session has a runner, here or in another server."""
+        if not session.should_run:
+            async with self._store.transaction():
+                self._store.sessions.update(session, should_run=True)
+        self._claims.add(session.session_id)
+        try:
+            await self._run_if_free(session.session_id)
+        except p.HostlerError:
+            self._claims.discard(session.session_id)
+            raise
+        if session.session_id not in self._runners:
+            self._tasks.start_soon(self._check_later, session.session_id)
+
+    async def _check_later(self, session_id: str) -> None:
+        """A server that finds the store migrated past its own format gives up its sessions with no wake-up."""
+        await trio.sleep(_CHECK_SECONDS)
+        with suppress(p.HostlerError):
+            await self._run_if_free(session_id)
+
+    async def current(self, session_id: str) -> SessionRecord:
+        """The session's record, after recovering it if its runner has died."""
+        session = self._store.sessions.get(session_id)
+        if session.status == "stopped" or session_id in self._runners:
+            return session
+        await self.recover_abandoned(session)
+        return self._store.sessions.get(session_id)
+
+    async def recover_abandoned(self, session: SessionRecord | None = None) -> None:
+        """Recovers that session, or each one, whose runner has died. If the store is locked, `run` does it later."""
+        live = self._store.sessions.live() if session is None else [(session.key, session.session_id)]
+        with trio.move_on_after(_READ_SECONDS):
+            await self._recover_unlocked(live)
+
+    async def let_turn_begin(self, session_id: str) -> None:
+        """Waits for a turn that is about to start, which to its sender is already the running one."""
+        with trio.move_on_after(_BEGIN_SECONDS):
+            while (session := await self.current(session_id)).status != "stopped":
+                appended = self._store.mailbox.next_append(session.key)
+                if {turn.state for turn in self._store.turns.unfinished(session)} != {"queued"}:
+                    return
+                await appended.wait()
+
+    async def run(self) -> None:
+        """Looks after the sessions each time that one loses its runner, in any server."""
+        unlocked, retry_at = self._store.mailbox.next_unlock(), math.inf
+        while True:
+            with trio.move_on_at(retry_at):
+                await unlocked.wait()
+            unlocked, retry_at = self._store.mailbox.next_unlock(), math.inf
+            if not await self._take_over():
+                # Requests report a failing store, so this only has to try again.
+                await trio.sleep(_RETRY_SECONDS)
+                retry_at = trio.current_time()
+
+    @asynccontextmanager
+    async def stopped(self, session_id: str) -> AsyncIterator[SessionRecord]:
+        """Stops the session, whichever server runs it, and keeps it stopped during the block."""
+        session = self._store.sessions.get(session_id)
+        self._claims.discard(session_id)
+        await self._ask_to_stop(session)
+        with trio.move_on_after(_STOP_SECONDS) as timeout:
+            while not self._store.mailbox.lock(session.key):
+                await self._store.mailbox.next_unlock().wait()
+                session = self._store.sessions.get(session_id)
+                if session.should_run:
+                    await self._ask_to_stop(session)
+        if timeout.cancelled_caught:
+            raise p.HostlerError("conflict", "Another hostler server runs this session and does not respond. End it.")
+        try:
+            await self._recover(session_id)
+            yield self._store.sessions.get(session_id)
+        finally:
+            self._store.mailbox.unlock(session.key)
+
+    async def close(self) -> None:
+        """A runner that cannot end in time, as when the store stays locked, is left for the next server to recover."""
+        self._closed = True
+        for runner in self._runners.values():
+            runner.send(Exit())
+        with trio.move_on_after(_EXIT_SECONDS):
+            while self._runners:
+                await self._runner_ended.park()
+
+    async def _take_over(self) -> bool:
+        """False if something failed. One session's failure does not hold up the others."""
+        failed = False
+        for session_id in self._failures.keys() | (self._claims - self._runners.keys()):
+            try:
+                await self._write_failure(session_id)
+                await self._run_if_free(session_id)
+            except Exception:
+                failed = True
+        try:
+            await self._recover_unlocked(self._store.sessions.live())
+        except Exception:
+            return False
+        return not failed
+
+    async def _recover_unlocked(self, sessions: list[tuple[int, str]]) -> None:
+        for key, session_id in sessions:
+            if self._store.mailbox.lock(key):
+                try:
+                    await self._recover(session_id)
+                finally:
+                    self._store.mailbox.unlock(key)
+
+    async def _recover(self, session_id: str) -> None:
+        cut_short = await recover(self._store, session_id, self._failures.get(session_id))
+        self._failures.pop(session_id, None)
+        if cut_short:
+            session = self._store.sessions.get(session_id)
+            archive_turn(self._store, session, cut_short, self._agents.read(session.agent_id))
+
+    async def _write_failure(self, session_id: str) -> None:
+        if session_id not in self._failures:
+            return
+        if session := self._store.sessions.find(session_id):
+            await self._recover_unlocked([(session.key, session_id)])
+        else:
+            del self._failures[session_id]
+
+    async def _ask_to_stop(self, session: SessionRecord) -> None:
+        async with self._store.transaction():
+            interrupt(self._store, session)
+            if session.should_run:
+                self._store.sessions.update(session, should_run=False)
+            self._store.mailbox.post(session.key, Command("stop"))
+
+    async def _run_if_free(self, session_id: str) -> None:
+        if self._closed or session_id in self._runners or session_id not in self._claims:
+            return
+        session = self._store.sessions.find(session_id)
+        if session is None or not session.should_run:
+            self._claims.discard(session_id)
+        elif self._store.mailbox.lock(session.key):
+            try:
+                await self._recover(session_id)
+                async with self._store.transaction():
+                    self._store.mailbox.take_commands(session.key)
+                    # Another server may have stopped the session before the lock was ours.
+                    session = self._store.sessions.get(session_id)
+                    if self._closed or not session.should_run:
+                        return
+                    self._store.sessions.update(session, status="starting")
+                self._runners[session_id] = self._new_runner(session)
+                self._tasks.start_soon(self._run_session, session)
+            finally:
+                if session_id not in self._runners:
+                    self._store.mailbox.unlock(session.key)
+
+    async def _run_session(self, session: SessionRecord) -> None:
+        """A runner that fails leaves its session stopped, until the next prompt or resume."""
+        try:
+            await self._runners[session.session_id].run()
+        except Exception as error:
+            foreseen = isinstance(error, p.HostlerError)
+            log.error("The runner of session %s failed: %s", session.session_id, error, exc_info=not foreseen)
+            message = str(error) if foreseen else "Internal error. The server's log has the details."
+            self._failures[session.session_id] = Failure(p.timestamp(time.time()), message)
+            self._claims.discard(session.session_id)
+            self._store.disk_reserve.release()
+            with suppress(Exception):
+                await self._recover(session.session_id)
+        finally:
+            del self._runners[session.session_id]
+            self._store.mailbox.unlock(session.key)
+            self._runner_ended.unpark_all()

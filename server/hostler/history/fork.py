@@ -1,0 +1,90 @@
+"""Copies a session's finished turns into a new session."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import trio
+
+from hostler import protocol as p
+from hostler.launch.spec import LaunchSpec
+from hostler.store import Entry, SessionRecord, Store, TurnRecord
+
+from .transitions import forked
+
+_OF_THE_PROCESS = ("status_changed", "provider_started", "approval_requested", "approval_resolved", "tool_output")
+_BATCH_EVENTS = 2000
+_BATCH_BYTES = 1024 * 1024
+
+
+async def fork_session(
+    store: Store, source: SessionRecord, fork: SessionRecord, spec: LaunchSpec, before_turn_id: str | None
+) -> SessionRecord:
+    """Copies the journal in short transactions. The last one adds the session, so nobody sees half a fork."""
+    async with store.transaction():
+        started = list(store.turns.started_after(source, 0))
+        end = _end_of_copy(store, source, before_turn_id)
+        history = store.histories.get(source, spec.provider.name)
+        fork = store.sessions.reserve(fork)
+        # An orphan that nobody has locked is erased.
+        if not store.mailbox.lock(fork.key):
+            raise p.HostlerError("conflict", "Another hostler server still uses a store that was replaced. End it.")
+    try:
+        kept = [turn for turn in started if turn.state == "done" and (turn.start_seq or 0) < end]
+        new_seqs = await _copy_events(store, source, fork, kept, end)
+        can_copy = spec.provider.capabilities.native_fork and history.cwd == str(spec.workspace)
+        is_whole = len(kept) == len(started)
+        history = forked(history, spec.provider.name, kept, new_seqs, is_whole=is_whole, can_copy=bool(can_copy))
+        async with store.transaction():
+            store.sessions.get(source.session_id)  # Another window may have deleted it during the copy.
+            fork = store.sessions.add(fork)
+            store.histories.put(fork, spec.provider.name, history)
+            last_seq = store.mailbox.last_seq(fork.key)
+            for turn in kept:
+                store.turns.add(_moved(turn, fork, new_seqs, last_seq))
+        return fork
+    finally:
+        store.mailbox.unlock(fork.key)
+
+
+def _end_of_copy(store: Store, source: SessionRecord, before_turn_id: str | None) -> int:
+    if before_turn_id is None:
+        return store.mailbox.last_seq(source.key) + 1
+    if start_seq := store.turns.get(source, before_turn_id).start_seq:
+        return start_seq
+    raise p.HostlerError("conflict", f"Turn {before_turn_id} never started, so there is nothing to rewind.")
+
+
+def _moved(turn: TurnRecord, fork: SessionRecord, new_seqs: dict[int, int], last_seq: int) -> TurnRecord:
+    return replace(
+        turn,
+        session=fork.key,
+        idempotency_key=None,
+        first_seq=new_seqs[turn.first_seq],
+        start_seq=turn.start_seq and new_seqs[turn.start_seq],
+        end_seq=turn.end_seq and new_seqs[turn.end_seq],
+        # A revert that came after the end of the copy has changed the files all the same.
+        reverted_seq=turn.reverted_seq and new_seqs.get(turn.reverted_seq, last_seq),
+    )
+
+
+async def _copy_events(
+    store: Store, source: SessionRecord, fork: SessionRecord, kept: list[TurnRecord], end: int
+) -> dict[int, int]:
+    """Returns the new `seq` of each event that a turn's record points to."""
+    turn_ids = {turn.turn_id for turn in kept}
+    marks = {seq for turn in kept for seq in (turn.first_seq, turn.start_seq, turn.end_seq, turn.reverted_seq)}
+    new_seqs: dict[int, int] = {}
+    for page in _pages(store, source, end):
+        batch = [one for one in page if (one.turn_id in turn_ids if one.turn_id else one.type not in _OF_THE_PROCESS)]
+        async with store.transaction():
+            first = store.mailbox.append(fork.key, batch)
+        new_seqs |= {entry.seq: seq for seq, entry in enumerate(batch, first) if entry.seq in marks}
+        await trio.sleep(0.001)  # Other requests, and other servers' writes, go between the batches.
+    return new_seqs
+
+
+def _pages(store: Store, source: SessionRecord, end: int) -> Iterator[list[Entry]]:
+    after = 0
+    while page := store.mailbox.page(source.key, after=after, before=end, limit=_BATCH_EVENTS, size=_BATCH_BYTES)[0]:
+        yield page
+        after = page[-1].seq

@@ -1,0 +1,60 @@
+"""Erases all that a home still holds of a deleted session, or of a fork that was never completed."""
+
+import logging
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import trio
+
+from hostler import protocol as p
+from hostler.context import remove_from_archive
+from hostler.store import Orphan, Store, session_folder
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 30
+
+
+class Purger:
+    def __init__(self, home: Path, store: Store) -> None:
+        self._home = home
+        self._store = store
+
+    async def purge(self, orphan: Orphan) -> None:
+        """The caller holds the orphan's lock. The orphan stays listed until every step is done."""
+        try:
+            await trio.to_thread.run_sync(self._remove_files, orphan)
+        except OSError as error:
+            raise p.HostlerError.unwritable("Cannot remove the session's files", error) from None
+        await self._store.mailbox.erase(orphan.key)
+        await self._store.database.compact()
+        async with self._store.transaction():
+            self._store.sessions.forget_orphan(orphan.key)
+
+    async def run(self) -> None:
+        """Finishes each purge that a crash or a storage error cut short."""
+        unlocked = self._store.mailbox.next_unlock()
+        while True:
+            await unlocked.wait()
+            unlocked = self._store.mailbox.next_unlock()
+            try:
+                await self._purge_unlocked()
+            except p.HostlerError as error:
+                log.info("Cannot erase deleted sessions yet: %s", error)
+                await trio.sleep(_RETRY_SECONDS)
+
+    async def _purge_unlocked(self) -> None:
+        for orphan in self._store.sessions.orphans():
+            if self._store.mailbox.lock(orphan.key):
+                try:
+                    # A fork may have been completed before the lock was ours.
+                    if orphan in self._store.sessions.orphans():
+                        await self.purge(orphan)
+                finally:
+                    self._store.mailbox.unlock(orphan.key)
+
+    def _remove_files(self, orphan: Orphan) -> None:
+        remove_from_archive(self._home / "agents" / orphan.agent_id, orphan.session_id)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(session_folder(self._home, orphan.session_id))

@@ -1,0 +1,1 @@
+"""From an agent's config to what a provider is given."""

@@ -1,1 +1,0 @@
-"""Sessions: the queue, turns, approvals, handoffs, fallbacks and recovery."""

@@ -1,0 +1,41 @@
+"""Wakes the tasks, in this server and in others, that wait for one part of the store to change."""
+
+from collections.abc import Collection
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import trio
+
+from hostler.platform.wakeups import EVERYTHING, Wakeups
+
+
+class Notifier:
+    def __init__(self, folder: Path) -> None:
+        self._servers = Wakeups(folder)
+        self._events: WeakValueDictionary[str, trio.Event] = WeakValueDictionary()
+
+    def next_change(self, topic: str) -> trio.Event:
+        """Get the event before reading the store, or a change in between is missed. Wake-ups may be spurious."""
+        return self._events.setdefault(topic, trio.Event())
+
+    def notify(self, topics: Collection[str]) -> None:
+        for topic in topics:
+            self._wake(topic)
+        if topics:
+            self._servers.send(topics)
+
+    def open(self) -> None:
+        self._servers.join()
+        # Anything may have changed while the database was closed. It may even be another file.
+        self._wake(EVERYTHING)
+
+    def close(self) -> None:
+        self._servers.leave()
+
+    async def listen(self) -> None:
+        await self._servers.listen(self._wake)
+
+    def _wake(self, topic: str) -> None:
+        for each in list(self._events) if topic == EVERYTHING else [topic]:
+            if (event := self._events.pop(each, None)) is not None:
+                event.set()

@@ -1,0 +1,36 @@
+"""Input and output as plain text, for titles, handoffs and editors."""
+
+import re
+from collections.abc import Sequence
+
+from hostler import protocol as p
+
+
+def text_of(input: Sequence[p.Input]) -> str:
+    return "\n".join(part.text for part in input if isinstance(part, p.TextInput))
+
+
+def summary_of(input: Sequence[p.Input]) -> str:
+    """The text, and a line for each attachment."""
+    files = [f"[attached: {part.path}]" for part in input if isinstance(part, p.FileInput)]
+    images = ["[attached: an image]" for part in input if isinstance(part, p.ImageInput)]
+    return "\n".join(filter(None, [text_of(input), *files, *images]))
+
+
+def is_clear(input: Sequence[p.Input]) -> bool:
+    return len(input) == 1 and text_of(input).strip() == "/clear"
+
+
+def fenced(text: str) -> str:
+    """Quotes text so that nothing in it can end the quote."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return "\n".join([fence, text.removesuffix("\n"), fence])
+
+
+def cut(text: str, limit: int = p.MAX_TOOL_OUTPUT_BYTES, *, cut_before: int = 0) -> str:
+    """The head and tail of a text that is over `limit` bytes, with a line between them that says so."""
+    if len(text) * 4 <= limit or len(data := text.encode(errors="replace")) <= limit:
+        return text
+    half = max(0, limit - 64) // 2
+    head, tail = data[:half].decode(errors="ignore"), data[len(data) - half :].decode(errors="ignore")
+    return f"{head}\n[... {cut_before + len(data) - 2 * half} bytes cut ...]\n{tail}"
