@@ -1,6 +1,8 @@
 """What Codex and Claude Code must both do, beyond the contract, on the real CLIs."""
 
 import socket
+import sys
+from pathlib import Path
 
 from hostler.testing import HttpError
 from hostler.testing.fixtures import ProviderTest
@@ -8,6 +10,12 @@ from hostler.testing.fixtures import ProviderTest
 from tests.support.docs import examples
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
+
+
+def slow_server(method, until):
+    """An MCP server that answers `method` only once the file `until` exists."""
+    script = Path(__file__).with_name("slow_mcp_server.py")
+    return {"type": "stdio", "command": sys.executable, "args": [str(script), method, str(until)]}
 
 
 class Both(ProviderTest):
@@ -69,6 +77,24 @@ class Both(ProviderTest):
             assert url in turn.wait("notice", code="retrying")["message"]
             session.call("turn/interrupt")
             turn.finish(status="interrupted")
+
+    def test_running_out_of_money_is_a_rate_limit(self, rig, spawn):
+        session = spawn(custom_args=self.no_retries)
+        for error in (
+            HttpError(402, "Pay first."),
+            HttpError(400, "Your credit balance is too low."),
+            HttpError(400, "You have reached your specified API usage limits."),
+            HttpError(403, "This key has hit its spending cap."),
+        ):
+            rig.script(*[[error]] * 30)
+            assert session.run("Go.", status="failed").end["error"]["kind"] == "rate_limit", error
+
+    def test_an_mcp_call_ends_at_its_servers_timeout(self, rig, spawn, tmp_path):
+        slow = slow_server("tools/call", tmp_path / "never") | {"timeout_seconds": 1}
+        rig.script([rig.call_mcp_tool("slow", "lookup", {"word": "bay"})])
+        call = spawn(mcp_servers={"slow": slow}).run("Go.", "allow").one("tool_completed")
+        assert call["status"] == "failed"
+        assert "timed out" in call["output"]
 
 
 class TestCodex(Both):

@@ -123,7 +123,7 @@ def required_servers(user: UserConfig, params: Mapping[str, Any]) -> list[str]:
 
 
 def loosened(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig, opened: ThreadReply) -> str | None:
-    """A policy that the user chose, and that Codex has replaced with a looser one for an administrator's sake."""
+    """Names a policy of the user's that an administrator's requirements have replaced with a looser one."""
     own = {key: value for key, value in user.settings.items() if user.origins.get(key) in _USERS_OWN_ORIGINS}
     chosen = merged(*reversed(_policy_layers(launch.config, arguments, replace(user, settings=own))))
     has_our_profile = opened.active_permission_profile and opened.active_permission_profile.id == _OURS
@@ -190,11 +190,12 @@ def _mcp(server: p.McpServer) -> Settings:
 
 def _has_secrets(server: p.McpServer, env: Mapping[str, str]) -> bool:
     """Whether the entry must stay out of argv. A `${TOKEN}` in its URL or arguments has been expanded by now."""
-    if server.headers if server.type == "http" else server.env:
-        return True
-    text = server.url if server.type == "http" else "\n".join(server.args or ())
+    if server.type == "http":
+        table, text = server.headers, server.url
+    else:
+        table, text = server.env, "\n".join(server.args or ())
     values = (value for value in env.values() if len(value) >= _SHORTEST_SECRET and not value.startswith("/"))
-    return any(value in text for value in values)
+    return bool(table) or any(value in text for value in values)
 
 
 def _policy_layers(config: CodexConfig, arguments: Arguments, user: UserConfig) -> list[Settings]:

@@ -17,6 +17,7 @@ from hostler.sdk import (
     Starting,
     background,
     home_in,
+    ignored,
     repository_root,
 )
 
@@ -26,12 +27,13 @@ from .connection import Connection
 from .conversation import CodexConversation
 from .failures import ModelProviderChanged
 from .launch import UserConfig, loosened, notices, profile_name, required_servers, server_argv, thread_params
-from .replies import AccountReply, ConfigReply, ThreadReply
+from .replies import AccountReply, ConfigReply, HooksReply, ThreadReply
 from .settings import Settings, merged, parse
 from .translate import Translator
 
 _NEW_INSTRUCTIONS = "These instructions replace the earlier ones on your persona, guidance and memory.\n\n"
-_MODEL_APPROVES = "A model answers Codex's approvals in your place, because approvals_reviewer is set in its config."
+_UNTRUSTED = ("untrusted", "modified")
+_MODEL_APPROVES = "A model answers Codex's approvals in your place, as its approvals_reviewer setting says."
 
 
 @asynccontextmanager
@@ -48,40 +50,36 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
         translator = Translator(ephemeral=bool(config.ephemeral), endpoint=launch.api.base_url if launch.api else None)
         conversation = CodexConversation(launch, codex, host, tasks, translator)
         async with codex.serving(child, conversation.on_frame):
-            read = await codex.query(ConfigReply, "config/read", cwd=str(launch.workspace))
-            origins = {key: origin.name.type for key, origin in read.origins.items()}
-            user = UserConfig(merged(read.config), origins, profile)
+            user = await _read_user_config(codex, launch.workspace, profile)
             params = thread_params(launch, arguments, user)
             await _require_login(codex, codex_home(launch.env), params, user)
+            host.emit(*await _untrusted_hooks(codex, launch.workspace))
             if folders := [str(launch.context.skills_dir / skill.name) for skill in launch.context.skills]:
                 await codex.call("skills/extraRoots/set", extraRoots=folders)
 
-            digest = hashlib.sha256(params["developerInstructions"].encode()).hexdigest()[:16]
-            conversation.instructions_digest = digest
             translator.thread_id = launch.resume or ""
-            if servers := required_servers(user, params):
-                host.emit(Starting(f"the MCP server {' or '.join(servers)}"))
             if launch.resume:
                 host.emit(*await codex.pause_goal(launch.resume))
-            opened, known_digest = await _open(codex, launch, params, digest)
+            if servers := required_servers(user, params):
+                host.emit(Starting(f"the MCP server {' or '.join(servers)}"))
+            opened = await _open(codex, launch, params)
             thread_id = translator.thread_id = opened.thread.id
+            if launch.fork:
+                host.emit(*await codex.pause_goal(thread_id))
+
             # The app server only warns about these two, and goes on.
             if error := translator.rules_error:
                 raise ProviderError("other", f"Codex would run without your command rules. Correct them: {error}")
             if message := loosened(launch, arguments, user, opened):
                 raise ProviderError("other", message)
-            if launch.fork:
-                host.emit(*await codex.pause_goal(thread_id))
-            if known_digest != digest:
-                # Codex shows an old thread its new instructions only after a compaction.
-                await codex.inject(thread_id, "developer", _NEW_INSTRUCTIONS + params["developerInstructions"])
-            _digest_file(launch).write_text(f"{thread_id} {digest}")
-
-            conversation.model = opened.model
-            if params["approvalPolicy"] == "untrusted":
-                conversation.unasked_folder = launch.context.memory_dir
             if opened.approval_policy != "never" and opened.approvals_reviewer != "user":
                 host.emit(p.Notice(code="provider_warning", message=_MODEL_APPROVES))
+
+            instructions = params["developerInstructions"]
+            conversation.instructions_digest = await _update_instructions(codex, launch, thread_id, instructions)
+            conversation.model = opened.model
+            if opened.approval_policy == "untrusted":
+                conversation.unasked_folder = launch.context.memory_dir
             host.emit(Continuation(thread_id), KeepAlive(bool(config.ephemeral)))
             yield conversation
 
@@ -112,6 +110,12 @@ def _refuse_early(launch: Launch[CodexConfig]) -> None:
         raise ProviderError("other", message)
 
 
+async def _read_user_config(codex: Connection, workspace: Path, profile: Settings) -> UserConfig:
+    reply = await codex.query(ConfigReply, "config/read", cwd=str(workspace))
+    origins = {key: origin.name.type for key, origin in reply.origins.items()}
+    return UserConfig(merged(reply.config), origins, profile)
+
+
 async def _require_login(codex: Connection, home: Path, params: dict[str, Any], user: UserConfig) -> None:
     """Without a login Codex would only find out from OpenAI's answer."""
     has_own_url = "openai_base_url" in merged(user.settings, params["config"])
@@ -127,24 +131,47 @@ async def _require_login(codex: Connection, home: Path, params: dict[str, Any], 
         raise ProviderError("auth", message)
 
 
-async def _open(
-    codex: Connection, launch: Launch[CodexConfig], params: dict[str, Any], digest: str
-) -> tuple[ThreadReply, str]:
-    """Codex's result, and the digest of the instructions in the thread's history, as far as that is known."""
+async def _untrusted_hooks(codex: Connection, workspace: Path) -> list[p.Notice]:
+    """Codex's terminal UI asks the user to review these. The app server skips them without a word."""
+    try:
+        folders = (await codex.query(HooksReply, "hooks/list", cwds=[str(workspace)])).data
+    except ProviderError:
+        return []
+    hooks = [hook for folder in folders for hook in folder.hooks if hook.enabled]
+    names = [f"{each.event_name} in {each.source_path}" for each in hooks if each.trust_status in _UNTRUSTED]
+    message = f"Codex skips these hooks until you trust them with /hooks in its terminal UI: {', '.join(names)}."
+    return [ignored(message)] if names else []
+
+
+async def _open(codex: Connection, launch: Launch[CodexConfig], params: dict[str, Any]) -> ThreadReply:
     ephemeral = bool(launch.config.ephemeral)
-    if not (source := launch.source):
-        return await codex.query(ThreadReply, "thread/start", ephemeral=ephemeral, **params), digest
-    params = {**params, "threadId": source, "excludeTurns": True, "cwd": str(launch.workspace)}
-    last_turn_id, _, known = ((launch.fork and launch.fork.checkpoint) or "").partition(" ")
-    if not launch.fork and (saved := _digest_file(launch)).exists():
-        known = saved.read_text().removeprefix(f"{source} ")
+    if not launch.source:
+        return await codex.query(ThreadReply, "thread/start", ephemeral=ephemeral, **params)
+    params = {**params, "threadId": launch.source, "excludeTurns": True, "cwd": str(launch.workspace)}
     # A resumed thread would go on being saved. And only a fork can take its history to another endpoint.
     if not (launch.fork or ephemeral):
         with suppress(ModelProviderChanged):
-            return await codex.query(ThreadReply, "thread/resume", **params), known
+            return await codex.query(ThreadReply, "thread/resume", **params)
+    last_turn_id, _ = _checkpoint(launch)
     params |= {"lastTurnId": last_turn_id or None, "ephemeral": ephemeral, "deferGoalContinuation": not ephemeral}
-    return await codex.query(ThreadReply, "thread/fork", **params), known
+    return await codex.query(ThreadReply, "thread/fork", **params)
 
 
-def _digest_file(launch: Launch[CodexConfig]) -> Path:
-    return launch.scratch / "codex-instructions"
+async def _update_instructions(codex: Connection, launch: Launch[CodexConfig], thread_id: str, text: str) -> str:
+    """Codex shows an old thread its new instructions only after a compaction. Returns their digest."""
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    saved = launch.scratch / "codex-instructions"
+    _, known = _checkpoint(launch)
+    if not launch.fork and saved.exists():
+        known = saved.read_text().removeprefix(f"{launch.resume} ")
+    if launch.source and known != digest:
+        await codex.inject(thread_id, "developer", _NEW_INSTRUCTIONS + text)
+    saved.write_text(f"{thread_id} {digest}")
+    return digest
+
+
+def _checkpoint(launch: Launch[CodexConfig]) -> tuple[str, str]:
+    """The last turn that a fork keeps, and the digest of the instructions at that turn. Both may be empty."""
+    mark = launch.fork.checkpoint if launch.fork else None
+    turn_id, _, digest = (mark or "").partition(" ")
+    return turn_id, digest

@@ -98,3 +98,18 @@ class BackgroundCommand(CamelFrame):
 
 class BackgroundCommands(Frame):
     data: list[BackgroundCommand]
+
+
+class Hook(CamelFrame):
+    event_name: str
+    source_path: str
+    enabled: bool
+    trust_status: str
+
+
+class FolderHooks(Frame):
+    hooks: list[Hook]
+
+
+class HooksReply(Frame):
+    data: list[FolderHooks]

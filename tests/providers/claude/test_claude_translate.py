@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from hostler import protocol as p
-from hostler.sdk import Checkpoint, Continuation, KeepAlive, Retry
+from hostler.sdk import Checkpoint, Continuation, KeepAlive, Progress, Retry
 from hostler_providers.claude.translate import Translator
 from hostler_providers.claude.turns import Began, Ended
 from hypothesis import given
@@ -145,6 +145,21 @@ def test_a_retry_has_its_kind_and_delay():
     assert 0 < retry.delay < 5
 
 
+def test_tool_input_that_shows_nothing_ends_a_retry():
+    frames = recorded("tools")
+    silent = next(frame for frame in frames if "input_json_delta" in str(frame))
+    retry = next(frame for frame in recorded("overloaded") if frame.get("subtype") == "api_retry")
+    assert [type(output) for output in feed(prompted(), [retry, silent, silent])] == [Retry, Progress]
+
+
+def test_only_the_third_refusal_of_a_login_in_a_row_is_futile():
+    def retry(status):
+        return {"type": "system", "subtype": "api_retry", "error_status": status, "retry_delay_ms": 500}
+
+    retries = feed(prompted(), map(retry, (401, 401, 500, 401, 401, 401)))
+    assert [each.futile for each in retries] == [False] * 5 + [True]
+
+
 def test_a_quota_is_a_percentage():
     outputs = replay("plan_limit")
     (quota,) = of(outputs, p.LimitsUpdated)[0].quotas
@@ -168,7 +183,7 @@ def places(node):
 
 
 @given(st.sampled_from(RECORDINGS), st.randoms(use_true_random=True))
-def test_odd_frames_neither_crash_it_nor_keep_the_turn_open(recording, random):
+def test_odd_frames_neither_crash_it_nor_keep_the_turn_open(caplog, recording, random):
     frames = copy.deepcopy([frame for frame in recording if random.random() < 0.9])
     for frame in frames:
         for node, key in random.sample(list(places(frame)), random.randrange(3)):
@@ -179,3 +194,4 @@ def test_odd_frames_neither_crash_it_nor_keep_the_turn_open(recording, random):
     marks = [type(mark) for mark in of(outputs, Began | Ended)]
     assert marks == [Ended] + [Began, Ended] * (len(marks) // 2)
     assert all(output.to_wire() for output in outputs if hasattr(output, "to_wire"))
+    assert "has a bug" not in caplog.text

@@ -40,7 +40,7 @@ class TestEndings(CodexTest):
         rig.script(*[[Text("Cut"), TokenLimit()]] * 9)
         assert "max_output_tokens" in failure_of(session)["message"]
 
-    def test_a_prompt_that_a_hook_blocks_gets_a_notice_and_never_reaches_the_model(self, rig, spawn, workspace):
+    def test_a_prompt_that_a_hook_blocks_gets_a_notice_and_never_reaches_the_model(self, rig, spawn):
         rig.add_hook("UserPromptSubmit", "if grep -q FORBIDDEN; then echo Not that. >&2; exit 2; fi")
         session = spawn()
         turn = session.run("FORBIDDEN-WORD")
@@ -72,6 +72,11 @@ class TestApprovals(CodexTest):
         session.run("Go.", "deny").one("approval_requested")
         assert not session.of("notice")
 
+    def test_a_hook_that_codex_skips_as_untrusted_is_named(self, rig, spawn):
+        rig.add_hook("PreToolUse", "exit 2")
+        rig.configure()
+        assert "preToolUse in" in spawn().wait("notice", code="setting_ignored")["message"]
+
     def test_rules_that_cannot_be_read_stop_the_start(self, rig, spawn):
         write(rig.codex_home / "rules/own.rules", 'prefix_rule(pattern=["rm"], decision="forbidden")\noops(')
         assert "own.rules" in failure_of(spawn())["message"]
@@ -97,3 +102,13 @@ class TestGoals(CodexTest):
         rig.script([Text("One.")], [Text("Two.")])
         assert [session.run(prompt).text for prompt in ("First.", "Second.")] == ["One.", "Two."]
         assert len(session.of("turn_started")) == 3
+
+    def test_a_fork_does_not_pursue_the_goal(self, rig, spawn):
+        session, hold = spawn(), Hold()
+        rig.script([SET_GOAL], [Text("Begun.")], [hold])
+        session.run("Set a goal.")
+        hold.wait_until_reached()
+        fork = session.fork()
+        assert fork.run("Something else.").text == "ok"
+        assert fork.of("notice", code="goal_paused")
+        assert not session.of("notice")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from hostler import protocol as p
-from hostler.sdk import Answer, KeepAlive, Retry
+from hostler.sdk import Answer, KeepAlive, Progress, Retry
 from hostler_providers.codex.translate import Asked, Translator, TurnEnded, Unanswerable
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,9 +98,9 @@ def test_a_usage_limit_has_its_reset_and_does_not_count_the_last_call_twice():
     assert sum(usage.input_tokens for usage in of(p.Usage, outputs)) == 100
 
 
-def test_a_retry_is_reported_with_its_cause():
-    (retry,) = of(Retry, translate(RECORDINGS["retry"]))
-    assert retry.kind == "auth"
+def test_a_retry_is_reported_with_its_cause_and_ends_when_the_model_begins():
+    retry, progress = of(Retry | Progress, translate(RECORDINGS["retry"]))
+    assert (retry.kind, retry.futile, progress) == ("auth", False, Progress())
     assert "Wrong key." in retry.message
 
 
@@ -196,7 +196,7 @@ ODD_VALUES = [..., None, True, -1, 10**30, 1.5, "", "x", [], [None], [[]], {}, {
 
 
 @given(st.sampled_from(sorted(RECORDINGS)), st.randoms(use_true_random=True))
-def test_odd_frames_never_crash_it_and_never_leave_either_side_waiting(recording, random):
+def test_odd_frames_never_crash_it_and_never_leave_either_side_waiting(caplog, recording, random):
     frames = copy.deepcopy(RECORDINGS[recording])
     translator = translator_for(frames)
     for frame in random.choices(frames, k=len(frames)):
@@ -215,6 +215,7 @@ def test_odd_frames_never_crash_it_and_never_leave_either_side_waiting(recording
         params = frame.get("params")
         if frame.get("method") == "turn/completed" and isinstance(params, dict):
             assert of(TurnEnded, outputs) or params["threadId"] != translator.thread_id
+    assert "has a bug" not in caplog.text
 
 
 def test_a_command_with_no_text_does_not_read_stdin(monkeypatch):
