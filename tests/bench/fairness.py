@@ -6,7 +6,6 @@ import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing
 from pathlib import Path
 
 from tests.bench.drivers import Hostler, Pipe
@@ -121,10 +120,11 @@ def behind_a_lock(bench):
     server.spawn().turn()
 
     def while_locked():
-        with closing(sqlite3.connect(place.user_home / ".hostler/hostler.db")) as database:
-            database.execute("BEGIN IMMEDIATE")
-            server.prompt()
-            wait = longest_wait(server, other, for_seconds(2))
+        database = sqlite3.connect(place.user_home / ".hostler/hostler.db", check_same_thread=False)
+        database.execute("BEGIN IMMEDIATE")
+        threading.Timer(2.5, database.close).start()
+        server.prompt()
+        wait = longest_wait(server, other, for_seconds(2))
         assert server.until_event("turn_completed")["status"] == "completed"
         return wait
 
