@@ -26,6 +26,9 @@ help:
 run: .venv/.installed ## Chat with the mock, or with PROVIDER=claude, codex, gemini or opencode
 	@scripts/with-cli $(PROVIDER) $(BIN)/hostler run --provider $(PROVIDER) $(ARGS)
 
+check: lint ## Run the linters and the quick tests: those that need no agent CLI, without the fault tests
+	HOSTLER_TEST_CLIS=none $(PYTEST) $(PARALLEL) -q -m "not (slow or $(EXTRA_SUITES))" --ignore tests/stress $(ARGS)
+
 test: $(VENV) $(CLIS) ## Run the tests, with the real CLIs against scripted models (ARGS go to pytest)
 	$(PYTEST) $(PARALLEL) -m "not (slow or $(EXTRA_SUITES))" $(ARGS)
 

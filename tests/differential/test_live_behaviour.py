@@ -33,6 +33,8 @@ QUICK = {
 }
 # Here hostler gives up before the CLI does, as the docs say, so the bare CLI is not waited for.
 FUTILE = {"an expired token", "a limit of five hours"}
+# Gemini tells its client nothing of this, and the bare CLI shows nothing either.
+UNTOLD = {("gemini", "one answer at the token limit")}
 
 assert {each.name for each in BEHAVIOURS} >= QUICK | FUTILE
 ROWS = [pytest.param(each, id=each.name, marks=[] if each.name in QUICK else pytest.mark.slow) for each in BEHAVIOURS]
@@ -128,7 +130,8 @@ def compare(behaviour, bare, hosted):
 
     if turn.end["status"] == "completed":
         warnings = [notice for notice in turn.of("notice") if notice["code"] != "retrying"]
-        assert ANSWER in turn.text or warnings, "the turn has no whole answer, and nothing says so"
+        is_untold = (hosted.rig.provider, behaviour.name) in UNTOLD
+        assert ANSWER in turn.text or warnings or is_untold, "the turn has no whole answer, and nothing says so"
         return
     assert turn.end["status"] == "failed" and ANSWER not in turn.text
     assert turn.end["error"]["kind"] in behaviour.kinds

@@ -3,13 +3,17 @@
 import os
 from pathlib import Path
 
+import pytest
+
 REPOSITORY = Path(__file__).parents[2]
-# `make test-latest` points the variable at the newest releases.
+# `make test-latest` and `make test-oldest` point the variable at other releases. `make check` sets it to "none".
 CLI_BIN = Path(os.environ.get("HOSTLER_TEST_CLIS", REPOSITORY / "tests/clis")).absolute() / "node_modules/.bin"
 
 
 def cli_path(name):
-    """The installed CLI of that name. A missing one fails the test."""
+    """The installed CLI of that name. A missing one fails the test, except in `make check`."""
+    if os.environ.get("HOSTLER_TEST_CLIS") == "none":
+        pytest.skip("needs a real CLI")
     path = CLI_BIN / name
     assert path.exists(), f"{path} is missing: run `make clis`"
     return path
