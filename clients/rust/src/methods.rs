@@ -18,6 +18,16 @@ impl Client {
         self.call("provider/models", &params)
     }
 
+    /// The settings of the home.
+    pub fn settings_read(&self) -> Result<Settings> {
+        self.call("settings/read", &Empty {})
+    }
+
+    /// Saves the default provider.
+    pub fn settings_update(&self, params: SettingsUpdateParams) -> Result<SettingsUpdateResult> {
+        self.call("settings/update", &params)
+    }
+
     /// Creates an agent.
     pub fn agent_create(&self, params: ConfigParams) -> Result<AgentResult> {
         self.call("agent/create", &params)
@@ -28,7 +38,12 @@ impl Client {
         self.call("agent/list", &Empty {})
     }
 
-    /// Deletes an agent with its sessions and folder. A `conflict` while one of its turns runs.
+    /// An agent by what a person types, or a folder's own.
+    pub fn agent_find(&self, params: AgentFindParams) -> Result<AgentResult> {
+        self.call("agent/find", &params)
+    }
+
+    /// Deletes an agent with its sessions and memory, never a workspace. A `conflict` while one of its turns runs.
     pub fn agent_delete(&self, params: AgentParams) -> Result<()> {
         self.call::<Empty>("agent/delete", &params).map(drop)
     }

@@ -64,16 +64,10 @@ pub struct Agent {
     pub config: AgentConfig,
     /// Holds its `instructions.prepend.md` (the persona), `AGENTS.md`, `memory/` and `conversations/`.
     pub folder: String,
-}
-
-impl Agent {
-    pub fn new(agent_id: impl Into<String>, config: AgentConfig, folder: impl Into<String>) -> Self {
-        Self {
-            agent_id: agent_id.into(),
-            config,
-            folder: folder.into(),
-        }
-    }
+    /// It is its workspace's own agent, which `session/spawn` runs when given that `workspace`.
+    pub is_folder_agent: bool,
+    /// It is a folder's own agent with no setting of one provider, so it moves when the default provider does.
+    pub follows_default: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -181,6 +175,16 @@ impl AgentConfig {
             fallbacks: None,
         }
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AgentFindParams {
+    /// An id, a name in any letter case, or the start of an id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// In place of `name`: the folder whose own agent is wanted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -1965,6 +1969,9 @@ pub struct SessionSpawnParams {
     /// In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<AgentConfig>,
+    /// In place of `agent_id`: uses this folder's own agent, and creates it at the first spawn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r#override: Option<ProviderChoice>,
     /// Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice.
@@ -2003,6 +2010,44 @@ impl SessionSwitchParams {
             session_id: session_id.into(),
             r#override: None,
             handoff: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// For a config that names no provider. Absent until one is saved, and `claude` is used meanwhile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_provider: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SettingsUpdateParams {
+    pub default_provider: String,
+}
+
+impl SettingsUpdateParams {
+    pub fn new(default_provider: impl Into<String>) -> Self {
+        Self {
+            default_provider: default_provider.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SettingsUpdateResult {
+    /// For a config that names no provider. Absent until one is saved, and `claude` is used meanwhile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_provider: Option<String>,
+    /// The agents that followed the old default, and are now on the new one.
+    pub moved_agent_ids: Vec<String>,
+}
+
+impl SettingsUpdateResult {
+    pub fn new(moved_agent_ids: Vec<String>) -> Self {
+        Self {
+            default_provider: None,
+            moved_agent_ids,
         }
     }
 }

@@ -23,6 +23,16 @@ export abstract class Methods {
     return this.call("provider/models", params, signal);
   }
 
+  /** The settings of the home. */
+  settingsRead(params: p.Empty = {}, signal?: AbortSignal): Promise<p.Settings> {
+    return this.call("settings/read", params, signal);
+  }
+
+  /** Saves the default provider. */
+  settingsUpdate(params: p.SettingsUpdateParams, signal?: AbortSignal): Promise<p.SettingsUpdateResult> {
+    return this.call("settings/update", params, signal);
+  }
+
   /** Creates an agent. */
   agentCreate(params: p.ConfigParams, signal?: AbortSignal): Promise<p.AgentResult> {
     return this.call("agent/create", params, signal);
@@ -33,7 +43,12 @@ export abstract class Methods {
     return this.call("agent/list", params, signal);
   }
 
-  /** Deletes an agent with its sessions and folder. A `conflict` while one of its turns runs. */
+  /** An agent by what a person types, or a folder's own. */
+  agentFind(params: p.AgentFindParams = {}, signal?: AbortSignal): Promise<p.AgentResult> {
+    return this.call("agent/find", params, signal);
+  }
+
+  /** Deletes an agent with its sessions and memory, never a workspace. A `conflict` while one of its turns runs. */
   agentDelete(params: p.AgentParams, signal?: AbortSignal): Promise<p.Empty> {
     return this.call("agent/delete", params, signal);
   }

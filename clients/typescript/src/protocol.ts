@@ -51,6 +51,10 @@ export interface Agent {
   config: AgentConfig;
   /** Holds its `instructions.prepend.md` (the persona), `AGENTS.md`, `memory/` and `conversations/`. */
   folder: string;
+  /** It is its workspace's own agent, which `session/spawn` runs when given that `workspace`. */
+  is_folder_agent: boolean;
+  /** It is a folder's own agent with no setting of one provider, so it moves when the default provider does. */
+  follows_default: boolean;
 }
 
 export interface AgentChanged {
@@ -95,6 +99,13 @@ export interface AgentConfig {
   isolation?: Isolation;
   /** Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`. */
   fallbacks?: ProviderChoice[];
+}
+
+export interface AgentFindParams {
+  /** An id, a name in any letter case, or the start of an id. */
+  name?: string;
+  /** In place of `name`: the folder whose own agent is wanted. */
+  workspace?: string;
 }
 
 export interface AgentListResult {
@@ -854,6 +865,8 @@ export interface SessionSpawnParams {
   agent_id?: string;
   /** In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one. */
   config?: AgentConfig;
+  /** In place of `agent_id`: uses this folder's own agent, and creates it at the first spawn. */
+  workspace?: string;
   override?: ProviderChoice;
   /** Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice. */
   parent_session_id?: string;
@@ -872,6 +885,22 @@ export interface SessionSwitchParams {
   override?: ProviderChoice;
   /** With false the new provider is told nothing of earlier turns. */
   handoff?: boolean;
+}
+
+export interface Settings {
+  /** For a config that names no provider. Absent until one is saved, and `claude` is used meanwhile. */
+  default_provider?: string;
+}
+
+export interface SettingsUpdateParams {
+  default_provider: string;
+}
+
+export interface SettingsUpdateResult {
+  /** For a config that names no provider. Absent until one is saved, and `claude` is used meanwhile. */
+  default_provider?: string;
+  /** The agents that followed the old default, and are now on the new one. */
+  moved_agent_ids: string[];
 }
 
 export interface SlashCommand {
@@ -1067,8 +1096,11 @@ export interface MethodTable {
   "shutdown": { params: Empty; result: Empty };
   "provider/list": { params: ProviderListParams; result: ProviderListResult };
   "provider/models": { params: ProviderModelsParams; result: ProviderModelsResult };
+  "settings/read": { params: Empty; result: Settings };
+  "settings/update": { params: SettingsUpdateParams; result: SettingsUpdateResult };
   "agent/create": { params: ConfigParams; result: AgentResult };
   "agent/list": { params: Empty; result: AgentListResult };
+  "agent/find": { params: AgentFindParams; result: AgentResult };
   "agent/delete": { params: AgentParams; result: Empty };
   "agent/clone": { params: AgentCloneParams; result: AgentResult };
   "config/read": { params: AgentParams; result: AgentResult };

@@ -16,6 +16,8 @@ from hostler.store import AgentRecord, Store
 
 from . import folders, wardian
 from .choice import Choice, Json, environment, overridden, provider_name
+from .default_provider import save_default_provider, saved_default_provider
+from .lookup import folder_agent, folder_name, follows_default, real_folder, with_own_folder
 from .overrides import after_provider_change, switched
 from .patch import patched, without_conversation, without_env
 from .validation import Checker
@@ -31,7 +33,7 @@ class Agents:
 
     def validate(self, raw: Any) -> list[p.Problem]:
         checker = Checker(self._registry)
-        checker.agent(raw)
+        checker.agent(self._with_default(raw))
         return checker.problems
 
     async def create(self, raw: Any) -> p.Agent:
@@ -45,13 +47,47 @@ class Agents:
         """The agent that an earlier spawn made from an equal config, else a new one. Needs a transaction."""
         config = self._checked(raw)
         key = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
-        if not (record := self._store.agents.find(key)):
-            record = AgentRecord(_new_id(), config, spawn_key=key)
+        found = self._store.agents.find(key)
+        record = with_own_folder(self._store, found or AgentRecord(_new_id(), config, spawn_key=key))
+        if record != found:
             self._store.agents.put(record)
         return self._agent(record)
 
+    async def of_folder(self, workspace: str) -> p.Agent | None:
+        record = await folder_agent(self._store, workspace)
+        return self._agent(record) if record else None
+
+    async def spawn_in_folder(self, workspace: str, params: p.SessionSpawnParams) -> p.SessionSpawnParams:
+        """The same spawn with the id of the folder's own agent, or with the config that makes that agent."""
+        if agent := await self.of_folder(workspace):
+            return params.model_copy(update={"workspace": None, "agent_id": agent.agent_id})
+        real = real_folder(workspace)
+        config: Json = {"workspace": real, "name": folder_name(real)}
+        override: Any = params.override
+        if isinstance(override, dict) and not saved_default_provider(self._home):
+            # The first session's provider becomes the agent's, so that session follows the agent like any other.
+            override = dict(override)
+            config["provider"] = override.pop("provider", None)
+        return params.model_copy(update={"workspace": None, "config": config, "override": override})
+
+    async def set_default_provider(self, name: str) -> Sequence[str]:
+        """Returns the ids of the agents that followed the old default, and have moved."""
+        self._registry.get(name)
+        async with self._store.transaction():
+            old = None
+            with suppress(p.HostlerError):
+                old = saved_default_provider(self._home)
+            moved = [
+                self._update(record, {"provider": name}).agent_id
+                for record in filter(follows_default, self._store.agents.all())
+                if record.config["provider"] != name and old in (None, record.config["provider"])
+            ]
+            save_default_provider(self._home, name)
+        await self._store.database.sync()
+        return moved
+
     def make_folder(self, agent_id: str) -> None:
-        """A spawn's last step, since a refusal rolls back the store alone."""
+        """Call it last in a spawn, since a refusal rolls back the store but removes no folder."""
         try:
             self._folder(agent_id).mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -62,17 +98,21 @@ class Agents:
 
     async def update(self, agent_id: str, patch: Json) -> p.Agent:
         async with self._store.transaction():
-            old = self._record(agent_id)
-            config = self._checked(patched(old.config, patch), before=old.config)
-            # A spawn must get the config that it asks for. A new name or a `/clear` does not change that.
-            unnamed = [self._loose(each) | {"name": None} for each in (old.config, config)]
-            spawn_key = old.spawn_key if unnamed[0] == unnamed[1] else None
-            new = replace(old, config=config, origin=old.origin and old.origin | {"changed": True}, spawn_key=spawn_key)
-            self._store.agents.put(new)
-            if config["provider"] != old.config["provider"]:
-                self._move_overrides(self._agent(old))
+            record = self._update(self._record(agent_id), patch)
         await self._store.database.sync()
-        return self._agent(new)
+        return self._agent(record)
+
+    def _update(self, old: AgentRecord, patch: Json) -> AgentRecord:
+        config = self._patched(old.config, patch)
+        # A spawn must get the config that it asks for. A new name or a `/clear` does not change that.
+        unnamed = [self._without_conversation(each) | {"name": None} for each in (old.config, config)]
+        spawn_key = old.spawn_key if unnamed[0] == unnamed[1] else None
+        origin = old.origin and old.origin | {"changed": True}
+        new = with_own_folder(self._store, replace(old, config=config, origin=origin, spawn_key=spawn_key))
+        self._store.agents.put(new)
+        if config["provider"] != old.config["provider"]:
+            self._move_overrides(self._agent(old))
+        return new
 
     def _move_overrides(self, old: p.Agent) -> None:
         for session in self._store.sessions.newest(agent_id=old.agent_id):
@@ -91,12 +131,12 @@ class Agents:
 
     async def clone(self, agent_id: str, patch: Json | None = None) -> p.Agent:
         source = self._record(agent_id)
-        config = without_env(self._loose(source.config), (source.origin or {}).get("adopted_env", {}))
+        config = without_env(self._without_conversation(source.config), (source.origin or {}).get("adopted_env", {}))
         if "name" in config:
             taken = {record.config.get("name") for record in self._store.agents.all()}
             names = (f"{config['name']}-copy" + (f"-{n}" if n > 1 else "") for n in itertools.count(1))
             config["name"] = next(name for name in names if name not in taken)
-        config = self._checked(patched(config, patch or {}), before=source.config)
+        config = self._patched(config, patch or {})
         origin = source.origin and {
             "entry": source.origin["entry"] | {"system_include_directories": None},
             "changed": True,
@@ -162,17 +202,26 @@ class Agents:
                 titles[name] = choice.provider.title
         return titles
 
+    def _with_default(self, raw: Any) -> Any:
+        """Fills in the saved default provider where a config names none."""
+        if isinstance(raw, dict) and (raw.get("provider") is None or not str(raw["provider"]).strip()):
+            return raw | {"provider": saved_default_provider(self._home)}
+        return raw
+
+    def _patched(self, config: Json, patch: Json) -> Json:
+        return self._checked(patched(config, self._with_default(patch) if "provider" in patch else patch), config)
+
     def _checked(self, raw: Any, before: Json | None = None) -> Json:
         checker = Checker(self._registry)
-        config = checker.agent(raw, before)
+        config = checker.agent(self._with_default(raw), before)
         checker.settle()
         return config
 
-    def _loose(self, config: Json) -> Json:
-        loose = without_conversation(config, self._provider(config["provider"]))
-        if "fallbacks" in loose:
-            loose["fallbacks"] = [self._loose(fallback) for fallback in loose["fallbacks"]]
-        return loose
+    def _without_conversation(self, config: Json) -> Json:
+        detached = without_conversation(config, self._provider(config["provider"]))
+        if "fallbacks" in detached:
+            detached["fallbacks"] = [self._without_conversation(fallback) for fallback in detached["fallbacks"]]
+        return detached
 
     def _provider(self, name: str) -> Provider[Any] | None:
         with suppress(p.HostlerError):
@@ -187,6 +236,7 @@ class Agents:
             if like:
                 folders.copy_identity(self._folder(like), folder)
             async with self._store.transaction():
+                record = with_own_folder(self._store, record)
                 self._store.agents.put(record)
         except BaseException as error:
             folders.remove(folder)
@@ -205,8 +255,13 @@ class Agents:
         return self._home / "agents" / agent_id
 
     def _agent(self, record: AgentRecord) -> p.Agent:
-        config = p.AgentConfig.model_validate(record.config)
-        return p.Agent(agent_id=record.agent_id, config=config, folder=str(self._folder(record.agent_id)))
+        return p.Agent(
+            agent_id=record.agent_id,
+            config=p.AgentConfig.model_validate(record.config),
+            folder=str(self._folder(record.agent_id)),
+            is_folder_agent=record.own_folder is not None,
+            follows_default=follows_default(record),
+        )
 
     # Last, because its name hides the built-in from the annotations after it.
     def list(self) -> list[p.Agent]:

@@ -1,9 +1,9 @@
-"""Agents and their configs."""
+"""Agents, their configs, and the default provider."""
 
 from pathlib import Path
 
 from hostler import protocol as p
-from hostler.agents import Agents
+from hostler.agents import Agents, agent_called, saved_default_provider
 from hostler.context import preview
 
 from .sessions import SessionsApi
@@ -20,6 +20,23 @@ class AgentsApi:
 
     async def list(self, params: p.Empty) -> p.AgentListResult:
         return p.AgentListResult(agents=self._agents.list())
+
+    async def find(self, params: p.AgentFindParams) -> p.AgentResult:
+        if params.name is not None and params.workspace is None:
+            return p.AgentResult(agent=agent_called(self._agents.list(), params.name))
+        if params.name is not None or params.workspace is None:
+            raise p.HostlerError.invalid_config([p.Problem(path="", message="Give either name or workspace.")])
+        if agent := await self._agents.of_folder(params.workspace):
+            return p.AgentResult(agent=agent)
+        raise p.HostlerError("not_found", f"{params.workspace:.300} has no agent yet. Its first session makes one.")
+
+    async def read_settings(self, params: p.Empty) -> p.Settings:
+        return p.Settings(default_provider=saved_default_provider(self._home))
+
+    async def update_settings(self, params: p.SettingsUpdateParams) -> p.SettingsUpdateResult:
+        name = params.default_provider.strip().lower()
+        moved = await self._agents.set_default_provider(name)
+        return p.SettingsUpdateResult(default_provider=name, moved_agent_ids=list(moved))
 
     async def delete(self, params: p.AgentParams) -> p.Empty:
         self._agents.read(params.agent_id)

@@ -33,6 +33,8 @@ class SessionsApi:
         self._feeds = feeds
 
     async def spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
+        if params.workspace is not None and params.agent_id is None and params.config is None:
+            params = await self._agents.spawn_in_folder(params.workspace, params)
         parent = None if params.parent_session_id is None else self._store.sessions.get(params.parent_session_id)
         agent = self._agent_for(params, parent)
         override = self._agents.check_override(agent.config, params.override)
@@ -167,13 +169,14 @@ class SessionsApi:
         return p.SessionResult(session=self._store.describe(await self._supervisor.current(session_id)))
 
     def _agent_for(self, params: p.SessionSpawnParams, parent: SessionRecord | None) -> p.Agent:
-        if params.agent_id is not None and params.config is None:
-            return self._agents.read(params.agent_id)
-        if params.agent_id is None and params.config is not None:
-            return self._agents.draft(params.config)
-        if params.agent_id is None and parent:
-            return self._agents.read(parent.agent_id)
-        raise p.HostlerError.invalid_config([p.Problem(path="", message="Give either agent_id or config.")])
+        match params.agent_id, params.config, params.workspace:
+            case str(agent_id), None, None:
+                return self._agents.read(agent_id)
+            case None, None, None if parent:
+                return self._agents.read(parent.agent_id)
+            case None, config, None if config is not None:
+                return self._agents.draft(config)
+        raise p.HostlerError.invalid_config([p.Problem(path="", message="Give either agent_id, config or workspace.")])
 
     def _switched(self, session: SessionRecord, agent: p.Agent, given: object) -> p.ProviderChoice | None:
         fallback = active_fallback(session, agent.config)

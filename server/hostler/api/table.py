@@ -52,8 +52,11 @@ class Api:
 
         bind(methods.provider_list, self.providers.list)
         bind(methods.provider_models, self.providers.models)
+        bind(methods.settings_read, self.agents.read_settings)
+        bind(methods.settings_update, self.agents.update_settings)
         bind(methods.agent_create, self.agents.create)
         bind(methods.agent_list, self.agents.list)
+        bind(methods.agent_find, self.agents.find)
         bind(methods.agent_delete, self.agents.delete)
         bind(methods.agent_clone, self.agents.clone)
         bind(methods.config_read, self.agents.read)

@@ -14,6 +14,10 @@ class Agent(Model):
     config: AgentConfig
     folder: str
     """Holds its `instructions.prepend.md` (the persona), `AGENTS.md`, `memory/` and `conversations/`."""
+    is_folder_agent: bool = False
+    """It is its workspace's own agent, which `session/spawn` runs when given that `workspace`."""
+    follows_default: bool = False
+    """It is a folder's own agent with no setting of one provider, so it moves when the default provider does."""
 
 
 class AgentParams(Model):
@@ -26,6 +30,27 @@ class AgentResult(Model):
 
 class AgentListResult(Model):
     agents: list[Agent]
+
+
+class AgentFindParams(Model):
+    name: str | None = None
+    """An id, a name in any letter case, or the start of an id."""
+    workspace: str | None = None
+    """In place of `name`: the folder whose own agent is wanted."""
+
+
+class Settings(Model):
+    default_provider: str | None = None
+    """For a config that names no provider. Absent until one is saved, and `claude` is used meanwhile."""
+
+
+class SettingsUpdateParams(Model):
+    default_provider: str
+
+
+class SettingsUpdateResult(Settings):
+    moved_agent_ids: list[str]
+    """The agents that followed the old default, and are now on the new one."""
 
 
 class ConfigParams(Model):

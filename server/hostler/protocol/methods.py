@@ -54,13 +54,21 @@ class Methods:
         "provider/models", providers.ProviderModelsParams, providers.ProviderModelsResult, "A provider's models."
     )
 
+    settings_read = Method("settings/read", Empty, agents.Settings, "The settings of the home.")
+    settings_update = Method(
+        "settings/update", agents.SettingsUpdateParams, agents.SettingsUpdateResult, "Saves the default provider."
+    )
+
     agent_create = Method("agent/create", agents.ConfigParams, agents.AgentResult, "Creates an agent.")
     agent_list = Method("agent/list", Empty, agents.AgentListResult, "Every agent, oldest first.")
+    agent_find = Method(
+        "agent/find", agents.AgentFindParams, agents.AgentResult, "An agent by what a person types, or a folder's own."
+    )
     agent_delete = Method(
         "agent/delete",
         agents.AgentParams,
         Empty,
-        "Deletes an agent with its sessions and folder. A `conflict` while one of its turns runs.",
+        "Deletes an agent with its sessions and memory, never a workspace. A `conflict` while one of its turns runs.",
     )
     agent_clone = Method(
         "agent/clone",

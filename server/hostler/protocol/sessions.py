@@ -45,6 +45,8 @@ class SessionSpawnParams(Model):
     agent_id: str | None = None
     config: SkipValidation[AgentConfig] | None = None
     """In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one."""
+    workspace: str | None = None
+    """In place of `agent_id`: uses this folder's own agent, and creates it at the first spawn."""
     override: SkipValidation[ProviderChoice] | None = None
     parent_session_id: str | None = None
     """Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice."""

@@ -18,6 +18,8 @@ class AgentRecord:
     """What an export needs of the file that it was imported from."""
     spawn_key: str | None = None
     """Identifies the config from which `session/spawn` made it."""
+    own_folder: str | None = None
+    """The folder whose own agent it is."""
 
 
 class AgentTable:
@@ -31,18 +33,25 @@ class AgentTable:
     def find(self, spawn_key: str) -> AgentRecord | None:
         return next(iter(self._select("spawn_key = ?", spawn_key)), None)
 
+    def of_folder(self, own_folder: str) -> AgentRecord | None:
+        return next(iter(self._select("own_folder = ?", own_folder)), None)
+
+    def own_folders(self) -> list[str]:
+        return [folder for (folder,) in self._database.read("SELECT own_folder FROM agents WHERE own_folder NOT NULL")]
+
     def all(self) -> list[AgentRecord]:
         return self._select("1")
 
     def put(self, record: AgentRecord) -> None:
         self._database.write(
-            """INSERT INTO agents (agent_id, config, origin, spawn_key) VALUES (?, ?, ?, ?)
-            ON CONFLICT (agent_id) DO UPDATE
-            SET config = excluded.config, origin = excluded.origin, spawn_key = excluded.spawn_key""",
+            """INSERT INTO agents (agent_id, config, origin, spawn_key, own_folder) VALUES (?, ?, ?, ?, ?)
+            ON CONFLICT (agent_id) DO UPDATE SET config = excluded.config, origin = excluded.origin,
+                spawn_key = excluded.spawn_key, own_folder = excluded.own_folder""",
             record.agent_id,
             json.dumps(record.config),
             None if record.origin is None else json.dumps(record.origin),
             record.spawn_key,
+            record.own_folder,
         )
         self._revisions.add("agent", record.agent_id)
 
@@ -54,8 +63,8 @@ class AgentTable:
         rows = self._database.read(f"SELECT * FROM agents WHERE {condition} ORDER BY key", *values)
         try:
             return [
-                AgentRecord(agent_id, json.loads(config), json.loads(origin or "null"), spawn_key)
-                for _, agent_id, config, origin, spawn_key in rows
+                AgentRecord(agent_id, json.loads(config), json.loads(origin or "null"), spawn_key, own_folder)
+                for _, agent_id, config, origin, spawn_key, own_folder in rows
             ]
         except (ValueError, TypeError):
             raise HostlerError.damaged("The store holds an agent that cannot be read") from None

@@ -118,6 +118,20 @@ MIGRATIONS = [
     ALTER TABLE provider_histories RENAME COLUMN floor TO hidden_through;
     ALTER TABLE sessions RENAME COLUMN wanted TO should_run;
 
+    ALTER TABLE agents ADD COLUMN own_folder TEXT;
+    CREATE UNIQUE INDEX agents_by_own_folder ON agents (own_folder) WHERE own_folder IS NOT NULL;
+    -- In format 1, a folder's own agent was the oldest one that was named after it.
+    WITH named AS (
+        SELECT key, json_extract(config, '$.workspace') AS folder, json_extract(config, '$.name') AS name
+        FROM agents WHERE json_valid(config)
+    )
+    UPDATE agents SET own_folder = json_extract(config, '$.workspace') WHERE key IN (
+        SELECT min(key) FROM named
+        WHERE substr(rtrim(folder), -length(name) - 1) = '/' || name AND NOT instr(name, '/')
+            OR folder = '/' AND name = 'root'
+        GROUP BY folder
+    );
+
     CREATE TABLE orphans (key INTEGER PRIMARY KEY, session_id TEXT NOT NULL, agent_id TEXT NOT NULL)
     """,
 ]

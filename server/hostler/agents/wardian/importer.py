@@ -6,6 +6,7 @@ from hostler.protocol import Problem
 from hostler.sdk import Registry
 from hostler.store import AgentRecord, ProviderHistory, SessionRecord, Store
 
+from ..lookup import with_own_folder
 from .home import read_state
 from .load import Loaded, load_state
 
@@ -14,8 +15,8 @@ async def import_state(
     path: str | Path, home: Path, store: Store, registry: Registry
 ) -> tuple[list[AgentRecord], list[Problem]]:
     """The agents that were added, and the problems in the file's order."""
-    state, theirs = read_state(path)
-    loaded, problems = load_state(state, theirs, home, registry)
+    state, wardian = read_state(path)
+    loaded, problems = load_state(state, wardian, home, registry)
     added: list[Loaded] = []
     async with store.transaction():
         for agent in loaded:
@@ -30,7 +31,7 @@ async def import_state(
     # Files come after the commit, so that a failed import leaves none. A later import makes up for missing ones.
     roots = {root: agent.at for agent in loaded for root in agent.roots}
     for root, at in roots.items():
-        problems += [Problem(path=at, message=fault) for fault in theirs.copy_root(root, home)]
+        problems += [Problem(path=at, message=fault) for fault in wardian.copy_root(root, home)]
     for agent in added:
         try:
             (agent.own_workspace or home / "agents" / agent.record.agent_id).mkdir(parents=True, exist_ok=True)
@@ -41,6 +42,7 @@ async def import_state(
 
 
 def _put(store: Store, agent: Loaded) -> None:
+    agent.record = with_own_folder(store, agent.record)
     store.agents.put(agent.record)
     if agent.continuation:
         config = agent.record.config
