@@ -31,6 +31,6 @@ def test_exchanges_are_appended_to_their_sessions_file(tmp_path):
 def test_a_transcript_is_copied_beside_the_archive(tmp_path):
     (transcript := tmp_path / "id.jsonl").write_text("{}\n")
     with transcript.open("rb") as file:
-        kept = keep_transcript(tmp_path / "agent", transcript.name, file)
+        kept = keep_transcript(tmp_path / "agent", "s", transcript.name, file)
     assert kept.parent == archive_path(tmp_path / "agent", "s").parent
     assert kept.read_text() == transcript.read_text() == "{}\n"

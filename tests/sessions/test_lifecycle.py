@@ -127,3 +127,11 @@ def test_a_null_in_a_childs_override_is_as_if_absent(server, left):
 def test_a_home_that_begins_with_an_agent_is_private_too(server, mock_config):
     server.call("agent/create", config=mock_config())
     assert stat.S_IMODE(server.home.stat().st_mode) == 0o700
+
+
+def test_a_session_is_listed_under_every_path_of_its_folder(server, left, workspace, tmp_path):
+    (link := tmp_path / "link").symlink_to(workspace)
+    sessions = {server.spawn(left() | {"workspace": str(path)}).id for path in (link, workspace)}
+    for path, expected in [(link, sessions), (f"{workspace}/", sessions), (tmp_path, set())]:
+        listed = server.call("session/list", workspace=str(path))["sessions"]
+        assert {session["session_id"] for session in listed} == expected

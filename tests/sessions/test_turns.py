@@ -2,8 +2,9 @@
 
 import pytest
 from hostler import protocol as p
+from hostler import sdk
 
-from tests.support.puppet import ask_to_run, given, play, stall
+from tests.support.puppet import ask_to_run, fail, given, play, stall
 
 
 def stalled(session):
@@ -156,3 +157,27 @@ def test_a_steer_that_the_running_provider_cannot_take_does_not_cut_its_work_sho
     assert session.steer([{"type": "image", "media_type": "image/png", "data": "AAAA"}])["steered"]
     assert turn.finish("allow", "failed").text == "allow"
     assert "does not take images" in turn.end["error"]["message"]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_an_attachment_that_is_not_utf_8_is_refused_unless_its_text_is_sent(session, workspace, encoding):
+    (workspace / "notes.txt").write_text("你好 world", encoding=encoding)
+    file = {"type": "file", "path": "notes.txt"}
+    assert "not UTF-8" in session.error("turn/start", input=[file])["message"]
+    assert "你好 world" in given(session.run([file | {"text": "你好 world"}]))["preamble"]
+
+
+@pytest.mark.parametrize(("kind", "is_fresh"), [("auth", True), ("rate_limit", True), ("overloaded", False)])
+def test_a_provider_that_failed_on_a_login_or_a_quota_is_started_afresh(session, kind, is_fresh):
+    before = given(session.run("one"))
+    session.run(play(fail, kind), status="failed")
+    after = given(session.run("two"))
+    assert (after["life"] != before["life"], after["id"]) == (is_fresh, before["id"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "decisions"), [("command", ["allow", "allow_session", "deny"]), ("plan", ["allow", "deny"])]
+)
+def test_an_approval_names_the_decisions_to_offer(session, kind, decisions):
+    turn = session.run(play(lambda agent: agent.host.ask(sdk.Ask(kind, "May I?"))), "allow")
+    assert turn.one("approval_requested")["decisions"] == decisions
