@@ -44,7 +44,7 @@ pub struct AcpConfig {
     /// The program and its arguments, such as ["opencode", "acp"]. No shell reads it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<Vec<String>>,
-    /// The id of one of the agent's session modes, such as "plan". Default: the agent's own.
+    /// The id of one of the agent's session modes, such as "plan". Default: its own, unless a model approves in that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<String>,
     /// Under isolation: the variable from which the agent reads its API key. It gets a placeholder there.
@@ -53,7 +53,7 @@ pub struct AcpConfig {
     /// Under isolation: the variable from which the agent reads its API's URL. It gets the gateway's there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base_url_env: Option<String>,
-    /// A turn fails when the agent says nothing for this long while no tool or approval is open. Default: 600.
+    /// A turn fails when the agent says nothing for this long while no tool or approval is open. Default: no limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub silence_seconds: Option<i64>,
 }
@@ -1041,6 +1041,9 @@ pub struct GeminiConfig {
     /// The only extensions to load. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extensions: Option<Vec<String>>,
+    /// Hooks to start without, by name. Any other `BeforeTool` or `AfterTool` hook stops the start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped_hooks: Option<Vec<String>>,
     /// Gemini's own sandbox cannot carry ACP, so with this set the agent starts only under `isolation`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<bool>,

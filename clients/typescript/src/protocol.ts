@@ -36,13 +36,13 @@ export interface AcpConfig {
   type: "acp";
   /** The program and its arguments, such as ["opencode", "acp"]. No shell reads it. */
   command?: string[];
-  /** The id of one of the agent's session modes, such as "plan". Default: the agent's own. */
+  /** The id of one of the agent's session modes, such as "plan". Default: its own, unless a model approves in that. */
   mode?: string;
   /** Under isolation: the variable from which the agent reads its API key. It gets a placeholder there. */
   api_key_env?: string;
   /** Under isolation: the variable from which the agent reads its API's URL. It gets the gateway's there. */
   base_url_env?: string;
-  /** A turn fails when the agent says nothing for this long while no tool or approval is open. Default: 600. */
+  /** A turn fails when the agent says nothing for this long while no tool or approval is open. Default: no limit. */
   silence_seconds?: number;
 }
 
@@ -486,6 +486,8 @@ export interface GeminiConfig {
   allowed_mcp_server_names?: string[];
   /** The only extensions to load. Default: all. */
   extensions?: string[];
+  /** Hooks to start without, by name. Any other `BeforeTool` or `AfterTool` hook stops the start. */
+  skipped_hooks?: string[];
   /** Gemini's own sandbox cannot carry ACP, so with this set the agent starts only under `isolation`. */
   sandbox?: boolean;
   /** Screen reader mode in Gemini's terminal UI. */

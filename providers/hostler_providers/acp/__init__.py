@@ -7,22 +7,11 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import (
-    Conversation,
-    Host,
-    InstructionSpec,
-    Launch,
-    Provider,
-    ProviderError,
-    PublicApi,
-    Sandbox,
-    background,
-)
+from hostler.sdk import Conversation, Host, InstructionSpec, Launch, Provider, ProviderError, PublicApi, Sandbox
 
 from .config import AcpConfig
 from .conversation import AcpConversation
-from .launch import CAPABILITIES
-from .translate import Translator
+from .offer import CAPABILITIES
 
 
 class Acp(Provider[AcpConfig]):
@@ -61,7 +50,6 @@ class Acp(Provider[AcpConfig]):
         config = launch.config
         argv = [self.executable(config, launch.env), *(config.command or [])[1:], *launch.custom_args]
         choices = {"mode": config.mode, "model": launch.model, "effort": launch.effort}
-        translator = Translator(self.name, resumed=bool(launch.resume))
-        async with AcpConversation.open(argv, launch, host, translator, choices) as conversation, background() as tasks:
-            tasks.start_soon(conversation.fail_on_silence, config.silence_seconds or 600)
+        async with AcpConversation.open(argv, launch, host, choices) as conversation:
+            conversation.watch_silence(config.silence_seconds)
             yield conversation

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 class Briefing:
-    """Its files outlive the process, so a resumed conversation is given the instructions again only if they changed."""
+    """What was given is kept in files, so a resumed conversation gets the instructions again only if they changed."""
 
     def __init__(self, document: str, folder: Path, *, resumed: bool) -> None:
         self._given, self._held = folder / "given", folder / "held"
@@ -17,13 +17,13 @@ class Briefing:
         self._preamble = _read(self._held)
 
     def hold(self, preamble: str) -> None:
-        """Keeps it for the next prompt: a slash command works only at the very start."""
+        """Keeps a preamble for the next prompt, because a slash command works only at the very start of one."""
         if preamble:
             self._preamble += f"{preamble}\n\n"
             self._held.write_text(self._preamble, encoding="utf-8")
 
     def text(self, preamble: str) -> str:
-        """It starts with a tag, so no agent takes it for a command."""
+        """The text starts with a tag, so that no agent takes it for a command."""
         instructions = self._document and (
             "<instructions>\nThese hold for the whole conversation, and replace any that came this way before.\n\n"
             f"{self._document}\n</instructions>\n\n"

@@ -13,10 +13,10 @@ class AcpConfig(Config):
     command: list[str] | None = Field(default=None, min_length=1)
     """The program and its arguments, such as ["opencode", "acp"]. No shell reads it."""
     mode: str | None = None
-    """The id of one of the agent's session modes, such as "plan". Default: the agent's own."""
+    """The id of one of the agent's session modes, such as "plan". Default: its own, unless a model approves in that."""
     api_key_env: str | None = None
     """Under isolation: the variable from which the agent reads its API key. It gets a placeholder there."""
     base_url_env: str | None = None
     """Under isolation: the variable from which the agent reads its API's URL. It gets the gateway's there."""
     silence_seconds: int | None = Field(default=None, ge=1, le=86_400)
-    """A turn fails when the agent says nothing for this long while no tool or approval is open. Default: 600."""
+    """A turn fails when the agent says nothing for this long while no tool or approval is open. Default: no limit."""

@@ -2,52 +2,56 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import Any, Self
 
 import trio
+from hostler import protocol as p
 from hostler.sdk import (
     METHOD_NOT_FOUND,
-    Ask,
     Child,
     Continuation,
+    ContinuationLost,
     Conversation,
     Host,
     KeepAlive,
     Launch,
+    OpenRequests,
     Peer,
     Prompt,
     ProviderError,
+    Report,
     RpcError,
     background,
+    parse_frame,
 )
 
+from . import offer, requests
 from .briefing import Briefing
-from .failures import failure
-from .handshake import shake_hands
-from .launch import CAPABILITIES
-from .permissions import CANCELLED, is_granted, option
-from .tools import Tool
+from .dialects import DIALECTS, UNKNOWN, Dialect
+from .failures import failure, says_lost
+from .frames import Envelope, FormRequest, Hello, Json, PermissionRequest, PromptResult, read
+from .handshake import Handshake, Session
+from .silence import Silence
 from .translate import Translator
-from .values import Json, at, object_at
 
-_ALWAYS = "This agent offers no way to allow it once. Allowing it also allows the like from now on."
+RequestId = int | str
 
 
 class AcpConversation(Conversation):
-    declared = CAPABILITIES
+    provider = "acp"
+    declared = offer.CAPABILITIES
     login_hint = ""
-    commands_wait: ClassVar[float] = 0.5
-    """Seconds to wait for the slash commands, which an agent lists after the handshake or never."""
 
-    def __init__(self, launch: Launch[Any], host: Host, translator: Translator, child: Child, tasks: trio.Nursery):
-        self._launch, self._host, self._translator, self._child, self._tasks = launch, host, translator, child, tasks
+    def __init__(self, launch: Launch[Any], host: Host, child: Child, tasks: trio.Nursery) -> None:
+        self._launch, self._host, self._child, self._tasks = launch, host, child, tasks
         self._peer = Peer(child.send)
+        self._translator = Translator(self.provider)  # The agent's own takes over once it has given its name.
+        self._requests = OpenRequests[RequestId](tasks)
+        self._silence = Silence(self._awaits_model)
         self._commands_listed = trio.Event()
         self._answered = trio.Event()
         self._failure: ProviderError | None = None
-        self._asking: dict[str, trio.CancelScope] = {}
-        self._silent_since = trio.current_time()
 
     @classmethod
     @asynccontextmanager
@@ -56,51 +60,24 @@ class AcpConversation(Conversation):
         argv: Sequence[str],
         launch: Launch[Any],
         host: Host,
-        translator: Translator,
         choices: Mapping[str, str | None],
+        own_mcp_servers: Sequence[str] = (),
     ) -> AsyncIterator[Self]:
         """`choices` has the mode, model and effort to select over ACP."""
         async with launch.spawn(argv, env=launch.env, cwd=launch.workspace) as child, background() as tasks:
-            conversation = cls(launch, host, translator, child, tasks)
+            conversation = cls(launch, host, child, tasks)
             tasks.start_soon(conversation._read)
-            await conversation._start(choices)
+            try:
+                await conversation._start(choices, own_mcp_servers)
+            except RpcError as error:
+                raise failure(error, conversation.login_hint) from None
             yield conversation
 
-    async def _start(self, choices: Mapping[str, str | None]) -> None:
-        launch = self._launch
-        session = await shake_hands(self._peer, launch, self._host, choices, self.login_hint)
-        with trio.move_on_after(self.commands_wait):
-            await self._commands_listed.wait()
-        self._translator.session_id, self._translator.phase = session.id, "idle"
-        self._session = {"sessionId": session.id}
-        self._login_hint = self.login_hint or session.offer.login_hint
-        document = launch.context.document if self.declared.memory == "prompt" else ""
-        self._briefing = Briefing(document, launch.scratch, resumed=bool(launch.resume))
-        self.model, self.commands = session.model, self._translator.commands or ()
-        offered = {
-            "resume": session.offer.resume_method is not None,
-            "images": session.offer.has("promptCapabilities", "image"),
-            "slash_commands": bool(self.commands),
-            "effort": session.takes_effort and self.declared.effort,
-        }
-        if (capabilities := self.declared.model_copy(update=offered)) != self.declared:
-            self.capabilities = capabilities
-        self._host.emit(Continuation(session.id), KeepAlive(not capabilities.resume))
-
-    async def fail_on_silence(self, seconds: float) -> None:
-        """ACP has no word for a retry, so an agent may wait out a rate limit of hours and say nothing."""
-        while True:
-            since = self._silent_since
-            await trio.sleep_until(since + seconds)
-            if self._silent_since != since:
-                continue
-            if self._translator.awaits_model and not self._asking:
-                message = (
-                    f"The agent said nothing for {seconds:g} s. It may be waiting out a rate limit. "
-                    "For a slow model, raise provider_config.silence_seconds."
-                )
-                raise ProviderError("overloaded", message, stderr_tail=self._child.stderr_tail)
-            self._silent_since = trio.current_time()
+    def watch_silence(self, limit_seconds: float | None) -> None:
+        if limit_seconds:
+            self._tasks.start_soon(self._silence.fail_after, limit_seconds, lambda: self._child.stderr_tail)
+        else:
+            self._tasks.start_soon(self._silence.report_as_retry, self._host)
 
     async def run(self, prompt: Prompt) -> None:
         if prompt.images and not (self.capabilities or self.declared).images:
@@ -112,9 +89,10 @@ class AcpConversation(Conversation):
         texts = [prompt.text] if is_command else [self._briefing.text(prompt.preamble), prompt.text]
         blocks = [{"type": "text", "text": text} for text in texts if text]
         blocks += [{"type": "image", "mimeType": image.media_type, "data": image.data} for image in prompt.images]
-        self._translator.begin()
-        self._answered, self._failure, self._silent_since = trio.Event(), None, trio.current_time()
-        # The request outlives a cancelled `run`: its answer says when the agent is ready again.
+        self._translator.begin(is_command=is_command)
+        self._answered, self._failure = trio.Event(), None
+        self._silence.reset()
+        # The request outlives a cancelled `run`, because its answer says when the agent is ready again.
         self._tasks.start_soon(self._prompt, blocks)
         try:
             await self._answered.wait()
@@ -126,80 +104,147 @@ class AcpConversation(Conversation):
             self._briefing.delivered()
 
     async def interrupt(self) -> None:
-        if self._translator.phase != "idle":
-            await self._answered.wait()
+        await self._answered.wait()
+        can_resume = (self.capabilities or self.declared).resume
+        if can_resume and any(tool.kind == "command" for tool in self._translator.running_tools):
+            # codex-acp leaves the command running. The host stops it with the agent, and resumes for the next turn.
+            raise ProviderError("other", "The agent did not end its command.")
+
+    def _dialect(self, hello: Hello) -> Dialect:
+        return DIALECTS.get(hello.name, UNKNOWN)
+
+    def _new_translator(self, dialect: Dialect) -> Translator:
+        return dialect.translator(self.provider, resumed=bool(self._launch.resume))
+
+    async def _usage_so_far(self) -> list[p.Usage]:
+        """The usage of a turn that ended without one, for an agent that records it elsewhere."""
+        return []
+
+    async def _amended(self, report: Report) -> Report:
+        """A report with what the agent records elsewhere. Later frames wait for it."""
+        return report
+
+    async def _start(self, choices: Mapping[str, str | None], own_mcp_servers: Sequence[str]) -> None:
+        launch = self._launch
+        hello = read(Hello, await self._peer.request("initialize", offer.INITIALIZE))
+        if hello.protocol_version != offer.PROTOCOL_VERSION:
+            message = f"The agent speaks version {hello.protocol_version} of the Agent Client Protocol."
+            raise ProviderError("protocol", f"{message} hostler speaks version {offer.PROTOCOL_VERSION}.")
+        self.login_hint = self.login_hint or offer.login_hint(hello)
+        dialect = self._dialect(hello)
+        self._translator = self._new_translator(dialect)
+        session = await Handshake(self._peer, launch, self._host, hello, dialect).open_session(choices, own_mcp_servers)
+        with trio.move_on_after(dialect.commands_wait):
+            await self._commands_listed.wait()
+
+        self._session_id = self._translator.session_id = session.id
+        self._translator.phase = "idle"
+        self._answered.set()
+        document = launch.context.document if self.declared.memory == "prompt" else ""
+        self._briefing = Briefing(document, launch.scratch, resumed=bool(launch.resume))
+        self.model, self.commands = session.model, self._translator.commands or ()
+        capabilities = self._capabilities(hello, session)
+        self.capabilities = None if capabilities == self.declared else capabilities
+        self._host.emit(Continuation(session.id), KeepAlive(not capabilities.resume))
+
+    def _capabilities(self, hello: Hello, session: Session) -> p.Capabilities:
+        offered = {
+            "resume": offer.resume_method(hello) is not None,
+            "images": offer.has(hello.images),
+            "slash_commands": bool(self.commands),
+            "effort": session.takes_effort and self.declared.effort,
+        }
+        return self.declared.model_copy(update=offered)
+
+    def _awaits_model(self) -> bool:
+        return self._translator.phase == "turn" and not (self._translator.running_tools or self._requests)
 
     async def _prompt(self, blocks: list[dict[str, str]]) -> None:
-        result, refused = None, None
+        result, refusal = None, None
         try:
             if self._translator.phase == "turn":
-                result = await self._peer.request("session/prompt", {**self._session, "prompt": blocks})
+                params = {"sessionId": self._session_id, "prompt": blocks}
+                result = read(PromptResult, await self._peer.request("session/prompt", params))
         except RpcError as error:
-            refused = failure(error, self._login_hint)
-        wanted = self._translator.phase == "turn"
-        reports, stopped = self._translator.end(object_at(result))
-        if wanted:
-            self._host.emit(*reports)
-        self._failure = refused or stopped
+            refusal = self._refusal(error)
+        reports, stop = self._translator.end(result)
+        self._host.emit(*reports)
+        if not (result and result.usage):
+            self._host.emit(*await self._usage_so_far())
+        self._failure = refusal or stop
         self._answered.set()
 
+    def _refusal(self, error: RpcError) -> ProviderError:
+        refusal = failure(error, self.login_hint)
+        # codex-acp resumes a session whose history is gone, and finds that out at the first prompt.
+        if self._launch.resume and says_lost(error) and self._session_id in refusal.error.message:
+            return ContinuationLost(f"The agent no longer has the conversation {self._session_id}.")
+        return refusal
+
     def _cancel(self) -> None:
-        """Stops the turn if it still runs. An agent waits for the answers to its open requests even then."""
+        """Stops the turn if it still runs. An agent waits for the replies to its open requests even then."""
         if self._translator.phase == "turn":
-            self._translator.phase = "muted"
-            self._peer.notify("session/cancel", self._session)
-        for scope in self._asking.values():
-            scope.cancel()
+            self._translator.phase = "cancelling"
+            self._peer.notify("session/cancel", {"sessionId": self._session_id})
+        self._requests.withdraw_all()
 
     async def _read(self) -> None:
         while True:
             frame = await self._child.receive()
-            self._silent_since = trio.current_time()
-            if frame.get("id") is not None and self._peer.settle(frame):
-                continue
-            match frame.get("method"):
-                case "session/request_permission" if "id" in frame:
-                    self._permission(frame)
-                case "$/cancel_request":
-                    if scope := self._asking.get(repr(at(frame, "params", "requestId"))):
-                        scope.cancel()
-                case method:
-                    if method and "id" in frame:
-                        self._peer.refuse(frame["id"], RpcError(METHOD_NOT_FOUND, f"Method not found: {method}"))
-                    # OpenCode repeats each allowed edit as a request to write it, though hostler never offers that.
-                    if method != "fs/write_text_file":
-                        self._notified(frame)
+            self._silence.reset()
+            envelope = read(Envelope, frame)
+            if envelope.id is None:
+                await self._notified(envelope, frame)
+            elif not self._peer.settle(frame):
+                self._requested(envelope.id, envelope.method, frame)
 
-    def _notified(self, frame: Json) -> None:
-        if reports := self._translator.feed(frame):
-            self._host.emit(*reports)
+    async def _notified(self, envelope: Envelope, frame: Json) -> None:
+        if envelope.method == "$/cancel_request" and envelope.withdrawn_id is not None:
+            self._requests.withdraw(envelope.withdrawn_id)
+            return
+        for report in self._translator.feed(envelope.method, frame):
+            self._host.emit(await self._amended(report))
         if self._translator.commands is not None:
             self._commands_listed.set()
 
-    def _permission(self, request: Json) -> None:
-        if self._translator.phase != "turn":
-            self._peer.respond(request["id"], CANCELLED)
-            return
-        reports, ask, tool = self._translator.permission(request)
-        self._host.emit(*reports)
-        once = option(request, "allow_once")
-        if once and is_granted(tool, self._launch.context):
-            self._peer.respond(request["id"], once)
-            return
-        if not once and option(request, "allow_always"):
-            ask = replace(ask, detail="\n\n".join(filter(None, (ask.detail, _ALWAYS))))
-        self._asking[repr(request["id"])] = scope = trio.CancelScope()
-        self._tasks.start_soon(self._ask, request, ask, tool, scope)
+    def _requested(self, request_id: RequestId, method: str, frame: Json) -> None:
+        params = frame.get("params")
+        if method == "session/request_permission":
+            self._permission(request_id, read(PermissionRequest, params))
+        elif method == "elicitation/create" and (form := parse_frame(FormRequest, params)):
+            self._form(request_id, form)
+        else:
+            self._peer.refuse(request_id, RpcError(METHOD_NOT_FOUND, f"Method not found: {method}"))
+            # OpenCode repeats each allowed edit as a request to write it, though hostler never offers that.
+            if method != "fs/write_text_file":
+                self._host.emit(p.ProviderEvent(provider=self.provider, payload=frame))
 
-    async def _ask(self, request: Json, ask: Ask, tool: Tool, scope: trio.CancelScope) -> None:
-        reply = None
-        with scope:
-            answer = await self._host.ask(ask)
+    def _permission(self, request_id: RequestId, request: PermissionRequest) -> None:
+        if self._translator.phase != "turn":
+            self._peer.respond(request_id, requests.PERMISSION_CANCELLED)
+            return
+        reports, ask, tool = self._translator.permission(request.tool_call, f"permission-{request_id}")
+        self._host.emit(*reports)
+        if reply := requests.unasked_reply(request, tool, self._launch.context):
+            self._peer.respond(request_id, reply)
+        else:
+            self._ask(request_id, requests.permission(request, ask, tool), requests.PERMISSION_CANCELLED)
+
+    def _form(self, request_id: RequestId, request: FormRequest) -> None:
+        if self._translator.phase != "turn":
+            self._peer.respond(request_id, requests.FORM_CANCELLED)
+            return
+        self._host.emit(*self._translator.start_tool(request.tool_call_id))
+        running = (tool.item_id for tool in self._translator.running_tools)
+        item_id = request.tool_call_id if request.tool_call_id in running else None
+        self._ask(request_id, requests.form(request, item_id), requests.FORM_CANCELLED)
+
+    def _ask(self, request_id: RequestId, request: requests.Request, cancelled: Json) -> None:
+        async def answer() -> None:
+            answer = await self._host.ask(request.ask)
             if answer.decision == "cancelled":
-                self._cancel()  # First, or the agent takes the answer for a refusal and calls its model again.
-            else:
-                tool.denied = answer.decision == "deny"
-                reply = option(request, *(["reject_once"] if tool.denied else ["allow_once", "allow_always"]))
-        self._asking.pop(repr(request["id"]), None)
-        self._silent_since = trio.current_time()
-        self._peer.respond(request["id"], reply or CANCELLED)
+                self._cancel()  # Before the reply, or the agent takes that for a refusal and calls its model again.
+            self._silence.reset()
+            self._peer.respond(request_id, request.reply(answer))
+
+        self._requests.start(request_id, answer, if_withdrawn=partial(self._peer.respond, request_id, cancelled))

@@ -4,9 +4,9 @@ import json
 import shlex
 
 from hostler import protocol as p
-from hostler.sdk import Ask, Report, file_change
+from hostler.sdk import Ask, Progress, Report, file_change
 
-from .values import Json, at, object_at, objects_at, text_at, text_of
+from .frames import RawOutput, ToolCall, ToolContent, ToolUpdate
 
 _KINDS: dict[str, p.ToolKind] = {
     "execute": "command",
@@ -22,17 +22,20 @@ _KINDS: dict[str, p.ToolKind] = {
 class Tool:
     def __init__(self, item_id: str) -> None:
         self.item_id = item_id
-        self.fields: Json = {}
+        self.call = ToolCall()
+        """The latest value of each field."""
         self.acp_kind = ""
-        """The first kind given: a permission request may describe the same call more vaguely."""
-        self.denied = False
-        self._diffs: list[Json] = []
-        self._started = self.ended = False
-        self._streamed = ""
+        """The first kind given. A permission request may describe the same call more vaguely."""
+        self.started = self.ended = self.denied = False
+        self._is_mcp = False
+        self._diffs: list[ToolContent] = []
+        self._streamed_content = ""
+        self._terminal: list[str] = []
+        self._terminal_exit: int | None = None
 
     @property
     def kind(self) -> p.ToolKind:
-        return _KINDS.get(self.acp_kind, "other")
+        return "mcp" if self._is_mcp else _KINDS.get(self.acp_kind, "other")
 
     @property
     def approval_kind(self) -> p.ApprovalKind:
@@ -40,51 +43,62 @@ class Tool:
 
     @property
     def title(self) -> str:
-        return text_at(self.fields, "title") or self.acp_kind or "tool"
+        """A command is shown as it is. Some agents shorten it in their title, or give the model's summary."""
+        return self.command or self.call.title or self.acp_kind or "tool"
 
     @property
     def command(self) -> str | None:
-        command = at(self.fields, "rawInput", "command")
-        if self.kind == "command" and isinstance(command, list):
+        command = (self.call.raw_input or {}).get("command") if self.kind == "command" else None
+        if isinstance(command, list):
             return shlex.join(map(str, command))
-        return command if self.kind == "command" and isinstance(command, str) else None
-
-    @property
-    def text(self) -> str:
-        return "\n".join(filter(None, (text_of(each.get("content")) for each in objects_at(self.fields, "content"))))
+        return command if isinstance(command, str) else None
 
     @property
     def paths(self) -> list[str]:
-        return [text_at(each, "path") for each in objects_at(self.fields, "locations") + self._diffs]
+        return [location.path for location in self.call.locations or ()] + [diff.path for diff in self._diffs]
+
+    @property
+    def content(self) -> str:
+        texts = (each.content.as_text for each in self.call.content or () if each.content)
+        return "\n".join(filter(None, texts))
+
+    @property
+    def output(self) -> str:
+        raw = self.call.raw_output
+        if isinstance(raw, RawOutput):
+            raw = raw.output or "\n".join(block.as_text for block in raw.mcp_content)
+        return "".join(self._terminal) or self.content or raw or ""
 
     @property
     def exit_code(self) -> int | None:
-        """ACP has no field for it. These are where agents put it."""
-        codes = (at(self.fields, "rawOutput", *keys) for keys in (["exit_code"], ["exitCode"], ["metadata", "exit"]))
-        return next((code for code in codes if type(code) is int), None)
+        raw = self.call.raw_output
+        return raw.exit_code if self._terminal_exit is None and isinstance(raw, RawOutput) else self._terminal_exit
 
-    def update(self, update: Json) -> list[Report]:
+    @property
+    def failed(self) -> bool:
+        return self.call.status == "failed" or bool(self.exit_code)
+
+    def update(self, update: ToolUpdate) -> list[Report]:
         if self.ended:
             return []
         self._merge(update)
-        status = text_at(self.fields, "status")
-        if status == "pending" and "rawInput" in self.fields:
-            return []  # The model may still be writing its arguments, and the title with them.
+        if self._is_being_written():
+            return [Progress()]
         reports = self.start()
-        if status in ("completed", "failed"):
-            reports.append(self._complete(failed=status == "failed"))
-        elif update.get("sessionUpdate") == "tool_call_update" and self.text.startswith(self._streamed):
-            # An update replaces the content, so output arrives as all of it so far.
-            more, self._streamed = self.text[len(self._streamed) :], self.text
-            if more:
-                reports.append(p.ToolOutput(item_id=self.item_id, text=more))
+        if update.meta and update.meta.output:
+            reports.append(p.ToolOutput(item_id=self.item_id, text=update.meta.output))
+        if self.call.status in ("completed", "failed"):
+            reports.append(self._complete())
+        elif update.session_update == "tool_call_update" and (more := self._new_content()):
+            reports.append(p.ToolOutput(item_id=self.item_id, text=more))
         return reports
 
-    def ask(self, call: Json) -> Ask:
+    def ask(self, call: ToolCall) -> Ask:
         self._merge(call)
-        command, changes, detail = self.command, self._changes(), self.text or None
+        command, changes, detail = self.command, self._changes(), self.content or None
+        meta = call.meta.model_extra if call.meta else None
         # A title alone is too little for `allow_session`: "Run" or "lookup" would cover every later call.
-        same = [self.acp_kind, self.title, detail, self.paths, self.fields.get("rawInput"), call.get("_meta")]
+        identity = [self.acp_kind, self.title, detail, self.paths, self.call.raw_input, meta]
         return Ask(
             kind=self.approval_kind,
             title=self.title,
@@ -92,38 +106,59 @@ class Tool:
             command=command,
             detail=detail,
             changes=changes,
-            key=None if command or changes else json.dumps(same, sort_keys=True),
+            key=None if command or changes else json.dumps(identity, sort_keys=True),
         )
 
     def start(self) -> list[Report]:
-        if self._started:
+        if self.started:
             return []
-        self._started = True
-        raw = object_at(self.fields, "rawInput") or None
-        return [p.ToolStarted(item_id=self.item_id, kind=self.kind, title=self.title, input=raw)]
+        self.started = True
+        return [
+            p.ToolStarted(item_id=self.item_id, kind=self.kind, title=self.title, input=self.call.raw_input or None)
+        ]
 
-    def _merge(self, update: Json) -> None:
-        self.fields.update((key, value) for key, value in update.items() if value is not None)
-        self.acp_kind = self.acp_kind or text_at(update, "kind")
-        self._diffs = [each for each in objects_at(update, "content") if each.get("type") == "diff"] or self._diffs
+    def _is_being_written(self) -> bool:
+        """Whether the model is still writing the arguments. Some agents leave a call `pending` while it runs."""
+        is_pending = self.call.status == "pending" and self.call.raw_input is not None
+        return is_pending and not (self.started or self.command or self._terminal)
+
+    def _merge(self, call: ToolCall) -> None:
+        self.call = self.call.model_copy(update={name: value for name, value in call if value is not None})
+        self.acp_kind = self.acp_kind or call.kind or ""
+        self._diffs = [each for each in call.content or () if each.type == "diff"] or self._diffs
+        self._is_mcp |= (call.name or "").startswith("mcp__")
+        if meta := call.meta:
+            self._is_mcp |= meta.is_mcp_tool_call
+            if meta.output:
+                self._terminal.append(meta.output)
+            if meta.exit_code is not None:
+                self._terminal_exit = meta.exit_code
+
+    def _new_content(self) -> str:
+        """An update replaces the content, so output arrives as all of it so far."""
+        before, content = self._streamed_content, self.content
+        if not content.startswith(before):
+            return ""
+        self._streamed_content = content
+        return content[len(before) :]
 
     def _changes(self) -> list[p.FileChange] | None:
-        def change(diff: Json) -> p.FileChange:
-            after = None if self.acp_kind == "delete" else text_at(diff, "newText")
+        def change(diff: ToolContent) -> p.FileChange:
             # Agents give a new file's old text as "" as well as null.
-            return file_change(text_at(diff, "path"), text_at(diff, "oldText") or None, after)
+            return file_change(diff.path, diff.old_text or None, None if self.acp_kind == "delete" else diff.new_text)
 
         return [change(diff) for diff in self._diffs] or None
 
-    def _complete(self, failed: bool) -> p.ToolCompleted:
-        raw, exit_code = self.fields.get("rawOutput"), self.exit_code
-        status: p.ToolStatus = "denied" if self.denied else "failed" if failed or exit_code else "completed"
+    def _complete(self) -> p.ToolCompleted:
+        status: p.ToolStatus = "denied" if self.denied else "failed" if self.failed else "completed"
         completed = p.ToolCompleted(
             item_id=self.item_id,
             status=status,
-            output=self.text or text_at(raw) or text_at(raw, "output") or None,
-            exit_code=exit_code,
+            output=self.output or None,
+            exit_code=self.exit_code,
             changes=self._changes() if status == "completed" else None,
         )
-        self.ended, self.fields, self._diffs, self._streamed = True, {}, [], ""
+        self.ended = True
+        # The turn keeps its ended calls, so they let go of their output.
+        self.call, self._diffs, self._terminal, self._streamed_content = ToolCall(), [], [], ""
         return completed

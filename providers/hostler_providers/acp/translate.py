@@ -1,16 +1,23 @@
 """From an ACP agent's frames to hostler's reports, with no I/O."""
 
-from dataclasses import dataclass, field
 from typing import Literal
 
 from hostler import protocol as p
-from hostler.sdk import Ask, ProviderError, Report, plan_step
+from hostler.sdk import (
+    Ask,
+    OpenTexts,
+    Progress,
+    ProviderError,
+    Report,
+    TextKind,
+    UnknownFrame,
+    plan_step,
+    translate_frame,
+)
 
+from . import frames as f
 from .tools import Tool
-from .values import Json, at, count_at, object_at, objects_at, text_at, text_of
 
-_TURN_UPDATES = {"agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update", "plan"}
-_UNINTERESTING_UPDATES = {"user_message_chunk", "session_info_update", "config_option_update"}
 _STOPS: dict[str, tuple[p.FailureKind, str]] = {
     "max_tokens": ("context_window", "The agent stopped at its token limit."),
     "max_turn_requests": ("max_turns", "The agent stopped at its limit of model requests, or found itself in a loop."),
@@ -18,140 +25,166 @@ _STOPS: dict[str, tuple[p.FailureKind, str]] = {
     "cancelled": ("other", "The agent cancelled the turn by itself."),
 }
 
-
-@dataclass
-class _OpenText:
-    thought: bool
-    message_id: str
-    parts: list[str] = field(default_factory=list)
+Phase = Literal["starting", "idle", "turn", "cancelling"]
+"""While `starting`, a load may replay the history. While `cancelling`, only the turn's usage is still reported."""
 
 
 class Translator:
+    """Reads plain ACP. A subclass adds what one agent says in its own way."""
+
     tool_class = Tool
 
     def __init__(self, provider: str, *, resumed: bool = False) -> None:
         self.provider = provider
         self.session_id: str | None = None
         self.commands: list[p.SlashCommand] | None = None
-        self.phase: Literal["muted", "idle", "turn"] = "muted"
-        """It is muted while a load replays the history and while a cancelled turn winds down."""
-        self._open: _OpenText | None = None
+        self.phase: Phase = "starting"
+        self._texts = OpenTexts()
+        self._message_id = ""
         self._tools: dict[str, Tool] = {}
+        self._answer_is_due = False
+        self._failure: ProviderError | None = None
+        """A failure that the agent told of during the turn, and that its answer to the prompt will hide."""
         self._cost: float | None = None if resumed else 0.0
 
     @property
-    def awaits_model(self) -> bool:
-        return self.phase == "turn" and all(tool.ended for tool in self._tools.values())
+    def running_tools(self) -> list[Tool]:
+        return [tool for tool in self._tools.values() if tool.started and not tool.ended]
 
-    def begin(self) -> None:
-        self.phase, self._open, self._tools = "turn", None, {}
+    def begin(self, *, is_command: bool = False) -> None:
+        self.phase, self._texts, self._tools, self._failure = "turn", OpenTexts(), {}, None
+        self._answer_is_due = not is_command
 
-    def feed(self, frame: Json) -> list[Report]:
-        """Takes any frame that is not a permission request or the reply to a request of ours."""
-        update = object_at(frame, "params", "update")
-        kind = text_at(update, "sessionUpdate")
-        if frame.get("method") != "session/update" or self.session_id not in (None, at(frame, "params", "sessionId")):
-            return self._unknown(frame)
-        if kind in _UNINTERESTING_UPDATES or (kind in _TURN_UPDATES and self.phase == "muted"):
-            return []
-        if kind in _TURN_UPDATES and self.phase == "idle":
-            return self._unknown(frame)  # ACP has no way to end work that no prompt began.
-        match kind:
-            case "agent_message_chunk" | "agent_thought_chunk" if text := text_of(update.get("content")):
-                return self._chunk(kind == "agent_thought_chunk", text, text_at(update, "messageId"))
-            case "agent_message_chunk" | "agent_thought_chunk" if at(update, "content", "type") == "text":
-                return []
-            case "tool_call" | "tool_call_update" if item_id := text_at(update, "toolCallId"):
-                return self._tool_update(item_id, update)
-            case "plan":
-                entries = objects_at(update, "entries")
-                steps = [plan_step(text_at(each, "content"), each.get("status")) for each in entries]
-                return [p.PlanUpdated(steps=steps)]
-            case "usage_update":
-                return self._usage_update(update)
-            case "current_mode_update":
-                return self._mode(text_at(update, "currentModeId"))
-            case "available_commands_update":
-                self.commands = [
-                    p.SlashCommand(name=name.removeprefix("/"), description=text_at(each, "description") or None)
-                    for each in objects_at(update, "availableCommands")
-                    if (name := text_at(each, "name"))
-                ]
-                return []
-        return self._unknown(frame)
+    def feed(self, method: str, frame: f.Json) -> list[Report]:
+        """Takes any frame that needs no reply and is not one."""
+        reports: list[Report] = translate_frame(self.provider, frame, f.NOTIFICATIONS.get(method), self._notification)
+        return _only_usage(reports) if self.phase == "cancelling" else reports
 
-    def permission(self, request: Json) -> tuple[list[Report], Ask, Tool]:
-        """What to report first, what to ask, and the call that it is about."""
-        call = object_at(request, "params", "toolCall")
-        item_id = text_at(call, "toolCallId") or f"permission-{request.get('id')}"
+    def permission(self, call: f.ToolCall, fallback_id: str) -> tuple[list[Report], Ask, Tool]:
+        """What to report first, what to ask, and the call that the request is about."""
+        item_id = call.tool_call_id or fallback_id
         tool = self._tools.setdefault(item_id, self.tool_class(item_id))
         ask = tool.ask(call)
-        return self._close_text() + tool.start(), ask, tool
+        return self.start_tool(item_id), ask, tool
 
-    def end(self, result: Json) -> tuple[list[Report], ProviderError | None]:
-        """Takes the answer to the prompt."""
-        reports = self._close_text()
-        if usage := object_at(result, "usage"):
-            reports.append(self._usage(usage))
-        self.phase = "idle"
-        stop = _STOPS.get(text_at(result, "stopReason"))
-        return reports, ProviderError(*stop) if stop else None
+    def start_tool(self, item_id: str) -> list[Report]:
+        """What to report before a request that may be about this call."""
+        self._answer_is_due = False
+        tool = self._tools.get(item_id)
+        return [*self._texts.close_all(), *(tool.start() if tool else ())]
 
-    def _unknown(self, frame: Json) -> list[Report]:
-        return [p.ProviderEvent(provider=self.provider, payload=frame)]
+    def end(self, result: f.PromptResult | None) -> tuple[list[Report], ProviderError | None]:
+        """Takes the answer to the prompt, or None if that was an error."""
+        was_cancelled, self.phase = self.phase == "cancelling", "idle"
+        ends_with_answer = "message" in self._texts
+        reports: list[Report] = [*self._texts.close_all()]
+        if result and result.usage:
+            reports.append(self._usage(result.usage))
+        if was_cancelled:
+            return _only_usage(reports), None
+        if result is None or self._failure:
+            return reports, self._failure
+        if result.stop_reason == "max_tokens" and ends_with_answer:
+            reports.append(p.Notice(code="answer_cut", message="The answer was cut at the model's token limit."))
+        elif result.stop_reason == "cancelled" and any(tool.denied for tool in self._tools.values()):
+            pass  # The only way to deny that codex-acp offers also ends the turn.
+        elif stop := _STOPS.get(result.stop_reason):
+            return reports, ProviderError(*stop)
+        elif self._answer_is_due:
+            reports.append(p.Notice(code="answer_empty", message="The agent ended the turn with an empty answer."))
+        return reports, None
+
+    def _notification(self, frame: f.Notification) -> list[Report]:
+        if not isinstance(frame, f.SessionUpdate) or self.session_id not in (None, frame.session_id):
+            raise UnknownFrame
+        if isinstance(frame.update, f.TurnUpdate) and self.phase == "starting":
+            return []
+        if isinstance(frame.update, f.TurnUpdate) and self.phase == "idle":
+            raise UnknownFrame  # ACP has no way to end work that no prompt began.
+        return self._update(frame.update)
+
+    def _update(self, update: f.Update) -> list[Report]:
+        match update:
+            case f.Chunk():
+                return self._chunk(update)
+            case f.ToolUpdate():
+                return self._tool_update(update)
+            case f.PlanUpdate():
+                self._answer_is_due = False
+                return [p.PlanUpdated(steps=[plan_step(each.content, each.status) for each in update.entries])]
+            case f.UsageUpdate():
+                return self._usage_update(update)
+            case f.ModeUpdate():
+                return self._mode(update.current_mode_id)
+            case f.NoticeUpdate():
+                message = ": ".join(filter(None, (update.title, update.description)))
+                return [p.Notice(code="provider_warning", message=message)]
+            case f.CommandsUpdate():
+                self.commands = [
+                    p.SlashCommand(name=each.name.removeprefix("/"), description=each.description or None)
+                    for each in update.available_commands
+                ]
+        return []
 
     def _mode(self, mode: str) -> list[Report]:
         notice = p.Notice(code="mode_changed", message=f"The agent is now in its {mode} mode.")
-        return [] if self.phase == "muted" else [notice]
+        return [] if self.phase == "starting" else [notice]
 
-    def _chunk(self, thought: bool, text: str, message_id: str) -> list[Report]:
+    def _chunk(self, chunk: f.Chunk) -> list[Report]:
+        usage: list[Report] = [self._usage(chunk.usage)] if chunk.usage else []
+        if text := chunk.content.as_text:
+            kind: TextKind = "message" if chunk.session_update == "agent_message_chunk" else "reasoning"
+            return self._text(kind, text, chunk.message_id) + usage
+        if chunk.content.type != "text":
+            raise UnknownFrame
+        return [Progress(), *usage]
+
+    def _text(self, kind: TextKind, text: str, message_id: str) -> list[Report]:
+        """ACP does not mark the end of a message. It ends when something else begins."""
         reports: list[Report] = []
-        if self._open is None or (self._open.thought, self._open.message_id) != (thought, message_id):
-            reports = self._close_text()
-            self._open = _OpenText(thought, message_id)
-        self._open.parts.append(text)
-        reports.append(
-            p.ReasoningDelta(item_id="thought", text=text) if thought else p.MessageDelta(item_id="message", text=text)
-        )
-        return reports
+        if kind not in self._texts or message_id != self._message_id:
+            reports += self._texts.close_all()
+        self._message_id = message_id
+        if kind == "message":
+            self._answer_is_due = False
+        return [*reports, self._texts.add(kind, kind, text)]
 
-    def _close_text(self) -> list[Report]:
-        """ACP marks no end of a message. It ends when something else begins."""
-        closed, self._open = self._open, None
-        if closed is None:
-            return []
-        if closed.thought:
-            return [p.ReasoningCompleted(item_id="thought", text="".join(closed.parts))]
-        return [p.MessageCompleted(item_id="message", text="".join(closed.parts))]
-
-    def _tool_update(self, item_id: str, update: Json) -> list[Report]:
+    def _tool_update(self, update: f.ToolUpdate) -> list[Report]:
+        self._answer_is_due = False
+        item_id = update.tool_call_id
         known = self._tools.get(item_id)
-        if known and not (known.ended and update["sessionUpdate"] == "tool_call"):
+        if known and not (known.ended and update.session_update == "tool_call"):
             return known.update(update)
-        self._tools[item_id] = self.tool_class(item_id)
-        return self._close_text() + self._tools[item_id].update(update)
+        tool = self._tools[item_id] = self.tool_class(item_id)
+        return [*self._texts.close_all(), *tool.update(update)]
 
-    def _usage_update(self, update: Json) -> list[Report]:
+    def _usage_update(self, update: f.UsageUpdate) -> list[Report]:
         reports: list[Report] = []
-        if used := count_at(update, "used"):
-            reports.append(p.LimitsUpdated(context_used=used, context_window=count_at(update, "size") or None))
-        cost = at(update, "cost", "amount")
-        if isinstance(cost, int | float) and 0 <= cost < 1e9 and at(update, "cost", "currency") == "USD":
+        if update.used:
+            reports.append(p.LimitsUpdated(context_used=update.used, context_window=update.size or None))
+        if update.cost is not None and update.currency == "USD":
             # The amount is the session's total, which after a resume is unknown until the agent has given it once.
-            if self._cost is not None and cost > self._cost and self.phase == "turn":
-                reports.append(p.Usage(cost_usd=cost - self._cost))
-            self._cost = cost
+            if self._cost is not None and update.cost > self._cost and self.phase in ("turn", "cancelling"):
+                reports.append(p.Usage(cost_usd=update.cost - self._cost))
+            self._cost = update.cost
         return reports
 
-    def _usage(self, usage: Json) -> p.Usage:
-        """Agents differ on whether input and output include the cache and thoughts. The total tells."""
-        given, output, cached, written, thoughts, total = (
-            count_at(usage, f"{name}Tokens")
-            for name in ("input", "output", "cachedRead", "cachedWrite", "thought", "total")
+    def _usage(self, tokens: f.Tokens) -> p.Usage:
+        """Agents differ on whether input includes the cache, and output the thoughts. The total shows which."""
+        cache = tokens.cached_read_tokens + tokens.cached_write_tokens
+        input_tokens, output_tokens = tokens.input_tokens, tokens.output_tokens
+        uncounted = tokens.total_tokens - input_tokens - output_tokens
+        if not tokens.total_tokens or uncounted in (cache, cache + tokens.thought_tokens):
+            input_tokens += cache
+            uncounted -= cache
+        if not tokens.total_tokens or uncounted >= tokens.thought_tokens:
+            output_tokens += tokens.thought_tokens
+        return p.Usage(
+            input_tokens=max(input_tokens, tokens.cached_read_tokens),
+            cached_input_tokens=tokens.cached_read_tokens,
+            output_tokens=output_tokens,
         )
-        rest = total - given - output
-        if not total or rest in (cached + written, cached + written + thoughts):
-            given, rest = given + cached + written, rest - cached - written
-        if not total or rest >= thoughts:
-            output += thoughts
-        return p.Usage(input_tokens=max(given, cached), cached_input_tokens=cached, output_tokens=output)
+
+
+def _only_usage(reports: list[Report]) -> list[Report]:
+    return [report for report in reports if isinstance(report, p.Usage)]

@@ -1,6 +1,5 @@
 """Gemini CLI, over the Agent Client Protocol."""
 
-import json
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from hostler import protocol as p
 from hostler.sdk import (
     Adoption,
+    CamelFrame,
     Cli,
     Conversation,
     Host,
@@ -17,22 +17,31 @@ from hostler.sdk import (
     Provider,
     ProviderError,
     Sandbox,
+    Starting,
     Terminal,
     output_of,
     without_flags,
 )
+from pydantic import OnErrorOmit, TypeAdapter
 
-from hostler_providers.acp.values import objects_at, text_at
+from hostler_providers.acp.frames import Text
 
+from . import restrictions
 from .config import GeminiConfig
 from .conversation import GeminiConversation
-from .launch import acp_argv, auto_edit_policy, environment, escape_imports, names_mode, notices, policy_path, terminal
+from .launch import acp_argv, environment, escape_imports, notices, terminal
+from .login import GOOGLE_ACCOUNT, auth_type, login
 from .mcp import mcp_notices, mcp_servers
+from .policy import names_mode, policy, policy_path
 from .sandbox import sandbox
-from .settings import Settings, check_policies, login, read_settings
-from .translate import GeminiTranslator
+from .settings import Settings, read_settings
 
 _ONE_PROCESS = {"GEMINI_CLI_NO_RELAUNCH": "true"}
+
+
+class _ListedModel(CamelFrame):
+    id: str
+    display_name: Text = ""
 
 
 class Gemini(Provider[GeminiConfig]):
@@ -52,13 +61,23 @@ class Gemini(Provider[GeminiConfig]):
     async def open(self, launch: Launch[GeminiConfig], host: Host) -> AsyncIterator[Conversation]:
         executable, settings = self._prepare(launch)
         argv = acp_argv(executable, launch, settings)
+        hook_notices = restrictions.check_hooks(launch, settings)
         launch = replace(launch, env=environment(launch, settings), mcp_servers=mcp_servers(launch))
-        translator = GeminiTranslator(launch.env.get("GOOGLE_GEMINI_BASE_URL"))
+        self._check_login(launch, settings, host)
         # Where its settings turn the plan mode off, Gemini falls back to one that writes. Asking again makes it fail.
         choices = {"mode": "plan" if launch.config.mode == "plan" else None}
-        async with GeminiConversation.open(argv, launch, host, translator, choices) as conversation:
-            host.emit(*mcp_notices(launch), *notices(launch))
+        async with GeminiConversation.open(argv, launch, host, choices, settings.mcp_servers) as conversation:
+            host.emit(*mcp_notices(launch), *notices(launch), *hook_notices)
             yield conversation
+
+    def _check_login(self, launch: Launch[GeminiConfig], settings: Settings, host: Host) -> None:
+        """With no Google login, Gemini would begin one and wait for it before it answers anything."""
+        chosen = auth_type(settings, launch.env)
+        restrictions.check_auth_type(chosen, settings)
+        if chosen == GOOGLE_ACCOUNT:
+            if not login(settings, launch.env, launch.workspace).logged_in:
+                raise ProviderError("auth", "Gemini's Google account is signed out. Run `gemini` and sign in.")
+            host.emit(Starting("the Google login (if it has expired, run `gemini` and sign in)"))
 
     def check(self, config: GeminiConfig, custom_args: Sequence[str]) -> list[p.Problem]:
         if not (config.mode and names_mode(custom_args)):
@@ -74,27 +93,28 @@ class Gemini(Provider[GeminiConfig]):
         return terminal(executable, launch, settings)
 
     def _prepare(self, launch: Launch[GeminiConfig]) -> tuple[str, Settings]:
-        check_policies(launch.config, launch.workspace, launch.open)
-        policy_path(launch).write_text(auto_edit_policy(launch.workspace), encoding="utf-8")
-        return self.cli_path(launch.config, launch.env), read_settings(launch.env, launch.workspace, launch.read_text)
+        settings = read_settings(launch.env, launch.workspace, launch.read_text)
+        restrictions.check_trust(launch, settings)
+        restrictions.check_policies(launch.config, launch.workspace, launch.open)
+        policy_path(launch).write_text(policy(launch, settings), encoding="utf-8")
+        return self.cli_path(launch.config, launch.env), settings
 
     async def version(self, config: GeminiConfig, env: Mapping[str, str]) -> str | None:
         return await super().version(config, {**env, **_ONE_PROCESS})
 
     async def auth(self, config: GeminiConfig, env: Mapping[str, str]) -> p.Auth:
-        return login(env)
+        return login(read_settings(env), env)
 
     async def models(self, config: GeminiConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
         argv = [self.cli_path(config, env), "--list-models", "--output-format", "json"]
         code, output = await output_of(argv, {**env, **_ONE_PROCESS})
         try:
-            models = objects_at(json.loads(output))
+            models = TypeAdapter(list[OnErrorOmit[_ListedModel]]).validate_json(output)
         except ValueError:
             raise ProviderError("protocol", f"`gemini --list-models` gave no list (exit code {code}).") from None
         return [
-            p.ModelInfo(id=model_id, name=text_at(each, "displayName") or None, is_default=model_id == "auto" or None)
+            p.ModelInfo(id=each.id, name=each.display_name or None, is_default=each.id == "auto" or None)
             for each in models
-            if (model_id := text_at(each, "id"))
         ]
 
     def clone_args(self, custom_args: Sequence[str]) -> list[str]:

@@ -23,6 +23,8 @@ class GeminiConfig(CliConfig):
     """The only MCP servers to load. Their tools run unasked. Default: all servers, and their tools ask."""
     extensions: Annotated[list[str] | None, Legacy("extensions")] = None
     """The only extensions to load. Default: all."""
+    skipped_hooks: list[str] | None = None
+    """Hooks to start without, by name. Any other `BeforeTool` or `AfterTool` hook stops the start."""
     sandbox: Annotated[bool | None, Legacy("sandbox")] = None
     """Gemini's own sandbox cannot carry ACP, so with this set the agent starts only under `isolation`."""
     screen_reader: Annotated[bool | None, Legacy("screen_reader")] = None

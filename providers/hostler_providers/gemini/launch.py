@@ -1,15 +1,14 @@
-"""Gemini's command line, environment and policy, from the config. No I/O."""
+"""Gemini's command line and environment, from the config. No I/O."""
 
-import json
 import re
-from collections.abc import Sequence
-from pathlib import Path
 
 from hostler import protocol as p
 from hostler.sdk import Launch, ProviderError, Terminal, ignored, overridden
 
 from .config import GeminiConfig
-from .settings import API_KEY, Settings, auth_type
+from .login import API_KEY, auth_type
+from .policy import edits_unasked, policy, policy_path
+from .settings import Settings
 
 _NO_KEY = "none"
 """Stands in for the key of an endpoint that needs none, so that the user's Google key is not sent there."""
@@ -26,46 +25,12 @@ def escape_imports(text: str) -> str:
     )
 
 
-def policy_path(launch: Launch[GeminiConfig]) -> Path:
-    return launch.scratch / "auto-edit.toml"
-
-
-def names_mode(custom_args: Sequence[str]) -> bool:
-    return any(arg.startswith(("--approval-mode", "--yolo", "-y")) for arg in custom_args)
-
-
-def edits_unasked(launch: Launch[GeminiConfig], settings: Settings) -> bool:
-    """hostler gives `auto_edit` as a policy. Over ACP the mode itself skips all policies, in every included folder."""
-    if launch.config.mode or names_mode(launch.custom_args):
-        return launch.config.mode == "auto_edit"
-    return settings.approval_mode == "auto_edit"
-
-
-def auto_edit_policy(workspace: Path) -> str:
-    """The first rule that matches wins. Their priority is the lowest, so the user's own come before them."""
-    folder = json.dumps(f"{workspace}/", ensure_ascii=False)[1:-1]
-    inside = re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", folder)
-    path = r'\x00"file_path":"'
-    rules = [
-        ("ask_user", rf"{path}[^\x00]*\.\./"),
-        # `replace` looks for a relative path in every included folder.
-        ("ask_user", rf'{path}(?:|[^/][^\x00]*)(?:SKILL|GEMINI)\.md"'),
-        ("allow", rf'{path}(?:{inside}|[\pL\pN_.])[^\x00\\%:]*"\x00'),
-    ]
-    return "".join(
-        f'[[rule]]\ntoolName = ["write_file", "replace"]\nargsPattern = {json.dumps(pattern, ensure_ascii=False)}\n'
-        f'decision = "{decision}"\npriority = 0\nmodes = ["default"]\n'
-        for decision, pattern in rules
-    )
-
-
 def options(launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
     """What ACP and the terminal UI share."""
     config, context = launch.config, launch.context
     readable = [context.document_path.parent, context.memory_dir, *(skill.folder for skill in context.skills)]
-    mode, policies = config.mode, config.policy or []
-    if edits_unasked(launch, settings):
-        mode, policies = "default", [*policies, str(policy_path(launch))]
+    mode = "default" if edits_unasked(launch, settings) else config.mode
+    policies = [*(config.policy or ()), *([policy_path(launch)] if policy(launch, settings) else ())]
     # Either policy flag replaces what the user's settings name.
     users_policies = settings.policy_paths or [settings.folder / "policies"]
     lists = {
@@ -85,7 +50,7 @@ def options(launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
 
 
 def additions(launch: Launch[GeminiConfig], settings: Settings) -> dict[str, str]:
-    """The variables to add, but for a key."""
+    """The variables to add, apart from a key."""
     # In a folder that it does not trust, Gemini drops instructions, MCP servers and the approval mode in silence.
     env = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_AUTH_OVERRIDE": auth_type(settings, launch.env)}
     if launch.api:
@@ -118,7 +83,7 @@ def notices(launch: Launch[GeminiConfig]) -> list[p.Notice]:
         messages.append("sandbox is ignored: hostler's isolation takes its place.")
     if config.yolo and config.mode != "yolo":
         messages.append(f"yolo is ignored: approval_mode is {config.mode}.")
-    if config.mode == "plan":
+    if config.mode == "plan" and launch.context.memory:
         messages.append("The memory is read-only: in the plan mode Gemini writes nothing but plans.")
     if config.output_format:
         messages.append("output_format is ignored: hostler talks to Gemini over ACP.")

@@ -1,4 +1,4 @@
-"""Gemini changes some settings of an MCP server and drops others, and says nothing of it."""
+"""The settings of an MCP server that Gemini would change or drop without a word."""
 
 import re
 import shutil
@@ -21,10 +21,13 @@ _WITHHELD = re.compile(
 def mcp_servers(launch: Launch[GeminiConfig]) -> dict[str, p.McpServer]:
     """Gemini expands `$NAME` in variables and headers, which would spoil a password that has a dollar sign."""
 
+    def escaped(values: dict[str, str] | None) -> dict[str, str]:
+        return {name: value.replace("$", "\\$") for name, value in (values or {}).items()}
+
     def literal(server: p.McpServer) -> p.McpServer:
-        field = "env" if isinstance(server, p.StdioMcpServer) else "headers"
-        values = getattr(server, field) or {}
-        return server.model_copy(update={field: {name: value.replace("$", "\\$") for name, value in values.items()}})
+        if isinstance(server, p.StdioMcpServer):
+            return server.model_copy(update={"env": escaped(server.env)})
+        return server.model_copy(update={"headers": escaped(server.headers)})
 
     return {name: literal(server) for name, server in launch.mcp_servers.items()}
 

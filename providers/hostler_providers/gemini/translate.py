@@ -1,19 +1,18 @@
-"""What Gemini says in text where ACP has a field for it, or none."""
+"""What Gemini says in plain text, because ACP has no field for it or Gemini does not use that field."""
 
 import re
 
 from hostler import protocol as p
-from hostler.sdk import ProviderError, Report, Retry
+from hostler.sdk import ProviderError, Report, Retry, TextKind
 
+from hostler_providers.acp import frames as f
 from hostler_providers.acp.failures import classify
 from hostler_providers.acp.tools import Tool
 from hostler_providers.acp.translate import Translator
-from hostler_providers.acp.values import Json, count_at
 
 _RETRY = re.compile(r"\[Retry \d+/\d+\] (.*)\. Retrying in (\d{1,9})s\.\.\.", re.DOTALL)
 _STREAM_RESTART = "_[Stream interrupted. Retrying response...]_"
 _MODE = re.compile(r"\[MODE_UPDATE\] (\w+)")
-_BACKGROUND = re.compile(r"Command moved to background \(PID: (\d{1,9})\)")
 _EXIT = re.compile(r"Command exited with code: (\d{1,3})")
 
 
@@ -26,7 +25,9 @@ class GeminiTool(Tool):
 
     @property
     def kind(self) -> p.ToolKind:
-        return "mcp" if self.name.startswith("mcp_") else "subagent" if self.acp_kind == "think" else super().kind
+        if self.name.startswith("mcp_"):
+            return "mcp"
+        return "subagent" if self.acp_kind == "think" else super().kind
 
     @property
     def approval_kind(self) -> p.ApprovalKind:
@@ -34,24 +35,25 @@ class GeminiTool(Tool):
 
     @property
     def title(self) -> str:
-        if "title" not in self.fields:  # A call that a policy or its path refuses has no start.
+        if self.call.title is None:  # A call that a policy or its path refuses has no start.
             return self.name
         return f"Enter plan mode: {super().title}" if self.name == "enter_plan_mode" else super().title
 
     @property
     def command(self) -> str | None:
-        return self.title if self.kind == "command" else None
+        return self.call.title if self.kind == "command" else None
 
     @property
-    def text(self) -> str:
+    def content(self) -> str:
         """A command's output is a terminal screen, with each line padded."""
-        text = super().text
+        text = super().content
         return "\n".join(line.rstrip(" ") for line in text.split("\n")) if self.kind == "command" else text
 
     @property
     def exit_code(self) -> int | None:
-        """Gemini gives it only where it has no output to show."""
-        return int(found[1]) if self.kind == "command" and (found := _EXIT.fullmatch(self.text)) else None
+        """Over ACP, Gemini gives it only where it has no output to show."""
+        found = _EXIT.fullmatch(self.content) if self.kind == "command" else None
+        return int(found[1]) if found else None
 
 
 class GeminiTranslator(Translator):
@@ -59,51 +61,51 @@ class GeminiTranslator(Translator):
 
     def __init__(self, endpoint: str | None = None) -> None:
         super().__init__("gemini")
-        self.background: list[int] = []
-        """The process ids of commands left in the background, for the conversation to take."""
         self._endpoint = endpoint or "Gemini's API"
-        self._unanswered: str | None = None
 
-    def begin(self) -> None:
-        super().begin()
-        self._unanswered = None
+    def end(self, result: f.PromptResult | None) -> tuple[list[Report], ProviderError | None]:
+        if result and result.stop_reason == "end_turn":
+            never_asked = self._answer_is_due and not (result.usage and result.usage.total_tokens)
+            if never_asked and not self._failure:
+                message = "Gemini ended the turn with no answer and no tokens. One of its hooks may have blocked it."
+                self._failure = ProviderError("other", message)
+        else:
+            self._failure = None  # Gemini has given a reason of its own.
+        return super().end(result)
 
-    def end(self, result: Json) -> tuple[list[Report], ProviderError | None]:
-        reports, error = super().end(result)
-        if not error and self._unanswered is not None:  # Gemini gives up with a plain `end_turn`.
-            error = ProviderError("other", f"The model gave no usable answer ({self._unanswered}).")
-        return reports, error
-
-    def _chunk(self, thought: bool, text: str, message_id: str) -> list[Report]:
-        if not thought:
+    def _text(self, kind: TextKind, text: str, message_id: str) -> list[Report]:
+        if kind == "message":
             if mode := _MODE.fullmatch(text):
                 return self._mode(mode[1])
-            self._unanswered = None
+            self._failure = None
         elif text == _STREAM_RESTART:
-            return self._close_text()
+            return [*self._texts.close_all()]
         elif retry := _RETRY.fullmatch(text):
-            kind, message = classify(retry[1])
-            if "fetch failed" in message:
-                message = f"Cannot connect to {self._endpoint}: {message}"
-            self._unanswered = message
-            return [*self._close_text(), Retry(kind, message, delay=int(retry[2]))]
+            return [*self._texts.close_all(), self._retry(retry[1], int(retry[2]))]
         else:
             # Each thought is whole, and has a bold subject even if that is empty.
-            text = ("\n\n" if self._open and self._open.thought else "") + text.removeprefix("****\n")
-        return super()._chunk(thought, text, message_id)
+            text = ("\n\n" if "reasoning" in self._texts else "") + text.removeprefix("****\n")
+        return super()._text(kind, text, message_id)
 
-    def _tool_update(self, item_id: str, update: Json) -> list[Report]:
-        self._unanswered = None
-        reports = super()._tool_update(item_id, update)
-        for report in reports:
-            if isinstance(report, p.ToolCompleted) and (found := _BACKGROUND.match(report.output or "")):
-                self.background.append(int(found[1]))
-        return reports
+    def _retry(self, error: str, delay: int) -> Report:
+        kind, message = classify(error)
+        if "fetch failed" in message:
+            message = f"Cannot connect to {self._endpoint}: {message}"
+        if self.running_tools:
+            # Gemini does not say when a subagent recovers, so the host would wait in vain for the end of a `Retry`.
+            return p.Notice(code="retrying", message=f"A subagent will try again in {delay} s: {message}")
+        # When its retries of an empty or broken answer run out, Gemini ends with a plain `end_turn`.
+        self._failure = ProviderError("other", f"The model gave no usable answer ({message}).")
+        return Retry(kind, message, delay=delay)
 
-    def _usage(self, usage: Json) -> p.Usage:
-        """Its total leaves the thoughts out."""
+    def _tool_update(self, update: f.ToolUpdate) -> list[Report]:
+        self._failure = None
+        return super()._tool_update(update)
+
+    def _usage(self, tokens: f.Tokens) -> p.Usage:
+        """Its total leaves out the thoughts."""
         return p.Usage(
-            input_tokens=count_at(usage, "inputTokens"),
-            cached_input_tokens=count_at(usage, "cachedReadTokens"),
-            output_tokens=count_at(usage, "outputTokens") + count_at(usage, "thoughtTokens"),
+            input_tokens=tokens.input_tokens,
+            cached_input_tokens=tokens.cached_read_tokens,
+            output_tokens=tokens.output_tokens + tokens.thought_tokens,
         )

@@ -63,6 +63,9 @@ def turn(texts):
             request = json.loads(request)
             options = [{"optionId": kind, "kind": kind} for kind in request.pop("options")]
             say(ask("session/request_permission", toolCall=request, options=options).get("result", {}).get("outcome"))
+        case "form", _, request:
+            reply = ask("elicitation/create", **json.loads(request))
+            say(reply.get("result") or reply["error"]["code"])
         case _:
             say({"texts": texts, "chosen": chosen})
 
@@ -75,9 +78,12 @@ def answer(method, params):
                 hang()
             capabilities = {"loadSession": START != "forgetful"}
             login = [{"id": "a", "name": "Login", "description": "Run `fake login`"}]
+            login.append({"id": "api-key", "name": "Key", "_meta": {"api-key": {}}})
             version = 2 if START == "future" else 1
             hello = {"agentInfo": {"name": START}, "agentCapabilities": capabilities, "authMethods": login}
             return {"result": {"protocolVersion": version, **hello}}
+        case "authenticate":
+            sys.exit("authenticate must not be called on an unknown agent")
         case "session/new" if START == "logged-out":
             return {"error": {"code": -32000, "message": "Authentication required"}}
         case "session/new" | "session/load":

@@ -7,6 +7,7 @@ from pathlib import Path
 from hostler.rpc import RpcError
 from hostler.sdk import ProviderError
 from hostler_providers.acp.failures import failure
+from hostler_providers.acp.frames import Envelope, PermissionRequest, PromptResult, read
 
 
 def recorded(agent, scene=None):
@@ -14,7 +15,7 @@ def recorded(agent, scene=None):
     return [frame for name, frame in map(json.loads, lines) if scene in (None, name)]
 
 
-def update(kind, **fields):
+def update(kind, /, **fields):
     return {"method": "session/update", "params": {"sessionId": "S", "update": {"sessionUpdate": kind, **fields}}}
 
 
@@ -38,13 +39,13 @@ def replay(translator, frames):
     translator.begin()
     for frame in frames:
         if frame.get("method") == "session/request_permission":
-            reports, ask, _ = translator.permission(frame)
+            reports, ask, _ = translator.permission(read(PermissionRequest, frame.get("params")).tool_call, "request")
             seen.asks.append(ask)
         elif "result" in frame:
-            reports, seen.failed = translator.end(frame["result"])
+            reports, seen.failed = translator.end(read(PromptResult, frame["result"]))
         elif "error" in frame:
             reports, seen.failed = [], failure(RpcError(**frame["error"]))
         else:
-            reports = translator.feed(frame)
+            reports = translator.feed(read(Envelope, frame).method, frame)
         seen.reports += reports
     return seen

@@ -99,7 +99,7 @@ def test_another_agent_gets_a_handoff_and_not_the_first_ones_conversation(server
 def test_a_start_that_cannot_work_names_its_cause(server, fake_config):
     for config, kind, words in [
         (fake_config("future"), "protocol", "version 2"),
-        (fake_config("logged-out"), "auth", "Run `fake login`"),
+        (fake_config("logged-out", env={"OPENAI_API_KEY": "dummy"}), "auth", "Run `fake login`"),
         (fake_config(model="huge"), "other", "It offers: big, small."),
         (fake_config("forgetful", {"mode": "plan"}), "other", "no modes"),
     ]:
@@ -159,6 +159,19 @@ def test_an_unknown_kind_is_asked_as_other_and_no_answer_is_for_ever(server, fak
         turn = session.run(permit(options, kind="teleport"), decision)
         assert turn.one("approval_requested")["kind"] == "other"
         assert json.loads(turn.text).get("optionId") == outcome
+
+
+def test_a_form_is_asked_as_questions_and_a_url_is_refused(server, fake_config):
+    session = server.spawn(fake_config())
+    fields = {"size": {"type": "integer", "title": "Size"}, "size_note": {"type": "string"}}
+    form = {"mode": "form", "message": "Order a saddle", "requestedSchema": {"properties": fields}}
+    turn = session.start(f"form {json.dumps(form)}")
+    request = turn.wait("approval_requested", kind="question", title="Order a saddle")
+    assert [question["text"] for question in request["questions"]] == ["Size", "size_note"]
+    session.respond(request, "allow", answers={"size": ["17"], "size_note": ["wide"]})
+    assert json.loads(turn.finish().text) == {"action": "accept", "content": {"size": 17, "size_note": "wide"}}
+    assert json.loads(session.run(f"form {json.dumps(form)}", "deny").text) == {"action": "decline"}
+    assert heard(session, 'form {"mode": "url", "url": "http://127.0.0.1:1"}') == -32601
 
 
 def test_only_a_change_inside_the_memory_is_granted_unasked(server, fake_config, workspace):

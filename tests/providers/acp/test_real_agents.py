@@ -1,11 +1,15 @@
-"""One conversation that moves between the two real ACP agents."""
+"""The `acp` provider on `opencode acp`, and one conversation that moves between that and Gemini."""
 
 import json
+import time
 from contextlib import closing
 
-from hostler.testing import Text, ToolCall
+import pytest
+from hostler.testing import HttpError, Text, ToolCall, eventually
 from hostler.testing.contract.stage import write
+from hostler.testing.fixtures import ProviderTest
 from hostler.testing.processes import command_line
+from hostler_providers.acp.silence import PATIENCE_SECONDS
 
 from tests.support.docs import examples
 from tests.support.rigs.acp import AcpRig
@@ -48,3 +52,24 @@ def test_opencode_takes_over_from_gemini_within_a_turn_and_hands_back(user_home,
         assert session.of("provider_started", provider="gemini")[-1]["resumed"]
         assert received.count("quince") == received.count("medlar") == 1
         assert "not for the model" not in received
+
+
+class TestOpenCodeAcp(ProviderTest):
+    rig_class = AcpRig
+
+    def test_an_empty_answer_and_a_lack_of_money_are_told(self, rig, spawn):
+        session = spawn()
+        rig.script([])
+        session.run("Go.").one("notice", code="answer_empty")
+        rig.script([HttpError(400, "Your credit balance is too low to access the API.")])
+        assert session.run("Go.", status="failed").end["error"]["kind"] == "rate_limit"
+
+    @pytest.mark.slow
+    @pytest.mark.timeout(900)
+    def test_a_long_silent_wait_for_a_rate_limit_is_a_notice_and_the_turn_completes(self, rig, spawn):
+        rig.script([HttpError(429, headers={"retry-after": str(PATIENCE_SECONDS + 15)})])
+        turn = spawn().start("Go.")
+        eventually(rig.received, "the first request")
+        time.sleep(PATIENCE_SECONDS)
+        assert "said nothing" in turn.finish().one("notice", code="retrying")["message"]
+        assert turn.text == "ok"

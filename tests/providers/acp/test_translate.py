@@ -1,8 +1,11 @@
 import copy
+from unittest import mock
 
 import pytest
 from hostler import protocol as p
 from hostler.rpc import RpcError
+from hostler.sdk import Progress
+from hostler_providers.acp.dialects import DIALECTS
 from hostler_providers.acp.failures import failure, says_lost
 from hostler_providers.acp.translate import Translator
 from hostler_providers.gemini.translate import GeminiTranslator
@@ -60,6 +63,28 @@ def test_cost_is_what_the_sessions_total_grew_by(resumed, costs):
     assert [usage.cost_usd for usage in replay(Translator("acp", resumed=resumed), frames).reports] == costs
 
 
+def test_a_frame_that_is_unknown_or_misshapen_passes_on():
+    frames = [update("novel"), update("tool_call", toolCallId=7), {"method": "_vendor/ping"}]
+    assert [event.payload for event in replay(Translator("acp"), frames).of(p.ProviderEvent)] == frames
+
+
+def test_a_bug_in_the_translator_is_logged_and_its_frame_passes_on(monkeypatch, caplog):
+    monkeypatch.setattr(Translator, "_chunk", lambda self, chunk: chunk.no_such_field)
+    frame = update("agent_message_chunk", content={"type": "text", "text": "Hello"})
+    assert replay(Translator("acp"), [frame]).one(p.ProviderEvent).payload == frame
+    assert "no_such_field" in caplog.text
+
+
+def test_a_call_whose_arguments_are_still_coming_is_progress():
+    assert replay(Translator("acp"), [update("tool_call", toolCallId="T", status="pending", rawInput={})]).one(Progress)
+
+
+def test_an_answer_that_ends_at_the_token_limit_is_kept_with_a_notice():
+    text = update("agent_message_chunk", content={"type": "text", "text": "Hal"})
+    seen = replay(Translator("acp"), [text, {"result": {"stopReason": "max_tokens"}}])
+    assert (seen.one(p.MessageCompleted).text, seen.one(p.Notice).code, seen.failed) == ("Hal", "answer_cut", None)
+
+
 def test_a_plan():
     entries = [{"content": "Read", "status": "completed"}, {"content": "Write", "status": "novel"}]
     steps = replay(Translator("acp"), [update("plan", entries=entries)]).one(p.PlanUpdated).steps
@@ -67,8 +92,8 @@ def test_a_plan():
 
 
 def test_the_replay_of_a_load_is_dropped_and_its_commands_kept():
-    translator = Translator("acp")
-    reports = [report for frame in recorded("opencode", "text")[:-1] for report in translator.feed(frame)]
+    translator, frames = Translator("acp"), recorded("opencode", "text")[:-1]
+    reports = [report for frame in frames for report in translator.feed(frame["method"], frame)]
     assert [report.type for report in reports] == ["limits_updated"]
     assert "review" in [command.name for command in translator.commands]
 
@@ -106,6 +131,11 @@ def test_a_turn_that_stops_short_fails(reason, kind):
         (-32603, "Internal error: Your credit balance is too low", "rate_limit"),
         (-32603, "Internal error: Rate limit reached", "rate_limit"),
         (-32603, "Overloaded", "overloaded"),
+        (-32603, "Internal error: 402 Pay up", "rate_limit"),
+        (-32000, "Your credit balance is too low", "rate_limit"),
+        (500, '{"error": {"code": 500, "message": "Oops"}}', "overloaded"),
+        (500, "fetch failed", "overloaded"),
+        (500, "No such model", "other"),
         (400, "The input token count (9) exceeds the maximum", "context_window"),
         (-32603, "Internal error", "other"),
     ],
@@ -120,6 +150,7 @@ def test_only_an_error_that_says_so_is_a_lost_session():
 
 
 FRAMES = [frame for agent in ("gemini", "opencode") for frame in recorded(agent) if "method" in frame]
+TRANSLATORS = [GeminiTranslator, *(dialect.translator for dialect in DIALECTS.values())]
 JUNK = st.sampled_from([None, True, -1, 10**400, 1.5, "", "completed", "tool_call", [], [None], [{}], {}, {"text": 1}])
 
 
@@ -136,10 +167,12 @@ def damaged(draw):
     return frame
 
 
-@given(st.lists(damaged(), min_size=5, max_size=25), JUNK, st.booleans())
-def test_damaged_frames_in_any_order_give_a_sound_stream(frames, junk, gemini):
+@given(st.lists(damaged(), min_size=5, max_size=25), JUNK, st.sampled_from(TRANSLATORS))
+def test_damaged_frames_in_any_order_give_a_sound_stream(frames, junk, translator):
     end = {"result": {"stopReason": junk, "usage": {"inputTokens": junk, "cachedReadTokens": 3}}}
-    seen = replay(GeminiTranslator() if gemini else Translator("acp"), [*frames, end])
+    with mock.patch("hostler.sdk.frames.log.exception") as logged_bug:
+        seen = replay(translator("acp"), [*frames, end])
+    logged_bug.assert_not_called()
     running, texts = set(), {}
     for report in seen.reports:
         match report:

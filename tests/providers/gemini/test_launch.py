@@ -6,8 +6,10 @@ from hostler.sdk import Api, Context, Launch, ProviderError
 from hostler_providers.gemini import Gemini
 from hostler_providers.gemini.config import GeminiConfig
 from hostler_providers.gemini.launch import acp_argv, environment, escape_imports, notices, terminal
+from hostler_providers.gemini.login import login
 from hostler_providers.gemini.mcp import mcp_notices
-from hostler_providers.gemini.settings import Settings, check_policies, login, read_settings
+from hostler_providers.gemini.restrictions import check_policies
+from hostler_providers.gemini.settings import Settings, read_settings
 
 SETTINGS = Settings(Path("/u/.gemini"))
 
@@ -96,18 +98,18 @@ def test_a_policy_that_gemini_would_ignore_is_an_error(tmp_path, text, fault):
 
 def test_the_login_follows_the_settings_as_people_save_them(tmp_path):
     env = {"HOME": str(tmp_path)}
-    assert not login(env).logged_in
+    assert not login(read_settings(env), env).logged_in
     env["GEMINI_API_KEY"] = "key"
-    assert login(env).source == "GEMINI_API_KEY"
+    assert login(read_settings(env), env).source == "GEMINI_API_KEY"
     (tmp_path / ".gemini").mkdir()
     text = (
         '\ufeff{ // mine\r\n"policyPaths": ["//p"], /* x */ "security": {"auth": {"selectedType": "oauth-personal"}}}'
     )
     (tmp_path / ".gemini/settings.json").write_text(text)
     assert read_settings(env).policy_paths == ("//p",)
-    assert not login(env).logged_in
+    assert not login(read_settings(env), env).logged_in
     (tmp_path / ".gemini/oauth_creds.json").write_text("{}")
-    assert login(env).source == "Google account"
+    assert login(read_settings(env), env).source == "Google account"
 
 
 def test_a_clone_loses_the_resume_flags():

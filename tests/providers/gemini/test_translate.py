@@ -47,6 +47,12 @@ def test_a_retry_is_no_thought():
     assert seen.failed is None
 
 
+def test_a_subagents_retry_is_only_a_notice_because_its_recovery_is_never_told():
+    subagent = update("tool_call", toolCallId="invoke_agent__1", kind="think", status="in_progress")
+    seen = replay(GeminiTranslator(), [subagent, recorded("gemini", "retry")[0]])
+    assert (seen.one(p.Notice).code, seen.of(Retry)) == ("retrying", [])
+
+
 def test_a_model_that_stays_empty_fails_the_turn():
     seen = scene("empty")
     assert "no usable answer" in seen.failed.error.message

@@ -9,8 +9,8 @@ from tests.support.rigs.opencode import OpenCodeRig
 
 class AcpRig(OpenCodeRig):
     provider = "acp"
-    # It sends no plan, and its commands all call the model. Gemini proves the slash commands.
-    lacks = frozenset({"denial_message", "resets_at", "plans", "slash_commands"})
+    # It sends no plan and asks no question, and its commands all call the model. Gemini proves the slash commands.
+    lacks = frozenset({"denial_message", "resets_at", "plans", "questions", "slash_commands"})
 
     def configure(self, **settings):
         super().configure(**{"permission": {"edit": "ask", "bash": "ask"}, "snapshot": False} | settings)

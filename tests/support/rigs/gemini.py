@@ -14,7 +14,7 @@ class GeminiRig(CliRig):
     provider = "gemini"
     cli = "gemini"
     instruction_file = "GEMINI.md"
-    lacks = frozenset({"denial_message", "exit_code"})
+    lacks = frozenset({"denial_message"})
     local_command = "/help"
 
     def __init__(self, user_home):

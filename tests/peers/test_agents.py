@@ -1,0 +1,109 @@
+"""What each agent does in its own way, beyond the contract."""
+
+import pytest
+from hostler.testing import Drop, Hold, HttpError, Text, TokenLimit
+from hostler.testing.fixtures import ProviderTest
+
+from tests.support.rigs.peers import ClaudeAcpRig, CodexAcpRig, CopilotRig, QwenRig
+
+pytestmark = pytest.mark.peers
+
+ONE_CALL = {"input_tokens": 100, "cached_input_tokens": 40, "output_tokens": 20}
+
+
+def error_after(rig, session, error):
+    rig.script(*[[error]] * 30)
+    return session.run("Go.", status="failed").end["error"]
+
+
+class AgentTests(ProviderTest):
+    def test_by_default_the_user_approves_and_failures_are_true(self, rig, spawn, workspace):
+        session = spawn(provider_config={"mode": None})
+        rig.script([rig.run_command("touch denied")])
+        session.run("Go.", "deny").one("approval_requested")
+        assert not (workspace / "denied").exists()
+
+        refused = error_after(rig, session, HttpError(400, "The history is malformed."))
+        assert (refused["kind"], "The history is malformed." in refused["message"]) == ("other", True)
+        assert error_after(rig, session, HttpError(400, "Your credit balance is too low."))["kind"] == "rate_limit"
+
+        hold = Hold()
+        rig.script([rig.run_command("touch allowed")], [Text("Thinking ", hold)])
+        turn = session.start("Go.")
+        session.respond(turn.wait("approval_requested"), "allow")
+        hold.wait_until_reached()
+        session.call("turn/interrupt")
+        assert ONE_CALL.items() <= turn.finish(status="interrupted").end["usage"].items()
+
+
+class TestClaudeAgentAcp(AgentTests):
+    rig_class = ClaudeAcpRig
+
+    def test_retries_and_empty_or_cut_answers_are_notices(self, rig, spawn):
+        session = spawn()
+        rig.script([HttpError(503)])
+        assert "503" in session.run("Go.").one("notice", code="retrying")["message"]
+        rig.script([], [])
+        session.run("Go.").one("notice", code="answer_empty")
+        rig.script(*[[Text("Hal"), TokenLimit()]] * 9)
+        turn = session.run("Go.", status=None)
+        assert turn.of("notice", code="answer_cut") or "token" in turn.end["error"]["message"]
+
+    def test_a_mode_in_which_a_model_approves_can_be_chosen(self, spawn):
+        chosen, default = spawn(provider_config={"mode": "auto"}), spawn()
+        chosen.run("Go.")
+        assert not chosen.of("notice", code="mode_changed")
+        assert "provider_config.mode" in default.wait("notice", code="mode_changed")["message"]
+
+
+class TestCodexAcp(AgentTests):
+    rig_class = CodexAcpRig
+
+    def test_a_retry_is_a_notice_and_an_error_is_no_message(self, rig, spawn):
+        session = spawn()
+        rig.script([Text("Hal"), Drop()])
+        assert "stream" in session.run("Go.").one("notice", code="retrying")["message"]
+        rig.script([HttpError(400, "The history is malformed.")])
+        assert not session.run("Go.", status="failed").of("message_delta")
+        assert session.run("Go.").text == "ok"
+
+    def test_a_key_in_the_environment_is_used_only_when_there_is_no_login(self, rig, spawn):
+        saved_login = rig.codex_home / "auth.json"
+        spawn(env={"OPENAI_API_KEY": "sk-unneeded"}).run("Go.")
+        assert not saved_login.exists()
+
+        rig.user_config.write_text(
+            f'model = "gpt-5.5"\nfeatures.plugins = false\nopenai_base_url = "{rig.model.url}/v1"\n'
+        )
+        assert spawn().run("Go.", status="failed").end["error"]["kind"] == "auth"
+        session = spawn(env={"OPENAI_API_KEY": "sk-from-the-environment"})
+        assert session.run("Go.").text == "ok"
+        assert "sk-from-the-environment" in rig.received_headers()
+        assert "OPENAI_API_KEY" in session.wait("notice", code="logged_in")["message"]
+
+
+class TestQwenCode(AgentTests):
+    rig_class = QwenRig
+
+    def test_its_late_commands_are_listed_and_the_mode_is_not_saved(self, rig, spawn):
+        commands = spawn().wait("provider_started")["commands"]
+        assert "status" in [command["name"] for command in commands]
+        assert "approvalMode" not in (rig.folder / "settings.json").read_text()
+
+
+class TestCopilot(AgentTests):
+    rig_class = CopilotRig
+
+    def test_usage_is_for_one_turn_and_what_it_says_in_words_is_understood(self, rig, spawn):
+        session = spawn()
+        assert [session.run("Go.").end["usage"] for _ in range(2)] == [ONE_CALL, ONE_CALL]
+
+        rig.script([rig.run_command("touch x; exit 3")], [HttpError(503)])
+        turn = session.run("Go.", "allow")
+        assert turn.one("tool_completed", status="failed")["exit_code"] == 3
+        assert (turn.text, len(turn.of("notice", code="retrying"))) == ("ok", 1)
+
+        rig.script([Text("Error: 404 means that a page is missing.")])
+        session.run("Go.")
+        session.call("session/stop")
+        assert session.run("Go.").end["usage"] == ONE_CALL
