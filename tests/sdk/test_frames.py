@@ -1,7 +1,11 @@
 import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 import pytest
 from hostler import protocol as p
+from hostler import sdk
 from hostler.sdk import CamelFrame, Count, Lenient, UnknownFrame, translate_frame
 
 
@@ -43,3 +47,12 @@ def test_only_a_bug_is_logged_and_earlier_outputs_are_kept(error, is_bug, caplog
 
     assert translate_frame("x", {"itemId": "a"}, Delta, translate) == ["a", passed_on({"itemId": "a"})]
     assert ("has a bug" in caplog.text) == is_bug
+
+
+def test_the_example_in_the_guide_runs():
+    guide = (Path(__file__).parents[2] / "docs/writing-a-provider.md").read_text()
+    names = {"sdk": sdk, "Iterator": Iterator, "Any": Any}
+    exec(guide.partition("## Read the agent's frames")[2].split("```")[1].removeprefix("python"), names)
+    assert names["feed"]({"type": "text_delta", "itemId": "a", "text": "hi"}) == [
+        p.MessageDelta(item_id="a", text="hi")
+    ]

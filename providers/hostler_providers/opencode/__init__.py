@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 
 from hostler import protocol as p
 from hostler.sdk import (
@@ -19,14 +19,13 @@ from hostler.sdk import (
     ignored,
     output_of,
     overridden,
-    parse_jsonc,
     without_flags,
 )
 
 from .config import OpenCodeConfig
 from .launch import Setup, over_inline, parse_custom_args, prepare, without_resume_flags
 from .sandbox import sandbox
-from .user_config import opencode_folder, read_user_config, setting
+from .user_config import read_user_config, setting
 
 _KEY_VARIABLES = (
     "ANTHROPIC_API_KEY",
@@ -99,21 +98,20 @@ class OpenCode(Provider[OpenCodeConfig]):
         setup = self._prepare(launch)
         settings = setup.terminal_settings()
         if launch.env.get("OPENCODE_CONFIG"):
-            content = json.dumps(over_inline(read_user_config(launch.env).inline, settings))
-            return Terminal(setup.terminal_argv(launch.resume), {"OPENCODE_CONFIG_CONTENT": content})
-        # A file keeps the MCP servers' secrets, and any in the user's OPENCODE_CONFIG_CONTENT, out of the answer.
-        file = launch.scratch / "opencode.json"
-        file.touch(0o600)
-        file.write_text(json.dumps(settings), encoding="utf-8")
-        return Terminal(setup.terminal_argv(launch.resume), {"OPENCODE_CONFIG": str(file)})
+            additions = {"OPENCODE_CONFIG_CONTENT": json.dumps(over_inline(setup.user.inline, settings))}
+        else:
+            # A file keeps the MCP servers' secrets, and any in the user's OPENCODE_CONFIG_CONTENT, out of the answer.
+            file = launch.scratch / "opencode.json"
+            file.touch(0o600)
+            file.write_text(json.dumps(settings), encoding="utf-8")
+            additions = {"OPENCODE_CONFIG": str(file)}
+        return Terminal(setup.terminal_argv(launch.resume), additions)
 
     async def auth(self, config: OpenCodeConfig, env: Mapping[str, str]) -> p.Auth:
-        sources: list[str] = []
-        with suppress(OSError, ValueError):
-            logins = opencode_folder(env, "XDG_DATA_HOME", ".local/share") / "auth.json"
-            sources += (f"the {name} login" for name in parse_jsonc(logins.read_text(encoding="utf-8-sig")))
+        user = read_user_config(env)
+        sources = [f"the {name} login" for name in user.logins]
         sources += (name for name in _KEY_VARIABLES if env.get(name))
-        providers = setting(read_user_config(env).settings, "provider", default={})
+        providers = setting(user.settings, "provider", default={})
         sources += (f"{name} in OpenCode's config" for name in providers)
         return p.Auth(logged_in=bool(sources), source=", ".join(sources) or "no login: only OpenCode's free models")
 

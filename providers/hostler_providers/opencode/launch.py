@@ -11,9 +11,11 @@ from hostler import protocol as p
 from hostler.sdk import Launch, ProviderError, without_flags
 
 from .config import OpenCodeConfig
+from .frames import Json
 from .models import choose_models
 from .permissions import BANS, asking_rules, permission_settings
-from .user_config import Json, UserConfig, merged, setting
+from .plugin import NPM_OFFLINE, plugin_settings, with_originals
+from .user_config import UserConfig, is_on, merged, setting
 
 _RESERVED_FLAGS = ("--hostname", "--mdns", "--format", "--attach", "--dir", "--command", "--prompt")
 
@@ -61,10 +63,28 @@ class Setup:
     mcp_servers: list[str]
     """The agent's and the user's."""
     context_window: int | None
-    users_settings: str
-    """Their config files as one text, to tell when these have changed."""
+    endpoint: str | None
+    """Its address, for messages."""
+    user: UserConfig
+    has_plugin: bool
+    """Whether OpenCode loads plug-ins, and so hostler's."""
     ignored: list[str]
     """A message for each setting that has no effect."""
+
+    @property
+    def waits_for_plugins(self) -> str | None:
+        if self.has_plugin and self.user.plugins:
+            return f"OpenCode's plug-ins ({', '.join(self.user.plugins)}), whose packages come from the npm registry"
+        return None
+
+    @property
+    def waits_for_mcp(self) -> str | None:
+        return f"OpenCode's MCP servers ({', '.join(self.mcp_servers)})" if self.mcp_servers else None
+
+    @property
+    def start_waits_for(self) -> str:
+        """For `run`, which does not say how far its start has come."""
+        return ", or ".join(filter(None, (self.waits_for_plugins, self.waits_for_mcp))) or "OpenCode to start"
 
     def serve_argv(self, port: int) -> list[str]:
         return [self.executable, "serve", "--hostname", "127.0.0.1", "--port", str(port), *self.extra_args]
@@ -105,8 +125,8 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
         ignored.append("port has no effect with the run transport.")
 
     mcp_servers = list({**setting(user.settings, "mcp", default={}), **launch.mcp_servers})
-    asking = [] if auto else asking_rules(mcp_servers)
-    settings = permission_settings(asking, context, user.worktree)
+    asking = [] if auto else asking_rules(mcp_servers, user.rule_names)
+    settings = permission_settings(asking, user.rule_names, context, user.worktree)
     settings["instructions"] = [str(file) for file in (context.document_path, *context.instruction_files)]
     if context.skills:
         # This list would replace the user's, unlike `instructions`.
@@ -122,9 +142,19 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
     models = choose_models(launch, user, flags.model or launch.model, agent)
     settings = merged(settings, models.settings)
 
+    has_plugin = "--pure" not in extra_args and not is_on(launch.env, "OPENCODE_PURE")
+    if asking and not has_plugin:
+        ignored.append(
+            "With --pure, OpenCode loads no plug-in, so a command such as `> file` runs without an approval."
+        )
+    needs_npm = user.plugins or user.has_remote_config or NPM_OFFLINE.keys() & launch.env.keys()
+    npm_offline = has_plugin and not needs_npm
+    plugin = plugin_settings(asks=bool(asking), prints_events=config.transport == "run", npm_offline=npm_offline)
+    additions = {**models.env, "OPENCODE_CONFIG_CONTENT": json.dumps(over_inline(user.inline, settings | plugin))}
+    if npm_offline:
+        additions |= NPM_OFFLINE
     # `opencode run` takes its folder from PWD.
-    env = {**launch.env, **models.env, "PWD": str(launch.workspace)}
-    env["OPENCODE_CONFIG_CONTENT"] = json.dumps(over_inline(user.inline, settings))
+    env = {**launch.env, **with_originals(additions, launch.env), "PWD": str(launch.workspace)}
     return Setup(
         executable=executable,
         extra_args=tuple(extra_args),
@@ -140,7 +170,9 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
         asking=asking,
         mcp_servers=mcp_servers,
         context_window=models.context_window,
-        users_settings=json.dumps(user.settings | {"$schema": None}, sort_keys=True),
+        endpoint=(launch.api.upstream or launch.api.base_url) if launch.api else None,
+        user=user,
+        has_plugin=has_plugin,
         ignored=ignored + models.ignored,
     )
 
@@ -149,12 +181,19 @@ def over_inline(inline: Json, settings: Json) -> Json:
     """`settings` on top of the user's OPENCODE_CONFIG_CONTENT."""
     if isinstance(action := inline.get("permission"), str):
         inline = inline | {"permission": {"*": action}}
-    instructions = [*setting(inline, "instructions", default=[]), *settings["instructions"]]
-    return merged(inline, settings) | {"instructions": instructions}
+    joined = {
+        key: [*setting(inline, key, default=[]), *settings[key]]
+        for key in ("instructions", "plugin")
+        if key in settings
+    }
+    return merged(inline, settings) | joined
 
 
 def _mcp_server(server: p.McpServer) -> Json:
+    shared: Json = {"enabled": True}
+    if server.timeout_seconds:
+        shared["timeout"] = server.timeout_seconds * 1000
     if isinstance(server, p.HttpMcpServer):
-        return {"type": "remote", "url": server.url, "headers": server.headers or {}, "enabled": True}
+        return {"type": "remote", "url": server.url, "headers": server.headers or {}, **shared}
     command = [server.command, *(server.args or ())]
-    return {"type": "local", "command": command, "environment": server.env or {}, "enabled": True}
+    return {"type": "local", "command": command, "environment": server.env or {}, **shared}

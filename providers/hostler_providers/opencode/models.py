@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from hostler.sdk import Api, Launch, ProviderError
 
 from .config import OpenCodeConfig
-from .user_config import Json, UserConfig, merged, setting
+from .frames import Json
+from .user_config import UserConfig, merged, setting
 
 _ENDPOINT_PROVIDER = "hostler"
 _KEY_VARIABLE = "HOSTLER_OPENCODE_KEY"
 _UNNAMED_MODEL = "default"
-"""A server with one model takes any name. Another answers that it has no such model."""
+"""A server with one model takes any name. One with several answers that it has no such model."""
 _DEFAULT_OUTPUT_LIMIT = 32_000
 _MODEL_FIELDS = ("context_limit", "output_limit", "input_modalities")
 
@@ -36,6 +37,8 @@ def choose_models(launch: Launch[OpenCodeConfig], user: UserConfig, model: str |
         names = (model, small_model or model)  # The user's own small model would take the conversation to another API.
         provider = {"npm": "@ai-sdk/openai-compatible", "options": _options(api, api.versioned_url)}
         settings["provider"] = {_ENDPOINT_PROVIDER: provider | {"models": {name: {} for name in names}}}
+        if isinstance(enabled := user.settings.get("enabled_providers"), list):
+            settings["enabled_providers"] = [*enabled, _ENDPOINT_PROVIDER]
         model, small_model = (f"{_ENDPOINT_PROVIDER}/{name}" for name in names)
     elif api:
         # OpenCode's own provider stays, with what it knows of the model. Only its address and key change.
@@ -60,7 +63,7 @@ def choose_models(launch: Launch[OpenCodeConfig], user: UserConfig, model: str |
 
 
 def _key_variable(api: Api) -> str:
-    """The terminal has only the user's own."""
+    """The user's variable if there is one, since `hostler open` can pass on no other."""
     return api.key_env or _KEY_VARIABLE
 
 

@@ -1,21 +1,21 @@
 """Makes OpenCode ask where it would allow, and leaves each of the user's own rules in force.
 
 Of OpenCode's rules the last match wins, in the order: built-in, the config's `permission`, an agent's own.
-hostler's rules have names that end in `*`, so none replaces one of the user's.
+Rules with the same name are merged, so hostler's names end in enough `*` to differ from the user's.
 """
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hostler.sdk import Context
 
-from .user_config import Json
+from .frames import Json, PermissionAsked
+from .replies import Rule
 
 _ASKED = ("edit*", "bash*", "webfetch*", "websearch*")
-_INCLUDED = "external_directory*"
 
 BANS: Json = {"agent": {name: {"permission": {"edit***": "deny"}} for name in ("plan", "explore")}}
 """The built-in agents' bans on edits, restated for where hostler does not see the requests."""
@@ -25,18 +25,28 @@ def tool_prefix(mcp_server: str) -> str:
     return re.sub(r"[^a-zA-Z0-9_-]", "_", mcp_server) + "_"
 
 
-def asking_rules(mcp_servers: Iterable[str]) -> list[str]:
-    return [*_ASKED, *(tool_prefix(name) + "**" for name in mcp_servers)]
+def asking_rules(mcp_servers: Iterable[str], users_rules: Collection[str]) -> list[str]:
+    names = [*_ASKED, *(tool_prefix(name) + "**" for name in mcp_servers)]
+    return [_unused(name, users_rules) for name in names]
 
 
-def permission_settings(asking: Sequence[str], context: Context, worktree: Path) -> Json:
+def _unused(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "*"
+    return name
+
+
+def permission_settings(asking: Sequence[str], users_rules: Collection[str], context: Context, worktree: Path) -> Json:
     defaults: Json = dict.fromkeys(asking, "ask")
     if context.directories:
-        defaults[_INCLUDED] = {f"{folder}/*": "allow" for folder in context.directories}
-    memory = {
-        "external_directory**": {f"{context.memory_dir}/*": "allow"},
-        "edit**": {f"{os.path.relpath(context.memory_dir, worktree)}/*": "allow"},
-    }
+        defaults[_unused("external_directory*", users_rules)] = {
+            f"{folder}/*": "allow" for folder in context.directories
+        }
+    taken = {*users_rules, *defaults}
+    memory: Json = {}
+    if context.memory:
+        memory[_unused("external_directory**", taken)] = {f"{context.memory_dir}/*": "allow"}
+        memory[_unused("edit**", taken)] = {f"{os.path.relpath(context.memory_dir, worktree)}/*": "allow"}
     return {
         # OpenCode puts the names in `tools` ahead of the user's rules, and then takes their values from `permission`.
         # That makes them defaults, while the memory's rules come last.
@@ -47,16 +57,16 @@ def permission_settings(asking: Sequence[str], context: Context, worktree: Path)
     }
 
 
-def is_denied(request: Json, agent_rules: Sequence[Json], asking: Sequence[str]) -> bool:
-    """Whether only hostler's rules made this a question: they come after built-in bans, such as the plan agent's."""
+def is_denied(request: PermissionAsked, agent_rules: Sequence[Rule], asking: Sequence[str]) -> bool:
+    """Whether the request is denied without hostler's rules, which hide built-in bans such as the plan agent's."""
     rules = [
         rule
         for rule in reversed(agent_rules)
-        if rule["permission"] not in asking and _matches(request["permission"], rule["permission"])
+        if rule.permission not in asking and _matches(request.permission, rule.permission)
     ]
     return any(
-        next((rule["action"] for rule in rules if _matches(pattern, rule["pattern"])), None) == "deny"
-        for pattern in request["patterns"]
+        next((rule.action for rule in rules if _matches(pattern, rule.pattern)), None) == "deny"
+        for pattern in request.patterns
     )
 
 

@@ -6,18 +6,21 @@ import re
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import TypeVar
 from urllib.parse import quote
 
 import h11
 import trio
-from hostler.protocol import MAX_MESSAGE_BYTES
-from hostler.sdk import Child, Launch, LineFraming, ProviderError, background, decode
+from hostler.protocol import MAX_MESSAGE_BYTES, Notice
+from hostler.sdk import Child, Launch, LineFraming, ProviderError, background, decode, parse_frame
+from pydantic import TypeAdapter, ValidationError
 
 from .config import OpenCodeConfig
-from .errors import START_TRIES, failure, lost_database_race
+from .errors import START_TRIES, failure, lost_database_race, warning
+from .frames import Error, Json, SessionError
 from .launch import Setup
-from .user_config import Json
+
+T = TypeVar("T")
 
 _LISTENING = re.compile(rb"listening on http://\S+:(\d+)")
 
@@ -32,27 +35,38 @@ class Runtime:
         self.listeners: list[Callable[[Json], None]] = []
         self.stopped = False
         self.failure: ProviderError | None = None
-        """Why hostler is ending it, which a request that is cut off would not tell."""
+        """Why the runtime is ending. A request that is cut off raises this."""
+        self.warnings: list[Notice] = []
+        """Errors that belong to no session, such as a plug-in that failed to load."""
         self._child = child
         self._query = f"?directory={quote(directory, safe='')}"
         self._authorization = "Basic " + base64.b64encode(f"opencode:{password}".encode()).decode()
 
-    async def get(self, path: str) -> Any:
-        return await self._call("GET", path, b"")
+    async def get(self, path: str, reply_type: type[T]) -> T:
+        return await self.request("GET", path, reply_type)
 
-    async def post(self, path: str, body: Json | None = None) -> Any:
-        return await self._call("POST", path, json.dumps(body or {}).encode())
+    async def request(self, method: str, path: str, reply_type: type[T], body: Json | None = None) -> T:
+        try:
+            return TypeAdapter(reply_type).validate_python(await self._call(method, path, body))
+        except ValidationError as error:
+            # The error's own text quotes the reply, which may hold keys.
+            field = ".".join(map(str, error.errors()[0]["loc"]))
+            raise self.broken(f"its answer to {method} {path} has an unexpected shape at `{field}`") from None
 
-    async def _call(self, method: str, path: str, body: bytes) -> Any:
+    async def post(self, path: str, body: Json | None = None) -> None:
+        await self._call("POST", path, body or {})
+
+    async def _call(self, method: str, path: str, body: Json | None) -> object:
         pieces: list[bytes] = []
-        status = await self._exchange(method, path, body, pieces.append)
+        data = b"" if body is None else json.dumps(body).encode()
+        status = await self._exchange(method, path, data, pieces.append)
         try:
             answer = decode(b"".join(pieces) or b"null", errors="replace")
         except ValueError:
             raise self.broken(f"its answer to {method} {path} ({status}) is not JSON") from None
         if status < 400:
             return answer
-        error = failure(answer if isinstance(answer, dict) else {"name": f"HTTP {status}"})
+        error = failure(parse_frame(Error, answer) or Error(name=f"HTTP {status}"))
         if status == 404:
             raise NotFound("other", error.error.message)
         if status >= 500:
@@ -84,7 +98,7 @@ class Runtime:
         return status
 
     async def follow_events(self, task_status: trio.TaskStatus[None]) -> None:
-        """Has started once no event can be missed."""
+        """Reports that it has started at the first event. From then on no event is missed."""
         lines, connected = LineFraming(MAX_MESSAGE_BYTES), False
 
         def receive(data: bytes) -> None:
@@ -101,11 +115,17 @@ class Runtime:
                 if not connected:
                     connected = True
                     task_status.started()
-                for listener in self.listeners:
-                    listener(event)
+                self._dispatch(event)
 
         status = await self._exchange("GET", "/global/event", b"", receive)
         raise await self._child.exited() if connected else self.broken(f"its event stream answered {status}")
+
+    def _dispatch(self, event: Json) -> None:
+        failed = parse_frame(SessionError, event) if event.get("type") == "session.error" else None
+        if failed and not failed.session_id:
+            self.warnings.append(warning(failed.error))
+        for listener in self.listeners:
+            listener(event)
 
     def broken(self, cause: str) -> ProviderError:
         return ProviderError("protocol", f"OpenCode failed: {cause}", stderr_tail=self._child.stderr_tail)
@@ -147,7 +167,7 @@ async def _announced_port(child: Child) -> int | None:
 
 
 async def _watch(child: Child) -> None:
-    """Also keeps stdout from filling up, as a plug-in that prints would make it."""
+    """Raises when the process exits. Until then it drains stdout, where a plug-in may print."""
     while await child.receive_line() is not None:
         pass
     raise await child.exited()

@@ -2,6 +2,8 @@
 
 from hostler.sdk import PublicApi, Sandbox
 
+from .plugin import PLUGIN_FILE
+
 # By the part of `model` before the slash.
 _APIS = {
     "anthropic": PublicApi(
@@ -22,7 +24,7 @@ _APIS = {
 def sandbox(model: str | None) -> Sandbox:
     return Sandbox(
         api=_APIS.get((model or "").partition("/")[0], PublicApi(base_url=None, key_env=())),
-        mounts=["/etc/opencode"],
+        mounts=["/etc/opencode", PLUGIN_FILE],
         # Its skill and search tools need ripgrep, which it cannot download in there.
         programs=["rg", "~/.cache/opencode/bin/rg"],
         state={"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local"},

@@ -6,6 +6,7 @@ from hostler import protocol as p
 from hostler.sdk import ProviderError
 
 _ENDLESS = [True, False, True, False, True]
+"""For each of the last calls, whether it was a summary."""
 
 
 def summarised() -> p.Notice:
@@ -19,7 +20,7 @@ class SummaryLoop:
         self.error: ProviderError | None = None
         self._calls: dict[str, dict[object, bool]] = defaultdict(dict)
 
-    def note(self, session_id: str, call: object, *, is_summary: bool) -> None:
+    def add_call(self, session_id: str, call: object, *, is_summary: bool) -> None:
         calls = self._calls[session_id]
         calls[call] = is_summary
         if len(calls) > len(_ENDLESS):

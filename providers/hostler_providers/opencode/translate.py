@@ -1,17 +1,15 @@
 """The events of `opencode serve` as reports, and where a turn stands. Nothing here does I/O."""
 
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from hostler import protocol as p
-from hostler.sdk import Ask, Checkpoint, ProviderError, Report, Retry
+from hostler.sdk import Ask, Checkpoint, ProviderError, Report, parse_frame, translate_frame
 
-from .errors import failure, retry_kind
-from .parts import MISSHAPEN, Parts, item_id, question
+from . import frames
+from .errors import failure, retry_of
+from .frames import Json, Request, RequestSettled
+from .parts import Parts, item_id, question
 from .summaries import SummaryLoop, summarised
-from .user_config import Json
 
 # These repeat what other events say, or are about OpenCode's own UI.
 _REDUNDANT = frozenset(
@@ -26,23 +24,7 @@ _REDUNDANT = frozenset(
     }
 )
 
-
-@dataclass(frozen=True)
-class Request:
-    """OpenCode waits for a reply."""
-
-    id: str
-    kind: Literal["permission", "question"]
-    agent: str | None
-    item_id: str | None
-    properties: Json
-
-
-@dataclass(frozen=True)
-class Settled:
-    """The request needs no reply any more."""
-
-    id: str
+Output: TypeAlias = Report | Request | RequestSettled
 
 
 class ServeTranslator:
@@ -52,26 +34,27 @@ class ServeTranslator:
     found nothing to stop, and between a reply and a message that was steered in too late for it.
     """
 
-    def __init__(self, session_id: str, parts: Parts, *, forked: bool = False) -> None:
+    def __init__(self, session_id: str, parts: Parts, *, forked: bool = False, endpoint: str | None = None) -> None:
         self.session_id = session_id
         self.parts = parts
-        self._copying = forked
-        """A fork announces each message that it copies, and those events may come after its reply."""
+        self.agents: dict[str, str] = {}  # session -> OpenCode agent
+        self.busy = False
+        self._endpoint = endpoint
+        self._skips_copies = forked
+        """A fork announces each message that it copies, and those events may come after the fork's reply."""
         self._subagents: dict[str, str] = {}  # session -> the call that it runs under
-        self._agents: dict[str, str] = {}  # session -> OpenCode agent
         self._prompts: dict[str, int] = {}  # user message -> its place in the order that they were stored
         self._replies: dict[str, bool] = {}  # assistant message -> whether it is a summary
-        self._open_replies: set[str] = set()
-        self._overflow: ProviderError | None = None
-        self._error: ProviderError | None = None
-        self.unanswered: list[str] = []
-        self.busy = False
-        self.loop = SummaryLoop()
+        self.new_turn()
 
     def new_turn(self) -> None:
         self.parts.new_turn()
-        self.loop = SummaryLoop()
-        self.unanswered, self._open_replies, self._error, self._overflow = [], set(), None, None
+        self.summary_loop = SummaryLoop()
+        self.unanswered: list[str] = []
+        """The ids of the messages that were sent and have no reply yet."""
+        self._open_replies: set[str] = set()
+        self._error: ProviderError | None = None
+        self._overflow: ProviderError | None = None
 
     @property
     def error(self) -> ProviderError | None:
@@ -79,109 +62,97 @@ class ServeTranslator:
 
     @property
     def stored(self) -> bool:
-        """Whether OpenCode has taken in each message that was sent."""
+        """Whether OpenCode has stored each message that was sent."""
         return all(message in self._prompts for message in self.unanswered)
 
     @property
     def state(self) -> Literal["working", "over", "unclear"]:
-        """`unclear` is idle with something left open. More events follow at once, or none do."""
+        """`unclear` is idle with a message or a reply still open. More events follow at once, or none do."""
         if self.busy or not (self.stored or self.error):
             return "working"
         return "unclear" if self._open_replies or (self.unanswered and not self.error) else "over"
 
     def ask(self, request: Request) -> Ask:
-        try:
-            return (self.parts.permission if request.kind == "permission" else question)(
-                request.properties, request.item_id
-            )
-        except MISSHAPEN:
-            return Ask("other", str(request.properties.get("permission", request.kind)), key=request.id)
+        item = item_id(request.session_id, request.call_id) if request.call_id else None
+        if isinstance(request, frames.PermissionAsked):
+            return self.parts.permission(request, item)
+        assert isinstance(request, frames.QuestionAsked)
+        return question(request, item)
 
-    def feed(self, event: Json) -> list[Report | Request | Settled]:
-        outputs: list[Report | Request | Settled] = []
-        try:
-            outputs.extend(self._translate(event))
-        except MISSHAPEN:
-            outputs.append(p.ProviderEvent(provider="opencode", payload=event))
-        return outputs
+    def feed(self, raw: Json) -> list[Output]:
+        envelope = parse_frame(frames.Envelope, raw)
+        if envelope is None or envelope.type in _REDUNDANT:
+            return []
+        if envelope.type == "session.created" and self._follows(envelope.parent_id):
+            self._subagents.setdefault(envelope.session_id, "")
+        if not self._follows(envelope.session_id):
+            return []
+        return translate_frame("opencode", raw, frames.EVENTS.get(envelope.type), self._translate)
 
-    def _translate(self, event: Json) -> Iterator[Report | Request | Settled]:
-        name, properties = event.get("type"), event.get("properties") or {}
-        if name == "session.created" and self._follows(properties["info"].get("parentID")):
-            self._subagents.setdefault(properties["info"]["id"], "")
-        if not self._follows(session := properties.get("sessionID", "")):
-            return
-        own = session == self.session_id
-        if self._copying and str(name).startswith("message."):
-            if properties.get("info", {}).get("id") not in self.unanswered:
-                return
-            self._copying = False
-        match name:
-            case "message.part.delta":
-                yield from self.parts.delta(properties["partID"], properties["delta"])
-            case "message.part.updated":
-                yield from self._part(properties["part"], session)
-            case "message.updated":
-                info = properties["info"]
-                self._agents[session] = info["agent"]
-                if info["role"] == "assistant":
-                    self.loop.note(session, info["id"], is_summary=bool(info.get("summary")))
+    def _translate(self, event: frames.Event) -> Iterator[Output]:
+        own = event.session_id == self.session_id
+        if self._skips_copies and isinstance(event, frames.MessageUpdated) and event.info.id in self.unanswered:
+            self._skips_copies = False
+        match event:
+            case frames.PartDelta() | frames.PartUpdated() | frames.MessageUpdated() if self._skips_copies:
+                pass
+            case frames.PartDelta():
+                yield from self.parts.delta(event.part_id, event.delta)
+            case frames.PartUpdated():
+                yield from self._part(event.part, event.session_id)
+            case frames.MessageUpdated(info=message):
+                self.agents[event.session_id] = message.agent
+                if message.role == "assistant":
+                    self.summary_loop.add_call(event.session_id, message.id, is_summary=message.summary)
                 if own:
-                    yield from self._message(info)
-            case "permission.asked" | "question.asked":
-                call = properties.get("tool")
-                item = item_id(session, call["callID"]) if call else None
-                kind: Literal["permission", "question"] = "permission" if name == "permission.asked" else "question"
-                yield Request(properties["id"], kind, self._agents.get(session), item, properties)
-            case "permission.replied" | "question.replied" | "question.rejected":
-                yield Settled(properties["requestID"])
-            case "session.status":
-                status = properties["status"]
+                    yield from self._message(message)
+            case Request() | RequestSettled():
+                yield event
+            case frames.SessionStatus(status=status):
                 if own:
-                    self.busy = status["type"] != "idle"
-                if status["type"] == "retry":
-                    delay = max(0, status["next"] / 1000 - time.time())
-                    yield Retry(retry_kind(status["message"], delay), status["message"], delay)
-            case "session.error" if own:
-                error = failure(properties["error"])
-                if error.error.kind == "context_window":
-                    self._overflow = error
+                    self.busy = status.type != "idle"
+                if status.type == "retry":
+                    yield retry_of(status, self._endpoint)
+            case frames.SessionError() if own:
+                error = failure(event.error, self._endpoint)
+                if event.error.name == "ContextOverflowError":
+                    self._overflow = error  # OpenCode may still summarise and go on.
                 elif self._error is None:
                     self._error = error
-            case "session.compacted" if own:
+            case frames.SessionCompacted() if own:
                 self._overflow = None
                 yield summarised()
-            case "session.created" | "session.error" | "session.compacted":
-                pass
-            case _ if name not in _REDUNDANT:
-                yield p.ProviderEvent(provider="opencode", payload=event)
 
-    def _follows(self, session: object) -> bool:
-        return session == self.session_id or session in self._subagents
+    def _follows(self, session_id: str) -> bool:
+        return bool(session_id) and (session_id == self.session_id or session_id in self._subagents)
 
-    def _message(self, info: Json) -> Iterator[Report]:
-        if info["role"] == "user":
-            if info["id"] in self._prompts:
+    def _message(self, message: frames.Message) -> Iterator[Report]:
+        if message.role == "user":
+            if message.id in self._prompts:
                 return
-            self._prompts[info["id"]] = len(self._prompts)
+            self._prompts[message.id] = len(self._prompts)
         else:
-            # An event shows the message as it is when the event is sent, so even the first may say "completed".
-            (self._open_replies.discard if "completed" in info["time"] else self._open_replies.add)(info["id"])
-            if info["id"] in self._replies:
+            # An event shows the message as it is when the event is sent, so even the first may show it completed.
+            if message.completed_ms:
+                self._open_replies.discard(message.id)
+            else:
+                self._open_replies.add(message.id)
+            if message.id in self._replies:
                 return
-            self._replies[info["id"]] = bool(info.get("summary"))
+            self._replies[message.id] = message.summary
             # A reply covers its parent and all that was stored before it.
-            covered = self._prompts.get(info["parentID"], -1)
+            covered = self._prompts.get(message.parent_id, -1)
             self.unanswered = [each for each in self.unanswered if self._prompts.get(each, covered + 1) > covered]
         # A fork gives each message a new id and keeps its time.
-        yield Checkpoint(str(info["time"]["created"]))
+        yield Checkpoint(str(message.created_ms))
 
-    def _part(self, part: Json, session: str) -> Iterator[Report]:
-        if part["messageID"] in self._prompts or (self._replies.get(part["messageID"]) and "text" in part):
+    def _part(self, part: frames.Part, session_id: str) -> Iterator[Report]:
+        is_summary_text = self._replies.get(part.message_id) and isinstance(part, frames.TextPart)
+        if part.message_id in self._prompts or is_summary_text:
             return
-        if part.get("tool") == "task" and (child := (part["state"].get("metadata") or {}).get("sessionId")):
-            self._subagents[child] = item_id(session, part["callID"])
-        if session == self.session_id:
+        if isinstance(part, frames.ToolPart) and part.tool == "task" and part.state.metadata.subagent_session_id:
+            self._subagents[part.state.metadata.subagent_session_id] = item_id(session_id, part.call_id)
+        if session_id == self.session_id:
             yield from self.parts.update(part)
-        elif parent := self._subagents[session]:
+        elif parent := self._subagents[session_id]:
             yield from self.parts.update(part, parent)

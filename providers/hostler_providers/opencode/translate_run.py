@@ -4,15 +4,17 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from hostler import protocol as p
-from hostler.sdk import Checkpoint, Continuation, ProviderError, Report
+from hostler.sdk import Checkpoint, Continuation, Progress, ProviderError, Report, Retry, is_used_up, translate_frame
 
-from .errors import failure
-from .parts import MISSHAPEN, Parts
+from . import frames
+from .errors import failure, retry, retry_of
+from .parts import Parts
+from .plugin import APPROVAL_MARK
 from .summaries import SummaryLoop, summarised
-from .user_config import Json
 
 _REFUSAL = re.compile(r"permission requested: (.*); auto-rejecting", re.DOTALL)
 _LOG_FIELD = re.compile(r'([\w.]+)=(?:"((?:[^"\\]|\\.)*)"|(\S*))')
@@ -25,90 +27,102 @@ def _logged_at(fields: dict[str, str]) -> float:
 
 
 class RunTranslator:
-    """Follows one `opencode run`. Its retries, and the cause of some failures, are only in its log."""
+    """Follows one `opencode run`. Its model calls, and the cause of some failures, are only in its log."""
 
-    def __init__(self, session_id: str | None, parts: Parts) -> None:
-        parts.new_turn()
+    def __init__(
+        self, session_id: str | None, parts: Parts, *, endpoint: str | None = None, has_plugin: bool = True
+    ) -> None:
         self.session_id = session_id
         self.parts = parts
         self.error: ProviderError | None = None
-        self.failed_call: str | None = None
-        """Why the last model call failed, until the next one begins."""
-        self._failed_at = 0.0
         self.calls = 0
-        self.started = False
         self.answered = False
-        """Its last output was the end of a reply that asks for no more."""
+        """The last output ended a reply that needs no further step."""
         self.compacted = False
         self.logged_cause: str | None = None
         self.session_missing = False
-        self.loop = SummaryLoop()
+        self.summary_loop = SummaryLoop()
+        self._endpoint = endpoint
+        self._has_plugin = has_plugin
         self._call_times: list[tuple[float, bool]] = []  # when each began, and whether it is for a summary
+        self._summaries: set[str] = set()
         self._refused: list[str] = []
         self._unfinished_refusal = ""
 
-    def feed(self, frame: Json) -> list[Report]:
-        reports: list[Report] = []
-        try:
-            reports.extend(self._translate(frame))
-        except MISSHAPEN:
-            reports.append(p.ProviderEvent(provider="opencode", payload=frame))
-        return reports
+    def feed(self, raw: frames.Json) -> list[Report]:
+        return translate_frame("opencode", raw, frames.RUN_LINES.get(str(raw.get("type"))), self._translate)
 
-    def _translate(self, frame: Json) -> Iterator[Report]:
-        if self.session_id is None and isinstance(session_id := frame["sessionID"], str):
+    def _translate(self, line: frames.Model) -> Iterator[Report]:
+        if isinstance(line, frames.OutputLine):
+            yield from self._found_session(line.session_id)
+        match line:
+            case frames.PartLine(part=part):
+                self.answered = isinstance(part, frames.StepFinish) and part.reason in ("stop", "length")
+                if self.error and self.error.error.kind == "context_window":
+                    self.error, self.compacted = None, True
+                if isinstance(part, frames.StepStart):
+                    self.parts.step_began_ms = line.timestamp
+                    yield Checkpoint(str(line.timestamp))
+                yield from self._part(part)
+            case frames.PartUpdated() if line.session_id == self.session_id:
+                yield from self._part(line.part)
+            case frames.ErrorLine():
+                self.answered = False
+                self.error = self.error or failure(line.error, self._endpoint)
+                yield Checkpoint(str(line.timestamp))
+            case frames.SessionStatus():
+                yield retry_of(line.status, self._endpoint)
+            case frames.ModelAnswering():
+                yield Progress()
+
+    def _found_session(self, session_id: str) -> Iterator[Report]:
+        if self.session_id is None and session_id:
             self.session_id = session_id
             yield Continuation(session_id)
-        self.started = True
-        self.answered = frame["type"] == "step_finish" and frame["part"].get("reason") == "stop"
-        # The log may have been read ahead of the output.
-        if self.failed_call and frame["timestamp"] / 1000 >= self._failed_at:
-            self.failed_call = None
-        if frame["type"] == "error":
-            self.error = self.error or failure(frame["error"])
-        elif frame["type"] in ("step_start", "step_finish", "text", "reasoning", "tool_use"):
-            if self.error and self.error.error.kind == "context_window":
-                self.error, self.compacted = None, True
-            yield from self._part(frame["part"])
-        else:
-            yield p.ProviderEvent(provider="opencode", payload=frame)
-        if frame["type"] in ("step_start", "error"):
-            yield Checkpoint(str(int(frame["timestamp"])))
 
-    def _part(self, part: Json) -> Iterator[Report]:
+    def _part(self, part: frames.Part) -> Iterator[Report]:
         """The output has a summary, and OpenCode's own "continue" after it, as if they were part of the answer."""
-        if part.get("synthetic"):
-            return
-        began = part.get("time", {}).get("start", 0) / 1000
-        if not next((is_summary for at, is_summary in reversed(self._call_times) if at <= began), False):
+        if not isinstance(part, frames.TextPart):
             yield from self.parts.update(part)
-        elif part["type"] == "text":
+        elif part.synthetic:
+            return
+        elif not self._is_summary(part):
+            yield from self.parts.update(part)
+        elif part.type == "text" and part.id not in self._summaries:
+            self._summaries.add(part.id)
             yield summarised()
+
+    def _is_summary(self, part: frames.TextPart) -> bool:
+        earlier_calls = [is_summary for began, is_summary in self._call_times if began <= part.start_ms / 1000]
+        return bool(earlier_calls) and earlier_calls[-1]
 
     def log(self, line: str) -> list[Report]:
         if not line.startswith("timestamp="):
             self._warning(line)
             return []
-        self.started = True
         fields = {key: quoted.replace('\\"', '"') or bare for key, quoted, bare in _LOG_FIELD.findall(line)}
-        if fields.get("message") == "failed":
-            self.logged_cause = fields.get("error", "").removeprefix("Error: ")
-        elif fields.get("small") == "false":
-            if fields.get("message") == "stream error":
-                self.failed_call = fields.get("error.error", "The model call failed.").removeprefix("AI_APICallError: ")
-                self._failed_at = _logged_at(fields)
-            elif fields.get("message") == "stream":
+        match fields:
+            case {"message": "failed", "error": cause}:
+                self.logged_cause = cause.removeprefix("Error: ")
+            case {"message": "stream", "small": "false"}:
                 return list(self._call(fields))
+            case {"message": "stream error", "small": "false", "error.error": cause} if not self._has_plugin:
+                return [self._logged_retry(cause.removeprefix("AI_APICallError: "))]
         return []
+
+    def _logged_retry(self, cause: str) -> Retry:
+        """The log does not say when the next try comes. After a used-up quota it may be hours away."""
+        return replace(retry(cause, None, self._endpoint), futile=is_used_up(None, cause))
 
     def _call(self, fields: dict[str, str]) -> Iterator[Report]:
         session_id, is_summary = fields.get("session.id", ""), fields.get("agent") == "compaction"
-        self.calls, self.failed_call = self.calls + 1, None
-        self.loop.note(session_id, self.calls, is_summary=is_summary)
+        self.calls += 1
+        if self.calls == 1:
+            yield Progress()  # The start is over.
+        self.summary_loop.add_call(session_id, self.calls, is_summary=is_summary)
         # The output names the session only once the model has begun to answer.
-        if self.session_id is None and fields.get("mode") != "subagent" and session_id:
-            self.session_id = session_id
-            yield Continuation(session_id)
+        if fields.get("mode") != "subagent":
+            yield from self._found_session(session_id)
         if session_id == self.session_id:
             self._call_times.append((_logged_at(fields), is_summary))
 
@@ -116,8 +130,8 @@ class RunTranslator:
         if "permission requested: " in line or self._unfinished_refusal:
             # A command may have several lines.
             self._unfinished_refusal += line + "\n"
-            if refusal := _REFUSAL.search(self._unfinished_refusal) if line.endswith("auto-rejecting") else None:
-                self._refused.append(refusal[1])
+            if line.endswith("auto-rejecting") and (refusal := _REFUSAL.search(self._unfinished_refusal)):
+                self._refused.append(refusal[1].replace(APPROVAL_MARK.rstrip("; "), "a statement with no program"))
                 self._unfinished_refusal = ""
         elif line.endswith("Session not found"):
             self.session_missing = True

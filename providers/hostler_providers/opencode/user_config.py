@@ -1,14 +1,20 @@
 """Reads what the user has set for OpenCode, where hostler's settings depend on it or would replace it."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from hostler.sdk import ProviderError, home_in, parse_jsonc, read_text
+from hostler.sdk import ProviderError, home_in, parse_jsonc, read_text, repository_root
 
-Json = dict[str, Any]
+from .frames import Json
+
+_FILE_NAMES = ("opencode.json", "opencode.jsonc")
+_MANAGED_FOLDERS = (Path("/etc/opencode"), Path("/Library/Application Support/opencode"))
 
 
 @dataclass(frozen=True)
@@ -19,42 +25,108 @@ class UserConfig:
     """Their OPENCODE_CONFIG_CONTENT."""
     worktree: Path = Path("/")
     """What the paths in an `edit` rule are relative to."""
+    rule_names: frozenset[str] = frozenset()
+    plugins: tuple[str, ...] = ()
+    """Their plug-ins and custom tools. With any, OpenCode waits for npm before it works."""
+    logins: Json = field(default_factory=dict, repr=False)
+    """Their auth.json."""
+
+    @property
+    def digest(self) -> str:
+        """Changes with what OpenCode reads only at its start. That leaves out an OAuth token, which it renews."""
+        logins = {
+            name: "oauth" if setting(self.logins, name, "type", default="") == "oauth" else login
+            for name, login in self.logins.items()
+        }
+        state = [self.settings | {"$schema": None}, self.plugins, logins]
+        return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
+
+    @property
+    def has_remote_config(self) -> bool:
+        return any(setting(self.logins, name, "type", default="") == "wellknown" for name in self.logins)
 
 
 def read_user_config(
     env: Mapping[str, str], workspace: Path | None = None, read: Callable[[Path], str] = read_text
 ) -> UserConfig:
+    def read_json(file: Path) -> Json:
+        try:
+            return parse_jsonc(read(file))
+        except (OSError, ValueError):
+            return {}  # OpenCode itself names the fault of a broken file.
+
+    inline = _json_variable(env, "OPENCODE_CONFIG_CONTENT", parse_jsonc)
+    # OpenCode would skip a broken OPENCODE_PERMISSION, and run without the user's rules.
+    permission = _json_variable(env, "OPENCODE_PERMISSION", json.loads)
+    worktree, project = _project(env, workspace)
+    files = [read_json(file) for file in _config_files(env, project)]
+    settings = reduce(merged, [*files, inline], Json())
+    managed = [read_json(folder / name) for folder in _MANAGED_FOLDERS for name in _FILE_NAMES]
+    folders = [_global_folder(env), *_dot_folders(env, project)]
+    return UserConfig(
+        settings=settings,
+        inline=inline,
+        worktree=worktree,
+        rule_names=frozenset(
+            [*permission, *setting(settings, "permission", default={}), *setting(settings, "tools", default={})]
+        ),
+        plugins=tuple(dict.fromkeys(_plugins([*files, inline, *managed], folders))),
+        logins=read_json(opencode_folder(env, "XDG_DATA_HOME", ".local/share") / "auth.json"),
+    )
+
+
+def _json_variable(env: Mapping[str, str], name: str, parse: Callable[[str], object]) -> Json:
     try:
-        inline = parse_jsonc(env.get("OPENCODE_CONFIG_CONTENT") or "{}")
+        value = parse(env.get(name) or "{}")
     except ValueError as error:
-        raise ProviderError("other", f"OPENCODE_CONFIG_CONTENT is not a JSON object: {error}") from None
-    upwards = [workspace.resolve(), *workspace.resolve().parents] if workspace else []
-    worktree = next((folder for folder in upwards if _is_repository(folder)), Path("/"))
-    settings: Json = {}
-    for file in _config_files(env, [folder for folder in upwards if folder.is_relative_to(worktree)]):
-        # OpenCode is the one to name the fault of a broken file.
-        with suppress(OSError, ValueError):
-            settings = merged(settings, parse_jsonc(read(file)))
-    return UserConfig(merged(settings, inline), inline, worktree)
+        raise ProviderError("other", f"{name} is not a JSON object: {error}") from None
+    if not isinstance(value, dict):
+        raise ProviderError("other", f"{name} is not a JSON object.")
+    return value
 
 
-def _is_repository(folder: Path) -> bool:
-    """To git, and so to OpenCode, an empty `.git` folder is none."""
-    return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
+def _project(env: Mapping[str, str], workspace: Path | None) -> tuple[Path, list[Path]]:
+    """The worktree, and the folders in it whose config OpenCode reads, from the workspace upwards."""
+    if workspace is None:
+        return Path("/"), []
+    workspace = workspace.resolve()
+    worktree = repository_root(workspace) or Path("/")
+    if is_on(env, "OPENCODE_DISABLE_PROJECT_CONFIG"):
+        return worktree, []
+    return worktree, [folder for folder in (workspace, *workspace.parents) if folder.is_relative_to(worktree)]
 
 
 def _config_files(env: Mapping[str, str], project: list[Path]) -> Iterator[Path]:
     """In OpenCode's order: a later one wins."""
-    own = opencode_folder(env, "XDG_CONFIG_HOME", ".config")
-    yield from (own / name for name in ("config.json", "opencode.json", "opencode.jsonc"))
+    yield from (_global_folder(env) / name for name in ("config.json", *_FILE_NAMES))
     if named := env.get("OPENCODE_CONFIG"):
         yield Path(named)
-    if env.get("OPENCODE_DISABLE_PROJECT_CONFIG", "").lower() in ("1", "true"):
-        project = []
-    folders = [*reversed(project), *(folder / ".opencode" for folder in [*project, home_in(env)])]
+    yield from (folder / name for folder in [*reversed(project), *_dot_folders(env, project)] for name in _FILE_NAMES)
+
+
+def _global_folder(env: Mapping[str, str]) -> Path:
+    return opencode_folder(env, "XDG_CONFIG_HOME", ".config")
+
+
+def _dot_folders(env: Mapping[str, str], project: list[Path]) -> Iterator[Path]:
+    yield from (folder / ".opencode" for folder in [*project, home_in(env)])
     if named := env.get("OPENCODE_CONFIG_DIR"):
-        folders.append(Path(named))
-    yield from (folder / name for folder in folders for name in ("opencode.json", "opencode.jsonc"))
+        yield Path(named)
+
+
+def _plugins(configs: list[Json], folders: list[Path]) -> Iterator[str]:
+    for config in configs:
+        for entry in setting(config, "plugin", default=[]):
+            # An entry is a name, or a list of a name and its options.
+            yield str(entry[0] if isinstance(entry, list) and entry else entry)
+    for folder in folders:
+        for kind in ("plugin", "plugins", "tool", "tools"):
+            with suppress(OSError):
+                yield from sorted(file.name for file in (folder / kind).glob("*.[jt]s"))
+
+
+def is_on(env: Mapping[str, str], flag: str) -> bool:
+    return env.get(flag, "").lower() in ("1", "true")
 
 
 def opencode_folder(env: Mapping[str, str], xdg_variable: str, default: str) -> Path:

@@ -1,8 +1,7 @@
 """A running provider, and the host that it reports to.
 
-The host keeps the stream's promises, so an adapter need not: it gives items their public ids (an adapter's need only
-differ among those that are open), makes deltas add up, closes what is left open, cuts long output and ends each turn
-once.
+The host keeps the event stream well-formed. It gives items their public ids, so an adapter's ids need only differ among
+open items. It also makes deltas add up to the whole text, closes open items, cuts long output and ends each turn once.
 """
 
 from abc import ABC, abstractmethod
@@ -39,7 +38,7 @@ class Continuation:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """With `native_fork`: a mark from which a fork keeps everything up to now. A turn's last one is saved."""
+    """With `native_fork`: a position in the conversation at which a fork can cut. A turn's last one is saved."""
 
     mark: str
 
@@ -63,7 +62,10 @@ class Progress:
 
 @dataclass(frozen=True)
 class Starting:
-    """What a slow start is waiting for. The host names it in its notice, and in the failure if it gives up."""
+    """What a slow start is waiting for. The host names it in its notice, and in the failure if it gives up.
+
+    During a turn, it says that a process for that turn is starting. `Progress` or any output ends that start.
+    """
 
     waiting_for: str
     """A noun phrase, such as "the MCP server github"."""
@@ -159,7 +161,7 @@ class Conversation(ABC):
         """Returns once the prompt, and each message steered in, is answered. Raises ProviderError if the turn fails."""
 
     async def steer(self, prompt: Prompt) -> bool:
-        """Adds a message while `run` runs. After False (too late) the host runs it next, within the same turn."""
+        """Adds a message while `run` runs. Return False if it is too late: the host then runs it next, in this turn."""
         return False
 
     async def interrupt(self) -> None:

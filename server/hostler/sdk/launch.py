@@ -130,11 +130,11 @@ class Launch(Generic[C]):
     """With `native_fork`: the conversation to copy. `resume` is then unset."""
     isolated: bool = False
     """hostler's sandbox is around the CLI."""
-    handshake_seconds: float = 30
-    """What `open` may take. An adapter applies it to a process that it starts later."""
+    handshake_seconds: float = 300
+    """The host's limit for a start. The host applies it; an adapter may use it as the deadline of a later request."""
     spawn: process.Spawn = field(default=process.spawn, compare=False)
     open: Callable[[Path], BinaryIO] = field(default=open_file, compare=False)
-    """Opens a file that the agent may have made or named. What a sandbox lacks is not found, whatever links to it."""
+    """Opens a file that the agent may have made or named. Under isolation, no link leads out of the sandbox."""
 
     @property
     def source(self) -> str | None:

@@ -49,11 +49,11 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Adoption:
-    """What an agent from Wardian needs here."""
+    """What an agent that is imported from Wardian needs under hostler."""
 
     env: Mapping[str, str] = field(default_factory=dict)
     differences: Mapping[str, str] = field(default_factory=dict)
-    """By config field: how it acts differently here."""
+    """By config field: how it acts differently than in Wardian."""
 
 
 class Provider(ABC, Generic[C]):
@@ -67,7 +67,7 @@ class Provider(ABC, Generic[C]):
 
     @abstractmethod
     def open(self, launch: Launch[C], host: Host) -> AbstractAsyncContextManager[Conversation]:
-        """Starts the CLI and shakes hands, for which the host allows 30 s.
+        """Starts the CLI and yields when it is ready. The host times the start; emit `Starting` to say what is slow.
 
         The block runs in a task of its own. A ProviderError from one of its tasks, such as the reader when the CLI
         dies, fails the running turn, and the next turn opens the conversation again.

@@ -66,7 +66,7 @@ class Api(BaseHTTPRequestHandler):
             novelty = {"type": "novelty", "properties": {"sessionID": self.prompt["sessionID"]}}
             for frame in (novelty, *self.frames):
                 events.put(json.dumps({"payload": frame}).replace(self.prompt["id"], body["messageID"]))
-        self.answer(json.dumps({"id": self.prompt["sessionID"]}))
+        self.answer(json.dumps({"id": self.prompt["sessionID"], "directory": str(Path.cwd())}))
 
 
 if (races := Path("races")).exists() and (left := int(races.read_text())):

@@ -8,25 +8,17 @@ import urllib.request
 
 import pytest
 from hostler.testing import Hold, HttpError, Text, ToolCall
-from hostler.testing.contract.stage import IMAGE, staged, write
-from hostler.testing.fixtures import ProviderTest
+from hostler.testing.contract.stage import IMAGE, write
 from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.processes import command_line
 
+from tests.providers.opencode.stage import SharedStage, failure, statuses
 from tests.support.docs import examples
 from tests.support.rigs.opencode import OpenCodeRig, OpenCodeRunRig
 
 
 def runtimes(server):
     return [process for process in server.descendants() if process.name().startswith("opencode")]
-
-
-def statuses(turn):
-    return [tool["status"] for tool in turn.of("tool_completed")]
-
-
-def failure(session):
-    return session.run("Hello.", status="failed").end["error"]
 
 
 def update(session, **patch):
@@ -37,26 +29,7 @@ def write_skill(folder, body):
     write(folder / ".agents/skills/tidy/SKILL.md", f"---\nname: tidy\ndescription: Tidies.\n---\n{body}\n")
 
 
-class BothTransports(ProviderTest):
-    """A class's tests share a server and a HOME."""
-
-    @pytest.fixture(scope="class")
-    @classmethod
-    def stage(cls, tmp_path_factory):
-        with staged(cls.rig_class, tmp_path_factory.mktemp("stage")) as stage:
-            yield stage
-
-    @pytest.fixture
-    def rig(self, stage):
-        stage.rig.reset()
-        return stage.rig
-
-    @pytest.fixture
-    def server(self, stage):
-        yield stage.server
-        for session in stage.server.call("session/list")["sessions"]:
-            stage.server.call("session/stop", session_id=session["session_id"])
-
+class BothTransports(SharedStage):
     def test_the_users_config_stays_in_force_beside_the_agents(self, rig, spawn, workspace):
         theirs = mcp_server_config("theirs")
         theirs = {"type": "local", "command": [theirs["command"], *theirs["args"]], "environment": theirs["env"]}
@@ -145,7 +118,8 @@ class BothTransports(ProviderTest):
         with socket.socket() as deaf:
             deaf.bind(("127.0.0.1", 0))
             url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-            assert url in failure(spawn(model="m", endpoint={"base_url": url}))["message"]
+            turn = spawn(model="m", endpoint={"base_url": url}).start("Hello.")
+            assert url in turn.wait("notice", code="retrying")["message"]
 
     def test_a_window_that_no_summary_makes_room_in_ends_the_turn(self, spawn):
         turn = spawn(provider_config={"context_limit": 100}).run("Hello.", status="failed")

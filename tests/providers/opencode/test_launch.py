@@ -8,8 +8,10 @@ from hostler import protocol as p
 from hostler.sdk import Api, ProviderError, Skill
 from hostler_providers.opencode import OpenCode
 from hostler_providers.opencode.config import OpenCodeConfig
+from hostler_providers.opencode.frames import PermissionAsked
 from hostler_providers.opencode.launch import prepare
 from hostler_providers.opencode.permissions import is_denied
+from hostler_providers.opencode.replies import Rule
 from hostler_providers.opencode.user_config import UserConfig, read_user_config
 
 from tests.providers.opencode.launches import make_launch
@@ -54,6 +56,7 @@ def test_with_no_model_the_limits_go_to_the_users_own():
         ({"model": "p/m", "options": {"output_limit": 10}}, "output_limit"),
         ({"options": {"context_limit": 10}}, "context_limit"),
         ({"options": {"transport": "run", "port": 5000}}, "port"),
+        ({"custom_args": ("--pure",)}, "--pure"),
         ({"custom_args": ("--session", "ses_1")}, "resume flags"),
     ],
 )
@@ -116,9 +119,21 @@ def test_the_users_inline_config_and_skills_survive(tmp_path):
     assert (config["username"], config["permission"]["*"]) == ("me", "deny")
 
 
-def test_a_broken_inline_config_is_named():
-    with pytest.raises(ProviderError, match="OPENCODE_CONFIG_CONTENT"):
-        read_user_config({"OPENCODE_CONFIG_CONTENT": "{"})
+@pytest.mark.parametrize("variable", ["OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"])
+@pytest.mark.parametrize("value", ["{", '"deny"'])
+def test_rules_in_a_broken_variable_stop_the_start(variable, value):
+    with pytest.raises(ProviderError, match=variable):
+        read_user_config({variable: value})
+
+
+def test_no_rule_of_hostlers_takes_the_name_of_one_of_the_users(tmp_path):
+    rules = {"bash*": "deny", "edit*": "deny", "edit**": "deny"}
+    user = read_user_config({"HOME": str(tmp_path), "OPENCODE_CONFIG_CONTENT": json.dumps({"permission": rules})})
+    assert rules.items() <= content(setup_for(user))["permission"].items()
+
+
+def test_without_memory_its_folder_is_not_opened():
+    assert "memory" not in json.dumps(content(setup_for(context={"memory": False}))["permission"])
 
 
 @pytest.mark.parametrize(
@@ -126,8 +141,9 @@ def test_a_broken_inline_config_is_named():
 )
 def test_a_ban_behind_hostlers_rule_is_found(patterns, denied):
     rules = [("*", "*", "allow"), ("bash", "rm *", "deny"), ("bash", "rm [a]", "allow"), ("bash*", "*", "ask")]
-    rules = [dict(zip(("permission", "pattern", "action"), rule, strict=True)) for rule in rules]
-    assert is_denied({"permission": "bash", "patterns": patterns}, rules, ["bash*"]) == denied
+    rules = [Rule(permission=name, pattern=pattern, action=action) for name, pattern, action in rules]
+    request = PermissionAsked(properties={"id": "per_1", "permission": "bash", "patterns": patterns})
+    assert is_denied(request, rules, ["bash*"]) == denied
 
 
 def test_the_terminal_command_holds_no_secret(tmp_path):

@@ -3,15 +3,16 @@
 import copy
 import json
 import time
-from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hostler import protocol as p
-from hostler.sdk import Checkpoint, Continuation, Retry
+from hostler.sdk import Checkpoint, Continuation, Progress, Retry
 from hostler_providers.opencode.errors import failure
+from hostler_providers.opencode.frames import Error, Request, RequestSettled
 from hostler_providers.opencode.parts import Parts
-from hostler_providers.opencode.translate import Request, ServeTranslator, Settled
+from hostler_providers.opencode.translate import ServeTranslator
 from hostler_providers.opencode.translate_run import RunTranslator
 from hypothesis import given
 from hypothesis import strategies as st
@@ -104,7 +105,7 @@ def test_tools_with_their_output_diffs_and_plan():
     assert edit.changes[0].diff.startswith("--- ")
     assert edit.changes[0].diff.endswith("-one\n+two\n")
     assert turn.of(p.PlanUpdated)[0].steps == [p.PlanStep(text="A", status="pending")]
-    assert [request.id for request in turn.of(Request)] == [settled.id for settled in turn.of(Settled)]
+    assert [request.id for request in turn.of(Request)] == [settled.request_id for settled in turn.of(RequestSettled)]
 
 
 def test_a_question_has_its_options():
@@ -117,7 +118,8 @@ def test_a_subagent_shows_its_tools_and_tokens_but_not_its_words():
     turn = replay("subagent")
     task, command = turn.of(p.ToolStarted)
     assert (task.kind, command.parent_item_id) == ("subagent", task.item_id)
-    assert [(request.agent, request.item_id) for request in turn.of(Request)] == [("general", command.item_id)]
+    (request,) = turn.of(Request)
+    assert (turn.turn.agents[request.session_id], turn.turn.ask(request).item_id) == ("general", command.item_id)
     assert [message.text for message in turn.of(p.MessageCompleted)] == ["ok"]
     assert (len(turn.of(p.Usage)), len(turn.of(p.LimitsUpdated))) == (4, 2)
 
@@ -134,6 +136,14 @@ def test_failures_retries_and_overflows():
     assert overflow.turn.error is None
     assert [notice.code for notice in overflow.of(p.Notice)] == ["context_compacted"]
     assert [message.text for message in overflow.of(p.MessageCompleted)] == ["ok"]
+
+
+def test_a_retry_ends_when_the_model_begins_to_answer_and_no_sooner():
+    kinds = [type(output) for output in replay("retry").outputs]
+    assert kinds[kinds.index(Retry) + 1] is Progress
+    frames = frames_of("retry")
+    waiting = frames[: next(n for n, frame in enumerate(frames) if "step-start" in json.dumps(frame))]
+    assert isinstance(Replay(frames).feed(waiting).outputs[-1], Retry)
 
 
 def test_a_far_retry_is_a_rate_limit(turn):
@@ -193,7 +203,7 @@ def test_an_unknown_event_is_passed_on(turn):
 
 
 def test_a_broken_config_is_not_quoted():
-    error = failure({"name": "ConfigJsonError", "data": {"path": "/c.json", "message": '{"apiKey": "secret"'}})
+    error = failure(Error(name="ConfigJsonError", data={"path": "/c.json", "message": '{"apiKey": "secret"'}))
     assert "/c.json" in str(error)
     assert "secret" not in str(error)
 
@@ -204,28 +214,36 @@ def feed_run(turn, frames):
 
 def test_a_headless_turn():
     turn, frames = RunTranslator(None, Parts([], None)), frames_of("run")
-    assert feed_run(turn, frames[:2]) == [Continuation(frames[-1]["sessionID"])]
-    assert turn.failed_call == "Try later"
-    reports = feed_run(turn, frames[2:])
+    reports = feed_run(turn, frames)
+    assert reports[:2] == [Progress(), Continuation(frames[-1]["sessionID"])]
+    assert [report.message for report in reports if isinstance(report, Retry)] == ["Try later"]
     assert [report.status for report in reports if isinstance(report, p.ToolCompleted)] == ["denied"]
     assert [report.text for report in reports if isinstance(report, p.MessageCompleted)] == ["Done"]
-    assert (turn.failed_call, turn.error) == (None, None)
+    assert not [report for report in reports if isinstance(report, p.ProviderEvent)]
+    assert turn.error is None
     assert "bash (touch 'a\nb')" in turn.refusals()[0].message
 
 
-def test_older_output_that_is_read_after_the_log_does_not_hide_a_failed_call():
-    turn, frames = RunTranslator(None, Parts([], None)), frames_of("run")
-    output = [frame for frame in frames if isinstance(frame, dict)]
-    later = datetime.fromtimestamp(output[-1]["timestamp"] / 1000 + 1, UTC)
-    feed_run(turn, [f"timestamp={later.isoformat()} {frames[1].partition(' ')[2]}", *output])
-    assert turn.failed_call == "Try later"
-    turn.feed(output[0] | {"timestamp": output[-1]["timestamp"] + 2000})
-    assert turn.failed_call is None
+@pytest.mark.parametrize(
+    ("cause", "futile"),
+    [("The usage limit has been reached", True), ("You exceeded your current quota. Please retry in 2.1s.", False)],
+)
+def test_without_the_plug_in_a_retry_is_read_from_the_log(cause, futile):
+    (line,) = [frame for frame in frames_of("run") if "stream error" in frame]
+    turn = RunTranslator(None, Parts([], None), has_plugin=False)
+    assert turn.log(line.replace("Try later", cause)) == [Retry("rate_limit", cause, futile=futile)]
+
+
+def test_a_tool_that_is_first_seen_finished_began_with_its_step():
+    output = [frame for frame in frames_of("run") if isinstance(frame, dict) and "timestamp" in frame]
+    reports = feed_run(RunTranslator(None, Parts([], None)), output)
+    (started,) = [report for report in reports if isinstance(report, p.ToolStarted)]
+    assert started.started_at == p.timestamp(output[0]["timestamp"] / 1000 - 0.5)
 
 
 def test_the_session_id_is_also_found_without_the_log():
     frames = [frame for frame in frames_of("run") if isinstance(frame, dict)]
-    assert feed_run(RunTranslator(None, Parts([], None)), frames)[0] == Continuation(frames[0]["sessionID"])
+    assert Continuation(frames[-1]["sessionID"]) in feed_run(RunTranslator(None, Parts([], None)), frames)
 
 
 JUNK = st.sampled_from([None, True, -1, 1e300, "", "text", [], [None], {}, {"type": "x"}]).map(copy.deepcopy)
@@ -246,8 +264,13 @@ def damaged(data, frames):
 
 
 @given(st.sampled_from([*SERVED, "run"]), st.data())
-def test_damaged_frames_never_raise_and_no_tool_ends_before_it_starts(name, data):
-    frames = damaged(data, frames_of(name))
+def test_damaged_frames_show_no_bug_and_no_tool_ends_before_it_starts(name, data):
+    with patch("hostler.sdk.frames.log.exception") as logged_bug:
+        check_outputs(name, damaged(data, frames_of(name)))
+    logged_bug.assert_not_called()
+
+
+def check_outputs(name, frames):
     if name == "run":
         outputs = feed_run(RunTranslator(None, Parts([], None)), frames)
     else:

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from hostler.testing.steps import HttpError, ToolCall
+from hostler.testing.steps import ToolCall
 
 from tests.support.clis import CLI_BIN
 from tests.support.rigs.base import CliRig
@@ -91,7 +91,7 @@ class OpenCodeRig(CliRig):
 class OpenCodeRunRig(OpenCodeRig):
     """The same through `opencode run`."""
 
-    lacks = frozenset({"deltas", "approvals", "denial_message", "resets_at"})
+    lacks = frozenset({"deltas", "approvals", "denial_message"})
 
     def configure(self, **settings):
         # OpenCode's own snapshots are a tenth of a turn's work. The other rig leaves them on.
@@ -99,10 +99,6 @@ class OpenCodeRunRig(OpenCodeRig):
 
     def config(self):
         return {"provider": "opencode", "provider_config": {"type": "opencode", "transport": "run"}}
-
-    def rate_limit(self):
-        # `opencode run` shows the message and not the headers.
-        return HttpError(429, "The usage limit has been reached", headers={"retry-after": "18000"})
 
     def unattended_config(self):
         return {"provider": "opencode", "provider_config": {"type": "opencode", "transport": "run", "auto": True}}

@@ -1,0 +1,75 @@
+// hostler's plug-in for OpenCode. plugin.py configures it, and says why each part is needed.
+
+const APPROVAL_MARK = ": needs approval; "
+
+// Text that cannot hold a redirection: a here-document's body, an escaped character, a quoted string, a comment.
+const HERE_DOCUMENT = /(?<!<)<<(?!<)-?[ \t]*\\?(['"]?)([A-Za-z_][\w.-]*)\1([^\n]*\n)(?:[^]*?\n)??\t*\2(?=\n|$)/g
+const LITERAL = /\\[^]|\$'(?:\\[^]|[^'\\])*'|'[^']*'|"(?:\\[^]|[^"\\])*"|(?<=^|[\s;])#[^\n]*/g
+// Arithmetic, a test, a parameter's expansion, an array. OpenCode takes no word in these for a program.
+const EXPRESSION = /\$?\(\([^]*?\)\)|\[\[[^]*?\]\]|\$\{[^}]*\}|(?<==)\([^)]*\)/g
+const HARMLESS_REDIRECTION = /[\d&]?>>?\s*\/dev\/null\b|\d?>&(?:\d+|-)(?![\w./-])/g
+const SEPARATOR = /[;\n()`]|(?<![<>])[|&](?!>)/
+// What may come before a program's name: a keyword, an assignment or a redirection.
+const LEAD_IN = /^(?:\s+|(?:[!{]|if|then|elif|else|while|until|do|time)(?=\s)|\w+\+?=[^\s<>]*|[\d&]?[<>]+[|&]?\s*[^\s<>]+)*/
+// OpenCode's parser does not count these as programs.
+const NOT_A_PROGRAM =
+  /^(?:$|[[\]{}]|(?:cd|chdir|popd|pushd|push-location|set-location|declare|export|local|readonly|typeset|unset|unsetenv|for|select|case|function|done|fi|esac)(?![\w.-]))/
+
+function hideLiteral(literal) {
+  if (literal.startsWith("#")) return ""
+  const runsCommands = literal.startsWith('"') && /\$\(|`/.test(literal)
+  return runsCommands ? literal.slice(1, -1) : "x"
+}
+
+// Whether the command runs no program, or writes to a file from a statement that runs none, such as `ls; > .env`.
+function escapesApproval(command) {
+  const code = command
+    .replace(HERE_DOCUMENT, "$3")
+    .replace(LITERAL, hideLiteral)
+    .replace(EXPRESSION, "[]")
+    .replace(HARMLESS_REDIRECTION, "")
+  const statements = code.split(SEPARATOR)
+  const bare = statements.filter((statement) => NOT_A_PROGRAM.test(statement.replace(LEAD_IN, "")))
+  return bare.length === statements.length || bare.some((statement) => statement.includes(">"))
+}
+
+function print(line) {
+  process.stdout.write(JSON.stringify(line) + "\n")
+}
+
+const startedTools = new Set()
+
+// Whether this is a tool's start, or a finished text, which must stay ahead of the tool that follows it.
+function isNews(part) {
+  if (part.type !== "tool") return Boolean(part.time?.end)
+  if (part.state.status !== "running" || startedTools.has(part.id)) return false
+  startedTools.add(part.id)
+  return true
+}
+
+function printEvent({ type, properties }) {
+  if (type === "session.status" && properties.status.type === "retry") print({ type, properties })
+  if (type !== "message.part.updated") return
+  if (properties.part.type === "step-start") print({ type: "hostler.answering" })
+  else if (isNews(properties.part)) print({ type, properties })
+}
+
+export default async function hostler(_context, options) {
+  const originals = JSON.parse(process.env.HOSTLER_OPENCODE_ORIGINALS ?? "{}")
+  if (options.npmOffline) delete process.env.npm_config_offline
+
+  return {
+    "shell.env": async (_call, { env }) => {
+      for (const [name, original] of Object.entries(originals)) env[name] = original ?? undefined
+      env.HOSTLER_OPENCODE_ORIGINALS = env.OPENCODE_SERVER_PASSWORD = env.OPENCODE_SERVER_USERNAME = undefined
+    },
+    "tool.execute.before": async ({ tool }, { args }) => {
+      if (options.asks && tool === "bash" && escapesApproval(args.command ?? "")) {
+        if (!args.command.startsWith(APPROVAL_MARK)) args.command = APPROVAL_MARK + args.command
+      }
+    },
+    event: async ({ event }) => {
+      if (options.printsEvents) printEvent(event)
+    },
+  }
+}

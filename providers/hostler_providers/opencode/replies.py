@@ -1,0 +1,60 @@
+"""What the HTTP API of `opencode serve` answers, as typed values."""
+
+from hostler.sdk import Count, Lenient
+from pydantic import AliasPath, Field
+
+from .frames import Message, Model
+
+
+class Rule(Model):
+    permission: str
+    pattern: str
+    action: str
+
+
+class ModelRef(Model):
+    provider_id: str
+    model_id: str
+
+
+class Agent(Model):
+    name: str
+    mode: str
+    hidden: Lenient[bool] = False
+    model: ModelRef | None = None
+    permission: list[Rule] = Field(default=[])
+
+    @property
+    def takes_prompts(self) -> bool:
+        return self.mode != "subagent" and not self.hidden
+
+
+class Settings(Model):
+    model: str | None = None
+
+
+class ModelLimits(Model):
+    context_window: Count = Field(default=0, validation_alias=AliasPath("limit", "context"))
+
+
+class ModelProvider(Model):
+    id: str
+    models: dict[str, ModelLimits]
+
+
+class ModelProviders(Model):
+    providers: list[ModelProvider]
+
+
+class McpStatus(Model):
+    status: str
+    error: Lenient[str] = ""
+
+
+class Session(Model):
+    id: str
+    directory: str
+
+
+class StoredMessage(Model):
+    info: Message
