@@ -70,10 +70,6 @@ class Child:
             await self._stdin.send_all(data)
         await self._stdin.aclose()
 
-    def peek(self) -> bytes:
-        """The next line if it has already arrived, else nothing."""
-        return self._wire.peek()
-
     async def receive_line(self) -> bytes | None:
         """The next line that is not blank, or None at the end of the output."""
         line = await self._wire.receive()
