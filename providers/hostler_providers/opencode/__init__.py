@@ -24,6 +24,7 @@ from hostler.sdk import (
 
 from .config import OpenCodeConfig
 from .launch import Setup, over_inline, parse_custom_args, prepare, without_resume_flags
+from .npm_wait import NO_NPM
 from .sandbox import sandbox
 from .user_config import read_user_config, setting
 
@@ -116,10 +117,13 @@ class OpenCode(Provider[OpenCodeConfig]):
         return p.Auth(logged_in=bool(sources), source=", ".join(sources) or "no login: only OpenCode's free models")
 
     async def models(self, config: OpenCodeConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
+        user = read_user_config(env)
+        # This short command would exit in the middle of a background install, and leave its lock behind.
+        env = env if user.needs_npm else {**env, **NO_NPM}
         code, output = await output_of([self.cli_path(config, env), "models"], env)
         if code:
             raise ProviderError("provider_exited", f"`opencode models` exited with code {code}.")
-        default = read_user_config(env).settings.get("model")
+        default = user.settings.get("model")
         names = re.findall(r"^[^\s/]+/.+$", output, re.MULTILINE)
         return [p.ModelInfo(id=name, is_default=name == default or None) for name in names]
 

@@ -14,7 +14,7 @@ from .config import OpenCodeConfig
 from .frames import Json
 from .models import choose_models
 from .permissions import BANS, asking_rules, permission_settings
-from .plugin import NPM_OFFLINE, plugin_settings, with_originals
+from .plugin import plugin_settings, with_originals
 from .user_config import UserConfig, is_on, merged, setting
 
 _RESERVED_FLAGS = ("--hostname", "--mdns", "--format", "--attach", "--dir", "--command", "--prompt")
@@ -147,14 +147,11 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
         ignored.append(
             "With --pure, OpenCode loads no plug-in, so a command such as `> file` runs without an approval."
         )
-    needs_npm = user.plugins or user.has_remote_config or NPM_OFFLINE.keys() & launch.env.keys()
-    npm_offline = has_plugin and not needs_npm
-    plugin = plugin_settings(asks=bool(asking), prints_events=config.transport == "run", npm_offline=npm_offline)
+    plugin = plugin_settings(asks=bool(asking), prints_events=config.transport == "run")
     additions = {**models.env, "OPENCODE_CONFIG_CONTENT": json.dumps(over_inline(user.inline, settings | plugin))}
-    if npm_offline:
-        additions |= NPM_OFFLINE
+    additions = with_originals("HOSTLER_OPENCODE_FOR_COMMANDS", additions, launch.env)
     # `opencode run` takes its folder from PWD.
-    env = {**launch.env, **with_originals(additions, launch.env), "PWD": str(launch.workspace)}
+    env = {**launch.env, **additions, "PWD": str(launch.workspace)}
     return Setup(
         executable=executable,
         extra_args=tuple(extra_args),

@@ -54,14 +54,21 @@ function printEvent({ type, properties }) {
   else if (isNews(properties.part)) print({ type, properties })
 }
 
+// The variables in a record from plugin.py, and the record itself, each with its original value or null.
+function originals(record) {
+  return Object.entries({ ...JSON.parse(process.env[record] ?? "{}"), [record]: null })
+}
+
 export default async function hostler(_context, options) {
-  const originals = JSON.parse(process.env.HOSTLER_OPENCODE_ORIGINALS ?? "{}")
-  if (options.npmOffline) delete process.env.npm_config_offline
+  for (const [name, value] of originals("HOSTLER_OPENCODE_BEFORE_START")) {
+    if (value === null) delete process.env[name]
+    else process.env[name] = value
+  }
 
   return {
     "shell.env": async (_call, { env }) => {
-      for (const [name, original] of Object.entries(originals)) env[name] = original ?? undefined
-      env.HOSTLER_OPENCODE_ORIGINALS = env.OPENCODE_SERVER_PASSWORD = env.OPENCODE_SERVER_USERNAME = undefined
+      for (const [name, value] of originals("HOSTLER_OPENCODE_FOR_COMMANDS")) env[name] = value ?? undefined
+      env.OPENCODE_SERVER_PASSWORD = env.OPENCODE_SERVER_USERNAME = undefined
     },
     "tool.execute.before": async ({ tool }, { args }) => {
       if (options.asks && tool === "bash" && escapesApproval(args.command ?? "")) {

@@ -16,20 +16,12 @@ PLUGIN_FILE = Path(__file__).resolve().with_name("plugin.js")
 APPROVAL_MARK = ": needs approval; "
 """The no-op, which plugin.js also spells out."""
 
-NPM_OFFLINE = {"npm_config_offline": "true"}
-"""With any plug-in, OpenCode's start waits for npm to install a package that ours does not need.
 
-This makes the install fail at once. The plug-in removes the variable when it has loaded.
-"""
+def plugin_settings(*, asks: bool, prints_events: bool) -> Json:
+    return {"plugin": [[PLUGIN_FILE.as_uri(), {"asks": asks, "printsEvents": prints_events}]]}
 
 
-def plugin_settings(*, asks: bool, prints_events: bool, npm_offline: bool) -> Json:
-    return {
-        "plugin": [[PLUGIN_FILE.as_uri(), {"asks": asks, "printsEvents": prints_events, "npmOffline": npm_offline}]]
-    }
-
-
-def with_originals(additions: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
-    """`additions`, and a variable with the values that they replace in `env`, which commands get back."""
+def with_originals(record: str, additions: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
+    """`additions`, and the variable `record` with what they replace in `env`, for the plug-in to put back."""
     originals = {name: env.get(name) for name, value in additions.items() if env.get(name) != value}
-    return {**additions, "HOSTLER_OPENCODE_ORIGINALS": json.dumps(originals)}
+    return {**additions, record: json.dumps(originals)}

@@ -23,6 +23,7 @@ from hostler.sdk import (
 from .config import OpenCodeConfig
 from .errors import START_TRIES, lost_database_race
 from .launch import Setup
+from .npm_wait import start_env
 from .parts import Parts
 from .runtime import start_runtime
 from .sessions import gave_no_answer, lost, open_session
@@ -81,10 +82,10 @@ class HeadlessConversation(Conversation):
         text = prompt.joined if prompt.joined.strip() else "(no text)"  # OpenCode refuses a blank prompt.
         self._host.emit(Starting(setup.start_waits_for))
         try:
-            with TemporaryDirectory(dir=launch.scratch) as folder:
+            with TemporaryDirectory(dir=launch.scratch) as folder, start_env(setup, isolated=launch.isolated) as env:
                 files = [_save(image, Path(folder), number) for number, image in enumerate(prompt.images, 1)]
                 argv = setup.run_argv(self._session_id, files)
-                async with launch.spawn(argv, env=setup.env, cwd=launch.workspace) as child, background() as tasks:
+                async with launch.spawn(argv, env=env, cwd=launch.workspace) as child, background() as tasks:
                     self._follow_log(child, turn)
                     tasks.start_soon(child.send_last, text.encode())
                     ended = await self._follow_output(child, turn)

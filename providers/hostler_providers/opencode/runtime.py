@@ -19,6 +19,7 @@ from .config import OpenCodeConfig
 from .errors import START_TRIES, failure, lost_database_race, warning
 from .frames import Error, Json, SessionError
 from .launch import Setup
+from .npm_wait import start_env
 
 T = TypeVar("T")
 
@@ -133,8 +134,15 @@ class Runtime:
 
 @asynccontextmanager
 async def start_runtime(launch: Launch[OpenCodeConfig], setup: Setup) -> AsyncIterator[Runtime]:
+    with start_env(setup, isolated=launch.isolated) as env:
+        async with _run_server(launch, setup, env) as runtime:
+            yield runtime
+
+
+@asynccontextmanager
+async def _run_server(launch: Launch[OpenCodeConfig], setup: Setup, env: dict[str, str]) -> AsyncIterator[Runtime]:
     password = secrets.token_urlsafe(32)
-    env = setup.env | {"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password}
+    env = env | {"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password}
     wanted = setup.port
     for tries_left in reversed(range(START_TRIES)):
         async with launch.spawn(setup.serve_argv(wanted), env=env, cwd=launch.workspace) as child:

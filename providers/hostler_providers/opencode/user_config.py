@@ -42,8 +42,10 @@ class UserConfig:
         return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()
 
     @property
-    def has_remote_config(self) -> bool:
-        return any(setting(self.logins, name, "type", default="") == "wellknown" for name in self.logins)
+    def needs_npm(self) -> bool:
+        """Whether they have plug-ins, or a login that brings a remote config, which may name some."""
+        kinds = (setting(self.logins, name, "type", default="") for name in self.logins)
+        return bool(self.plugins) or "wellknown" in kinds
 
 
 def read_user_config(

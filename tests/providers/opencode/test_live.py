@@ -68,7 +68,7 @@ class Conditions(SharedStage):
         spawn(mcp_servers={"docs": mcp_server_config("mcp-token")}, env={"OPENCODE_CONFIG_CONTENT": theirs}).run("Go.")
         seen = (workspace / "seen").read_text()
         assert f"OPENCODE_CONFIG_CONTENT={theirs}\n" in seen
-        assert [word for word in ("mcp-token", "AGENTS.md", "PASSWORD", "npm_config_offline") if word in seen] == []
+        assert [word for word in ("mcp-token", "AGENTS.md", "PASSWORD", "npm_config") if word in seen] == []
         assert (workspace / "made").exists()
 
     @pytest.mark.slow
@@ -124,9 +124,17 @@ class SilentRegistry(ProviderTest):
         with socket.create_server(("127.0.0.1", 0)) as silent:
             yield {"npm_config_registry": f"http://127.0.0.1:{silent.getsockname()[1]}"}
 
-    def test_hostlers_own_plug_in_does_not_wait_for_it(self, rig, spawn, env):
+    def test_hostlers_own_plug_in_waits_neither_for_it_nor_for_an_opencode_that_does(self, rig, spawn, env):
         rig.script([rig.run_command("> file")])
         assert statuses(spawn(env=env).run("Go.", decision="deny")) == ["denied"]
+
+        spawn(env=env, custom_args="--pure", provider_config={"transport": "serve"}).run("Hold the install's lock.")
+        assert list(rig.user_home.glob(".local/state/opencode/locks/*.lock"))
+        rig.script([rig.run_command("> file")], [rig.run_command("echo ${XDG_STATE_HOME-unset}")])
+        rig.configure(permission={"bash": {"echo *": "allow"}})
+        turn = spawn(env=env).run("Go.", decision="deny")
+        assert statuses(turn) == ["denied", "completed"]
+        assert turn.of("tool_completed")[1]["output"] == "unset\n"
 
     def test_the_users_plug_in_waits_for_it_and_is_named(self, rig, spawn, env):
         write(rig.config_file.parent / "plugins/mine.js", "export default async () => ({})\n")
