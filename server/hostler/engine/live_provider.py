@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import AsyncIterable, Awaitable, Callable, Hashable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -96,6 +96,7 @@ class LiveProvider:
             if launch.isolated:
                 self._sandbox = (launch.agent_id, launch.workspace, launch.context.roots, launch.api, self.spec.git)
             self._start_watch = StartWatch(watchers, provider.title, launch.handshake_seconds, self._send)
+            launch = replace(launch, spawn=self._start_watch.watching(launch.spawn))
             self._start_watch.starting(None)
             async with provider.open(launch, self) as self._conversation:
                 self._start_watch.started()

@@ -1,27 +1,37 @@
 """Gives notice of a CLI that is slow to start, and ends one that never does."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
 
 import trio
 
 from hostler import protocol as p
 from hostler import sdk
-from hostler.sdk.process import started_children
 
 _NOTICE_SECONDS = 10
 
 
 class StartWatch:
     def __init__(self, tasks: trio.Nursery, title: str, seconds: float, notify: Callable[[p.Notice], None]) -> None:
-        """After `seconds` the failure is raised in `tasks`. It quotes a child that the calling task has started."""
+        """After `seconds` the failure is raised in `tasks`."""
         self._tasks = tasks
         self._title = title
         self._seconds = seconds
         self._notify = notify
         self._scope: trio.CancelScope | None = None
         self._waiting_for: str | None = None
-        self._children: list[sdk.Child] = []
-        started_children.set(self._children)
+        self._last_child: sdk.Child | None = None
+
+    def watching(self, spawn: sdk.Spawn) -> sdk.Spawn:
+        """`spawn`, such that a failure can quote the stderr of the last child that it started."""
+
+        @asynccontextmanager
+        async def watched(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AsyncIterator[sdk.Child]:
+            async with spawn(argv, env=env, cwd=cwd) as self._last_child:
+                yield self._last_child
+
+        return watched
 
     def starting(self, waiting_for: str | None) -> None:
         self._waiting_for = waiting_for
@@ -42,7 +52,7 @@ class StartWatch:
                 self._notify(p.Notice(code="provider_starting", message=message))
                 await trio.sleep_forever()
             message = f"{self._title} did not answer its handshake in {self._seconds:g} s{self._cause}."
-            stderr_tail = self._children[0].stderr_tail if self._children else None
+            stderr_tail = self._last_child.stderr_tail if self._last_child else None
             raise sdk.ProviderError("protocol", message, stderr_tail=stderr_tail)
 
     @property

@@ -39,9 +39,6 @@ class Wire:
             self._frames.extend(self.framing.feed(bytes(data)))
         return self._frames.popleft() if self._frames else None
 
-    def peek(self) -> bytes:
-        return self._frames[0] if self._frames and isinstance(self._frames[0], bytes) else b""
-
     def post(self, message: Any) -> None:
         self.post_bytes(to_bytes(dumps(message)))
 

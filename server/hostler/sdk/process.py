@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, asynccontextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -23,9 +22,6 @@ log = logging.getLogger(__name__)
 _TAIL_BYTES = 4096
 _PIPE_BYTES = 65536
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-
-started_children: ContextVar[list["Child"]] = ContextVar("started_children")
-"""Set by hostler around a provider, to quote the stderr of one that never answers."""
 
 
 async def _new_socket() -> trio.socket.SocketType:
@@ -156,7 +152,6 @@ async def spawn(
         except (OSError, ValueError) as error:
             raise ProviderError("provider_exited", f"Cannot start {argv[0]} in {cwd}: {error}") from None
         child = Child(Path(argv[0]).name, process)
-        started_children.get([])[:] = [child]
         async with background() as tasks:
             tasks.start_soon(child._keep_stderr_tail)
             tasks.start_soon(child._wire.write_posted)
