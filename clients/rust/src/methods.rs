@@ -103,6 +103,11 @@ impl Client {
         self.call("session/rename", &params)
     }
 
+    /// Changes a session's own settings. A new mode or rule holds at once, and the rest from the next turn.
+    pub fn session_update(&self, params: SessionUpdateParams) -> Result<SessionResult> {
+        self.call("session/update", &params)
+    }
+
     /// A page of sessions, newest first.
     pub fn session_list(&self, params: SessionListParams) -> Result<SessionListResult> {
         self.call("session/list", &params)
@@ -176,6 +181,11 @@ impl Client {
     /// Answers an approval. The first answer wins.
     pub fn approval_respond(&self, params: ApprovalRespondParams) -> Result<()> {
         self.call::<Empty>("approval/respond", &params).map(drop)
+    }
+
+    /// Answers a call of one of the app's tools.
+    pub fn tool_respond(&self, params: ToolRespondParams) -> Result<()> {
+        self.call::<Empty>("tool/respond", &params).map(drop)
     }
 
     /// Follows a session's events. Starts nothing.

@@ -148,6 +148,11 @@ pub struct AgentConfig {
     pub memory: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub isolation: Option<Isolation>,
+    /// Without it, each CLI follows its own settings and `provider_config`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permissions: Option<Permissions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limits: Option<TurnLimits>,
     /// Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallbacks: Option<Vec<ProviderChoice>>,
@@ -172,6 +177,8 @@ impl AgentConfig {
             skills: None,
             memory: None,
             isolation: None,
+            permissions: None,
+            limits: None,
             fallbacks: None,
         }
     }
@@ -258,6 +265,20 @@ pub struct ApprovalRequested {
     pub changes: Option<Vec<FileChange>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub questions: Option<Vec<Question>>,
+    /// The files or folders that it reads or changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<String>>,
+    /// The MCP server that has the tool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// The tool's name on that server, or else in the CLI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<BTreeMap<String, Value>>,
+    /// The `allow` rules that together would cover this request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggested_rules: Option<Vec<Rule>>,
     /// The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decisions: Option<Vec<Decision>>,
@@ -274,6 +295,11 @@ impl ApprovalRequested {
             detail: None,
             changes: None,
             questions: None,
+            paths: None,
+            server: None,
+            tool: None,
+            input: None,
+            suggested_rules: None,
             decisions: None,
         }
     }
@@ -379,6 +405,12 @@ pub struct Capabilities {
     pub plans: bool,
     /// Reports tokens for each turn.
     pub usage: bool,
+    /// Reports tokens after each call of the model, so it takes `limits.tokens`.
+    pub token_limit: bool,
+    /// Reports cost after each call of the model, so it takes `limits.cost_usd`.
+    pub cost_limit: bool,
+    /// Can be made to ask before each action, so it takes `permissions`.
+    pub permissions: bool,
     /// Takes `mcp_servers`.
     pub mcp: bool,
     /// Takes `effort`.
@@ -467,6 +499,24 @@ impl ClientInfo {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClientTool {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema for an object.
+    pub input_schema: BTreeMap<String, Value>,
+}
+
+impl ClientTool {
+    pub fn new(name: impl Into<String>, description: impl Into<String>, input_schema: BTreeMap<String, Value>) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            input_schema,
+        }
+    }
+}
+
 /// Options for Codex.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "codex")]
@@ -513,6 +563,21 @@ string_enum! {
         ReadOnly = "read-only",
         WorkspaceWrite = "workspace-write",
         DangerFullAccess = "danger-full-access",
+    }
+}
+
+/// A command that begins with these words.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "command")]
+pub struct CommandRule {
+    pub prefix: String,
+}
+
+impl CommandRule {
+    pub fn new(prefix: impl Into<String>) -> Self {
+        Self {
+            prefix: prefix.into(),
+        }
     }
 }
 
@@ -690,6 +755,22 @@ string_enum! {
     }
 }
 
+/// Creating, changing or deleting files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "edit")]
+pub struct EditRule {
+    /// A glob: absolute, under `~`, or relative to the workspace.
+    pub path: String,
+}
+
+impl EditRule {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+        }
+    }
+}
+
 string_enum! {
     Effort {
         Low = "low",
@@ -803,6 +884,12 @@ pub enum Event {
     ApprovalRequested(ApprovalRequested),
     #[serde(rename = "approval_resolved")]
     ApprovalResolved(ApprovalResolved),
+    #[serde(rename = "permission_decided")]
+    PermissionDecided(PermissionDecided),
+    #[serde(rename = "tool_requested")]
+    ToolRequested(ToolRequested),
+    #[serde(rename = "tool_resolved")]
+    ToolResolved(ToolResolved),
     #[serde(rename = "file")]
     File(FileMade),
     #[serde(rename = "notice")]
@@ -832,6 +919,9 @@ tagged_union! {
         "plan_updated" => PlanUpdated(PlanUpdated),
         "approval_requested" => ApprovalRequested(ApprovalRequested),
         "approval_resolved" => ApprovalResolved(ApprovalResolved),
+        "permission_decided" => PermissionDecided(PermissionDecided),
+        "tool_requested" => ToolRequested(ToolRequested),
+        "tool_resolved" => ToolResolved(ToolResolved),
         "file" => File(FileMade),
         "notice" => Notice(Notice),
         "provider_event" => ProviderEvent(ProviderEvent),
@@ -919,6 +1009,8 @@ string_enum! {
         Overloaded = "overloaded",
         ContextWindow = "context_window",
         MaxTurns = "max_turns",
+        Limit = "limit",
+        InvalidOutput = "invalid_output",
         ProviderExited = "provider_exited",
         Protocol = "protocol",
         Other = "other",
@@ -1128,6 +1220,9 @@ pub struct InitializeResult {
     pub server_info: ServerInfo,
     pub protocol_version: i64,
     pub home: String,
+    /// Names this connection in `tool_requested`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_id: Option<String>,
     pub limits: Limits,
     pub methods: Vec<String>,
 }
@@ -1301,6 +1396,15 @@ string_enum! {
     }
 }
 
+string_enum! {
+    Mode {
+        ReadOnly = "read_only",
+        Ask = "ask",
+        Edit = "edit",
+        Full = "full",
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelInfo {
     pub id: String,
@@ -1422,6 +1526,60 @@ string_enum! {
         Serve = "serve",
         Run = "run",
     }
+}
+
+/// `permissions` answered a request, so nobody was asked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "permission_decided")]
+pub struct PermissionDecided {
+    pub decision: PermissionDecidedDecision,
+    pub mode: Mode,
+    /// The rule that decided. Absent if the mode did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule>,
+    pub kind: ApprovalKind,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub item_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<String>>,
+}
+
+impl PermissionDecided {
+    pub fn new(decision: PermissionDecidedDecision, mode: Mode, kind: ApprovalKind, title: impl Into<String>) -> Self {
+        Self {
+            decision,
+            mode,
+            rule: None,
+            kind,
+            title: title.into(),
+            item_id: None,
+            command: None,
+            paths: None,
+        }
+    }
+}
+
+string_enum! {
+    PermissionDecidedDecision {
+        Allow = "allow",
+        Deny = "deny",
+    }
+}
+
+/// Rules hold in every mode, and `deny` wins.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Permissions {
+    /// Required, except in a session whose agent has one. `read_only` lets reads and searches run and refuses the
+    /// rest, `ask` asks about the rest, `edit` also lets edits in the workspace run, and `full` lets everything run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allow: Option<Vec<Rule>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deny: Option<Vec<Rule>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -1701,6 +1859,22 @@ impl Quota {
     }
 }
 
+/// Reading or searching files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "read")]
+pub struct ReadRule {
+    /// A glob: absolute, under `~`, or relative to the workspace.
+    pub path: String,
+}
+
+impl ReadRule {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+        }
+    }
+}
+
 /// A whole piece of reasoning. Its deltas add up to this text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "reasoning_completed")]
@@ -1744,6 +1918,34 @@ string_enum! {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "type")]
+#[serde(remote = "Self")]
+pub enum Rule {
+    #[serde(rename = "command")]
+    Command(CommandRule),
+    #[serde(rename = "read")]
+    Read(ReadRule),
+    #[serde(rename = "edit")]
+    Edit(EditRule),
+    #[serde(rename = "tool")]
+    Tool(ToolRule),
+    #[serde(rename = "web")]
+    Web(WebRule),
+    #[serde(skip)]
+    Unknown(Value),
+}
+
+tagged_union! {
+    Rule {
+        "command" => Command(CommandRule),
+        "read" => Read(ReadRule),
+        "edit" => Edit(EditRule),
+        "tool" => Tool(ToolRule),
+        "web" => Web(WebRule),
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ServerInfo {
     pub name: String,
@@ -1771,6 +1973,16 @@ pub struct Session {
     pub r#override: Option<ProviderChoice>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent_session_id: Option<String>,
+    /// Those in force: the session's own, over its agent's. So are `limits`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permissions: Option<Permissions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limits: Option<TurnLimits>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<ClientTool>>,
+    /// The total of its turns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
     pub status: SessionStatus,
     pub last_seq: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -1907,6 +2119,8 @@ impl SessionParams {
 pub struct SessionReadResult {
     pub session: Session,
     pub pending_approvals: Vec<ApprovalRequested>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_tool_calls: Option<Vec<ToolRequested>>,
 }
 
 impl SessionReadResult {
@@ -1914,6 +2128,7 @@ impl SessionReadResult {
         Self {
             session,
             pending_approvals,
+            pending_tool_calls: None,
         }
     }
 }
@@ -1968,6 +2183,16 @@ impl SessionResumeParams {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionSpawnParams {
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permissions: Option<Permissions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limits: Option<TurnLimits>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Vec<ClientTool>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_id: Option<String>,
     /// In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -1977,7 +2202,8 @@ pub struct SessionSpawnParams {
     pub workspace: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub r#override: Option<ProviderChoice>,
-    /// Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice.
+    /// Inherit this session's isolation and permissions. Unless `override` or `config` names a provider, inherit its
+    /// provider choice too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent_session_id: Option<String>,
     /// Continue a conversation that was begun in the CLI itself.
@@ -2013,6 +2239,22 @@ impl SessionSwitchParams {
             session_id: session_id.into(),
             r#override: None,
             handoff: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionUpdateParams {
+    pub session_id: String,
+    /// A JSON Merge Patch of `model`, `effort`, `permissions`, `limits` and `tools`, as `session/spawn` takes them.
+    pub patch: BTreeMap<String, Value>,
+}
+
+impl SessionUpdateParams {
+    pub fn new(session_id: impl Into<String>, patch: BTreeMap<String, Value>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            patch,
         }
     }
 }
@@ -2160,6 +2402,25 @@ impl ToolCompleted {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(tag = "type")]
+#[serde(remote = "Self")]
+pub enum ToolContent {
+    #[serde(rename = "text")]
+    Text(TextInput),
+    #[serde(rename = "image")]
+    Image(ImageInput),
+    #[serde(skip)]
+    Unknown(Value),
+}
+
+tagged_union! {
+    ToolContent {
+        "text" => Text(TextInput),
+        "image" => Image(ImageInput),
+    }
+}
+
 string_enum! {
     ToolKind {
         Command = "command",
@@ -2189,6 +2450,81 @@ impl ToolOutput {
     }
 }
 
+/// The model calls one of the app's tools, and waits for `tool/respond`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "tool_requested")]
+pub struct ToolRequested {
+    pub call_id: String,
+    pub name: String,
+    pub input: BTreeMap<String, Value>,
+    /// Only the client that got this id from `initialize` runs the call.
+    pub client_id: String,
+}
+
+impl ToolRequested {
+    pub fn new(call_id: impl Into<String>, name: impl Into<String>, input: BTreeMap<String, Value>, client_id: impl Into<String>) -> Self {
+        Self {
+            call_id: call_id.into(),
+            name: name.into(),
+            input,
+            client_id: client_id.into(),
+        }
+    }
+}
+
+/// Exactly one follows each `tool_requested`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "tool_resolved")]
+pub struct ToolResolved {
+    pub call_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Vec<ToolContent>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl ToolResolved {
+    pub fn new(call_id: impl Into<String>) -> Self {
+        Self {
+            call_id: call_id.into(),
+            output: None,
+            error: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolRespondParams {
+    pub session_id: String,
+    pub call_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
+    /// In place of `output`: what went wrong. The model is told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl ToolRespondParams {
+    pub fn new(session_id: impl Into<String>, call_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            call_id: call_id.into(),
+            output: None,
+            error: None,
+        }
+    }
+}
+
+/// A tool of an MCP server, or another tool of the CLI. An absent field matches any.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "tool")]
+pub struct ToolRule {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+}
+
 /// The agent calls a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "tool_started")]
@@ -2198,6 +2534,15 @@ pub struct ToolStarted {
     pub title: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<BTreeMap<String, Value>>,
+    /// The files or folders that it reads or changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<String>>,
+    /// The MCP server that has the tool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
+    /// The tool's name on that server, or else in the CLI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
     /// The subagent call that this one runs under.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent_item_id: Option<String>,
@@ -2213,6 +2558,9 @@ impl ToolStarted {
             kind,
             title: title.into(),
             input: None,
+            paths: None,
+            server: None,
+            tool: None,
             parent_item_id: None,
             started_at: None,
         }
@@ -2237,6 +2585,9 @@ pub struct TurnCompleted {
     pub usage: Option<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<TurnError>,
+    /// With `output_schema`: the answer, which hostler has validated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<Value>,
     /// The first 1,000 files that it changed in the workspace. `turn/diff` has them all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed_paths: Option<Vec<String>>,
@@ -2248,6 +2599,7 @@ impl TurnCompleted {
             status,
             usage: None,
             error: None,
+            output: None,
             changed_paths: None,
         }
     }
@@ -2339,6 +2691,20 @@ impl TurnInterruptParams {
     }
 }
 
+/// Past one of these a turn fails with `limit`. Time spent waiting for a person does not count.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TurnLimits {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_calls: Option<i64>,
+    /// Input and output together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnParams {
     pub session_id: String,
@@ -2411,6 +2777,9 @@ pub struct TurnStartParams {
     /// Sending it again returns the same turn, for as long as the session lasts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idempotency_key: Option<String>,
+    /// A JSON Schema that the answer must fit. The answer is then `turn_completed.output`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<BTreeMap<String, Value>>,
 }
 
 impl TurnStartParams {
@@ -2419,6 +2788,7 @@ impl TurnStartParams {
             session_id: session_id.into(),
             input,
             idempotency_key: None,
+            output_schema: None,
         }
     }
 }
@@ -2518,15 +2888,23 @@ impl Usage {
 #[serde(tag = "type", rename = "user_message")]
 pub struct UserMessage {
     pub input: Vec<Input>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<BTreeMap<String, Value>>,
 }
 
 impl UserMessage {
     pub fn new(input: Vec<Input>) -> Self {
         Self {
             input,
+            output_schema: None,
         }
     }
 }
+
+/// The CLI's own tools that search or fetch from the web.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "web")]
+pub struct WebRule {}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorkspaceSavedParams {

@@ -108,6 +108,11 @@ export abstract class Methods {
     return this.call("session/rename", params, signal);
   }
 
+  /** Changes a session's own settings. A new mode or rule holds at once, and the rest from the next turn. */
+  sessionUpdate(params: p.SessionUpdateParams, signal?: AbortSignal): Promise<p.SessionResult> {
+    return this.call("session/update", params, signal);
+  }
+
   /** A page of sessions, newest first. */
   sessionList(params: p.SessionListParams = {}, signal?: AbortSignal): Promise<p.SessionListResult> {
     return this.call("session/list", params, signal);
@@ -181,6 +186,11 @@ export abstract class Methods {
   /** Answers an approval. The first answer wins. */
   approvalRespond(params: p.ApprovalRespondParams, signal?: AbortSignal): Promise<p.Empty> {
     return this.call("approval/respond", params, signal);
+  }
+
+  /** Answers a call of one of the app's tools. */
+  toolRespond(params: p.ToolRespondParams, signal?: AbortSignal): Promise<p.Empty> {
+    return this.call("tool/respond", params, signal);
   }
 
   /** Follows a session's events. Starts nothing. */

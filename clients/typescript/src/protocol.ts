@@ -97,6 +97,9 @@ export interface AgentConfig {
   /** Whether what it learns lasts between sessions. Default: true, but false for a spawned config with no `name`. */
   memory?: boolean;
   isolation?: Isolation;
+  /** Without it, each CLI follows its own settings and `provider_config`. */
+  permissions?: Permissions;
+  limits?: TurnLimits;
   /** Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`. */
   fallbacks?: ProviderChoice[];
 }
@@ -134,6 +137,15 @@ export interface ApprovalRequested {
   detail?: string;
   changes?: FileChange[];
   questions?: Question[];
+  /** The files or folders that it reads or changes. */
+  paths?: string[];
+  /** The MCP server that has the tool. */
+  server?: string;
+  /** The tool's name on that server, or else in the CLI. */
+  tool?: string;
+  input?: Record<string, unknown>;
+  /** The `allow` rules that together would cover this request. */
+  suggested_rules?: Rule[];
   /** The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals. */
   decisions?: Decision[];
 }
@@ -196,6 +208,12 @@ export interface Capabilities {
   plans: boolean;
   /** Reports tokens for each turn. */
   usage: boolean;
+  /** Reports tokens after each call of the model, so it takes `limits.tokens`. */
+  token_limit: boolean;
+  /** Reports cost after each call of the model, so it takes `limits.cost_usd`. */
+  cost_limit: boolean;
+  /** Can be made to ask before each action, so it takes `permissions`. */
+  permissions: boolean;
   /** Takes `mcp_servers`. */
   mcp: boolean;
   /** Takes `effort`. */
@@ -247,6 +265,13 @@ export interface ClientInfo {
   version?: string;
 }
 
+export interface ClientTool {
+  name: string;
+  description: string;
+  /** A JSON Schema for an object. */
+  input_schema: Record<string, unknown>;
+}
+
 /** Options for Codex. */
 export interface CodexConfig {
   type: "codex";
@@ -273,6 +298,12 @@ export interface CodexConfig {
 export type CodexConfigApprovalPolicy = "untrusted" | "on-request" | "never";
 
 export type CodexConfigSandboxMode = "read-only" | "workspace-write" | "danger-full-access";
+
+/** A command that begins with these words. */
+export interface CommandRule {
+  type: "command";
+  prefix: string;
+}
 
 export interface ConfigExportParams {
   agent_ids?: string[];
@@ -337,6 +368,13 @@ export interface ContextSource {
 
 export type Decision = "allow" | "allow_session" | "deny";
 
+/** Creating, changing or deleting files. */
+export interface EditRule {
+  type: "edit";
+  /** A glob: absolute, under `~`, or relative to the workspace. */
+  path: string;
+}
+
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
 /** Nothing. */
@@ -392,6 +430,9 @@ export type Event =
   | PlanUpdated
   | ApprovalRequested
   | ApprovalResolved
+  | PermissionDecided
+  | ToolRequested
+  | ToolResolved
   | FileMade
   | Notice
   | ProviderEvent
@@ -429,6 +470,8 @@ export type FailureKind =
   | "overloaded"
   | "context_window"
   | "max_turns"
+  | "limit"
+  | "invalid_output"
   | "provider_exited"
   | "protocol"
   | "other";
@@ -528,6 +571,8 @@ export interface InitializeResult {
   server_info: ServerInfo;
   protocol_version: number;
   home: string;
+  /** Names this connection in `tool_requested`. */
+  client_id?: string;
   limits: Limits;
   methods: string[];
 }
@@ -584,6 +629,8 @@ export interface MockConfig {
 }
 
 export type MockConfigScenario = "echo" | "approval" | "rate_limit" | "tour";
+
+export type Mode = "read_only" | "ask" | "edit" | "full";
 
 export interface ModelInfo {
   id: string;
@@ -648,6 +695,33 @@ export interface OpenCodeConfig {
 export type OpenCodeConfigInputModalities = "text" | "image" | "audio" | "video" | "pdf";
 
 export type OpenCodeConfigTransport = "serve" | "run";
+
+/** `permissions` answered a request, so nobody was asked. */
+export interface PermissionDecided {
+  type: "permission_decided";
+  decision: PermissionDecidedDecision;
+  mode: Mode;
+  /** The rule that decided. Absent if the mode did. */
+  rule?: Rule;
+  kind: ApprovalKind;
+  title: string;
+  item_id?: string;
+  command?: string;
+  paths?: string[];
+}
+
+export type PermissionDecidedDecision = "allow" | "deny";
+
+/** Rules hold in every mode, and `deny` wins. */
+export interface Permissions {
+  /**
+   * Required, except in a session whose agent has one. `read_only` lets reads and searches run and refuses the
+   * rest, `ask` asks about the rest, `edit` also lets edits in the workspace run, and `full` lets everything run.
+   */
+  mode?: Mode;
+  allow?: Rule[];
+  deny?: Rule[];
+}
 
 export interface PlanStep {
   text: string;
@@ -758,6 +832,13 @@ export interface Quota {
   resets_at?: string;
 }
 
+/** Reading or searching files. */
+export interface ReadRule {
+  type: "read";
+  /** A glob: absolute, under `~`, or relative to the workspace. */
+  path: string;
+}
+
 /** A whole piece of reasoning. Its deltas add up to this text. */
 export interface ReasoningCompleted {
   type: "reasoning_completed";
@@ -774,6 +855,8 @@ export interface ReasoningDelta {
 
 export type Resolution = "allow" | "allow_session" | "deny" | "cancelled";
 
+export type Rule = CommandRule | ReadRule | EditRule | ToolRule | WebRule;
+
 export interface ServerInfo {
   name: string;
   version: string;
@@ -787,6 +870,12 @@ export interface Session {
   model?: string;
   override?: ProviderChoice;
   parent_session_id?: string;
+  /** Those in force: the session's own, over its agent's. So are `limits`. */
+  permissions?: Permissions;
+  limits?: TurnLimits;
+  tools?: ClientTool[];
+  /** The total of its turns. */
+  usage?: Usage;
   status: SessionStatus;
   last_seq: number;
   title?: string;
@@ -845,6 +934,7 @@ export interface SessionParams {
 export interface SessionReadResult {
   session: Session;
   pending_approvals: ApprovalRequested[];
+  pending_tool_calls?: ToolRequested[];
 }
 
 export interface SessionRenameParams {
@@ -864,13 +954,21 @@ export interface SessionResumeParams {
 }
 
 export interface SessionSpawnParams {
+  model?: string;
+  effort?: Effort;
+  permissions?: Permissions;
+  limits?: TurnLimits;
+  tools?: ClientTool[];
   agent_id?: string;
   /** In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one. */
   config?: AgentConfig;
   /** In place of `agent_id`: uses this folder's own agent, and creates it at the first spawn. */
   workspace?: string;
   override?: ProviderChoice;
-  /** Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice. */
+  /**
+   * Inherit this session's isolation and permissions. Unless `override` or `config` names a provider, inherit its
+   * provider choice too.
+   */
   parent_session_id?: string;
   /** Continue a conversation that was begun in the CLI itself. */
   provider_session_id?: string;
@@ -887,6 +985,12 @@ export interface SessionSwitchParams {
   override?: ProviderChoice;
   /** With false the new provider is told nothing of earlier turns. */
   handoff?: boolean;
+}
+
+export interface SessionUpdateParams {
+  session_id: string;
+  /** A JSON Merge Patch of `model`, `effort`, `permissions`, `limits` and `tools`, as `session/spawn` takes them. */
+  patch: Record<string, unknown>;
 }
 
 export interface Settings {
@@ -944,6 +1048,8 @@ export interface ToolCompleted {
   changes?: FileChange[];
 }
 
+export type ToolContent = TextInput | ImageInput;
+
 export type ToolKind = "command" | "edit" | "read" | "search" | "mcp" | "subagent" | "other";
 
 /** More output of a tool. From a command left in the background it has no `turn_id`. */
@@ -953,6 +1059,39 @@ export interface ToolOutput {
   text: string;
 }
 
+/** The model calls one of the app's tools, and waits for `tool/respond`. */
+export interface ToolRequested {
+  type: "tool_requested";
+  call_id: string;
+  name: string;
+  input: Record<string, unknown>;
+  /** Only the client that got this id from `initialize` runs the call. */
+  client_id: string;
+}
+
+/** Exactly one follows each `tool_requested`. */
+export interface ToolResolved {
+  type: "tool_resolved";
+  call_id: string;
+  output?: ToolContent[];
+  error?: string;
+}
+
+export interface ToolRespondParams {
+  session_id: string;
+  call_id: string;
+  output?: string | ToolContent[];
+  /** In place of `output`: what went wrong. The model is told. */
+  error?: string;
+}
+
+/** A tool of an MCP server, or another tool of the CLI. An absent field matches any. */
+export interface ToolRule {
+  type: "tool";
+  server?: string;
+  name?: string;
+}
+
 /** The agent calls a tool. */
 export interface ToolStarted {
   type: "tool_started";
@@ -960,6 +1099,12 @@ export interface ToolStarted {
   kind: ToolKind;
   title: string;
   input?: Record<string, unknown>;
+  /** The files or folders that it reads or changes. */
+  paths?: string[];
+  /** The MCP server that has the tool. */
+  server?: string;
+  /** The tool's name on that server, or else in the CLI. */
+  tool?: string;
   /** The subagent call that this one runs under. */
   parent_item_id?: string;
   /** The tool did nothing before this time. Absent if the CLI does not say. */
@@ -974,6 +1119,8 @@ export interface TurnCompleted {
   status: TurnStatus;
   usage?: Usage;
   error?: TurnError;
+  /** With `output_schema`: the answer, which hostler has validated. */
+  output?: unknown;
   /** The first 1,000 files that it changed in the workspace. `turn/diff` has them all. */
   changed_paths?: string[];
 }
@@ -1013,6 +1160,15 @@ export interface TurnInterruptParams {
   turn_id?: string;
 }
 
+/** Past one of these a turn fails with `limit`. Time spent waiting for a person does not count. */
+export interface TurnLimits {
+  seconds?: number;
+  tool_calls?: number;
+  /** Input and output together. */
+  tokens?: number;
+  cost_usd?: number;
+}
+
 export interface TurnParams {
   session_id: string;
   turn_id: string;
@@ -1047,6 +1203,8 @@ export interface TurnStartParams {
   input: Input[];
   /** Sending it again returns the same turn, for as long as the session lasts. */
   idempotency_key?: string;
+  /** A JSON Schema that the answer must fit. The answer is then `turn_completed.output`. */
+  output_schema?: Record<string, unknown>;
 }
 
 export interface TurnStartResult {
@@ -1086,6 +1244,12 @@ export interface Usage {
 export interface UserMessage {
   type: "user_message";
   input: Input[];
+  output_schema?: Record<string, unknown>;
+}
+
+/** The CLI's own tools that search or fetch from the web. */
+export interface WebRule {
+  type: "web";
 }
 
 export interface WorkspaceSavedParams {
@@ -1115,6 +1279,7 @@ export interface MethodTable {
   "session/resume": { params: SessionResumeParams; result: SessionReadResult };
   "session/read": { params: SessionParams; result: SessionReadResult };
   "session/rename": { params: SessionRenameParams; result: SessionResult };
+  "session/update": { params: SessionUpdateParams; result: SessionResult };
   "session/list": { params: SessionListParams; result: SessionListResult };
   "session/switch": { params: SessionSwitchParams; result: SessionResult };
   "session/fork": { params: SessionForkParams; result: SessionResult };
@@ -1130,6 +1295,7 @@ export interface MethodTable {
   "turn/reapply": { params: TurnRevertParams; result: TurnRevertResult };
   "workspace/saved": { params: WorkspaceSavedParams; result: Empty };
   "approval/respond": { params: ApprovalRespondParams; result: Empty };
+  "tool/respond": { params: ToolRespondParams; result: Empty };
   "events/subscribe": { params: EventsSubscribeParams; result: EventsSubscribeResult };
   "events/unsubscribe": { params: SessionParams; result: Empty };
   "events/read": { params: EventsReadParams; result: EventsReadResult };

@@ -29,6 +29,7 @@ from .approvals import (
     ApprovalResolved,
     ApprovalRespondParams,
     Decision,
+    PermissionDecided,
     Question,
     QuestionOption,
     Resolution,
@@ -59,6 +60,7 @@ from .config import (
     ProviderChoice,
     ProviderConfig,
     StdioMcpServer,
+    TurnLimits,
 )
 from .errors import ERROR_CODES, ErrorData, ErrorType, HostlerError, Problem, describe, pointer, problems_of
 from .events import (
@@ -94,6 +96,7 @@ from .events import (
 )
 from .lifecycle import ClientInfo, InitializeParams, InitializeResult, Limits, ServerInfo
 from .methods import METHODS, NOTIFICATIONS, Method, Methods
+from .permissions import CommandRule, EditRule, Mode, Permissions, ReadRule, Rule, ToolRule, WebRule
 from .providers import (
     Auth,
     Capabilities,
@@ -120,10 +123,13 @@ from .sessions import (
     SessionRenameParams,
     SessionResult,
     SessionResumeParams,
+    SessionSettings,
     SessionSpawnParams,
     SessionStatus,
     SessionSwitchParams,
+    SessionUpdateParams,
 )
+from .tools import APP_SERVER, ClientTool, ToolContent, ToolRequested, ToolResolved, ToolRespondParams
 from .turns import (
     ChangeKind,
     FailureKind,
@@ -153,6 +159,7 @@ from .undo import (
 )
 
 __all__ = [
+    "APP_SERVER",
     "AS_CLIENT",
     "ERROR_CODES",
     "MAX_MESSAGE_BYTES",
@@ -179,6 +186,8 @@ __all__ = [
     "Capabilities",
     "ChangeKind",
     "ClientInfo",
+    "ClientTool",
+    "CommandRule",
     "ConfigExportParams",
     "ConfigExportResult",
     "ConfigImportParams",
@@ -191,6 +200,7 @@ __all__ = [
     "ContextSkill",
     "ContextSource",
     "Decision",
+    "EditRule",
     "Effort",
     "Empty",
     "Endpoint",
@@ -223,11 +233,14 @@ __all__ = [
     "MessageDelta",
     "Method",
     "Methods",
+    "Mode",
     "Model",
     "ModelInfo",
     "NoIsolation",
     "NotReverted",
     "Notice",
+    "PermissionDecided",
+    "Permissions",
     "PlanStep",
     "PlanUpdated",
     "Problem",
@@ -243,9 +256,11 @@ __all__ = [
     "Question",
     "QuestionOption",
     "Quota",
+    "ReadRule",
     "ReasoningCompleted",
     "ReasoningDelta",
     "Resolution",
+    "Rule",
     "Seq",
     "ServerInfo",
     "Session",
@@ -260,9 +275,11 @@ __all__ = [
     "SessionRenameParams",
     "SessionResult",
     "SessionResumeParams",
+    "SessionSettings",
     "SessionSpawnParams",
     "SessionStatus",
     "SessionSwitchParams",
+    "SessionUpdateParams",
     "Settings",
     "SettingsUpdateParams",
     "SettingsUpdateResult",
@@ -273,8 +290,13 @@ __all__ = [
     "TextInput",
     "Time",
     "ToolCompleted",
+    "ToolContent",
     "ToolKind",
     "ToolOutput",
+    "ToolRequested",
+    "ToolResolved",
+    "ToolRespondParams",
+    "ToolRule",
     "ToolStarted",
     "ToolStatus",
     "TurnCompleted",
@@ -283,6 +305,7 @@ __all__ = [
     "TurnFileParams",
     "TurnFileResult",
     "TurnInterruptParams",
+    "TurnLimits",
     "TurnParams",
     "TurnRevertParams",
     "TurnRevertResult",
@@ -295,6 +318,7 @@ __all__ = [
     "Unknown",
     "Usage",
     "UserMessage",
+    "WebRule",
     "WorkspaceSavedParams",
     "describe",
     "pointer",

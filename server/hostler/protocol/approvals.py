@@ -1,10 +1,11 @@
 """Approvals and questions."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typing_extensions import TypeAliasType
 
 from .base import OPEN, Model
+from .permissions import Mode, Rule
 from .turns import FileChange
 
 ApprovalKind = TypeAliasType(
@@ -42,6 +43,15 @@ class ApprovalRequested(Model):
     """The reason given, or the plan to approve, as Markdown."""
     changes: list[FileChange] | None = None
     questions: list[Question] | None = None
+    paths: list[str] | None = None
+    """The files or folders that it reads or changes."""
+    server: str | None = None
+    """The MCP server that has the tool."""
+    tool: str | None = None
+    """The tool's name on that server, or else in the CLI."""
+    input: dict[str, Any] | None = None
+    suggested_rules: list[Rule] | None = None
+    """The `allow` rules that together would cover this request."""
     decisions: list[Decision] | None = None
     """The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals."""
 
@@ -54,6 +64,21 @@ class ApprovalResolved(Model):
     decision: Resolution
     message: str | None = None
     answers: dict[str, list[str]] | None = None
+
+
+class PermissionDecided(Model):
+    """`permissions` answered a request, so nobody was asked."""
+
+    type: Literal["permission_decided"] = "permission_decided"
+    decision: Literal["allow", "deny"]
+    mode: Mode
+    rule: Rule | None = None
+    """The rule that decided. Absent if the mode did."""
+    kind: ApprovalKind
+    title: str
+    item_id: str | None = None
+    command: str | None = None
+    paths: list[str] | None = None
 
 
 class ApprovalRespondParams(Model):

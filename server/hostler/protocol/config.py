@@ -6,6 +6,7 @@ from pydantic import Field
 from typing_extensions import TypeAliasType
 
 from .base import OPEN, TAGGED, Model
+from .permissions import Permissions
 
 Effort = TypeAliasType("Effort", Annotated[Literal["low", "medium", "high", "xhigh", "max"], OPEN])
 
@@ -64,6 +65,16 @@ class Endpoint(Model):
     """The name of a key that `hostler key set` put in the OS keyring."""
 
 
+class TurnLimits(Model):
+    """Past one of these a turn fails with `limit`. Time spent waiting for a person does not count."""
+
+    seconds: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    tool_calls: Annotated[int, Field(ge=0)] | None = None
+    tokens: Annotated[int, Field(ge=1)] | None = None
+    """Input and output together."""
+    cost_usd: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+
+
 class ProviderChoice(Model):
     """Which provider runs, and how."""
 
@@ -98,5 +109,8 @@ class AgentConfig(ProviderChoice):
     memory: bool | None = None
     """Whether what it learns lasts between sessions. Default: true, but false for a spawned config with no `name`."""
     isolation: Isolation | None = None
+    permissions: Permissions | None = None
+    """Without it, each CLI follows its own settings and `provider_config`."""
+    limits: TurnLimits | None = None
     fallbacks: list[ProviderChoice] | None = None
     """Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`."""

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 from typing_extensions import TypeAliasType
 
-from .approvals import ApprovalRequested, ApprovalResolved
+from .approvals import ApprovalRequested, ApprovalResolved, PermissionDecided
 from .base import OPEN, TAGGED, Model, Seq, Time
 from .providers import Capabilities, SlashCommand
 from .sessions import SessionParams, SessionStatus
+from .tools import ToolRequested, ToolResolved
 from .turns import FileChange, Input, TurnError, Usage
 
 ToolKind = TypeAliasType(
@@ -43,6 +44,7 @@ class UserMessage(Model):
 
     type: Literal["user_message"] = "user_message"
     input: list[Input]
+    output_schema: dict[str, Any] | None = None
 
 
 class TurnStarted(Model):
@@ -92,6 +94,12 @@ class ToolStarted(Model):
     kind: ToolKind
     title: str
     input: dict[str, Any] | None = None
+    paths: list[str] | None = None
+    """The files or folders that it reads or changes."""
+    server: str | None = None
+    """The MCP server that has the tool."""
+    tool: str | None = None
+    """The tool's name on that server, or else in the CLI."""
     parent_item_id: str | None = None
     """The subagent call that this one runs under."""
     started_at: Time | None = None
@@ -181,6 +189,8 @@ class TurnCompleted(Model):
     status: TurnStatus
     usage: Usage | None = None
     error: TurnError | None = None
+    output: Any = None
+    """With `output_schema`: the answer, which hostler has validated."""
     changed_paths: list[str] | None = None
     """The first 1,000 files that it changed in the workspace. `turn/diff` has them all."""
 
@@ -203,6 +213,9 @@ Event = TypeAliasType(
         | PlanUpdated
         | ApprovalRequested
         | ApprovalResolved
+        | PermissionDecided
+        | ToolRequested
+        | ToolResolved
         | FileMade
         | Notice
         | ProviderEvent

@@ -30,5 +30,7 @@ class InitializeResult(Model):
     server_info: ServerInfo
     protocol_version: int
     home: str
+    client_id: str | None = None
+    """Names this connection in `tool_requested`."""
     limits: Limits
     methods: list[str]

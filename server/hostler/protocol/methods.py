@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, ParamSpec, Self, TypeVar, cast, overload
 
-from . import agents, approvals, events, lifecycle, providers, sessions, turns, undo
+from . import agents, approvals, events, lifecycle, providers, sessions, tools, turns, undo
 from .base import Empty, Model
 
 P = ParamSpec("P")
@@ -117,6 +117,12 @@ class Methods:
     session_rename = Method(
         "session/rename", sessions.SessionRenameParams, sessions.SessionResult, "Sets a session's title."
     )
+    session_update = Method(
+        "session/update",
+        sessions.SessionUpdateParams,
+        sessions.SessionResult,
+        "Changes a session's own settings. A new mode or rule holds at once, and the rest from the next turn.",
+    )
     session_list = Method(
         "session/list", sessions.SessionListParams, sessions.SessionListResult, "A page of sessions, newest first."
     )
@@ -188,6 +194,7 @@ class Methods:
     approval_respond = Method(
         "approval/respond", approvals.ApprovalRespondParams, Empty, "Answers an approval. The first answer wins."
     )
+    tool_respond = Method("tool/respond", tools.ToolRespondParams, Empty, "Answers a call of one of the app's tools.")
 
     events_subscribe = Method(
         "events/subscribe",

@@ -34,6 +34,12 @@ class Capabilities(Model):
     """Reports its plan."""
     usage: bool = False
     """Reports tokens for each turn."""
+    token_limit: bool = False
+    """Reports tokens after each call of the model, so it takes `limits.tokens`."""
+    cost_limit: bool = False
+    """Reports cost after each call of the model, so it takes `limits.cost_usd`."""
+    permissions: bool = False
+    """Can be made to ask before each action, so it takes `permissions`."""
     mcp: bool = False
     """Takes `mcp_servers`."""
     effort: bool = False

@@ -1,13 +1,16 @@
 """Sessions: conversations with an agent."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, SkipValidation
 from typing_extensions import TypeAliasType
 
 from .approvals import ApprovalRequested
 from .base import OPEN, Model, Seq, Time
-from .config import AgentConfig, ProviderChoice
+from .config import AgentConfig, Effort, ProviderChoice, TurnLimits
+from .permissions import Permissions
+from .tools import ClientTool, ToolRequested
+from .turns import Usage
 
 SessionStatus = TypeAliasType(
     "SessionStatus", Annotated[Literal["starting", "idle", "running", "waiting", "stopped"], OPEN]
@@ -22,6 +25,12 @@ class Session(Model):
     model: str | None = None
     override: ProviderChoice | None = None
     parent_session_id: str | None = None
+    permissions: Permissions | None = None
+    """Those in force: the session's own, over its agent's. So are `limits`."""
+    limits: TurnLimits | None = None
+    tools: list[ClientTool] | None = None
+    usage: Usage | None = None
+    """The total of its turns."""
     status: SessionStatus
     last_seq: int
     title: str | None = None
@@ -39,9 +48,25 @@ class SessionResult(Model):
 
 class SessionReadResult(SessionResult):
     pending_approvals: list[ApprovalRequested]
+    pending_tool_calls: list[ToolRequested] | None = None
 
 
-class SessionSpawnParams(Model):
+class SessionSettings(Model):
+    """What a session sets for itself, over its agent's config. The agent's `deny` rules always hold."""
+
+    model: str | None = None
+    effort: Effort | None = None
+    permissions: SkipValidation[Permissions] | None = None
+    limits: SkipValidation[TurnLimits] | None = None
+    tools: SkipValidation[list[ClientTool]] | None = None
+
+
+class SessionUpdateParams(SessionParams):
+    patch: dict[str, Any]
+    """A JSON Merge Patch of `model`, `effort`, `permissions`, `limits` and `tools`, as `session/spawn` takes them."""
+
+
+class SessionSpawnParams(SessionSettings):
     agent_id: str | None = None
     config: SkipValidation[AgentConfig] | None = None
     """In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one."""
@@ -49,7 +74,8 @@ class SessionSpawnParams(Model):
     """In place of `agent_id`: uses this folder's own agent, and creates it at the first spawn."""
     override: SkipValidation[ProviderChoice] | None = None
     parent_session_id: str | None = None
-    """Inherit this session's isolation and, unless `override` or `config` names a provider, its provider choice."""
+    """Inherit this session's isolation and permissions. Unless `override` or `config` names a provider, inherit
+    its provider choice too."""
     provider_session_id: str | None = None
     """Continue a conversation that was begun in the CLI itself."""
 

@@ -1,6 +1,6 @@
 """Turns: a prompt and everything up to its end."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 from typing_extensions import TypeAliasType
@@ -71,7 +71,16 @@ FailureKind = TypeAliasType(
     "FailureKind",
     Annotated[
         Literal[
-            "auth", "rate_limit", "overloaded", "context_window", "max_turns", "provider_exited", "protocol", "other"
+            "auth",
+            "rate_limit",
+            "overloaded",
+            "context_window",
+            "max_turns",
+            "limit",
+            "invalid_output",
+            "provider_exited",
+            "protocol",
+            "other",
         ],
         OPEN,
     ],
@@ -100,6 +109,8 @@ class TurnSteerResult(Model):
 class TurnStartParams(TurnSteerParams):
     idempotency_key: str | None = None
     """Sending it again returns the same turn, for as long as the session lasts."""
+    output_schema: dict[str, Any] | None = None
+    """A JSON Schema that the answer must fit. The answer is then `turn_completed.output`."""
 
 
 class TurnStartResult(Model):

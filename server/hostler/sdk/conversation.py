@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 from hostler import protocol as p
 
@@ -22,6 +22,8 @@ class Prompt:
     images: Sequence[p.ImageInput] = ()
     preamble: str = ""
     """What hostler puts before them: a handoff, attached files. It must stay inert text."""
+    output_schema: dict[str, Any] | None = None
+    """For a CLI that can hold its last message to a schema. The preamble asks for it too, and the host validates."""
 
     @property
     def joined(self) -> str:
@@ -116,6 +118,17 @@ class Ask:
     """What `allow_session` takes as the same request. Default: the command, else the changed paths, else the title."""
     background: bool = False
     """It comes from background work, so it is asked again, outside the turn, if the turn ends unanswered."""
+    paths: list[str] | None = None
+    """Every file or folder that a read, search or edit touches: absolute, or relative to the workspace."""
+    cwd: str | None = None
+    """Where the command runs, if that is not the workspace."""
+    server: str | None = None
+    tool: str | None = None
+    input: dict[str, Any] | None = None
+    web: bool = False
+    """It searches or fetches from the web."""
+    interactive: bool = False
+    """The model could go on typing into the command unasked."""
 
 
 @dataclass(frozen=True)

@@ -130,8 +130,10 @@ class Launch(Generic[C]):
     """With `native_fork`: the conversation to copy. `resume` is then unset."""
     isolated: bool = False
     """hostler's sandbox is around the CLI."""
-    handshake_seconds: float = 300
-    """The host's limit for a start. The host applies it; an adapter may use it as the deadline of a later request."""
+    must_ask: bool = False
+    """With the capability `permissions`: send an `Ask` before every action, a subagent's too, whatever is granted."""
+    handshake_seconds: float = 30
+    """What `open` may take. An adapter applies it to a process that it starts later."""
     spawn: process.Spawn = field(default=process.spawn, compare=False)
     open: Callable[[Path], BinaryIO] = field(default=open_file, compare=False)
     """Opens a file that the agent may have made or named. Under isolation, no link leads out of the sandbox."""
