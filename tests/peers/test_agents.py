@@ -2,7 +2,9 @@
 
 import pytest
 from hostler.testing import Drop, Hold, HttpError, Text, TokenLimit
+from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
+from hostler.testing.mcp_server import mcp_server_config
 
 from tests.support.rigs.peers import ClaudeAcpRig, CodexAcpRig, CopilotRig, QwenRig
 
@@ -36,7 +38,21 @@ class AgentTests(ProviderTest):
         assert ONE_CALL.items() <= turn.finish(status="interrupted").end["usage"].items()
 
 
-class TestClaudeAgentAcp(AgentTests):
+class EditAndQuestionTests(ProviderTest):
+    def test_a_request_shows_what_is_overwritten_and_what_each_option_means(self, rig, spawn, workspace):
+        session = spawn()
+        notes = write(workspace / "notes.txt", "old line\n")
+        rig.script([rig.write_file(notes, "new line\n")])
+        (change,) = session.run("Go.", "deny").one("approval_requested")["changes"]
+        assert (change["kind"], "\n-old line\n+new line" in change["diff"]) == ("update", True)
+
+        rig.script([rig.ask_question("Which horse?", ["Bay", "Grey"])])
+        (question,) = session.run("Go.", "deny").one("approval_requested")["questions"]
+        assert question["header"] == "Choice"
+        assert all(option["label"] in option["description"] for option in question["options"])
+
+
+class TestClaudeAgentAcp(AgentTests, EditAndQuestionTests):
     rig_class = ClaudeAcpRig
 
     def test_retries_and_empty_or_cut_answers_are_notices(self, rig, spawn):
@@ -56,7 +72,7 @@ class TestClaudeAgentAcp(AgentTests):
         assert "provider_config.mode" in default.wait("notice", code="mode_changed")["message"]
 
 
-class TestCodexAcp(AgentTests):
+class TestCodexAcp(AgentTests, EditAndQuestionTests):
     rig_class = CodexAcpRig
 
     def test_a_retry_is_a_notice_and_an_error_is_no_message(self, rig, spawn):
@@ -95,8 +111,9 @@ class TestCopilot(AgentTests):
     rig_class = CopilotRig
 
     def test_usage_is_for_one_turn_and_what_it_says_in_words_is_understood(self, rig, spawn):
-        session = spawn()
+        session = spawn(mcp_servers={"docs": mcp_server_config("grass")})
         assert [session.run("Go.").end["usage"] for _ in range(2)] == [ONE_CALL, ONE_CALL]
+        assert "docs is left out" in session.wait("notice", code="setting_ignored")["message"]
 
         rig.script([rig.run_command("touch x; exit 3")], [HttpError(503)])
         turn = session.run("Go.", "allow")

@@ -223,12 +223,23 @@ class AcpConversation(Conversation):
         if self._translator.phase != "turn":
             self._peer.respond(request_id, requests.PERMISSION_CANCELLED)
             return
-        reports, ask, tool = self._translator.permission(request.tool_call, f"permission-{request_id}")
+        reports, ask, tool = self._translator.permission(
+            request.tool_call, f"permission-{request_id}", self._existing_text
+        )
         self._host.emit(*reports)
         if reply := requests.unasked_reply(request, tool, self._launch.context):
             self._peer.respond(request_id, reply)
         else:
             self._ask(request_id, requests.permission(request, ask, tool), requests.PERMISSION_CANCELLED)
+
+    def _existing_text(self, path: str) -> str | None:
+        file = self._launch.workspace / path
+        try:
+            return self._launch.read_text(file) if file.is_file() else None
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError):
+            return "(content that cannot be shown)\n"
 
     def _form(self, request_id: RequestId, request: FormRequest) -> None:
         if self._translator.phase != "turn":

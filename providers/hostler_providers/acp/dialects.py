@@ -113,6 +113,8 @@ class Dialect:
     """For a mode in which a model approves actions, the one in which the user is asked instead."""
     key_login: KeyLogin | None = None
     session_meta: f.Json = field(default_factory=dict)
+    stdio_mcp: bool = True
+    """ACP requires every agent to take MCP servers on stdio, so none says that it does not."""
     mcp_literal: Callable[[str], str] = str
     """Escapes a value of an MCP server, for an agent that would expand the variables in it a second time."""
 
@@ -132,7 +134,7 @@ DIALECTS = {
         asking_modes={"agent": "workspace-write"},
         key_login=KeyLogin(method="api-key", variables=("CODEX_API_KEY", "OPENAI_API_KEY")),
     ),
-    "Copilot": Dialect(translator=CopilotTranslator),
+    "Copilot": Dialect(translator=CopilotTranslator, stdio_mcp=False),
     "OpenCode": Dialect(),
     "qwen-code": Dialect(asking_modes={"auto": "default"}),
 }

@@ -105,7 +105,7 @@ class ToolContent(CamelFrame):
     type: str
     content: Lenient[Block | None] = None
     path: Text = ""
-    old_text: Text = ""
+    old_text: Lenient[str | None] = None
     new_text: Text = ""
 
 
@@ -116,7 +116,7 @@ class Location(CamelFrame):
 class RawOutput(CamelFrame):
     """ACP leaves its shape to the agent. These are the places that agents use."""
 
-    output: Text = Field(default="", validation_alias=AliasChoices("output", AliasPath("error", "message")))
+    output: Text = Field(default="", validation_alias=AliasChoices("output", "message", AliasPath("error", "message")))
     mcp_content: Rows[Block] = at("result", "content", default=())
     exit_code: Lenient[StrictInt | None] = Field(
         default=None, validation_alias=AliasChoices("exit_code", "exitCode", AliasPath("metadata", "exit"))

@@ -31,7 +31,7 @@ class Handshake:
 
     async def open_session(self, choices: Mapping[str, str | None], own_mcp_servers: Sequence[str]) -> Session:
         """`own_mcp_servers` are those in the agent's own settings. Raises RpcError if the agent refuses."""
-        params, notices = session_params(self.hello, self.launch, self.dialect.mcp_literal)
+        params, notices = session_params(self.hello, self.launch, self.dialect)
         if self.dialect.session_meta:
             params["_meta"] = self.dialect.session_meta
         servers = [*(server["name"] for server in params["mcpServers"]), *own_mcp_servers]

@@ -1,6 +1,5 @@
 """What an agent offers, and what hostler asks of it in return. No I/O."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ from hostler import __version__
 from hostler import protocol as p
 from hostler.sdk import Launch, ProviderError, ignored
 
+from .dialects import Dialect
 from .frames import Feature, Hello, Json, SessionState
 
 PROTOCOL_VERSION = 1
@@ -58,8 +58,9 @@ def login_hint(hello: Hello) -> str:
     return f"Log in with the agent's own command: {ways}" if ways else "Log in with the agent's own command."
 
 
-def session_params(hello: Hello, launch: Launch[Any], literal: Callable[[str], str]) -> tuple[Json, list[p.Notice]]:
+def session_params(hello: Hello, launch: Launch[Any], dialect: Dialect) -> tuple[Json, list[p.Notice]]:
     """The params that open a session, and a notice for each setting that they cannot carry."""
+    literal = dialect.mcp_literal
 
     def pairs(values: dict[str, str] | None) -> list[Json]:
         return [{"name": name, "value": literal(value)} for name, value in (values or {}).items()]
@@ -67,13 +68,13 @@ def session_params(hello: Hello, launch: Launch[Any], literal: Callable[[str], s
     servers: list[Json] = []
     notices = []
     for name, server in launch.mcp_servers.items():
-        if isinstance(server, p.StdioMcpServer):
+        if isinstance(server, p.StdioMcpServer) and dialect.stdio_mcp:
             args = [literal(arg) for arg in server.args or ()]
             servers.append({"name": name, "command": literal(server.command), "args": args, "env": pairs(server.env)})
-        elif has(hello.http_mcp):
+        elif isinstance(server, p.HttpMcpServer) and has(hello.http_mcp):
             servers.append({"type": "http", "name": name, "url": literal(server.url), "headers": pairs(server.headers)})
         else:
-            notices.append(ignored(f"The MCP server {name} is left out: this agent takes none over HTTP."))
+            notices.append(ignored(f"The MCP server {name} is left out: this agent takes none of type {server.type}."))
         if server.timeout_seconds:
             message = f"timeout_seconds of the MCP server {name} is ignored: ACP cannot carry it."
             notices.append(ignored(f"{message} To change the limit, define the server in the agent's own settings."))

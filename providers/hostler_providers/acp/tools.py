@@ -2,11 +2,16 @@
 
 import json
 import shlex
+from collections.abc import Callable
+from typing import TypeAlias
 
 from hostler import protocol as p
 from hostler.sdk import Ask, Progress, Report, file_change
 
 from .frames import RawOutput, ToolCall, ToolContent, ToolUpdate
+
+ExistingText: TypeAlias = Callable[[str], str | None]
+"""The text of the file at a path, or None if there is no such file."""
 
 _KINDS: dict[str, p.ToolKind] = {
     "execute": "command",
@@ -29,6 +34,7 @@ class Tool:
         self.started = self.ended = self.denied = False
         self._is_mcp = False
         self._diffs: list[ToolContent] = []
+        self._replaced: dict[str, str | None] = {}
         self._streamed_content = ""
         self._terminal: list[str] = []
         self._terminal_exit: int | None = None
@@ -93,8 +99,10 @@ class Tool:
             reports.append(p.ToolOutput(item_id=self.item_id, text=more))
         return reports
 
-    def ask(self, call: ToolCall) -> Ask:
+    def ask(self, call: ToolCall, existing_text: ExistingText) -> Ask:
         self._merge(call)
+        # Agents describe a write over an existing file as a new file.
+        self._replaced = {diff.path: existing_text(diff.path) for diff in self._diffs if diff.old_text is None}
         command, changes, detail = self.command, self._changes(), self.content or None
         meta = call.meta.model_extra if call.meta else None
         # A title alone is too little for `allow_session`: "Run" or "lookup" would cover every later call.
@@ -145,7 +153,8 @@ class Tool:
     def _changes(self) -> list[p.FileChange] | None:
         def change(diff: ToolContent) -> p.FileChange:
             # Agents give a new file's old text as "" as well as null.
-            return file_change(diff.path, diff.old_text or None, None if self.acp_kind == "delete" else diff.new_text)
+            before = diff.old_text or self._replaced.get(diff.path)
+            return file_change(diff.path, before, None if self.acp_kind == "delete" else diff.new_text)
 
         return [change(diff) for diff in self._diffs] or None
 
@@ -160,5 +169,6 @@ class Tool:
         )
         self.ended = True
         # The turn keeps its ended calls, so they let go of their output.
-        self.call, self._diffs, self._terminal, self._streamed_content = ToolCall(), [], [], ""
+        self.call, self._diffs, self._replaced = ToolCall(), [], {}
+        self._terminal, self._streamed_content = [], ""
         return completed

@@ -16,7 +16,7 @@ from hostler.sdk import (
 )
 
 from . import frames as f
-from .tools import Tool
+from .tools import ExistingText, Tool
 
 _STOPS: dict[str, tuple[p.FailureKind, str]] = {
     "max_tokens": ("context_window", "The agent stopped at its token limit."),
@@ -60,11 +60,13 @@ class Translator:
         reports: list[Report] = translate_frame(self.provider, frame, f.NOTIFICATIONS.get(method), self._notification)
         return _only_usage(reports) if self.phase == "cancelling" else reports
 
-    def permission(self, call: f.ToolCall, fallback_id: str) -> tuple[list[Report], Ask, Tool]:
+    def permission(
+        self, call: f.ToolCall, fallback_id: str, existing_text: ExistingText
+    ) -> tuple[list[Report], Ask, Tool]:
         """What to report first, what to ask, and the call that the request is about."""
         item_id = call.tool_call_id or fallback_id
         tool = self._tools.setdefault(item_id, self.tool_class(item_id))
-        ask = tool.ask(call)
+        ask = tool.ask(call, existing_text)
         return self.start_tool(item_id), ask, tool
 
     def start_tool(self, item_id: str) -> list[Report]:

@@ -16,7 +16,7 @@ def form_questions(schema: object) -> list[Question]:
             id=name,
             text=str(field.get("description") or field.get("title") or name),
             header=str(field["title"]) if field.get("title") else None,
-            options=[QuestionOption(label=str(label)) for label in _labels(field)],
+            options=_options(field),
             multiple=field.get("type") == "array" or None,
         )
         for name, field in _fields(schema).items()
@@ -39,14 +39,18 @@ def _fields(schema: object) -> dict[str, dict[str, Any]]:
     return {name: _object(field) for name, field in _object(_object(schema).get("properties")).items()}
 
 
-def _labels(field: dict[str, Any]) -> list[Any]:
+def _options(field: dict[str, Any]) -> list[QuestionOption]:
     if field.get("type") == "boolean":
-        return ["true", "false"]
+        return [QuestionOption(label="true"), QuestionOption(label="false")]
     match field.get("items", field):
         case {"enum": [*labels]}:
-            return labels
+            return [QuestionOption(label=str(label)) for label in labels]
         case {"oneOf": [*choices]} | {"anyOf": [*choices]}:
-            return [each["const"] for each in map(_object, choices) if "const" in each]
+            return [
+                QuestionOption(label=str(each["const"]), description=str(each.get("description") or "") or None)
+                for each in map(_object, choices)
+                if "const" in each
+            ]
     return []
 
 

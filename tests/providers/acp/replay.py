@@ -39,7 +39,9 @@ def replay(translator, frames):
     translator.begin()
     for frame in frames:
         if frame.get("method") == "session/request_permission":
-            reports, ask, _ = translator.permission(read(PermissionRequest, frame.get("params")).tool_call, "request")
+            reports, ask, _ = translator.permission(
+                read(PermissionRequest, frame.get("params")).tool_call, "request", lambda path: None
+            )
             seen.asks.append(ask)
         elif "result" in frame:
             reports, seen.failed = translator.end(read(PromptResult, frame["result"]))
