@@ -24,6 +24,8 @@ SHAPES = {
     "session/delete": schema.DeleteSessionResponse,
     "session/update": schema.SessionNotification,
     "session/request_permission": schema.RequestPermissionRequest,
+    "elicitation/create": schema.CreateFormSessionElicitationRequest,
+    "$/cancel_request": schema.CancelRequestNotification,
 }
 
 
@@ -38,6 +40,7 @@ class AcpClient:
 
     def __init__(self, user_home, *arguments, env=None):
         self.decision = "Allow"
+        self.form_reply = None
         self.received = []
         self._methods = {}
         self._runner = asyncio.Runner()
@@ -48,6 +51,7 @@ class AcpClient:
             env=clean_env(user_home) | (env or {}),
             cwd=user_home,
             transport_kwargs={"stderr": None},
+            use_unstable_protocol=True,  # This SDK is older than the release of ACP that made elicitation stable.
             observers=[self._observe],
         )
         self.agent, self.process = self.run(self._stack.enter_async_context(process))
@@ -113,6 +117,9 @@ class AcpClient:
 
     async def session_update(self, **params):
         pass
+
+    async def create_elicitation(self, **params):
+        return self.form_reply
 
     async def request_permission(self, options, **params):
         if self.decision == "wait":

@@ -1,16 +1,20 @@
 """`hostler acp`, driven by the official SDK's client."""
 
 import base64
+import json
 from contextlib import closing
 
 import pytest
 from acp import schema
+from hostler import protocol as p
+from hostler import sdk
 from hostler.testing import Session
 from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.steps import Text
 
 from tests.faces.acp_client import AcpClient, check_shape, text_of
 from tests.support.docs import examples
+from tests.support.puppet import fail, play, plug_in, stall
 
 CONVERSATION = ("user_message_chunk", "agent_message_chunk", "agent_thought_chunk")
 
@@ -22,6 +26,11 @@ def with_agent(server, start_acp, mock_config):
         return start_acp("--agent", "helper", **(initialize or {}))
 
     return start
+
+
+@pytest.fixture
+def on_puppet(start_acp, tmp_path):
+    return lambda **initialize: start_acp("--provider", "left", env=plug_in(tmp_path / "plug-in"), **initialize)
 
 
 def embedded(**resource):
@@ -91,6 +100,8 @@ def test_a_conversation_goes_on_over_serve_and_back(start_acp, server, workspace
     assert client.ask(session_id, "four") == "echo: four"
     client.run(client.agent.delete_session(session_id=session_id))
     assert session.error("session/read")["data"]["type"] == "not_found"
+    for unknown in (session_id, "never-was"):
+        assert client.run(client.agent.delete_session(session_id=unknown)) == schema.DeleteSessionResponse()
 
 
 def test_the_folders_own_agent_is_used_also_through_a_link(start_acp, server, mock_config, workspace, tmp_path):
@@ -131,10 +142,80 @@ def test_permissions(with_agent, server, workspace):
     [pending] = server.call("session/read", session_id=session_id)["pending_approvals"]
     server.call("approval/respond", session_id=session_id, approval_id=pending["approval_id"], decision="allow")
     assert client.run(prompt).stop_reason == "end_turn"
+    asked = [message["id"] for message in client.received if message.get("method") == "session/request_permission"]
+    client.wait(lambda: client.sent("$/cancel_request") == [{"requestId": id} for id in asked[3:]])
 
     client.decision = "Allow for this session"
     assert [client.ask(session_id, "go") for _ in range(2)] == ["allowed", "allowed"]
     assert len(client.sent("session/request_permission")) == 6
+
+
+def test_cancelling_a_prompts_request_ends_that_turn_alone(on_puppet, server, workspace):
+    client = on_puppet()
+    session_id = client.new(workspace)
+    first = client.start(client.prompting(session_id, play(stall)))
+    second = client.start(client.prompting(session_id, play(lambda agent: agent.say("next"))))
+    client.wait(lambda: client.updates("agent_message_chunk"))
+    first.cancel()  # The SDK sends `$/cancel_request`.
+    assert client.run(second).stop_reason == "end_turn"
+    events = [entry["event"] for entry in server.journal(session_id)]
+    assert [event["status"] for event in events if event["type"] == "turn_completed"] == ["interrupted", "completed"]
+    assert [message["error"]["code"] for message in client.received if "error" in message] == [-32800]
+
+
+def test_a_cancel_right_behind_its_prompt_ends_it(with_agent, workspace):
+    client = with_agent(delay_ms=3_600_000)
+    session_id = client.new(workspace)
+    prompt = client.start(client.prompting(session_id, "slow"))
+    client.start(client.agent.cancel(session_id=session_id))
+    assert client.run(prompt).stop_reason == "cancelled"
+
+
+def test_a_refused_login_is_not_an_invitation_to_authenticate(on_puppet, workspace):
+    client = on_puppet()
+    error = client.error(client.prompting(client.new(workspace), play(fail, "auth", "Run `left login`.")))
+    assert (error.code, error.data["kind"]) == (-32603, "auth")
+    assert "Run `left login`." in str(error)
+
+
+async def ask_three_questions(agent):
+    options = [p.QuestionOption(label="Red", description="Warm"), p.QuestionOption(label="Blue")]
+    questions = [
+        p.Question(id="one", text="Which colour?", options=options),
+        p.Question(id="many", text="Which colours?", options=options, multiple=True),
+        p.Question(id="free", text="Why?", options=[]),
+    ]
+    answer = await agent.host.ask(sdk.Ask("question", "Colours", questions=questions))
+    agent.say(json.dumps([answer.decision, dict(answer.answers)]))
+
+
+def test_questions_are_a_form_where_the_client_has_forms(on_puppet, workspace):
+    forms = schema.ElicitationCapabilities(form=schema.ElicitationFormCapabilities())
+    client = on_puppet(client_capabilities=schema.ClientCapabilities(elicitation=forms))
+    session_id = client.new(workspace)
+
+    def outcome(reply):
+        client.form_reply = reply
+        return json.loads(client.ask(session_id, play(ask_three_questions)))
+
+    def accept(**content):
+        return schema.AcceptElicitationResponse(action="accept", content=content)
+
+    filled = accept(question_0="Red", question_1=["Red", "Blue"], question_1_other="Green", question_2="Taste")
+    assert outcome(filled) == ["allow", {"one": ["Red"], "many": ["Red", "Blue", "Green"], "free": ["Taste"]}]
+    fields = client.sent("elicitation/create")[0]["requestedSchema"]["properties"]
+    options = [{"const": "Red", "title": "Red", "description": "Warm"}, {"const": "Blue", "title": "Blue"}]
+    assert fields["question_0"] == {"type": "string", "title": "Which colour?", "oneOf": options}
+    assert fields["question_1"] == {"type": "array", "title": "Which colours?", "items": {"anyOf": options}}
+    assert outcome(accept(question_0="Red", question_0_other="Pink", question_2=" ")) == ["allow", {"one": ["Pink"]}]
+    assert outcome(accept()) == outcome(schema.DeclineElicitationResponse(action="decline")) == ["deny", {}]
+    assert client.sent("session/request_permission") == []
+
+
+def test_a_question_with_no_options_is_denied_where_the_client_has_no_forms(on_puppet, workspace):
+    client = on_puppet()
+    assert json.loads(client.ask(client.new(workspace), play(ask_three_questions))) == ["deny", {}]
+    assert client.sent("elicitation/create") == []
 
 
 def test_a_load_asks_again_for_an_open_approval(start_acp, server, mock_config, workspace):

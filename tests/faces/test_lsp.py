@@ -66,6 +66,28 @@ def test_a_fix_carries_the_unsaved_buffer_the_range_and_the_diagnostic(on_mock, 
     assert attachments(client, client.command("explain", uri)) == [{"type": "file", "path": str(file)}]
 
 
+def test_values_from_a_later_lsp_and_malformed_diagnostics_do_not_fail_an_action(on_mock, workspace):
+    client, uri = on_mock(), (workspace / "a.py").as_uri()
+    client.open(uri, "a\n")
+    later = {"range": span(0, 0, 0, 1), "message": "new", "severity": 9, "tags": [1, 99]}
+    malformed = {"range": span(0, 0, 0, -1), "message": "broken"}
+    [action] = client.actions(uri, START, diagnostics=[malformed, later], only=["quickfix"], triggerKind=9).values()
+    assert action["diagnostics"] == [later]
+    assert attachments(client, client.run_action(action))[-1]["text"] == "line 1: problem: new"
+    started = client.command("fix", {"uri": uri, "diagnostics": [malformed, later]})
+    assert attachments(client, started)[-1]["text"] == "line 1: problem: new"
+
+
+def test_prompts_sent_together_share_one_session_and_keep_their_order(on_mock):
+    client = on_mock()
+    for word in ("one", "two", "three"):
+        client.post(id=word, method="workspace/executeCommand", params={"command": "hostler.ask", "arguments": [word]})
+    assert {client.answer() for _ in range(3)} == {"echo: one\n", "echo: two\n", "echo: three\n"}
+    [session] = client.call("hostler/session/list")["sessions"]
+    prompts = client.events(session["session_id"], "user_message")
+    assert [prompt["input"][0]["text"] for prompt in prompts] == ["one", "two", "three"]
+
+
 @pytest.mark.parametrize(
     ("offered", "chosen", "column"),
     [(None, "utf-16", 5), (["utf-7", "utf-8", "utf-16"], "utf-8", 10), (["utf-32"], "utf-32", 4)],
@@ -279,7 +301,7 @@ def test_bad_input_and_the_lifecycle(start_lsp, workspace):
         error = client.command_error(command, *arguments)
         assert (error["code"], error["message"]) == (-32602, client.message())
     assert "Unknown provider: codexx" in client.command_error("ask", "hi")["message"]
-    assert client.command_error("revert")["message"] == "There is no turn to revert."
+    assert client.command_error("revert")["message"] == "This folder has no session yet."
 
     assert client.call("shutdown") is None
     assert client.error("hostler/agent/list")["code"] == -32600

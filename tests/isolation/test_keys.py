@@ -109,6 +109,6 @@ def test_a_key_is_kept_in_the_real_secret_service(user_home, tmp_path):
 
 
 def test_the_server_loads_no_http_or_keyring_library_until_it_needs_one():
-    probe = "import sys, hostler.cli.serve, hostler.api; "
+    probe = "import sys, hostler.cli.serve; "
     probe += "print({'h11', 'httpx', 'keyring'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"

@@ -1,8 +1,9 @@
 """What one client follows. Each feed is a cursor into the store, so a slow client costs no memory."""
 
 import logging
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,13 +12,13 @@ import trio
 from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.rpc import RawJson
-from hostler.rpc.dispatch import reply_sent
 from hostler.store import SessionRecord, Store
 
 log = logging.getLogger(__name__)
 
 _PAGE_EVENTS = 500
 _PAGE_BYTES = 256 * 1024
+_RETRY_SECONDS = 1
 
 
 @dataclass
@@ -25,7 +26,6 @@ class _Feed:
     session: SessionRecord
     cursor: int
     scope: trio.CancelScope = field(default_factory=trio.CancelScope)
-    held_by: list[trio.Event] = field(default_factory=list)
 
 
 class Feeds:
@@ -43,10 +43,12 @@ class Feeds:
         self._notify = notify
         self._has_room = has_room
         self._feeds: dict[str, _Feed] = {}
+        self._pauses = Counter[str]()
+        self._resumed = trio.lowlevel.ParkingLot()
         self._revision: int | None = None
         self._last_failure: str | None = None
         self.on_deleted: Callable[[str], None] = lambda session_id: None
-        """Told of a followed session that is gone, since its last events may have gone with it."""
+        """Called when a followed session is deleted. Its last events may never be sent."""
 
     def subscribe(self, session: SessionRecord, after_seq: int | None) -> int:
         """Returns the journal's last `seq`. With no `after_seq` a feed that exists goes on from where it is."""
@@ -55,20 +57,26 @@ class Feeds:
             self.unsubscribe(session.session_id)
             feed = self._feeds[session.session_id] = _Feed(session, last_seq if after_seq is None else after_seq)
             self._tasks.start_soon(self._follow, feed)
-        self.hold(session.session_id)
         return last_seq
 
     def unsubscribe(self, session_id: str) -> None:
         if feed := self._feeds.pop(session_id, None):
             feed.scope.cancel()
 
-    def hold(self, session_id: str) -> None:
-        """Keeps a session's events back until the response that causes them has gone out."""
-        if (until := reply_sent.get(None)) is not None and (feed := self._feeds.get(session_id)):
-            feed.held_by = [event for event in feed.held_by if not event.is_set()] + [until]
+    @contextmanager
+    def paused(self, session_id: str) -> Iterator[None]:
+        """Sends none of the session's events during the block, even if the subscription begins inside it."""
+        self._pauses[session_id] += 1
+        try:
+            yield
+        finally:
+            self._pauses[session_id] -= 1
+            if not self._pauses[session_id]:
+                del self._pauses[session_id]
+                self._resumed.unpark_all()
 
     def watch(self) -> None:
-        # A store that fails now must not refuse `initialize`. When it works again, all of it is news.
+        # A failing store must not fail `initialize`. From revision 0, everything is sent once the store works.
         self._revision = 0
         with suppress(p.HostlerError):
             self._revision = self._store.revisions.latest()
@@ -89,29 +97,30 @@ class Feeds:
         with feed.scope:
             while True:
                 await self._has_room()
-                while feed.held_by:
-                    if (held_by := feed.held_by.pop()).is_set():
-                        continue
-                    await held_by.wait()
+                while feed.session.session_id in self._pauses:
+                    await self._resumed.park()
                 if feed.scope.cancel_called:
                     return
                 changed = self._store.mailbox.next_append(feed.session.key)
-                await self._step(lambda: self._send_events(feed), changed)
+                await self._send_or_wait(lambda: self._send_events(feed), changed)
 
     async def _follow_changes(self) -> None:
         while True:
             await self._has_room()
-            await self._step(self._send_changes, self._store.revisions.next_revision())
+            await self._send_or_wait(self._send_changes, self._store.revisions.next_revision())
 
-    async def _step(self, send: Callable[[], bool], changed: trio.Event) -> None:
+    async def _send_or_wait(self, send: Callable[[], bool], changed: trio.Event) -> None:
         try:
-            await (trio.lowlevel.checkpoint() if send() else changed.wait())
+            if send():
+                await trio.lowlevel.checkpoint()
+            else:
+                await changed.wait()
         except Exception as error:
-            # Once is enough: a log that nobody reads would fill its pipe, and stop the server.
-            if self._last_failure != (failure := str(error)):
-                self._last_failure = failure
+            # A repeated failure is logged once, because a log that nobody reads would fill its pipe and block us.
+            if self._last_failure != str(error):
+                self._last_failure = str(error)
                 self._log(error)
-            await trio.sleep(1)
+            await trio.sleep(_RETRY_SECONDS)
 
     def _log(self, error: Exception) -> None:
         if not isinstance(error, p.HostlerError):

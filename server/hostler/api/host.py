@@ -19,6 +19,7 @@ from hostler.sdk import Registry
 from hostler.store import Store
 
 from .agents import AgentsApi
+from .editors import EditorsApi
 from .events import EventsApi
 from .feeds import Feeds
 from .files import FilesApi
@@ -36,28 +37,28 @@ class Host:
         timeouts = Timeouts()
         self.home = home
         self._tasks = tasks
-        self.store = Store(home)
+        self._store = Store(home)
         self._registry = Registry()
-        self.agents = Agents(home, self.store, self._registry)
-        self.specs = LaunchSpecs(home, self.agents)
+        self._agents = Agents(home, self._store, self._registry)
+        self._specs = LaunchSpecs(home, self._agents)
         self._launcher = Launcher(SharedRuntimes(tasks), timeouts.handshake)
-        self._purger = Purger(home, self.store)
+        self._purger = Purger(home, self._store)
         new_runner = partial(
             Runner,
-            store=self.store,
-            agents=self.agents,
-            specs=self.specs,
+            store=self._store,
+            agents=self._agents,
+            specs=self._specs,
             launcher=self._launcher,
             hooks=tasks,
             idle_seconds=timeouts.idle,
         )
-        self._supervisor = Supervisor(self.store, self.agents, tasks, new_runner)
-        for service in (self.store, self._supervisor, self._purger):
+        self._supervisor = Supervisor(self._store, self._agents, tasks, new_runner)
+        for service in (self._store, self._supervisor, self._purger):
             tasks.start_soon(service.run)
 
     def connect(self, notify: Callable[[str, Any], None], has_room: Callable[[], Awaitable[None]]) -> Api:
         """One client's API. Its subscriptions go to `notify`, as fast as `has_room` allows."""
-        store, agents, specs, supervisor = self.store, self.agents, self.specs, self._supervisor
+        store, agents, specs, supervisor = self._store, self._agents, self._specs, self._supervisor
         feeds = Feeds(store, agents, self._tasks, notify, has_room)
         sessions = SessionsApi(store, agents, specs, supervisor, self._purger, feeds)
         return Api(
@@ -69,12 +70,14 @@ class Host:
             undo=UndoApi(self.home, store, supervisor),
             events=EventsApi(store, supervisor, feeds),
             files=FilesApi(self.home, store, agents),
+            editors=EditorsApi(self.home, store, agents, specs, sessions),
             feeds=feeds,
             check_store=store.database.check,
         )
 
     async def end_turns(self) -> None:
         await self._supervisor.close()
+        self._store.database.stop_waiting_soon()
 
     def close(self) -> None:
-        self.store.close()
+        self._store.close()

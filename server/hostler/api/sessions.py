@@ -162,8 +162,10 @@ class SessionsApi:
 
     async def _begin(self, session: SessionRecord) -> p.SessionResult:
         await self._supervisor.ensure_running(session)
+        result = await self._described(session.session_id)
+        # After the last await, so that the caller has the session's id before any of its events.
         self._feeds.subscribe(session, 0)
-        return await self._described(session.session_id)
+        return result
 
     async def _described(self, session_id: str) -> p.SessionResult:
         return p.SessionResult(session=self._store.describe(await self._supervisor.current(session_id)))

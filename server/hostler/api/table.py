@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from hostler import protocol as p
 
 from .agents import AgentsApi
+from .editors import EditorsApi
 from .events import EventsApi, Serialized
 from .feeds import Feeds
 from .files import FilesApi
@@ -33,6 +34,7 @@ class Api:
     undo: UndoApi
     events: EventsApi
     files: FilesApi
+    editors: EditorsApi
     feeds: Feeds
     check_store: Callable[[], None]
 

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+import trio
+
 from hostler import protocol as p
 from hostler.engine import commands
 from hostler.engine.supervisor import Supervisor
@@ -63,7 +65,8 @@ class TurnsApi:
     async def _sync(self, session: SessionRecord, turn_id: str) -> None:
         """The runner starts the turn during this wait. A turn whose prompt is refused after all is interrupted."""
         try:
-            await self._store.database.sync()
+            with trio.CancelScope(shield=True):  # The prompt is stored, so it is too late to cancel the request.
+                await self._store.database.sync()
         except p.HostlerError:
             with suppress(p.HostlerError):
                 await self.interrupt(p.TurnInterruptParams(session_id=session.session_id, turn_id=turn_id))

@@ -2,9 +2,11 @@
 
 import argparse
 
-from hostler.faces.acp import serve_acp
+from hostler.faces.acp import AcpFace
+from hostler.main import stdio_connection
+from hostler.protocol import MAX_MESSAGE_BYTES
+from hostler.rpc import LineFraming
 
-from .default import default_provider
 from .options import add_home, home_of, start_logging
 
 
@@ -19,6 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 async def main(args: argparse.Namespace) -> None:
     start_logging()
-    home = home_of(args)
     settings = {"agent": args.agent, "provider": args.provider, "model": args.model}
-    await serve_acp(home, settings, default_provider(home))
+    async with stdio_connection(home_of(args), LineFraming(MAX_MESSAGE_BYTES)) as connection:
+        await connection.serve(AcpFace(connection, settings))

@@ -2,9 +2,12 @@
 
 import argparse
 
-from hostler.faces.lsp import serve_lsp
+from hostler.faces.lsp import LspFace
+from hostler.main import stdio_connection
+from hostler.platform.process_exit import wait_for_exit
+from hostler.protocol import MAX_MESSAGE_BYTES
+from hostler.rpc import ContentLengthFraming
 
-from .default import default_provider
 from .options import add_home, home_of, start_logging
 
 
@@ -16,5 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 async def main(args: argparse.Namespace) -> int:
     start_logging()
-    home = home_of(args)
-    return await serve_lsp(home, default_provider(home))
+    async with stdio_connection(home_of(args), ContentLengthFraming(MAX_MESSAGE_BYTES)) as connection:
+        face = LspFace(connection, wait_for_exit)
+        await connection.serve(face)
+    return face.exit_code

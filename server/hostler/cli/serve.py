@@ -2,7 +2,8 @@
 
 import argparse
 
-from hostler.faces.serve import serve
+from hostler.faces.serve import NativeFace
+from hostler.main import stdio_connection
 from hostler.protocol import MAX_MESSAGE_BYTES
 from hostler.rpc import ContentLengthFraming, LineFraming
 
@@ -23,4 +24,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 async def main(args: argparse.Namespace) -> None:
     start_logging()
     framing = LineFraming if args.framing == "lines" else ContentLengthFraming
-    await serve(home_of(args), framing(MAX_MESSAGE_BYTES))
+    async with stdio_connection(home_of(args), framing(MAX_MESSAGE_BYTES)) as connection:
+        await connection.serve(NativeFace(connection))

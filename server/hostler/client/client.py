@@ -56,11 +56,11 @@ class Client(p.Methods):
     def __init__(self, wire: Wire) -> None:
         self.notifications = Notifications()
         self._wire = wire
-        self._peer = Peer(self._post, cancel_with="$/cancelRequest")
+        self._peer = Peer(self._post)
 
     async def call(self, method: p.Method[Any, Any, R], params: p.Model) -> R:
         try:
-            result = await self._peer.request(method.name, params.to_wire())
+            result = await self._peer.request(method.name, params.to_wire(), on_cancel=self._withdraw)
         except RpcError as error:
             if error.type is None:
                 raise
@@ -90,6 +90,9 @@ class Client(p.Methods):
         if not self._peer.settle(message) and (model := p.NOTIFICATIONS.get(message.get("method", ""))):
             notification = model.model_validate(message.get("params"), context=p.AS_CLIENT)
             self.notifications.add(cast(Notification, notification))
+
+    def _withdraw(self, request_id: int) -> None:
+        self._peer.notify("$/cancelRequest", {"id": request_id})
 
     def _post(self, message: Any) -> None:
         if nested_past(message, p.MAX_NESTING):

@@ -1,11 +1,12 @@
 """The answering side of JSON-RPC: limits, batches, order and cancellation."""
 
+import math
 import re
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping
-from contextlib import AbstractAsyncContextManager, nullcontext
-from contextvars import ContextVar
-from typing import Any
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack, asynccontextmanager
+from functools import partial
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import trio
@@ -14,13 +15,11 @@ from . import errors
 from .codec import TooDeep, count_values, decode, dumps, to_bytes
 from .errors import RpcError
 from .framing import FrameError
-from .jsonrpc import Handler as Handler
-from .jsonrpc import Json, Methods, check_request, parse_error
+from .jsonrpc import Handler, Json, Methods, Request, check_request, parse_error
 from .peer import Peer
 from .wire import Wire
 
-reply_sent: ContextVar[trio.Event] = ContextVar("reply_sent")
-"""In a handler: set once its reply has been posted."""
+__all__ = ["Dispatcher", "Handler", "Lane", "Request", "Service"]
 
 _MAX_IN_FLIGHT = 10_000
 # Each value can cause a validation error, which takes a thousand times the value's memory.
@@ -31,11 +30,31 @@ _LEADING_ID = re.compile(
 )
 
 
+class Lane(NamedTuple):
+    """Requests in the same lane run one at a time, in the order received."""
+
+    name: str
+    patience: float = math.inf
+    """After this many seconds the request stops waiting for those ahead of it."""
+
+
+class Service:
+    """What a dispatcher serves."""
+
+    handlers: Mapping[str, Handler]
+
+    def admit(self, method: str) -> None:
+        """Raises RpcError for a method, known or not, that comes at the wrong time."""
+
+    def lane_of(self, method: str, params: Json) -> Lane | None:
+        return None
+
+
 class _Reply:
     """Collects the responses to one frame, and posts them when the last of its messages is done."""
 
     def __init__(self, wire: Wire, messages: int, *, is_batch: bool) -> None:
-        self.sent = trio.Event()
+        self.until_replied = ExitStack()
         self._wire = wire
         self._outstanding = messages
         self._is_batch = is_batch
@@ -58,53 +77,52 @@ class _Reply:
             return
         if self._responses:
             self._wire.post_bytes(b"[%b]" % b",".join(self._responses) if self._is_batch else self._responses[0])
-        self.sent.set()
+        self.until_replied.close()
 
 
 class Dispatcher:
-    def __init__(self, wire: Wire, max_nesting: int) -> None:
-        self.wire = wire
-        self.peer = Peer(wire.post)
-        self.gate: Callable[[str], RpcError | None] = lambda method: None
-        """Refuses a method, known or not, that comes at the wrong time."""
+    """Starts requests in the order received, each in a task of its own. Replies to our own requests go to `peer`."""
+
+    def __init__(self, wire: Wire, peer: Peer, service: Service, max_nesting: int) -> None:
+        self._wire = wire
+        self._peer = peer
+        self._service = service
         self._max_nesting = max_nesting
-        self._lane_of: Callable[[str, dict[str, Any]], Hashable | None] = lambda *_: None
-        self._lanes = WeakValueDictionary[Hashable, trio.StrictFIFOLock]()
-        self._scopes: dict[Any, trio.CancelScope] = {}
-        self._in_flight = 0
+        cancels = {  # LSP's spelling, and ACP's.
+            "$/cancelRequest": partial(self._cancel, "id"),
+            "$/cancel_request": partial(self._cancel, "requestId"),
+        }
+        self._methods = Methods({**cancels, **service.handlers})
         self._accepted: deque[tuple[Json, _Reply]] = deque()
-        self._reading = trio.CancelScope()
+        self._in_flight = 0
+        self._answered = trio.lowlevel.ParkingLot()
+        self._lanes = WeakValueDictionary[str, trio.StrictFIFOLock]()
+        self._scopes: dict[Any, trio.CancelScope] = {}
 
-    def stop_reading(self) -> None:
-        """Frames that have already arrived are still answered."""
-        self._reading.cancel()
-
-    async def serve(
-        self,
-        handlers: Mapping[str, Handler],
-        requests: trio.Nursery,
-        lane_of: Callable[[str, dict[str, Any]], Hashable | None] | None = None,
-    ) -> None:
-        """Reads until the end or `stop_reading`. Requests start in order, and those in one lane run one at a time."""
-        self._methods = Methods({"$/cancelRequest": self._cancel, **handlers})
-        self._lane_of = lane_of or self._lane_of
-        with self._reading:
-            while (frame := await self.wire.receive()) is not None:
+    async def read(self, requests: trio.Nursery) -> None:
+        """Reads to the end of the input. If cancelled, it still accepts the frames that have already arrived."""
+        try:
+            while (frame := await self._wire.receive()) is not None:
                 self._accept(frame, requests)
                 await self._client_keeps_up()
-        self.peer.close(RpcError(errors.CANCELLED, "The client has gone."))
+        finally:
+            self._peer.close(RpcError(errors.CANCELLED, "The client has gone."))
+
+    async def all_answered(self) -> None:
+        while self._accepted or self._in_flight:
+            await self._answered.park()
 
     def _accept(self, frame: bytes | FrameError, requests: trio.Nursery) -> None:
         try:
             parsed = self._parse(frame)
         except RpcError as error:
-            self.peer.refuse(None if error.code == errors.PARSE_ERROR else _leading_id(frame), error)
+            self._peer.refuse(None if error.code == errors.PARSE_ERROR else _leading_id(frame), error)
             return
         is_batch = isinstance(parsed, list) and bool(parsed)
         messages = parsed if is_batch else [parsed]
-        reply = _Reply(self.wire, len(messages), is_batch=is_batch)
+        reply = _Reply(self._wire, len(messages), is_batch=is_batch)
         for message in messages:
-            if isinstance(message, dict) and self.peer.settle(message):
+            if isinstance(message, dict) and self._peer.settle(message):
                 reply.message_done()
                 continue
             try:
@@ -136,28 +154,27 @@ class Dispatcher:
         await self._client_keeps_up()
         message, reply = self._accepted.popleft()
         self._in_flight += 1
-        reply_sent.set(reply.sent)
         try:
-            outcome = await self._run(message)
+            outcome = await self._run(message, reply.until_replied)
         except RpcError as error:
             outcome = error
         self._in_flight -= 1
         if "id" in message:
             reply.add(message["id"], outcome)
         reply.message_done()
+        self._answered.unpark_all()
 
-    async def _run(self, message: Json) -> Any:
+    async def _run(self, message: Json, until_replied: ExitStack) -> Any:
         if self._in_flight > _MAX_IN_FLIGHT:
             raise RpcError(errors.OVERLOADED, "Too many requests are open. Try again.", {"type": "overloaded"})
-        if refusal := self.gate(message["method"]):
-            raise refusal
+        self._service.admit(message["method"])
         request_id = message.get("id")
         with trio.CancelScope() as scope:
             self._scopes[request_id] = scope
             try:
-                async with self._lane(message):
+                async with self._in_lane(message):
                     await self._client_keeps_up()
-                    return await self._methods.dispatch(message)
+                    return await self._methods.dispatch(message, until_replied)
             finally:
                 if self._scopes.get(request_id) is scope:  # A client may use an id twice.
                     del self._scopes[request_id]
@@ -165,15 +182,22 @@ class Dispatcher:
 
     async def _client_keeps_up(self) -> None:
         """No request is read or started while a client leaves its replies unread, so they cannot fill the memory."""
-        await self.wire.drain(down_to=self.wire.framing.max_bytes)
+        await self._wire.drain(down_to=self._wire.framing.max_bytes)
 
-    def _lane(self, message: Json) -> AbstractAsyncContextManager[None]:
+    @asynccontextmanager
+    async def _in_lane(self, message: Json) -> AsyncIterator[None]:
         params = message.get("params")
-        lane = self._lane_of(message["method"], params) if isinstance(params, dict) else None
-        return nullcontext() if lane is None else self._lanes.setdefault(lane, trio.StrictFIFOLock())
+        with ExitStack() as held:
+            if isinstance(params, dict) and (lane := self._service.lane_of(message["method"], params)):
+                lock = self._lanes.setdefault(lane.name, trio.StrictFIFOLock())
+                with trio.move_on_after(lane.patience):
+                    await lock.acquire()
+                    held.callback(lock.release)
+            yield
 
-    async def _cancel(self, params: Json) -> None:
-        if isinstance(request_id := params.get("id"), str | int | float) and request_id in self._scopes:
+    async def _cancel(self, field: str, request: Request) -> None:
+        request_id = request.params.get(field)
+        if isinstance(request_id, str | int | float) and request_id in self._scopes:
             self._scopes[request_id].cancel()
 
 

@@ -6,13 +6,14 @@ steps of that function itself, and pyproject.toml pins the version.
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
 from typing import Any
 
 from jsonrpcserver import Error, Result, Success
 from jsonrpcserver.async_dispatcher import dispatch_request
 from jsonrpcserver.dispatcher import create_request, to_response
 from jsonrpcserver.response import ErrorResponse, InvalidRequestResponse, ParseErrorResponse, to_serializable_one
-from jsonrpcserver.sentinels import NOCONTEXT
 
 from .errors import INTERNAL_ERROR, RpcError
 
@@ -20,19 +21,28 @@ log = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 
-Handler = Callable[[Json], Awaitable[Any]]
-"""Takes the params and returns the result, which may be RawJson. It refuses with RpcError."""
+
+@dataclass(frozen=True)
+class Request:
+    params: Json
+    until_replied: ExitStack
+    """Is closed when the reply has been posted, for whatever must reach the client after it."""
+
+
+Handler = Callable[[Request], Awaitable[Any]]
+"""Returns the result, which may be RawJson. It refuses with RpcError."""
 
 
 class Methods:
     def __init__(self, handlers: Mapping[str, Handler]) -> None:
         self._methods: dict[str, Any] = {name: _as_method(handler) for name, handler in handlers.items()}
 
-    async def dispatch(self, message: Json) -> Any:
+    async def dispatch(self, message: Json, until_replied: ExitStack) -> Any:
         """Returns the result of a valid request, or raises its RpcError."""
         # A notification is given an id too, because jsonrpcserver makes no response without one.
         request = create_request({"id": None} | message)
-        response: Any = to_serializable_one(to_response(*await dispatch_request(self._methods, NOCONTEXT, request)))
+        _, result = await dispatch_request(self._methods, until_replied, request)
+        response: Any = to_serializable_one(to_response(request, result))
         if "error" in response:
             raise _as_rpc_error(**response["error"])
         return response["result"]
@@ -60,9 +70,9 @@ def check_request(message: Any) -> None:
 
 
 def _as_method(handler: Handler) -> Callable[..., Awaitable[Result]]:
-    async def method(**params: Any) -> Result:
+    async def method(until_replied: ExitStack, /, **params: Any) -> Result:
         try:
-            return Success(await handler(params))
+            return Success(await handler(Request(params, until_replied)))
         except RpcError as error:
             return Error(error.code, error.message, error.data)
         except Exception:

@@ -12,16 +12,14 @@ from .errors import INTERNAL_ERROR, RpcError
 class Peer:
     """Whoever reads the wire passes each message to `settle`."""
 
-    def __init__(self, post: Callable[[Any], None], *, cancel_with: str | None = None) -> None:
-        """`cancel_with` names the notification that withdraws a request whose task is cancelled."""
-        self._cancel_with = cancel_with
+    def __init__(self, post: Callable[[Any], None]) -> None:
         self._post = post
         self._ids = count(1)
         self._waiting: dict[int, trio.MemorySendChannel[dict[str, Any]]] = {}
         self._closed: Exception | None = None
 
-    async def request(self, method: str, params: Any = None) -> Any:
-        """Posts before it first yields. Raises RpcError for an error reply."""
+    async def request(self, method: str, params: Any = None, *, on_cancel: Callable[[int], None] | None = None) -> Any:
+        """Posts before it first yields. Raises RpcError for an error reply. `on_cancel` is given the request's id."""
         if self._closed:
             raise self._closed
         request_id = next(self._ids)
@@ -33,8 +31,8 @@ class Peer:
             assert self._closed
             raise self._closed from None
         except trio.Cancelled:
-            if self._cancel_with:
-                self.notify(self._cancel_with, {"id": request_id})
+            if on_cancel:
+                on_cancel(request_id)
             raise
         finally:
             self._waiting.pop(request_id, None)

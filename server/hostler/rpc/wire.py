@@ -18,7 +18,6 @@ class Wire:
         self.framing = framing
         self.backlog = 0
         """Bytes that are posted and not yet written."""
-        self.written = 0
         self._incoming = incoming
         self._outgoing = outgoing
         self._frames: deque[bytes | FrameError] = deque()
@@ -53,6 +52,15 @@ class Wire:
         while self.backlog > down_to:
             await self._written.park()
 
+    async def stalled_for(self, seconds: float) -> None:
+        """Returns once bytes have waited that long and the other side has read none of them."""
+        while True:
+            was_waiting = self.backlog > 0
+            with trio.move_on_after(seconds) as timeout:
+                await self._written.park()
+            if was_waiting and timeout.cancelled_caught:
+                return
+
     async def write_posted(self) -> None:
         """Returns when the other side no longer reads. What is posted after that is dropped."""
         try:
@@ -73,5 +81,4 @@ class Wire:
             chunk = data[start : start + _CHUNK_BYTES]
             await self._outgoing.send_all(chunk)
             self.backlog -= len(chunk)
-            self.written += len(chunk)
             self._written.unpark_all()

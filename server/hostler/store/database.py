@@ -1,6 +1,7 @@
 """The SQLite connection. Statements are short and run inline. Waits for the write lock or the disk do not."""
 
 import logging
+import math
 import os
 import sqlite3
 import time
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 _BUSY_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 0.05
 _SYNC_SECONDS = 1
+_LAST_WAIT_SECONDS = 3
 _INCREMENTAL = 2
 _ADVICE = {
     "FULL": "Free some disk space and try again.",
@@ -36,6 +38,7 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._changed_topics: set[str] = set()
         self._waiting_writers = trio.Lock()
+        self._wait_deadline = math.inf
         self._unsynced = trio.Event()
 
     def read(self, sql: str, *values: object) -> list[sqlite3.Row]:
@@ -84,6 +87,8 @@ class Database:
             async with self._waiting_writers:
                 pause = 0.001
                 while not self._try_to_begin():
+                    if trio.current_time() > self._wait_deadline:
+                        raise HostlerError("storage", f"Cannot write to the store {self.path}. {_ADVICE['BUSY']}")
                     await trio.sleep(pause)
                     pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
         self._changed_topics.clear()
@@ -96,6 +101,10 @@ class Database:
                 self.read("ROLLBACK")
         self._unsynced.set()
         self._notifier.notify(self._changed_topics)
+
+    def stop_waiting_soon(self) -> None:
+        """For the exit: writes that wait for another process fail in a few seconds."""
+        self._wait_deadline = trio.current_time() + _LAST_WAIT_SECONDS
 
     def _try_to_begin(self) -> bool:
         with self._reporting_failures():

@@ -1,25 +1,27 @@
 """ACP's methods."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, TypeVar
 
-import trio
 from pydantic import ValidationError
 
 from hostler import __version__
 from hostler import protocol as p
 from hostler.rpc import RpcError, errors
-from hostler.rpc.dispatch import Handler, reply_sent
+from hostler.rpc.dispatch import Handler, Request, Service
 
-from ..editor import Editor, Json, check_folder
-from ..refusals import misshapen, refusal
+from ..connection import Connection
+from ..editor import Editor, Json
+from ..errors import invalid_params_from, rpc_error_from
 from . import requests
-from .models import Picker
-from .thread import Thread
+from .models import ModelPicker
+from .session import OpenSession
 
-_AUTH_REQUIRED = -32000
+P = TypeVar("P", bound=requests.Params)
+
 _RESOURCE_NOT_FOUND = -32002
-_PICKER_SECONDS = 0.5
 _CAPABILITIES = {
     "loadSession": True,
     "promptCapabilities": {"image": True, "embeddedContext": True},
@@ -28,25 +30,13 @@ _CAPABILITIES = {
 }
 
 
-class Agent:
-    def __init__(self, editor: Editor, settings: Json) -> None:
-        self._connection = connection = editor.connection
-        self._editor = editor
-        self._native = editor.native
-        self._settings = settings
-        self._threads: dict[str, Thread] = {}
-        self._pickers: dict[str, Picker] = {}
-        self._initialized = False
-        self._shows_notices = False
-        connection.dispatcher.gate = self._gate
-        connection.tasks.start_soon(self._release_at_exit)
-
-    def handlers(self) -> dict[str, Handler]:
-        return {
+class AcpFace(Service):
+    def __init__(self, connection: Connection, settings: Json) -> None:
+        self.handlers = {
             "initialize": _handler(requests.Initialize, self._initialize),
             "session/new": _handler(requests.NewSession, self._new),
-            "session/load": _handler(requests.LoadSession, lambda params: self._load(params, replay=True)),
-            "session/resume": _handler(requests.LoadSession, lambda params: self._load(params, replay=False)),
+            "session/load": _handler(requests.LoadSession, partial(self._load, replay=True)),
+            "session/resume": _handler(requests.LoadSession, partial(self._load, replay=False)),
             "session/list": _handler(requests.ListSessions, self._list),
             "session/prompt": _handler(requests.Prompt, self._prompt),
             "session/cancel": _handler(requests.OneSession, self._cancel),
@@ -54,22 +44,28 @@ class Agent:
             "session/close": _handler(requests.OneSession, self._close),
             "session/delete": _handler(requests.OneSession, self._delete),
         }
+        self._connection = connection
+        self._editor = Editor(connection)
+        self._api = self._editor.api
+        self._settings = settings
+        self._sessions: dict[str, OpenSession] = {}
+        self._pickers: dict[str, ModelPicker] = {}
+        self._client: requests.Initialize | None = None
+        connection.tasks.start_soon(self._stop_waiting_at_exit)
 
-    def _gate(self, method: str) -> RpcError | None:
-        if self._initialized or method == "initialize":
-            return None
-        return RpcError(errors.INVALID_REQUEST, "Call initialize first.")
+    def admit(self, method: str) -> None:
+        if self._client is None and method != "initialize":
+            raise RpcError(errors.INVALID_REQUEST, "Call initialize first.")
 
-    async def _release_at_exit(self) -> None:
+    async def _stop_waiting_at_exit(self) -> None:
         await self._connection.turns_ended.wait()
-        for thread in self._threads.values():
-            thread.release()
+        for session in self._sessions.values():
+            session.abandon_turns()
+        for picker in self._pickers.values():
+            picker.complete.set()
 
-    async def _initialize(self, params: requests.Initialize) -> Json:
-        self._initialized = True
-        match params.client_capabilities:
-            case {"session": {"notices": dict()}}:
-                self._shows_notices = True
+    async def _initialize(self, params: requests.Initialize, request: Request) -> Json:
+        self._client = params
         return {
             "protocolVersion": 1,
             "agentInfo": {"name": "hostler", "version": __version__},
@@ -77,77 +73,68 @@ class Agent:
             "authMethods": [],
         }
 
-    async def _new(self, params: requests.NewSession) -> Json:
-        servers = self._mcp_servers(params)
-        session = await self._editor.spawn(params.cwd, self._settings)
-        thread = self._open(session, servers)
-        return {"sessionId": thread.id, **await self._opened(thread, session)}
-
-    async def _load(self, params: requests.LoadSession, replay: bool) -> Json:
-        session = (await self._editor.read(params.session_id)).session
-        check_folder(params.cwd, session.workspace)
-        servers = self._mcp_servers(params)
-        await self._native.events.unsubscribe(p.SessionParams(session_id=session.session_id))
-        thread = self._open(session, servers)
-        await thread.catch_up(replay=replay)
-        return await self._opened(thread, session)
-
-    def _mcp_servers(self, params: requests.NewSession) -> dict[str, p.McpServer]:
+    async def _new(self, params: requests.NewSession, request: Request) -> Json:
         servers = params.native_mcp_servers()
-        config = {"workspace": params.cwd, "mcp_servers": {name: each.to_wire() for name, each in servers.items()}}
-        problems = self._editor.host.agents.validate(config) if servers else []
-        if problems := [problem for problem in problems if problem.path.startswith("/mcp_servers")]:
-            raise p.HostlerError.invalid_config(problems)
-        return servers
+        self._api.editors.check_mcp_servers(params.cwd, servers)
+        session = self._open(await self._api.editors.spawn(params.cwd, self._settings), servers, request)
+        with ExitStack() as unless_answered:
+            unless_answered.callback(self._forget, session.id)
+            options = await session.first_config_options()
+            unless_answered.pop_all()
+        return {"sessionId": session.id, "configOptions": options}
 
-    def _open(self, session: p.Session, mcp_servers: dict[str, p.McpServer]) -> Thread:
-        self._forget(session.session_id)
-        self._editor.host.specs.client_mcp_servers[session.session_id] = mcp_servers
-        if session.agent_id not in self._pickers:
-            self._pickers[session.agent_id] = Picker(self._editor, session.agent_id)
-        thread = Thread(self._editor, session, self._pickers[session.agent_id], self._shows_notices)
-        self._editor.listeners[thread.id] = self._threads[thread.id] = thread
-        return thread
+    async def _load(self, params: requests.LoadSession, request: Request, *, replay: bool) -> Json:
+        stored = self._api.editors.session_in(params.cwd, params.session_id)
+        servers = params.native_mcp_servers()
+        self._api.editors.check_mcp_servers(params.cwd, servers)
+        session = self._open(stored, servers, request)
+        await session.resume(replay=replay)
+        return {"configOptions": await session.first_config_options()}
 
-    async def _opened(self, thread: Thread, session: p.Session) -> Json:
-        with trio.move_on_after(_PICKER_SECONDS):
-            await self._pickers[session.agent_id].complete.wait()
-        self._connection.tasks.start_soon(thread.greet, reply_sent.get())
-        return {"configOptions": thread.config_options()}
+    def _open(self, stored: p.Session, mcp_servers: dict[str, p.McpServer], request: Request) -> OpenSession:
+        assert self._client
+        self._forget(stored.session_id)
+        self._api.editors.add_mcp_servers(stored.session_id, mcp_servers)
+        if stored.agent_id not in self._pickers:
+            self._pickers[stored.agent_id] = ModelPicker(self._editor, stored.agent_id)
+        session = OpenSession(self._editor, stored, self._pickers[stored.agent_id], self._client)
+        self._editor.listeners[session.id] = self._sessions[session.id] = session
+        # A client drops the updates of a session that it has not been given yet.
+        request.until_replied.enter_context(self._api.feeds.paused(session.id))
+        request.until_replied.callback(self._connection.tasks.start_soon, session.send_present_state)
+        return session
 
     def _forget(self, session_id: str) -> None:
-        if thread := self._threads.pop(session_id, None):
-            thread.close()
-            del self._editor.listeners[session_id], self._editor.host.specs.client_mcp_servers[session_id]
+        if session := self._sessions.pop(session_id, None):
+            session.close()
+            del self._editor.listeners[session_id]
+            self._api.editors.remove_mcp_servers(session_id)
 
-    def _thread(self, params: requests.OneSession) -> Thread:
-        if thread := self._threads.get(params.session_id):
-            return thread
+    def _session(self, params: requests.OneSession) -> OpenSession:
+        if session := self._sessions.get(params.session_id):
+            return session
         raise p.HostlerError("not_found", f"Session {params.session_id:.100} is not open. Call session/load first.")
 
-    async def _list(self, params: requests.ListSessions) -> Json:
-        page = await self._editor.sessions(params.cwd, self._settings, params.cursor)
+    async def _list(self, params: requests.ListSessions, request: Request) -> Json:
+        page = await self._api.editors.sessions(params.cwd, self._settings, params.cursor)
         sessions = [
             {
-                "sessionId": one.session_id,
-                "cwd": params.cwd or one.workspace,
-                "title": one.title,
-                "updatedAt": one.updated_at,
+                "sessionId": session.session_id,
+                "cwd": params.cwd or session.workspace,
+                "title": session.title,
+                "updatedAt": session.updated_at,
             }
-            for one in page.sessions
+            for session in page.sessions
         ]
         return {"sessions": sessions, "nextCursor": page.next_cursor}
 
-    async def _prompt(self, params: requests.Prompt) -> Json:
-        # The native methods keep a turn's events back until the reply, which here comes after them.
-        reply_sent.set(at_once := trio.Event())
-        at_once.set()
-        end = await self._thread(params).prompt([block.native() for block in params.prompt])
+    async def _prompt(self, params: requests.Prompt, request: Request) -> Json:
+        end = await self._session(params).prompt([block.native() for block in params.prompt])
         if end.error and end.error.kind == "max_turns":
             return {"stopReason": "max_turn_requests"}
         if end.error:
-            code = _AUTH_REQUIRED if end.error.kind == "auth" else errors.INTERNAL_ERROR
-            raise RpcError(code, end.error.message, end.error.to_wire())
+            # Not ACP's code for a missing login: a client would hide the message and offer our empty `authMethods`.
+            raise RpcError(errors.INTERNAL_ERROR, end.error.message, end.error.to_wire())
         result: Json = {"stopReason": "cancelled" if end.status == "interrupted" else "end_turn"}
         if usage := end.usage:
             result["usage"] = {
@@ -158,34 +145,38 @@ class Agent:
             }
         return result
 
-    async def _cancel(self, params: requests.OneSession) -> None:
-        await self._thread(params).cancel()
+    async def _cancel(self, params: requests.OneSession, request: Request) -> None:
+        await self._session(params).cancel()
 
-    async def _set_config_option(self, params: requests.SetConfigOption) -> Json:
-        thread = self._thread(params)
-        await self._editor.switch(thread.id, params.value)
-        return {"configOptions": thread.config_options()}
+    async def _set_config_option(self, params: requests.SetConfigOption, request: Request) -> Json:
+        session = self._session(params)
+        await session.switch(params.value)
+        return {"configOptions": session.config_options()}
 
-    async def _close(self, params: requests.OneSession) -> Json:
-        session = p.SessionParams(session_id=self._thread(params).id)
+    async def _close(self, params: requests.OneSession, request: Request) -> Json:
+        session = p.SessionParams(session_id=self._session(params).id)
         self._forget(session.session_id)
-        await self._native.events.unsubscribe(session)
-        await self._native.sessions.stop(session)
+        await self._api.events.unsubscribe(session)
+        await self._api.sessions.stop(session)
         return {}
 
-    async def _delete(self, params: requests.OneSession) -> Json:
-        await self._native.sessions.delete(p.SessionParams(session_id=params.session_id))
+    async def _delete(self, params: requests.OneSession, request: Request) -> Json:
+        try:
+            await self._api.sessions.delete(p.SessionParams(session_id=params.session_id))
+        except p.HostlerError as error:
+            if error.data.type != "not_found":  # In ACP, deleting an unknown session succeeds.
+                raise
         self._forget(params.session_id)
         return {}
 
 
-def _handler(model: type[requests.Request], method: Callable[[Any], Awaitable[Any]]) -> Handler:
-    async def handle(raw: Json) -> Any:
+def _handler(model: type[P], method: Callable[[P, Request], Awaitable[Any]]) -> Handler:
+    async def handle(request: Request) -> Any:
         try:
-            return await method(model.model_validate(raw))
+            return await method(model.model_validate(request.params), request)
         except ValidationError as error:
-            raise misshapen(error, raw) from None
+            raise invalid_params_from(error, request.params) from None
         except p.HostlerError as error:
-            raise refusal(error, _RESOURCE_NOT_FOUND if error.data.type == "not_found" else None) from None
+            raise rpc_error_from(error, _RESOURCE_NOT_FOUND if error.data.type == "not_found" else None) from None
 
     return handle

@@ -11,14 +11,14 @@ from ..editor import Editor, Json, choice_of
 log = logging.getLogger(__name__)
 
 
-class Picker:
-    """One agent's choices. The CLIs take seconds to list their models, so those are filled in later."""
+class ModelPicker:
+    """One agent's choices. The CLIs take seconds to list their models, and `complete` is set when all have."""
 
     def __init__(self, editor: Editor, agent_id: str) -> None:
         self.complete = trio.Event()
         self._editor = editor
         self._agent_id = agent_id
-        self._titles = editor.host.agents.installed_providers(agent_id)
+        self._titles = editor.api.editors.installed_providers(agent_id)
         self._models: dict[str, list[p.ModelInfo]] = {}
         editor.connection.tasks.start_soon(self._list_all)
 
@@ -44,6 +44,6 @@ class Picker:
     async def _list(self, provider: str) -> None:
         params = p.ProviderModelsParams(provider=provider, agent_id=self._agent_id)
         try:
-            self._models[provider] = (await self._editor.native.providers.models(params)).models
+            self._models[provider] = (await self._editor.api.providers.models(params)).models
         except p.HostlerError as error:
             log.info("The picker has only the default model of %s. %s", provider, error.message)

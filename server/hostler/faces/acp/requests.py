@@ -14,7 +14,7 @@ from hostler import protocol as p
 from ..editor import Json
 
 
-class Request(p.Model):
+class Params(p.Model):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
@@ -27,17 +27,29 @@ def _absolute(path: str) -> str:
 Folder = Annotated[str, AfterValidator(_absolute)]
 
 
-class Initialize(Request):
+class Initialize(Params):
     protocol_version: int
     client_capabilities: Json | None = None
 
+    @property
+    def shows_notices(self) -> bool:
+        return self._offers("session", "notices")
 
-class Pair(Request):
+    @property
+    def shows_forms(self) -> bool:
+        return self._offers("elicitation", "form")
+
+    def _offers(self, group: str, name: str) -> bool:
+        offered = (self.client_capabilities or {}).get(group)
+        return isinstance(offered, dict) and isinstance(offered.get(name), dict)
+
+
+class Pair(Params):
     name: str
     value: str
 
 
-class McpServer(Request):
+class McpServer(Params):
     type: Literal["stdio", "http"] = "stdio"
     name: str
     command: str = ""
@@ -52,12 +64,12 @@ class McpServer(Request):
         return p.StdioMcpServer(command=self.command, args=self.args, env={pair.name: pair.value for pair in self.env})
 
 
-class NewSession(Request):
+class NewSession(Params):
     cwd: Folder
     mcp_servers: list[McpServer] | None = None
 
     def native_mcp_servers(self) -> dict[str, p.McpServer]:
-        """ACP's names are for people, and the CLIs make tool names from them."""
+        """ACP allows any name, but the CLIs build tool names from it, so other characters are replaced."""
         servers: dict[str, p.McpServer] = {}
         for server in self.mcp_servers or ():
             name = re.sub(r"[^A-Za-z0-9_-]", "_", server.name) or "mcp"
@@ -65,7 +77,7 @@ class NewSession(Request):
         return servers
 
 
-class OneSession(Request):
+class OneSession(Params):
     session_id: str
 
 
@@ -73,7 +85,7 @@ class LoadSession(NewSession, OneSession):
     pass
 
 
-class ListSessions(Request):
+class ListSessions(Params):
     cwd: Folder | None = None
     cursor: str | None = None
 
@@ -83,7 +95,7 @@ class SetConfigOption(OneSession):
     value: Annotated[str, Field(min_length=1)]
 
 
-class Text(Request):
+class Text(Params):
     type: Literal["text"]
     text: str
 
@@ -91,7 +103,7 @@ class Text(Request):
         return p.TextInput(text=self.text)
 
 
-class Image(Request):
+class Image(Params):
     type: Literal["image"]
     mime_type: str
     data: str
@@ -100,7 +112,7 @@ class Image(Request):
         return p.ImageInput(media_type=self.mime_type, data=self.data)
 
 
-class Link(Request):
+class Link(Params):
     type: Literal["resource_link"]
     uri: str
 
@@ -109,14 +121,14 @@ class Link(Request):
         return p.TextInput(text=_path_of(self.uri))
 
 
-class Contents(Request):
+class Contents(Params):
     uri: str
     mime_type: str | None = None
     text: str | None = None
     blob: Base64Bytes = b""
 
 
-class Resource(Request):
+class Resource(Params):
     type: Literal["resource"]
     resource: Contents
 

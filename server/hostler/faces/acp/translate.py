@@ -22,7 +22,7 @@ class Translator:
         self._tools: dict[str, str] = {}
         """The end of each open tool call's output."""
         self._unstarted: dict[str, str | None] = {}
-        """The turn of each call that only an approval has announced. No event may ever end it."""
+        """The turn of each call that only an approval has announced. If it never starts, the turn's end closes it."""
         self._approvals: dict[str, p.ApprovalRequested] = {}
         self._last_chunk: tuple[str, str] | None = None
         self._context: Json = {}
@@ -64,9 +64,10 @@ class Translator:
                 entries = [{"content": step.text, "status": step.status, "priority": "medium"} for step in event.steps]
                 yield {"sessionUpdate": "plan", "entries": entries}
             case p.LimitsUpdated():
-                told = {"used": event.context_used, "size": event.context_window}
-                self._context |= (news := {name: value for name, value in told.items() if value is not None})
-                if news and len(self._context) == len(told):
+                usage = {"used": event.context_used, "size": event.context_window}
+                reported = {name: value for name, value in usage.items() if value is not None}
+                self._context |= reported
+                if reported and self._context.keys() == usage.keys():  # ACP requires both.
                     yield {"sessionUpdate": "usage_update", **self._context}
             case p.TurnCompleted():
                 self._last_chunk = None

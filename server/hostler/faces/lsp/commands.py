@@ -1,9 +1,12 @@
 """The commands of `workspace/executeCommand`, and the code actions that offer them."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
+import trio
 from lsprotocol import types
 from pydantic import ValidationError
 
@@ -11,19 +14,21 @@ from hostler import protocol as p
 from hostler.api import is_clear
 from hostler.rpc import RpcError
 
-from ..editor import Editor, Json, check_folder, choice_of
-from ..refusals import invalid_params, misshapen
+from ..editor import Editor, Json, choice_of
+from ..errors import invalid_params, invalid_params_from
 from .conversation import Conversation, Conversations
 from .documents import Documents, touching
-from .window import Window, one_line
-from .wire import structure, unstructure
+from .window import Progress, Window, one_line
+from .wire import readable_diagnostics, structure, unstructure
 
 ACTION_KINDS = ["quickfix", "source.hostler"]
 
 _EXPLAIN = "Explain the attached code. Change no file."
 _FIX = "Fix the attached diagnostics."
-_OBEY = "Do what the selected text of the attached file asks for."
+_DO_AS_SELECTED = "Do what the selected text of the attached file asks for."
 _RECENT_SESSIONS = 10
+
+_Undo = Callable[[p.TurnRevertParams], Awaitable[p.TurnRevertResult]]
 
 
 class Arguments(p.Model):
@@ -43,7 +48,9 @@ class Commands:
         self._window = window
         self._documents = documents
         self._conversations = conversations
-        # Each with the field that a bare string stands for.
+        self._in_order = defaultdict[str, trio.StrictFIFOLock](trio.StrictFIFOLock)
+        """By folder. Commands take effect in the order received, so two prompts cannot both begin a session."""
+        # Each command's handler, and the field that a bare string argument stands for.
         self.table: dict[str, tuple[Callable[[str, Arguments], Awaitable[Json | None]], str]] = {
             "hostler.ask": (self._ask, "prompt"),
             "hostler.explain": (partial(self._ask_about, _EXPLAIN), "uri"),
@@ -52,7 +59,7 @@ class Commands:
             "hostler.switch": (self._switch, "provider"),
             "hostler.new": (self._new, "uri"),
             "hostler.resume": (self._resume, "session_id"),
-            "hostler.revert": (self._revert, "uri"),
+            "hostler.revert": (partial(self._undo, editor.api.undo.revert, "Reverted"), "uri"),
             "hostler.choose": (self._choose, "choice"),
         }
 
@@ -73,11 +80,11 @@ class Commands:
             yield action
         selected = params.range.start != params.range.end
         if not selected and params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
-            return  # It would light a bulb on every line.
+            return  # The editor would show its light bulb on every line.
         about = here | {"range": unstructure(params.range), "diagnostics": list(map(unstructure, diagnostics))}
         yield _action("Explain", "explain", about)
         if selected:
-            yield _action("Do what the selection says", "ask", about | {"prompt": _OBEY})
+            yield _action("Do what the selection says", "ask", about | {"prompt": _DO_AS_SELECTED})
         yield _action("Revert the last turn", "revert", here)
         yield _action("Switch provider", "switch", here)
         yield _action("Start a new session", "new", here)
@@ -98,22 +105,23 @@ class Commands:
         try:
             arguments = Arguments.model_validate(raw, extra="forbid")
         except ValidationError as error:
-            raise misshapen(error, raw) from None
+            raise invalid_params_from(error, raw) from None
         return await command(self._documents.folder_of(arguments.uri), arguments)
 
     async def _ask(self, folder: str, arguments: Arguments) -> Json:
         if not (arguments.prompt or "").strip():
             raise invalid_params("hostler.ask needs a prompt.")
         input: list[p.Input] = [p.TextInput(text=arguments.prompt or "")]
-        # With an attachment it would be no command to hostler.
+        # `/clear` is a command only if it has no attachment.
         if arguments.uri and not is_clear(input):
             range = None if arguments.range is None else structure(arguments.range, types.Range)
             if range and range.end < range.start:
                 range = types.Range(range.end, range.start)
-            diagnostics = [structure(each, types.Diagnostic) for each in arguments.diagnostics or ()]
+            diagnostics = readable_diagnostics(arguments.diagnostics or [])
             input += self._documents.attach(arguments.uri, range, touching(diagnostics, range))
-        conversation = await self._conversations.get(folder)
-        return {"session_id": conversation.id, "turn_id": await conversation.prompt(input)}
+        async with self._in_order[folder]:
+            conversation = await self._conversations.get(folder)
+            return {"session_id": conversation.id, "turn_id": await conversation.prompt(input)}
 
     async def _ask_about(self, prompt: str, folder: str, arguments: Arguments) -> Json:
         if not arguments.uri:
@@ -121,32 +129,36 @@ class Commands:
         return await self._ask(folder, arguments.model_copy(update={"prompt": arguments.prompt or prompt}))
 
     async def _interrupt(self, folder: str, arguments: Arguments) -> None:
-        conversation = await self._conversations.find(folder)
-        if session_id := arguments.session_id or (conversation and conversation.id):
-            await self._editor.native.turns.interrupt(p.TurnInterruptParams(session_id=session_id))
+        async with self._in_order[folder]:
+            if arguments.session_id:
+                await self._editor.interrupt(arguments.session_id)
+            elif conversation := await self._conversations.find(folder):
+                await self._editor.interrupt(conversation.id)
 
     async def _new(self, folder: str, arguments: Arguments) -> Json:
-        conversation = await self._conversations.begin(folder)
-        return await self._confirm(conversation, "Started a new session with")
+        async with self._in_order[folder]:
+            return self._confirm(await self._conversations.begin(folder), "Started a new session with")
 
     async def _switch(self, folder: str, arguments: Arguments) -> Json | None:
-        conversation = await self._conversations.get(folder)
-        session = (await self._editor.read(conversation.id)).session
-        if arguments.provider or arguments.model:
-            choice = "/".join(filter(None, (arguments.provider or session.provider, arguments.model)))
-            await self._editor.switch(conversation.id, choice)
-            return await self._confirm(conversation, "Going on with")
-        titles = self._editor.host.agents.installed_providers(session.agent_id)
+        async with self._in_order[folder]:
+            conversation = await self._conversations.get(folder)
+            session = self._editor.api.editors.session(conversation.id)
+            if arguments.provider or arguments.model:
+                choice = "/".join(filter(None, (arguments.provider or session.provider, arguments.model)))
+                await self._editor.switch(conversation.id, choice)
+                return self._confirm(conversation, "Going on with")
+        titles = self._editor.api.editors.installed_providers(session.agent_id)
         offers = {title: Arguments(provider=name) for name, title in titles.items()}
         self._offer(f"Switch from {choice_of(session)} to", offers, partial(self._switch, folder))
         return None
 
     async def _resume(self, folder: str, arguments: Arguments) -> Json | None:
         if arguments.session_id:
-            check_folder(folder, (await self._editor.read(arguments.session_id)).session.workspace)
-            conversation = await self._conversations.resume(folder, arguments.session_id)
-            return await self._confirm(conversation, "Resumed the session with")
-        page = await self._editor.sessions(folder, self._conversations.settings)
+            session = self._editor.api.editors.session_in(folder, arguments.session_id)
+            async with self._in_order[folder]:
+                conversation = await self._conversations.resume(folder, session.session_id)
+            return self._confirm(conversation, "Resumed the session with")
+        page = await self._editor.api.editors.sessions(folder, self._conversations.settings)
         sessions = [session for session in page.sessions if session.title][:_RECENT_SESSIONS]
         if not sessions:
             raise p.HostlerError("not_found", f"{folder} has no session to resume.")
@@ -154,17 +166,26 @@ class Commands:
         self._offer("Resume", offers, partial(self._resume, folder))
         return None
 
-    async def _revert(self, folder: str, arguments: Arguments) -> Json:
-        store, conversation = self._editor.host.store, await self._conversations.find(folder)
-        turn = conversation and next(store.turns.started_after(store.sessions.get(conversation.id), 0), None)
-        if not conversation or not turn:
-            raise p.HostlerError("not_found", "There is no turn to revert.")
-        reverted = await self._editor.native.undo.revert(
-            p.TurnRevertParams(session_id=conversation.id, turn_id=turn.turn_id)
-        )
-        paths = one_line(", ".join(reverted.paths), 300)
-        self._window.say(f"Reverted {paths}." if paths else "The last turn changed no file.")
-        return reverted.to_wire()
+    async def _undo(self, apply: _Undo, verb: str, folder: str, arguments: Arguments) -> Json:
+        """A revert or a redo. The server chooses the turn."""
+        async with self._in_order[folder]:
+            conversation = await self._conversations.find(folder)
+            if conversation is None:
+                raise p.HostlerError("not_found", "This folder has no session yet.")
+            # The documented Neovim config reloads changed files on progress whose token begins like a turn's.
+            token = f"turn_undo_{uuid4().hex[:8]}"
+            progress = Progress(self._window, token, "Changing files", cancellable=False)
+            try:
+                result = await apply(p.TurnRevertParams(session_id=conversation.id))
+            finally:
+                progress.end("Done")
+        summary = f"{verb} {one_line(', '.join(result.paths), 300) or 'no file'}."
+        if result.not_reverted:
+            left = [f"- {one.path}: {one.reason}" if one.path else f"- {one.reason}" for one in result.not_reverted]
+            conversation.show(f"{token}.md", "\n".join([summary, "", "Left as it is:", *left]))
+        else:
+            self._window.say(summary)
+        return result.to_wire()
 
     async def _choose(self, folder: str, arguments: Arguments) -> None:
         number, index = arguments.choice or (0, 0)
@@ -173,13 +194,13 @@ class Commands:
         choice.chosen = index
         choice.made.set()
 
-    async def _confirm(self, conversation: Conversation, words: str) -> Json:
-        session = (await self._editor.read(conversation.id)).session
+    def _confirm(self, conversation: Conversation, words: str) -> Json:
+        session = self._editor.api.editors.session(conversation.id)
         self._window.say(f"{words} {choice_of(session)}.")
         return {"session_id": conversation.id}
 
     def _offer(self, title: str, offers: dict[str, Arguments], then: Callable[[Arguments], Awaitable[object]]) -> None:
-        """The command is answered first, because editors give up on a request sooner than people choose."""
+        """Asks in the background, because an editor may time a command out before its user has chosen."""
 
         async def offer() -> None:
             try:

@@ -1,20 +1,17 @@
 """A folder's session, with its turns as progress, questions and answers."""
 
-import hashlib
-import json
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from lsprotocol.types import MessageType
 
 from hostler import protocol as p
 
-from ..editor import Editor, Json, Option, quoted
+from ..editor import Editor, Json, Option, answer_by_choosing, quoted
 from .window import Progress, Window, one_line
 
 _SHOWN_DIFF_LINES = 30
-_CONFIRMED_BY_COMMANDS = ("provider_switched", "turn_reverted")
+_CONFIRMED_BY_COMMANDS = ("provider_switched", "turn_reverted", "turn_reapplied")
 
 
 @dataclass
@@ -33,23 +30,24 @@ class Conversation:
         self._window = window
         self._foreign: set[str] = set()
         # Each document gets a file of its own here, because editors do not reload one that they have open.
-        self._shown = editor.host.home / "sessions" / session_id / "shown"
+        self._shown = editor.api.editors.documents_folder(session_id)
 
     async def prompt(self, input: list[p.Input]) -> str:
         ahead = (await self._editor.read(self.id)).pending_approvals
-        turn_id = (await self._editor.native.turns.start(p.TurnStartParams(session_id=self.id, input=input))).turn_id
+        turn_id = await self._editor.start_turn(self.id, input)
         self._follow(turn_id)
         for request in ahead:
             self.ask(request)
         return turn_id
 
-    async def interrupt(self, turn_id: str) -> None:
-        await self._editor.native.turns.interrupt(p.TurnInterruptParams(session_id=self.id, turn_id=turn_id))
-
     def ask(self, request: p.ApprovalRequested) -> None:
-        self._editor.ask(self.id, request, partial(self._choose, request))
+        get_answer = partial(answer_by_choosing, request, partial(self._choose, request))
+        self._editor.ask(self.id, request.approval_id, get_answer)
 
-    def take(self, entry: p.SessionEvent) -> None:
+    def show(self, name: str, markdown: str) -> None:
+        self._editor.connection.tasks.start_soon(self._window.show, self._shown / name, markdown)
+
+    def on_event(self, entry: p.SessionEvent) -> None:
         event, turn_id = entry.event, entry.turn_id
         if turn_id is None:
             if event.type == "approval_requested":
@@ -65,17 +63,17 @@ class Conversation:
         elif event.type == "turn_started" and turn_id not in self._foreign:
             self._follow(turn_id)
         elif event.type == "approval_requested" and self.turns:
-            # Ours are queued behind it, and its own client may have gone.
+            # Our turns are queued behind this approval, and the client that should answer it may have gone.
             self.ask(event)
 
-    def release(self) -> None:
+    def abandon_turns(self) -> None:
         while self.turns:
             _, turn = self.turns.popitem()
             turn.progress.end("Interrupted")
             self._window.say("Interrupted.")
 
     def _follow(self, turn_id: str) -> None:
-        self.turns[turn_id] = _Turn(Progress(self._window, turn_id, "Working"))
+        self.turns[turn_id] = _Turn(Progress(self._window, turn_id, "Working", cancellable=True))
 
     def _advance(self, turn_id: str, entry: p.SessionEvent) -> None:
         turn = self.turns[turn_id]
@@ -95,7 +93,7 @@ class Conversation:
                 turn.paragraphs.append(event.text)
             case p.FileMade():
                 turn.paragraphs.append(f"Made {event.path}")
-            case p.Notice() if event.code == "retrying":
+            case p.Notice() if event.code in ("retrying", "provider_starting"):
                 turn.progress.report(one_line(event.message))
             case p.Notice():
                 turn.paragraphs.append(quoted(event.message))
@@ -115,7 +113,7 @@ class Conversation:
         if paragraphs and not self._editor.connection.client_left:
             if end.status != "completed":
                 paragraphs.append(quoted(end.error.message if end.error else "Interrupted."))
-            self._editor.connection.tasks.start_soon(self._window.show, self._shown / name, "\n\n".join(paragraphs))
+            self.show(name, "\n\n".join(paragraphs))
 
     async def _choose(self, request: p.ApprovalRequested, title: str, options: list[Option]) -> Option | None:
         parts = [title, request.command if request.command and request.command not in title else None, request.detail]
@@ -140,11 +138,9 @@ class Conversations:
         self._by_folder: dict[str, str] = {}
 
     async def find(self, folder: str) -> Conversation | None:
-        try:
-            session_id = self._by_folder.get(folder) or self._bookmark(folder).read_text(errors="replace")
-        except OSError:
-            return None
-        if self._editor.host.store.sessions.find(session_id) is None:
+        editors = self._editor.api.editors
+        session_id = self._by_folder.get(folder) or editors.bookmarked(folder, self.settings)
+        if session_id is None or not editors.exists(session_id):
             return None
         return self.by_id[session_id] if folder in self._by_folder else await self.resume(folder, session_id)
 
@@ -152,10 +148,11 @@ class Conversations:
         return await self.find(folder) or await self.begin(folder)
 
     async def begin(self, folder: str) -> Conversation:
-        return self._keep(folder, (await self._editor.spawn(folder, self.settings)).session_id)
+        session = await self._editor.api.editors.spawn(folder, self.settings)
+        return self._keep(folder, session.session_id)
 
     async def resume(self, folder: str, session_id: str) -> Conversation:
-        await self._editor.native.events.subscribe(p.EventsSubscribeParams(session_id=session_id))
+        await self._editor.api.events.subscribe(p.EventsSubscribeParams(session_id=session_id))
         conversation = self._keep(folder, session_id)
         for request in (await self._editor.read(session_id)).pending_approvals:
             conversation.ask(request)
@@ -163,17 +160,11 @@ class Conversations:
 
     def _keep(self, folder: str, session_id: str) -> Conversation:
         self._by_folder[folder] = session_id
-        bookmark = self._bookmark(folder)
         try:
-            bookmark.parent.mkdir(exist_ok=True)
-            bookmark.write_text(session_id)
+            self._editor.api.editors.bookmark(folder, self.settings, session_id)
         except OSError as error:
             self._window.say(f"This session will not be resumed after a restart: {error}", MessageType.Warning)
         if session_id not in self.by_id:
             conversation = Conversation(self._editor, self._window, session_id)
             self._editor.listeners[session_id] = self.by_id[session_id] = conversation
         return self.by_id[session_id]
-
-    def _bookmark(self, folder: str) -> Path:
-        key = json.dumps([folder, self.settings], sort_keys=True)
-        return self._editor.host.home / "lsp" / hashlib.sha256(key.encode()).hexdigest()[:32]

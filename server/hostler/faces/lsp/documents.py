@@ -3,6 +3,7 @@
 import os
 from codecs import BOM_UTF8
 from collections.abc import Sequence
+from enum import Enum
 from pathlib import Path
 
 from lsprotocol import types
@@ -10,9 +11,9 @@ from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec, ServerTextPosition, TextDocument, Workspace
 
 from hostler import protocol as p
-from hostler.sdk import lines_of
+from hostler.api import lines_of
 
-from ..refusals import invalid_params
+from ..errors import invalid_params
 
 
 class _Codec(PositionCodec):
@@ -111,15 +112,14 @@ def touching(diagnostics: Sequence[types.Diagnostic], range: types.Range | None)
 
 
 def _describe(diagnostic: types.Diagnostic) -> str:
-    severity = diagnostic.severity.name.lower() if diagnostic.severity else "problem"
+    severity = diagnostic.severity.name.lower() if isinstance(diagnostic.severity, Enum) else "problem"
     origin = " ".join(str(part) for part in (diagnostic.source, diagnostic.code) if part is not None)
-    return f"line {diagnostic.range.start.line + 1}: {severity}: {diagnostic.message}" + (
-        f" ({origin})" if origin else ""
-    )
+    description = f"line {diagnostic.range.start.line + 1}: {severity}: {diagnostic.message}"
+    return f"{description} ({origin})" if origin else description
 
 
 def _is_saved(path: str | None, text: str) -> bool:
-    """If so, the agent can read the rest of the file for itself."""
+    """A saved buffer need not be attached whole, because the agent can read the file."""
     data = text.encode()
     try:
         if path is None or Path(path).stat().st_size not in (len(data), len(BOM_UTF8) + len(data)):

@@ -1,46 +1,41 @@
 """LSP's lifecycle and methods, and the native methods under `hostler/`."""
 
-import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Literal
 
-import trio
 from lsprotocol import types
 from pygls.uris import from_fs_path
 
 from hostler import __version__
 from hostler import protocol as p
 from hostler.rpc import RpcError
-from hostler.rpc.dispatch import Handler
+from hostler.rpc.dispatch import Handler, Lane, Request, Service
 from hostler.rpc.errors import INVALID_REQUEST
 
+from ..connection import Connection
 from ..editor import Editor, Json
-from ..methods import Methods
-from ..refusals import invalid_params, refusal
+from ..errors import invalid_params, rpc_error_from
+from ..serve import NativeFace
 from .commands import ACTION_KINDS, Commands
 from .conversation import Conversations
 from .documents import Documents
 from .window import Window
-from .wire import structure, unstructure
+from .wire import plain, structure, unstructure
 
 _ENCODINGS = ("utf-8", "utf-16", "utf-32")
-_EDITOR_CHECK_SECONDS = 1
 
 
-class LanguageServer:
-    def __init__(self, editor: Editor) -> None:
+class LspFace(Service):
+    def __init__(self, connection: Connection, wait_for_exit: Callable[[int], Awaitable[None]]) -> None:
+        """`wait_for_exit` is given the editor's process id."""
         self.exit_code = 0
-        self._connection = connection = editor.connection
-        self._editor = editor
+        self._connection = connection
+        self._wait_for_exit = wait_for_exit
+        self._editor = Editor(connection)
+        self._native = NativeFace(connection, prefix="hostler/")
         self._stage: Literal["new", "running", "shut down"] = "new"
         self._takes_code_actions = False
-        self._methods = Methods(
-            connection, lambda name, params: connection.notify(f"hostler/{name}", params), greeted=True
-        )
-        connection.dispatcher.gate = self._gate
-
-    def handlers(self) -> dict[str, Handler]:
         typed: dict[str, Callable[[Any], Awaitable[Any]]] = {
             types.TEXT_DOCUMENT_DID_OPEN: self._did_open,
             types.TEXT_DOCUMENT_DID_CHANGE: self._did_change,
@@ -50,25 +45,28 @@ class LanguageServer:
             types.WORKSPACE_EXECUTE_COMMAND: self._execute_command,
             types.WINDOW_WORK_DONE_PROGRESS_CANCEL: self._cancel_progress,
         }
-        return {
-            **{f"hostler/{name}": handler for name, handler in self._methods.handlers().items()},
+        self.handlers = {
+            **self._native.handlers,
             **{name: _typed(name, method) for name, method in typed.items()},
             types.INITIALIZE: self._initialize,
             types.SHUTDOWN: self._shutdown,
             types.EXIT: self._exit,
         }
 
-    def _gate(self, method: str) -> RpcError | None:
+    def admit(self, method: str) -> None:
         if method == types.EXIT:
-            return None
+            return
         if self._stage == "new" and method != types.INITIALIZE:
-            return RpcError(types.ErrorCodes.ServerNotInitialized.value, "Call initialize first.")
+            raise RpcError(types.ErrorCodes.ServerNotInitialized.value, "Call initialize first.")
         if self._stage == "shut down" or (self._stage == "running" and method == types.INITIALIZE):
-            return RpcError(INVALID_REQUEST, f"The server is already {self._stage}.")
-        return None
+            raise RpcError(INVALID_REQUEST, f"The server is already {self._stage}.")
 
-    async def _initialize(self, raw: Json) -> Any:
-        # lsprotocol refuses an enum value from a later LSP, so it is shown only the capabilities that matter here.
+    def lane_of(self, method: str, params: Json) -> Lane | None:
+        return self._native.lane_of(method, params)
+
+    async def _initialize(self, request: Request) -> Any:
+        # lsprotocol is given only the capabilities that matter here, so that a malformed other one refuses no editor.
+        raw = request.params
         offered = raw.get("capabilities") or {}
         if not isinstance(offered, dict):
             raise invalid_params("capabilities must be an object.")
@@ -88,7 +86,7 @@ class LanguageServer:
 
         window = params.capabilities.window or types.WindowClientCapabilities()
         if params.client_info and params.client_info.name == "helix":
-            # It shows documents without saying so, and has one line for a message.
+            # Helix can show documents but does not say so, and it shows only one line of a message.
             window.show_document = types.ShowDocumentClientCapabilities(support=True)
 
         root_uri = params.root_uri or (params.root_path and from_fs_path(params.root_path))
@@ -98,8 +96,7 @@ class LanguageServer:
         self._conversations = Conversations(self._editor, self._window, settings)
         self._commands = Commands(self._editor, self._window, self._documents, self._conversations)
         self._stage = "running"
-        # An editor on another machine has an id that means nothing here.
-        if params.process_id and _is_running(params.process_id):
+        if params.process_id:
             self._connection.tasks.start_soon(self._exit_with, params.process_id)
 
         folders = types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
@@ -112,18 +109,17 @@ class LanguageServer:
         )
         return unstructure(types.InitializeResult(capabilities, types.ServerInfo("hostler", __version__)))
 
-    async def _shutdown(self, raw: Json) -> None:
+    async def _shutdown(self, request: Request) -> None:
         self._stage = "shut down"
 
-    async def _exit(self, raw: Json) -> None:
+    async def _exit(self, request: Request) -> None:
         self.exit_code = 0 if self._stage == "shut down" else 1
-        self._connection.dispatcher.stop_reading()
+        self._connection.exit()
 
     async def _exit_with(self, process_id: int) -> None:
         """Stdin does not end while something else that the editor started holds it."""
-        while _is_running(process_id):
-            await trio.sleep(_EDITOR_CHECK_SECONDS)
-        self._connection.dispatcher.stop_reading()
+        await self._wait_for_exit(process_id)
+        self._connection.exit()
 
     async def _did_open(self, params: types.DidOpenTextDocumentParams) -> None:
         self._documents.put_text_document(params.text_document)
@@ -143,8 +139,8 @@ class LanguageServer:
             self._documents.add_folder(folder)
 
     async def _code_action(self, params: types.CodeActionParams) -> list[Any]:
-        only = tuple(f"{_name(kind)}.".lstrip(".") for kind in params.context.only or [""])
-        actions = [one for one in self._commands.actions(params) if f"{_name(one.kind)}.".startswith(only)]
+        only = tuple(f"{plain(kind)}.".lstrip(".") for kind in params.context.only or [""])
+        actions = [one for one in self._commands.actions(params) if f"{plain(one.kind)}.".startswith(only)]
         return [unstructure(action if self._takes_code_actions else action.command) for action in actions]
 
     async def _execute_command(self, params: types.ExecuteCommandParams) -> Json | None:
@@ -155,31 +151,19 @@ class LanguageServer:
             self._window.say(error.message, types.MessageType.Error)
             if isinstance(error, RpcError):
                 raise
-            raise refusal(error) from None
+            raise rpc_error_from(error) from None
 
     async def _cancel_progress(self, params: types.WorkDoneProgressCancelParams) -> None:
-        for conversation in self._conversations.by_id.values():
+        for conversation in list(self._conversations.by_id.values()):
             if params.token in conversation.turns:
                 with suppress(p.HostlerError):
-                    await conversation.interrupt(str(params.token))
+                    await self._editor.interrupt(conversation.id, str(params.token))
 
 
 def _typed(name: str, method: Callable[[Any], Awaitable[Any]]) -> Handler:
     params_type: Any = types.METHOD_TO_TYPES[name][2]
 
-    async def handle(raw: Json) -> Any:
-        return await method(structure(raw, params_type))
+    async def handle(request: Request) -> Any:
+        return await method(structure(request.params, params_type))
 
     return handle
-
-
-def _name(kind: types.CodeActionKind | str | None) -> str | None:
-    return kind.value if isinstance(kind, types.CodeActionKind) else kind
-
-
-def _is_running(process_id: int) -> bool:
-    try:
-        os.kill(process_id, 0)
-    except (OSError, OverflowError):
-        return False
-    return True

@@ -39,7 +39,7 @@ class Window:
         self.connection.notify(method, unstructure(params))
 
     async def request(self, method: str, params: object) -> Any:
-        return await self.connection.dispatcher.peer.request(method, unstructure(params))
+        return await self.connection.peer.request(method, unstructure(params))
 
     def say(self, message: str, type: types.MessageType = types.MessageType.Info) -> None:
         self.notify(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(type, message))
@@ -85,11 +85,12 @@ class Window:
 
 
 class Progress:
-    """Work-done progress that can be cancelled. Nothing waits for the editor to accept its token."""
+    """Work-done progress. Nothing waits for the editor to accept its token."""
 
-    def __init__(self, window: Window, token: str, message: str) -> None:
+    def __init__(self, window: Window, token: str, message: str, *, cancellable: bool) -> None:
         self._window = window
         self._token = token
+        self._cancellable = cancellable
         self._message = message
         self._shown = False
         self._ended = False
@@ -111,7 +112,9 @@ class Progress:
             params = types.WorkDoneProgressCreateParams(self._token)
             await self._window.request(types.WINDOW_WORK_DONE_PROGRESS_CREATE, params)
             self._shown = True
-            self._send(types.WorkDoneProgressBegin(title="hostler", cancellable=True, message=self._message))
+            self._send(
+                types.WorkDoneProgressBegin(title="hostler", cancellable=self._cancellable, message=self._message)
+            )
             if self._ended:
                 self.end(self._message)
 

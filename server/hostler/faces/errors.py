@@ -9,8 +9,8 @@ from hostler.rpc import RpcError
 from hostler.rpc.errors import INVALID_PARAMS
 
 
-def refusal(error: p.HostlerError, code: int | None = None) -> RpcError:
-    """`code` is for a protocol that has one of its own."""
+def rpc_error_from(error: p.HostlerError, code: int | None = None) -> RpcError:
+    """`code` replaces ours, where ACP or LSP has its own code for this error."""
     return RpcError(code or p.ERROR_CODES[error.data.type], error.message, error.data.to_wire())
 
 
@@ -18,5 +18,5 @@ def invalid_params(reason: str) -> RpcError:
     return RpcError(INVALID_PARAMS, f"Invalid params. {reason}")
 
 
-def misshapen(error: ValidationError, raw: Any) -> RpcError:
+def invalid_params_from(error: ValidationError, raw: Any) -> RpcError:
     return invalid_params(p.describe(p.problems_of(error, raw)))
