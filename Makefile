@@ -10,7 +10,7 @@ PARALLEL := -n auto --maxprocesses 4 --dist loadscope
 OLDEST_CLIS := @openai/codex@0.155.0 @anthropic-ai/claude-code@2.1.282
 
 # Suites that need more than Python, Node and git. Each has a pytest marker and a target of its own.
-EXTRA_SUITES := clients or editors or packaging or peers or remote or sandbox or vscode
+EXTRA_SUITES := clients or editors or lfs or packaging or peers or remote or sandbox or vscode
 
 # What .ci/run does beside `lint` and `test`. Files in make/ add to these.
 CI_PACKAGES :=

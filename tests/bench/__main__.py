@@ -6,12 +6,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.bench import fairness, providers, sandbox, scale, server
+from tests.bench import fairness, providers, sandbox, scale, server, undo
 from tests.bench.drivers import Bench
 from tests.bench.measure import HEADER
 
 BENCHMARKS = {
-    each.__name__: each for module in (providers, server, fairness, scale, sandbox) for each in module.BENCHMARKS
+    each.__name__: each for module in (providers, server, fairness, scale, undo, sandbox) for each in module.BENCHMARKS
 }
 
 

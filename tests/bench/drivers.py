@@ -128,8 +128,8 @@ class CodexServer(Pipe):
         self.call("initialize", clientInfo={"name": "bench", "version": "1"})
         self.post(method="initialized")
 
-    def spawn(self, instructions):
-        options = {"cwd": str(self.place.workspace), "sandbox": "read-only", "approvalPolicy": "on-request"}
+    def spawn(self, instructions, sandbox="read-only"):
+        options = {"cwd": str(self.place.workspace), "sandbox": sandbox, "approvalPolicy": "on-request"}
         self.thread_id = self.call("thread/start", developerInstructions=instructions, **options)["thread"]["id"]
         return self
 

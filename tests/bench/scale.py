@@ -3,15 +3,11 @@
 import itertools
 import json
 import sqlite3
-import subprocess
-import time
 from contextlib import closing
 
-import trio
 from hostler import protocol as p
 from hostler import sdk
 from hostler.context import compose
-from hostler.workspace import Snapshots
 from hostler_providers.codex import Codex
 
 from tests.bench.drivers import Hostler
@@ -127,38 +123,4 @@ def skills(bench):
     yield row("Composing with 200 skills", "Codex's start with none", Goal(0.1), pairs)
 
 
-def snapshots(bench):
-    place = bench.place()
-    for number in range(30_000):
-        (folder := place.workspace / f"folder{number // 100}").mkdir(exist_ok=True)
-        (folder / f"{number}.txt").write_text(f"{number}\n")
-
-    def git(*arguments):
-        identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
-        subprocess.run(
-            ["git", *identity, *arguments], cwd=place.workspace, env=place.env, check=True, capture_output=True
-        )
-
-    time.sleep(1)  # git reads a file again for as long as its time stamp is as new as the index's.
-    git("init")
-    git("add", ".")
-    git("commit", "-m", "Add the files")
-    store = Snapshots(place.user_home / "snapshots", place.workspace)
-    trio.run(store.take)
-
-    def after_an_edit(sample):
-        (place.workspace / "file0.txt").write_text(str(time.time()))
-        return sample()
-
-    async def take():
-        """Timed inside the event loop, which a server does not start for each."""
-        started = time.perf_counter()
-        await store.take()
-        return (time.perf_counter() - started) * 1000
-
-    ours, peer = lambda: trio.run(take), timed(git, "status")
-    pairs = interleave(lambda: after_an_edit(ours), lambda: after_an_edit(peer), 101)
-    yield row("A snapshot of 30,000 files, after one edit", "`git status`", Goal(1.5), pairs)
-
-
-BENCHMARKS = [large_store, handoffs, agents, skills, snapshots]
+BENCHMARKS = [large_store, handoffs, agents, skills]

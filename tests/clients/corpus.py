@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from hostler.testing import Server
 from hostler.testing.server import RpcError
 
+from tests.support.worker import edit, plug_in, work
+
 AWKWARD_TEXT = 'a\u2028b\u2029c\x85d\r\n"\\ \x00 \U0001f40e ${x} </script>'
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
@@ -23,9 +25,9 @@ class Corpus:
 
 
 class _RecordingServer(Server):
-    def __init__(self, user_home):
+    def __init__(self, user_home, env):
         self.calls = []
-        super().__init__(user_home, watch=True, client_info={"name": "corpus", "version": "1"})
+        super().__init__(user_home, env, watch=True, client_info={"name": "corpus", "version": "1"})
 
     def call(self, method, /, **params):
         try:
@@ -48,10 +50,11 @@ def record(folder):
     home, workspace = folder / "home", folder / "workspace"
     home.mkdir()
     subprocess.run(["git", "init", "--quiet", workspace], check=True)
-    with _RecordingServer(home) as server:
+    with _RecordingServer(home, plug_in(folder / "plug-ins")) as server:
         _configure_each_provider(server, workspace)
         _import_an_unknown_provider(server, workspace)
         _converse(server, workspace)
+        _undo(server, workspace)
         server.call("shutdown")
         server.stop()
         return Corpus(list(server.calls), list(server.notifications))
@@ -61,6 +64,8 @@ def _configure_each_provider(server, workspace):
     """Sets each option alone, since some exclude others."""
     for provider in server.call("provider/list")["providers"]:
         name, schema = provider["name"], provider["config_schema"]
+        if name in ("left", "right", "worker"):
+            continue  # The clients have no types for the tests' own providers.
         required = {key: _sample(schema["properties"][key], schema) for key in schema.get("required", [])}
         for option, shape in schema["properties"].items():
             options = required | {option: _sample(shape, schema), "type": name}
@@ -96,6 +101,16 @@ def _import_an_unknown_provider(server, workspace):
     )
 
 
+def _undo(server, workspace):
+    session = server.spawn({"workspace": str(workspace), "provider": "worker"})
+    turn = session.run(work(edit("made.txt", AWKWARD_TEXT), edit("../outside.txt", "")))
+    server.call("workspace/saved", paths=[str(workspace / "a.txt")])
+    session.call("turn/diff", turn_id=turn.id)
+    session.call("turn/file", turn_id=turn.id, path="made.txt")
+    session.call("turn/revert", turn_id=turn.id, later_turns=True)
+    session.call("turn/reapply", paths=["made.txt"], dry_run=True)
+
+
 def _converse(server, workspace):
     config = {
         "workspace": str(workspace),
@@ -127,12 +142,8 @@ def _converse(server, workspace):
     )
     tour.wait("approval_requested")
     session.call("session/read")
-    (workspace / "made.txt").write_text(AWKWARD_TEXT)
     tour.finish("allow")
     session.call("file/read", path=tour.one("file")["path"])
-    session.call("turn/diff", turn_id=tour.id)
-    session.call("turn/file", turn_id=tour.id, path="made.txt")
-    session.call("turn/revert", turn_id=tour.id)
 
     server.call("config/update", agent_id=session.agent_id, patch={"provider_config": {"scenario": "rate_limit"}})
     session.run("again", status="failed")

@@ -26,6 +26,8 @@ def spawn(monkeypatch, tmp_path, left):
 
     for step in ("warm", "begin", "end"):
         monkeypatch.setattr(TurnSnapshots, step, no_snapshot)
+    for step in ("record_start", "record_end"):
+        monkeypatch.setattr(TurnSnapshots, step, lambda *_: None)
     monkeypatch.setattr(trio.to_thread, "run_sync", without_a_thread)
 
     @asynccontextmanager

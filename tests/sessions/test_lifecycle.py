@@ -74,7 +74,7 @@ def test_delete_ends_a_turn_and_takes_the_snapshots(server, session):
     session.start(play(stall)).wait("message_completed")
     session.call("session/delete")
     assert session.error("session/read")["data"]["type"] == "not_found"
-    assert list((server.home / "sessions").iterdir()) == []
+    assert list((server.home / "sessions").iterdir()) == list((server.home / "snapshots").iterdir()) == []
 
 
 def test_an_agent_is_deleted_with_its_sessions_but_not_in_a_turn(server, session):

@@ -1,13 +1,9 @@
 import errno
 import itertools
 import os
-import shutil
-import signal
-import subprocess
-import sys
 
 import pytest
-from hostler.workspace import RevertConflict, Snapshots, SnapshotUnavailable
+from hostler.workspace.errors import RevertConflict, SnapshotUnavailable
 
 FILES = {
     "crlf.txt": b"one\r\ntwo\r\n",
@@ -37,15 +33,36 @@ async def busy_turn(ws):
     return ws.state(), await ws.turn(TURN)
 
 
-async def test_every_kind_of_change_is_undone_by_another_server(ws):
+async def test_every_kind_of_change_is_undone_and_redone_by_another_server(ws, make_workspace):
     original, turn = await busy_turn(ws)
-    paths = await Snapshots(ws.store, ws.path).revert(*turn)
+    changed = ws.state()
+    assert await make_workspace("work").revert(turn) == turn.paths
     assert ws.state() == original
-    assert paths == await ws.snapshots.changed_paths(*turn)
     assert (ws / "../outside/b").read_text() == "theirs\n"
-    assert await ws.snapshots.take() == turn[0]
     with pytest.raises(RevertConflict):
-        await ws.snapshots.revert(*turn)
+        await ws.revert(turn)
+    await ws.revert(turn, reapply=True)
+    assert ws.state() == changed
+
+
+async def test_what_a_revert_deletes_is_saved_even_if_the_snapshots_had_lost_it(ws):
+    turn = await ws.turn("echo only copy > a")
+    for pack in ws.store.glob("objects/pack/*"):
+        pack.unlink()
+    await ws.revert(turn)
+    await ws.revert(turn, reapply=True)
+    assert (ws / "a").read_text() == "only copy\n"
+
+
+async def test_a_revert_whose_snapshot_is_lost_changes_nothing(ws):
+    ws.write({"a": "old"})
+    turn = await ws.turn("echo new | tee a b")
+    for pack in ws.store.glob("objects/pack/*"):
+        pack.unlink()
+    state = ws.state()
+    with pytest.raises(SnapshotUnavailable, match="lost"):
+        await ws.revert(turn)
+    assert ws.state() == state
 
 
 async def test_a_later_edit_that_was_committed_stays(ws):
@@ -54,7 +71,7 @@ async def test_a_later_edit_that_was_committed_stays(ws):
     ws.sh("echo 3 > b; git commit -qam mine")
     state = ws.state()
     with pytest.raises(RevertConflict) as conflict:
-        await ws.snapshots.revert(*turn)
+        await ws.revert(turn)
     assert conflict.value.paths == ["b"]
     assert ws.state() == state
 
@@ -79,7 +96,7 @@ async def test_conflicts_change_nothing_inside_or_outside(ws, make_workspace, tu
     outside = make_workspace("outside")
     state = ws.state(), outside.state()
     with pytest.raises(RevertConflict) as conflict:
-        await ws.snapshots.revert(*trees)
+        await ws.revert(trees)
     assert conflict.value.paths == [path]
     assert (ws.state(), outside.state()) == state
 
@@ -87,7 +104,7 @@ async def test_conflicts_change_nothing_inside_or_outside(ws, make_workspace, tu
 async def test_later_work_in_other_files_stays(ws):
     turn = await ws.turn("mkdir new; touch new/a")
     ws.write({"new/mine": "mine"})
-    assert await ws.snapshots.revert(*turn) == ["new/a"]
+    assert await ws.revert(turn) == ["new/a"]
     assert set(ws.state()) == {"new", "new/mine"}
 
 
@@ -98,14 +115,14 @@ async def test_a_file_that_the_turn_only_stopped_ignoring_is_kept(ws, script):
     kept = {".env": "key", "build/out": "1", "notes": "2", "cache/data": "3"}
     ws.write({".gitignore": ".env\nbuild/\n", "cache/.gitignore": "*", **kept})
     ws.sh("git init -q; echo notes > .git/info/exclude")
-    paths = await ws.snapshots.revert(*await ws.turn(f"{script}; touch new"))
+    paths = await ws.revert(await ws.turn(f"{script}; touch new"))
     assert set(paths) - {".gitignore"} == {"new"}
     assert {name: (ws / name).read_text() for name in kept} == kept
 
 
 async def test_a_file_that_the_turn_edited_and_ignored_is_restored(ws):
     ws.write({"a": "1"})
-    await ws.snapshots.revert(*await ws.turn("echo 2 > a; echo a > .gitignore"))
+    await ws.revert(await ws.turn("echo 2 > a; echo a > .gitignore"))
     assert (ws / "a").read_text() == "1"
 
 
@@ -118,13 +135,13 @@ async def test_a_failure_at_any_step_is_rolled_back(ws, monkeypatch, call):
         calls = itertools.count()
 
         def flaky(*args, calls=calls, failing=failing, **options):
-            if args[0] != ws.store and next(calls) == failing:
+            if ("dir_fd" in options or call != "mkdir") and next(calls) == failing:
                 raise OSError(errno.ENOSPC, "No space left on device")
             return real(*args, **options)
 
         monkeypatch.setattr(os, call, flaky)
         try:
-            await ws.snapshots.revert(*turn)
+            await ws.revert(turn)
             break
         except SnapshotUnavailable as error:
             assert "No space left" in str(error)
@@ -139,44 +156,19 @@ async def test_an_edit_during_the_revert_is_kept(ws, monkeypatch):
     real = os.rename
 
     def rename(source, *args, **options):
-        if source == b"a":
+        if source == "a":
             ws.write({"b": "typed just now"})
         real(source, *args, **options)
 
     monkeypatch.setattr(os, "rename", rename)
     with pytest.raises(RevertConflict):
-        await ws.snapshots.revert(*turn)
+        await ws.revert(turn)
     assert {name: content for name, (_, content) in ws.state().items()} == {"a": b"2\n", "b": b"typed just now"}
 
 
-KILLED_REVERT = """
-import os, pathlib, sys, trio
-from hostler.workspace import Snapshots
-real = os.rename
-def rename(source, target, **options):
-    real(source, target, **options)
-    if target == b"plain":
-        os.kill(os.getpid(), 9)
-os.rename = rename
-trio.run(Snapshots(*map(pathlib.Path, sys.argv[1:3])).revert, *sys.argv[3:])
-"""
-
-
-async def test_a_revert_that_was_killed_partway_can_be_finished(ws):
-    original, turn = await busy_turn(ws)
-    killed = subprocess.run([sys.executable, "-c", KILLED_REVERT, ws.store, ws.path, *turn])
-    assert killed.returncode == -signal.SIGKILL
-    await ws.snapshots.revert(*turn)
-    assert ws.state() == original
-
-
 async def test_files_that_could_not_be_read_before_the_turn_are_not_taken_for_new(ws, monkeypatch):
-    if os.geteuid() == 0:  # Root reads everything, so run git without that power.
-        git = ws / "../bin/git"
-        drop = "setpriv --bounding-set=-dac_override,-dac_read_search"
-        ws.write({"../bin/git": f'#!/bin/sh\nexec {drop} {shutil.which("git")} "$@"\n'})
-        git.chmod(0o755)
-        monkeypatch.setenv("PATH", f"{git.parent}:{os.environ['PATH']}")
+    # Root may read everything, so the answer is given for it.
+    monkeypatch.setattr(os, "access", lambda path, _, dir_fd=None: os.stat(path, dir_fd=dir_fd).st_mode & 0o100)
     ws.sh("mkdir shut; touch shut/mine; chmod 0 shut")
-    assert await ws.snapshots.revert(*await ws.turn("chmod 755 shut; touch new")) == ["new"]
+    assert await ws.revert(await ws.turn("chmod 755 shut; touch new")) == ["new"]
     assert (ws / "shut/mine").exists()

@@ -2708,14 +2708,16 @@ pub struct TurnLimits {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TurnParams {
     pub session_id: String,
-    pub turn_id: String,
+    /// Default: the turn that `turn/revert` would take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<String>,
 }
 
 impl TurnParams {
-    pub fn new(session_id: impl Into<String>, turn_id: impl Into<String>) -> Self {
+    pub fn new(session_id: impl Into<String>) -> Self {
         Self {
             session_id: session_id.into(),
-            turn_id: turn_id.into(),
+            turn_id: None,
         }
     }
 }
@@ -2908,7 +2910,7 @@ pub struct WebRule {}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorkspaceSavedParams {
-    /// Absolute.
+    /// Absolute. A folder stands for all that is in it, as after a rename or a deletion.
     pub paths: Vec<String>,
 }
 

@@ -1171,7 +1171,8 @@ export interface TurnLimits {
 
 export interface TurnParams {
   session_id: string;
-  turn_id: string;
+  /** Default: the turn that `turn/revert` would take. */
+  turn_id?: string;
 }
 
 export interface TurnRevertParams {
@@ -1253,7 +1254,7 @@ export interface WebRule {
 }
 
 export interface WorkspaceSavedParams {
-  /** Absolute. */
+  /** Absolute. A folder stands for all that is in it, as after a rename or a deletion. */
   paths: string[];
 }
 

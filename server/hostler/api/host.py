@@ -8,7 +8,9 @@ from typing import Any
 import trio
 
 from hostler.agents import Agents
+from hostler.engine.reverts import Reverts
 from hostler.engine.runner import Runner
+from hostler.engine.snapshots import Snapshots
 from hostler.engine.supervisor import Supervisor
 from hostler.engine.timeouts import Timeouts
 from hostler.history.purge import Purger
@@ -42,18 +44,22 @@ class Host:
         self._agents = Agents(home, self._store, self._registry)
         self._specs = LaunchSpecs(home, self._agents)
         self._launcher = Launcher(SharedRuntimes(tasks), timeouts.handshake)
-        self._purger = Purger(home, self._store)
+        self._snapshots = Snapshots(home, self._store, tasks)
+        self._reverts = Reverts(self._store, self._snapshots)
+        self._purger = Purger(home, self._store, self._snapshots.purge)
         new_runner = partial(
             Runner,
             store=self._store,
             agents=self._agents,
             specs=self._specs,
             launcher=self._launcher,
+            snapshots=self._snapshots,
+            reverts=self._reverts,
             hooks=tasks,
             idle_seconds=timeouts.idle,
         )
-        self._supervisor = Supervisor(self._store, self._agents, tasks, new_runner)
-        for service in (self._store, self._supervisor, self._purger):
+        self._supervisor = Supervisor(self._store, self._agents, self._snapshots, tasks, new_runner)
+        for service in (self._store, self._supervisor, self._purger, self._snapshots, self._reverts):
             tasks.start_soon(service.run)
 
     def connect(self, notify: Callable[[str, Any], None], has_room: Callable[[], Awaitable[None]]) -> Api:
@@ -67,7 +73,7 @@ class Host:
             sessions=sessions,
             terminal=TerminalApi(store, specs, self._launcher, supervisor, sessions),
             turns=TurnsApi(store, specs, supervisor, feeds),
-            undo=UndoApi(self.home, store, supervisor),
+            undo=UndoApi(store, supervisor, self._snapshots, self._reverts),
             events=EventsApi(store, supervisor, feeds),
             files=FilesApi(self.home, store, agents),
             editors=EditorsApi(self.home, store, agents, specs, sessions),

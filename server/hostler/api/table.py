@@ -84,6 +84,8 @@ class Api:
         bind(methods.turn_diff, self.undo.diff)
         bind(methods.turn_file, self.undo.file)
         bind(methods.turn_revert, self.undo.revert)
+        bind(methods.turn_reapply, self.undo.reapply)
+        bind(methods.workspace_saved, self.undo.saved)
         bind(methods.events_subscribe, self.events.subscribe)
         bind(methods.events_unsubscribe, self.events.unsubscribe)
         bind(methods.events_read, self.events.read)

@@ -1,90 +1,195 @@
-"""A finished turn's changes to the workspace: showing them and taking them back."""
+"""A finished turn's changes to the workspace: showing them, reverting them and applying them again."""
 
+import os
 from base64 import b64encode
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
+from trio.to_thread import run_sync as in_thread
+
 from hostler import protocol as p
+from hostler.engine.reverts import Reverts
+from hostler.engine.snapshots import Snapshots
 from hostler.engine.supervisor import Supervisor
-from hostler.engine.turn_snapshots import snapshots_of
-from hostler.store import SessionRecord, Store
-from hostler.workspace import RevertConflict, SnapshotUnavailable
+from hostler.store import Selection, SessionRecord, Store, TurnSnapshot
+from hostler.workspace import patch
+from hostler.workspace.entries import TurnChanges, display
+from hostler.workspace.errors import RevertConflict, SnapshotUnavailable
+from hostler.workspace.shadow import ShadowRepo
+
+_MAX_NOT_REVERTED = 100
+_NEW_FOLDER = "The turn made this folder, and it stays because the snapshots leave it out."
+_CHANGED_FOLDER = "Something in this ignored folder changed during a command, and the snapshots leave it out."
 
 
 class UndoApi:
-    def __init__(self, home: Path, store: Store, supervisor: Supervisor) -> None:
-        self._home = home
+    def __init__(self, store: Store, supervisor: Supervisor, snapshots: Snapshots, reverts: Reverts) -> None:
         self._store = store
         self._supervisor = supervisor
+        self._snapshots = snapshots
+        self._reverts = reverts
 
     async def diff(self, params: p.TurnParams) -> p.TurnDiffResult:
-        return p.TurnDiffResult(changes=await (await self._changes(params.session_id, params.turn_id)).diff())
+        session = await self._session(params.session_id)
+        turn_id = params.turn_id or self._newest_to_revert(session)
+        for snapshot in self._turns(session, turn_id):
+            async with self._locked(snapshot) as repo:
+                changes = await in_thread(repo.changes, turn_id)
+                described = await in_thread(patch.describe, repo.blobs, changes)
+            return p.TurnDiffResult(changes=described, outside_paths=list(map(display, changes.outside)))
+        return p.TurnDiffResult(changes=[], outside_paths=[])
 
     async def file(self, params: p.TurnFileParams) -> p.TurnFileResult:
-        return await (await self._changes(params.session_id, params.turn_id)).file(params.path)
+        for snapshot in self._turns(await self._session(params.session_id), params.turn_id):
+            async with self._locked(snapshot) as repo:
+                changes = await in_thread(repo.changes, params.turn_id)
+                if change := next((one for one in changes.files if display(one.path) == params.path), None):
+                    sides = await in_thread(patch.read_sides, repo.blobs, change, changes.withheld)
+                    before, after = (None if side is None else b64encode(side).decode() for side in sides)
+                    return p.TurnFileResult(before=before, after=after)
+        raise _not_changed(params.path)
 
     async def revert(self, params: p.TurnRevertParams) -> p.TurnRevertResult:
-        await self._supervisor.let_turn_begin(params.session_id)
-        return p.TurnRevertResult(paths=await (await self._changes(params.session_id, params.turn_id or "")).revert())
+        session = await self._idle_session(params.session_id)
+        turn_id = params.turn_id or self._newest_to_revert(session)
+        chosen = [one for one in self._turns(session, turn_id, later=params.later_turns) if not one.reverted]
+        # The turns that were passed over changed no file that a snapshot covers, but may have changed others.
+        passed_over = [] if params.turn_id else self._turns(session, turn_id, later=True)
+        return await self._apply(params, chosen, passed_over, reapply=False)
 
-    async def _changes(self, session_id: str, turn_id: str) -> "TurnChanges":
-        await self._supervisor.recover_abandoned()
-        return TurnChanges(self._home, self._store, self._store.sessions.get(session_id), turn_id)
+    async def reapply(self, params: p.TurnRevertParams) -> p.TurnRevertResult:
+        session = await self._idle_session(params.session_id)
+        if params.turn_id:
+            chosen, number = self._turns(session, params.turn_id, later=params.later_turns), None
+        elif (number := self._store.snapshots.newest_revert(session)) is not None:
+            chosen = self._store.snapshots.of_session(session)
+        else:
+            raise p.HostlerError("not_found", "There is no revert to take back.")
+        reverts = self._store.snapshots.reverts
+        chosen = [one for one in chosen if any(number in (None, key) for key in reverts(one.turn_id))]
+        return await self._apply(params, chosen, [], reapply=True, number=number)
 
+    async def saved(self, params: p.WorkspaceSavedParams) -> p.Empty:
+        if self._store.snapshots.running():
+            await self._snapshots.disown(await in_thread(_real_paths, params.paths))
+        return p.Empty()
 
-class TurnChanges:
-    def __init__(self, home: Path, store: Store, session: SessionRecord, turn_id: str) -> None:
-        self._store, self._session = store, session
-        self._turn = turn = store.turns.get(session, turn_id)
+    async def _session(self, session_id: str) -> SessionRecord:
+        session = await self._supervisor.current(session_id)
+        for owner in {one.shadow for one in self._store.snapshots.of_session(session) if one.state == "format_1"}:
+            await self._snapshots.convert_format_1(owner)
+        return session
+
+    async def _idle_session(self, session_id: str) -> SessionRecord:
+        await self._supervisor.let_turn_begin(session_id)
+        session = await self._session(session_id)
+        if self._store.turns.running(session):
+            raise p.HostlerError("conflict", "A turn is running in this session. Wait for it to end, or interrupt it.")
+        await self._reverts.finish_all_pending()
+        return session
+
+    def _newest_to_revert(self, session: SessionRecord) -> str:
+        for snapshot in reversed(self._store.snapshots.of_session(session)):
+            if snapshot.ended_at is not None and snapshot.state != "unchanged" and not snapshot.reverted:
+                return snapshot.turn_id
+        raise p.HostlerError("not_found", "There is nothing to revert: no turn has changes that are still in place.")
+
+    def _turns(self, session: SessionRecord, turn_id: str, *, later: bool | None = False) -> list[TurnSnapshot]:
+        """The snapshots of that turn, and perhaps of the `later` ones, oldest first. Not every turn has one."""
+        turn = self._store.turns.get(session, turn_id)
         if turn.state != "done":
             raise p.HostlerError("conflict", "The turn has not ended yet.")
-        if turn.start_seq and (turn.tree_before is None or turn.tree_after is None):
-            reason = "its workspace could not be snapshotted, or the server crashed during it"
-            raise p.HostlerError("unsupported", f"This turn has no diff: {reason}.")
-        self._trees = turn.tree_before or "", turn.tree_after or ""
-        self._unchanged = turn.tree_before == turn.tree_after
-        owner = turn.snapshot_owner or session.session_id
-        if not self._unchanged and not store.sessions.find(owner):
-            raise p.HostlerError("unsupported", "This turn's snapshots went with the session that it was forked from.")
-        self._snapshots = snapshots_of(home, owner, Path(turn.workspace or session.workspace))
+        turn_ids = {turn_id}
+        if later and turn.start_seq:
+            turn_ids |= {each.turn_id for each in self._store.turns.started_after(session, turn.start_seq)}
+        return [snapshot for snapshot in self._store.snapshots.of_session(session) if snapshot.turn_id in turn_ids]
 
-    async def diff(self) -> list[p.FileChange]:
-        with _as_refusals():
-            return [] if self._unchanged else await self._snapshots.diff(*self._trees)
+    @asynccontextmanager
+    async def _locked(self, snapshot: TurnSnapshot) -> AsyncIterator[ShadowRepo]:
+        _refuse_if_unavailable(snapshot)
+        repo = self._snapshots.named(snapshot.shadow, snapshot.workspace)
+        try:
+            async with repo.locked():
+                yield repo
+        except SnapshotUnavailable as error:
+            raise p.HostlerError("unsupported", str(error)) from None
+        except RevertConflict as conflict:
+            raise p.HostlerError("conflict", str(conflict), paths=conflict.paths) from None
 
-    async def file(self, path: str) -> p.TurnFileResult:
-        with _as_refusals():
-            if self._unchanged or path not in await self._snapshots.changed_paths(*self._trees):
-                raise p.HostlerError("not_found", f"The turn did not change {path:.300}. turn/diff lists its files.")
-            versions = [await self._snapshots.read(tree, path) for tree in self._trees]
-        before, after = (None if data is None else b64encode(data).decode() for data in versions)
-        return p.TurnFileResult(before=before, after=after)
+    async def _apply(
+        self,
+        params: p.TurnRevertParams,
+        chosen: list[TurnSnapshot],
+        passed_over: list[TurnSnapshot],
+        *,
+        reapply: bool,
+        number: int | None = None,
+    ) -> p.TurnRevertResult:
+        """With `number`, a reapply takes back only that revert."""
+        if not chosen:
+            return p.TurnRevertResult(paths=[], turn_ids=[], not_reverted=[])
+        for snapshot in chosen:
+            _refuse_if_unavailable(snapshot)
+        changed = [snapshot for snapshot in chosen if snapshot.state == "changed"]
+        if len({snapshot.workspace for snapshot in changed}) > 1:
+            raise p.HostlerError("unsupported", "These turns ran in different workspaces. Take them one at a time.")
+        first = (changed or chosen)[0]
+        unchanged = [one for one in passed_over if one.state == "unchanged"]
+        async with self._locked(first) as repo:
+            await self._reverts.finish_pending(repo)
+            here = [one.turn_id for one in chosen + unchanged if one.shadow == first.shadow]
+            turns = await in_thread(repo.changes_of, here)
+            selection = self._select(params, {one.turn_id: turns[one.turn_id] for one in changed}, reapply, number)
+            left = [] if reapply or params.paths else await in_thread(_not_reverted, repo, list(turns.values()))
+            paths = await self._reverts.apply(repo, turns, selection, reapply=reapply, dry_run=bool(params.dry_run))
+        if not params.dry_run:
+            await self._snapshots.disown([str(repo.workspace / path) for path in paths], but_in=repo)
+        return p.TurnRevertResult(paths=list(map(display, paths)), turn_ids=list(selection), not_reverted=left)
 
-    async def revert(self) -> list[str]:
-        if self._unchanged:
-            return []
-        here = Path(self._turn.workspace or "").resolve()
-        for other in self._store.turns.beside(self._turn):
-            there = Path(other.workspace or "").resolve()
-            if here.is_relative_to(there) or there.is_relative_to(here):
-                when = "ran in this workspace at the same time" if other.ended_at else "is running in this workspace"
-                raise p.HostlerError("conflict", f"Another turn {when}, so nothing was reverted.")
-        with _as_refusals():
-            paths = await self._snapshots.revert(*self._trees)
-        async with self._store.transaction():
-            message = f"Reverted {len(paths)} file{'s' * (len(paths) != 1)}."
-            notice = p.Notice(code="turn_reverted", message=message, reverted_turn_id=self._turn.turn_id)
-            seq = self._store.record(self._session, None, notice)
-            self._store.turns.update(self._session, self._turn.turn_id, reverted_seq=seq)
-        return paths
+    def _select(
+        self, params: p.TurnRevertParams, turns: dict[str, TurnChanges], reapply: bool, number: int | None
+    ) -> Selection:
+        """Of each turn, the files that are asked for and are not yet as they are wanted."""
+        selection, wanted = Selection(), set(params.paths or ())
+        for turn_id, changes in turns.items():
+            reverts = self._store.snapshots.reverts(turn_id)
+            reverted = {path for key, paths in reverts.items() if number in (None, key) for path in paths}
+            paths = [path for path in changes.paths if (path in reverted) == reapply]
+            if params.paths:
+                paths = [path for path in paths if display(path) in wanted]
+            # A turn may have changed nothing but folders, or only what no revert reaches.
+            if paths or not (changes.paths or params.paths):
+                selection[turn_id] = paths
+        if params.paths and (unknown := wanted - {display(path) for one in turns.values() for path in one.paths}):
+            raise _not_changed(min(unknown))
+        return selection
 
 
-@contextmanager
-def _as_refusals() -> Iterator[None]:
-    try:
-        yield
-    except SnapshotUnavailable as error:
-        raise p.HostlerError("unsupported", str(error)) from None
-    except RevertConflict as conflict:
-        raise p.HostlerError("conflict", str(conflict), paths=conflict.paths) from None
+def _refuse_if_unavailable(snapshot: TurnSnapshot) -> None:
+    if snapshot.state not in ("changed", "unchanged"):
+        problem = snapshot.problem or "Its snapshots cannot be converted from their old format. See the server's log."
+        raise p.HostlerError("unsupported", f"Turn {snapshot.turn_id} has no diff and no revert. {problem}")
+
+
+def _not_changed(path: str) -> p.HostlerError:
+    return p.HostlerError("not_found", f"The turn did not change {path:.300}. turn/diff lists its files.")
+
+
+def _not_reverted(repo: ShadowRepo, turns: list[TurnChanges]) -> list[p.NotReverted]:
+    reasons = dict.fromkeys(repo.ignored_folders_changed([one.busy for one in turns if one.busy]), _CHANGED_FOLDER)
+    for changes in turns:
+        reasons |= dict.fromkeys(changes.left_folders, _NEW_FOLDER) | changes.left
+    left = [p.NotReverted(path=display(path) or None, reason=reason) for path, reason in sorted(reasons.items())]
+    if len(left) > _MAX_NOT_REVERTED:
+        left[_MAX_NOT_REVERTED:] = [p.NotReverted(reason=f"{len(left) - _MAX_NOT_REVERTED:,} more paths stay as well.")]
+    return left
+
+
+def _real_paths(paths: list[str]) -> list[str]:
+    """Both a symlink and its target, since an editor may have written through it or replaced it."""
+    return [
+        real
+        for path in map(Path, paths)
+        for real in (os.path.realpath(path), str(Path(os.path.realpath(path.parent), path.name)))
+    ]

@@ -1,7 +1,7 @@
 """A runner's way into the journal. It commits in groups and merges adjacent deltas."""
 
 import math
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -27,14 +27,17 @@ class _Deltas:
 
 
 class JournalWriter:
-    def __init__(self, store: Store, session: SessionRecord) -> None:
+    def __init__(self, store: Store, session: SessionRecord, observe: Callable[[p.Event], None]) -> None:
+        """`observe` is shown each event but the deltas, as soon as it is added."""
+        self._observe = observe
         self.secrets = Secrets()
         self._store = store
         self._session = session
         self._waiting: list[tuple[str | None, p.Event | _Deltas]] = []
         self._committed_at = -math.inf
 
-    def add(self, turn_id: str | None, event: p.Event | _Deltas) -> None:
+    def add(self, turn_id: str | None, event: p.Event) -> None:
+        self._observe(event)
         self._waiting.append((turn_id, event))
 
     def add_delta(self, turn_id: str | None, kind: type[Delta], item_id: str, text: str) -> None:
@@ -48,7 +51,7 @@ class JournalWriter:
             last.parts.append(text)
             last.length += len(text)
         else:
-            self.add(turn_id, _Deltas(kind, item_id, [text], len(text)))
+            self._waiting.append((turn_id, _Deltas(kind, item_id, [text], len(text))))
 
     @property
     def commit_at(self) -> float:

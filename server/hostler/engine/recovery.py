@@ -6,6 +6,8 @@ from typing import NamedTuple
 from hostler import protocol as p
 from hostler.store import Store
 
+from .snapshots import Snapshots
+
 
 class Failure(NamedTuple):
     """Why a runner ended, in a server that lives on."""
@@ -14,15 +16,18 @@ class Failure(NamedTuple):
     message: str
 
 
-async def recover(store: Store, session_id: str, failure: Failure | None = None) -> str | None:
+async def recover(store: Store, snapshots: Snapshots, session_id: str, failure: Failure | None = None) -> str | None:
     """The caller holds the session's lock. Returns the id of the running turn, which is not run again.
 
     Queued turns stay after a crash. Those that waited for a runner that failed end with it, and say why.
     """
+    if (session := store.sessions.find(session_id)) is None or (session.status == "stopped" and not failure):
+        return None
+    running = store.turns.running(session)
+    snapshot, changed_paths = await snapshots.end_crashed_turn(session_id, running.turn_id) if running else (None, [])
     async with store.transaction():
-        if (session := store.sessions.find(session_id)) is None or (session.status == "stopped" and not failure):
-            return None
-        running = store.turns.running(session)
+        if snapshot:
+            store.snapshots.put(snapshot)
         store.mailbox.take_commands(session.key)
         for approval in store.approvals.pending(session):
             cancelled = p.ApprovalResolved(approval_id=approval.approval_id, decision="cancelled")
@@ -34,6 +39,7 @@ async def recover(store: Store, session_id: str, failure: Failure | None = None)
                 end = p.TurnCompleted(status="interrupted")
             else:
                 continue
+            end.changed_paths = changed_paths if changed_paths and turn.state == "running" else None
             closers = _closers(store.events_of(session, turn)) if turn.state == "running" else ()
             store.record(session, turn.turn_id, *closers, end)
         if session.status != "stopped":

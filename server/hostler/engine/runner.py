@@ -31,6 +31,8 @@ from .journal_writer import JournalWriter
 from .live_provider import LiveProvider
 from .messages import CANCELLED, Exit, Launched, Message, ProviderEnded, Request, SteerTaken, Wake, Withdrawn, WorkDone
 from .provider_slot import ProviderSlot
+from .reverts import Reverts
+from .snapshots import Snapshots
 from .states import HALTING, NEEDS_PROVIDER, Move, State, next_state
 from .truncate import cut_payload
 from .turn import Attempt, Turn, added
@@ -52,6 +54,8 @@ class Runner:
         agents: Agents,
         specs: LaunchSpecs,
         launcher: Launcher,
+        snapshots: Snapshots,
+        reverts: Reverts,
         hooks: trio.Nursery,
         idle_seconds: float,
     ) -> None:
@@ -63,11 +67,11 @@ class Runner:
         self._idle_seconds = idle_seconds
         sender, self._inbox = trio.open_memory_channel[Message](math.inf)
         self.send = sender.send_nowait
-        self._journal = JournalWriter(store, session)
+        self._snapshots = TurnSnapshots(store, snapshots, reverts, self._record)
+        self._journal = JournalWriter(store, session, self._snapshots.observe)
         self._items = Items(self._journal)
         self._approvals = Approvals(store, session, self._journal)
         self._provider = ProviderSlot(store, session, launcher, self._journal, self._record, self.send)
-        self._snapshots = TurnSnapshots(store, session, self._record)
         self._handoffs = Handoffs(store, session, OF_ALL_SESSIONS.mask)
         self._state = State.IDLE
         self._turn: Turn | None = None
@@ -148,7 +152,7 @@ class Runner:
             await self._agents.forget_conversation(self._session.agent_id, provider, continuation)
         async with self._journal.transaction():
             self._store.histories.apply(self._session, provider.name, transitions.dropped)
-            self._store.turns.update(self._session, turn.id, cleared=True, tree_before="", tree_after="")
+            self._store.turns.update(self._session, turn.id, cleared=True)
             self._record(p.Notice(code="context_cleared", message=f"{provider.title} begins a new conversation."))
             self._end(turn, [])
         self._should_warm = True
@@ -224,14 +228,14 @@ class Runner:
         changed_paths: list[str] = []
 
         async def snapshot() -> None:
-            changed_paths.extend(await self._snapshots.end(turn.spec))
+            changed_paths.extend(await self._snapshots.end())
 
         await self._receive_during(snapshot)
         async with self._journal.transaction():
             self._apply_commands()
             if turn.status == "completed" and turn.waiting_steers:
                 return Move.STEERED
-            self._snapshots.record_end(turn.id)
+            self._snapshots.record_end()
             self._end(turn, changed_paths)
         exchange = archive_turn(self._store, self._session, turn.id, turn.spec.agent, turn.spec.provider.name)
         if turn.spec.provider.capabilities.exchange_hook:
@@ -268,7 +272,8 @@ class Runner:
         provider = self._live if self._provider.serves(turn.spec) else turn.spec.provider
         steerable = bool(provider.capabilities.steering) and not is_clear(turn.input)
         self._store.turns.update(self._session, turn.id, steerable=steerable)
-        self._snapshots.record_start(turn.id, turn.spec)
+        if not is_clear(turn.input):
+            self._snapshots.record_start(self._tasks)
 
     def _end(self, turn: Turn, changed_paths: list[str]) -> None:
         unanswered = self._approvals.close_all(turn.id)
@@ -471,6 +476,8 @@ class Runner:
                 return
             case Wake():
                 if self._store.mailbox.has_commands(self._session.key):
+                    if self._approvals.pending:
+                        await self._snapshots.before_answer()
                     async with self._journal.transaction():
                         self._apply_commands()
             case Exit():
@@ -509,7 +516,9 @@ class Runner:
             elif command.type == "switch":
                 self._should_warm = True
             elif command.type == "answer":
-                self._approvals.settle(self._store.event(self._session, command.seq, p.ApprovalResolved))
+                resolved = self._store.event(self._session, command.seq, p.ApprovalResolved)
+                self._snapshots.observe(resolved)
+                self._approvals.settle(resolved)
             elif command.type == "interrupt" and turn:
                 turn.is_interrupted = True
             elif command.type == "steer" and turn:

@@ -17,6 +17,7 @@ from .commands import interrupt
 from .messages import Exit
 from .recovery import Failure, recover
 from .runner import Runner
+from .snapshots import Snapshots
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +31,16 @@ _EXIT_SECONDS = 20
 
 class Supervisor:
     def __init__(
-        self, store: Store, agents: Agents, tasks: trio.Nursery, new_runner: Callable[[SessionRecord], Runner]
+        self,
+        store: Store,
+        agents: Agents,
+        snapshots: Snapshots,
+        tasks: trio.Nursery,
+        new_runner: Callable[[SessionRecord], Runner],
     ) -> None:
         self._store = store
         self._agents = agents
+        self._snapshots = snapshots
         self._tasks = tasks
         self._new_runner = new_runner
         self._claims: set[str] = set()
@@ -145,6 +152,7 @@ class Supervisor:
 
     async def _recover_unlocked(self, sessions: list[tuple[int, str]]) -> None:
         for key, session_id in sessions:
+            await self._snapshots.let_recovery_end(session_id)
             if self._store.mailbox.lock(key):
                 try:
                     await self._recover(session_id)
@@ -152,7 +160,7 @@ class Supervisor:
                     self._store.mailbox.unlock(key)
 
     async def _recover(self, session_id: str) -> None:
-        cut_short = await recover(self._store, session_id, self._failures.get(session_id))
+        cut_short = await recover(self._store, self._snapshots, session_id, self._failures.get(session_id))
         self._failures.pop(session_id, None)
         if cut_short:
             session = self._store.sessions.get(session_id)
@@ -174,6 +182,7 @@ class Supervisor:
             self._store.mailbox.post(session.key, Command("stop"))
 
     async def _run_if_free(self, session_id: str) -> None:
+        await self._snapshots.let_recovery_end(session_id)
         if self._closed or session_id in self._runners or session_id not in self._claims:
             return
         session = self._store.sessions.find(session_id)

@@ -1,80 +1,185 @@
-"""Snapshots the workspace around each turn of a runner."""
+"""Takes the snapshots that show what a runner's turn changed: at its ends, around its commands, and now and then."""
 
+import math
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import trio
+from trio.to_thread import run_sync as in_thread
 
 from hostler import protocol as p
+from hostler.agents import environment
 from hostler.launch.spec import LaunchSpec
-from hostler.store import SessionRecord, Store, session_folder
-from hostler.workspace import Snapshots, SnapshotUnavailable
+from hostler.sdk import ProviderError
+from hostler.store import Store, TurnSnapshot
+from hostler.workspace.errors import SnapshotUnavailable
+from hostler.workspace.ownership import Activity
+from hostler.workspace.shadow import DOT_ENTRIES, ShadowRepo
 
-_MAX_LISTED_PATHS = 1000
+from .reverts import Reverts
+from .snapshots import Snapshots
+
+_SHORTEST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 2.0
+_PAUSE_IN_SCANS = 20
+_ANSWER_SECONDS = 5
 
 
-def snapshots_of(home: Path, session_id: str, workspace: Path) -> Snapshots:
-    return Snapshots(session_folder(home, session_id) / "snapshots", workspace, exclude=[home])
+@dataclass
+class _Turn:
+    snapshot: TurnSnapshot
+    activity: Activity
+    repo: ShadowRepo
+    woken: trio.Event = field(default_factory=trio.Event)
+    is_scan_due: bool = False
+    watching: trio.CancelScope = field(default_factory=trio.CancelScope)
+    ended: TurnSnapshot | None = None
 
 
 class TurnSnapshots:
-    def __init__(self, store: Store, session: SessionRecord, record: Callable[[p.Event], None]) -> None:
+    def __init__(self, store: Store, snapshots: Snapshots, reverts: Reverts, record: Callable[[p.Event], None]) -> None:
         self._store = store
-        self._session = session
+        self._snapshots = snapshots
+        self._reverts = reverts
         self._record = record
-        self._snapshots: dict[Path, Snapshots] = {}
-        self._one_at_a_time = trio.Lock()
-        self._refusal: str | None = None
-        self._scope = trio.CancelScope()
-        self._before: str | None = None
-        self._after: str | None = None
+        self._repo: ShadowRepo | None = None
+        """Held between turns, so that its manifest stays in memory."""
+        self._prepared: _Turn | None = None
+        self._turn: _Turn | None = None
+        self._reported: str | None = None
+        self._ending = trio.CancelScope()
+
+    async def warm(self, spec: LaunchSpec) -> None:
+        """Takes the first snapshot, which is slow, before the first prompt needs it."""
+        self._repo = repo = self._snapshots.of_workspace(spec.workspace)
+        try:
+            async with repo.locked():
+                await in_thread(repo.capture_without, _private_paths(spec))
+            self._snapshots.tidy_soon(repo)
+        except SnapshotUnavailable as error:
+            self._report(str(error))
 
     async def begin(self, turn_id: str, spec: LaunchSpec) -> None:
-        self._before = await self.warm(spec)
+        """Before the prompt goes out. The turn may yet be withdrawn, in which case `record_start` is not called."""
+        self._repo = repo = self._snapshots.of_workspace(spec.workspace)
+        reports_tools = spec.provider.capabilities.tools
+        snapshot = TurnSnapshot(turn_id, repo.path.name, str(repo.workspace), time.time(), reports_tools=reports_tools)
+        try:
+            async with repo.locked():
+                await self._reverts.finish_pending(repo)
+                snapshot = replace(snapshot, began_at=await in_thread(repo.begin_turn, turn_id, _private_paths(spec)))
+        except SnapshotUnavailable as error:
+            snapshot = replace(snapshot, state="unavailable", problem=str(error))
+            self._report(str(error))
+        self._prepared = _Turn(snapshot, Activity(repo.workspace, snapshot.began_at, reports_tools=reports_tools), repo)
 
-    def record_start(self, turn_id: str, spec: LaunchSpec) -> None:
-        self._store.turns.update(
-            self._session,
-            turn_id,
-            workspace=str(spec.workspace),
-            started_at=time.time(),
-            snapshot_owner=self._session.session_id,
-            tree_before=self._before,
-        )
+    def record_start(self, tasks: trio.Nursery) -> None:
+        """Needs a transaction, as does `record_end`."""
+        assert self._prepared
+        self._turn, self._prepared = self._prepared, None
+        self._store.snapshots.put(self._turn.snapshot)
+        if self._turn.snapshot.state == "running":
+            tasks.start_soon(self._watch, self._turn)
 
-    def record_end(self, turn_id: str) -> None:
-        self._store.turns.update(self._session, turn_id, tree_after=self._after)
+    def observe(self, event: p.Event) -> None:
+        if turn := self._turn:
+            turn.activity.add(time.time(), event)
+            if event.type == "tool_started" or event.type == "tool_completed":
+                is_command = event.item_id in turn.activity.commands and getattr(event, "kind", None) != "edit"
+                turn.is_scan_due |= is_command
+                turn.woken.set()
+
+    async def before_answer(self) -> None:
+        """Sets what was changed while an approval waited apart from what the approved tool is about to change."""
+        if (turn := self._turn) and turn.snapshot.state == "running":
+            asked_at = time.time()
+            with trio.move_on_after(_ANSWER_SECONDS), suppress(SnapshotUnavailable):
+                async with turn.repo.locked():
+                    turn.activity.hold_answer(asked_at, await in_thread(turn.repo.capture))
+
+    async def end(self) -> list[str]:
+        """The files that the turn has changed. After a late steer the turn goes on, and this is called again."""
+        turn = self._turn
+        assert turn
+        turn.activity.lifetime.end, changed_paths = time.time(), list[str]()
+        problem = "The server was stopped before its last snapshot was done."
+        turn.ended = replace(turn.snapshot, ended_at=time.time(), state="unavailable", problem=problem)
+        with self._ending:
+            turn.ended, changed_paths = await self._snapshots.end_turn(turn.snapshot, turn.activity)
+        self._ending, turn.activity.lifetime.end = trio.CancelScope(), math.inf
+        self._report(turn.ended.problem)
+        return changed_paths
+
+    def record_end(self) -> None:
+        turn, self._turn = self._turn, None
+        assert turn and turn.ended
+        self._store.snapshots.put(turn.ended)
+        turn.watching.cancel()
+        self._snapshots.tidy_soon(turn.repo)
 
     def hurry(self, seconds: float) -> None:
         """The server is exiting, and a turn with no diff is better than a long wait."""
-        self._scope.relative_deadline = seconds
+        self._ending.relative_deadline = seconds
 
-    async def warm(self, spec: LaunchSpec) -> str | None:
-        workspace = spec.workspace
-        if workspace not in self._snapshots:
-            self._snapshots = {workspace: snapshots_of(spec.home, self._session.session_id, workspace)}
-        snapshots = self._snapshots[workspace]
-        try:
-            async with self._one_at_a_time:
-                return await snapshots.take()
-        except SnapshotUnavailable as error:
-            if self._refusal != str(error):
-                self._refusal = str(error)
-                self._record(p.Notice(code="snapshot_skipped", message=f"{error} Turns have no diff and no revert."))
-            return None
+    def _report(self, problem: str | None) -> None:
+        if problem and problem != self._reported:
+            self._record(
+                p.Notice(code="snapshot_skipped", message=f"{problem} Meanwhile turns have no diff or revert.")
+            )
+        self._reported = problem
 
-    async def end(self, spec: LaunchSpec) -> list[str]:
-        """Takes a new snapshot, and gives the files that have changed since `begin`."""
-        before, workspace, self._after = self._before, spec.workspace, None
+    async def _watch(self, turn: _Turn) -> None:
+        """Only a snapshot between two changes to one file can show that they have different authors."""
+        heartbeat, witness = self._snapshots.heartbeat_file(turn.snapshot), None
+        activity, woken_at = turn.activity, trio.current_time()
         try:
-            with self._scope:
-                if before and (after := await self.warm(spec)):
-                    paths = [] if after == before else await self._snapshots[workspace].changed_paths(before, after)
-                    self._after = after
-                    return paths[:_MAX_LISTED_PATHS]
-        except SnapshotUnavailable as error:
-            self._record(p.Notice(code="snapshot_skipped", message=str(error)))
+            with turn.watching:
+                while True:
+                    if witness is None and (activity.commands or not activity.reports_tools):
+                        witness = await _start_witness(heartbeat)
+                    pause = min(_SHORTEST_PAUSE_SECONDS + (trio.current_time() - woken_at) / 10, _LONGEST_PAUSE_SECONDS)
+                    with trio.move_on_after(max(pause, _PAUSE_IN_SCANS * turn.repo.scan_seconds)) as paused:
+                        await turn.woken.wait()
+                        turn.woken, woken_at = trio.Event(), trio.current_time()
+                    if turn.is_scan_due or (paused.cancelled_caught and not activity.is_waiting):
+                        turn.is_scan_due = False
+                        with suppress(SnapshotUnavailable):
+                            async with turn.repo.locked():
+                                heartbeat.touch()
+                                await in_thread(turn.repo.capture)
         finally:
-            self._scope = trio.CancelScope()
-        return []
+            if witness and witness.stdin:
+                with trio.CancelScope(shield=True):
+                    if turn.watching.cancel_called:
+                        witness.kill()
+                    await witness.stdin.aclose()
+                    await witness.wait()
+
+
+async def _start_witness(heartbeat: Path) -> trio.Process | None:
+    """A process that touches the file when this server dies. What changes after that is not the turn's doing."""
+    argv = ["/bin/sh", "-c", 'read _; echo > "$0"', str(heartbeat)]
+    quiet = subprocess.DEVNULL
+    with suppress(OSError), trio.CancelScope(shield=True):
+        return await trio.lowlevel.open_process(
+            argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env={}, cwd="/", start_new_session=True
+        )
+    return None
+
+
+def _private_paths(spec: LaunchSpec) -> list[Path]:
+    """Where hostler, the agent's CLI and the user's other programs keep their state and secrets."""
+    env = environment(spec.agent.config)
+    homes = [Path.home(), Path(env.get("HOME") or Path.home())]
+    paths = [spec.home]
+    with suppress(ProviderError):
+        for variable, default in spec.sandbox.state.items():
+            folder = spec.workspace / (env.get(variable) or homes[1] / default)
+            (homes if default == "." else paths).append(folder)
+    hidden = [DOT_ENTRIES, "Library"] if sys.platform == "darwin" else [DOT_ENTRIES]
+    return paths + [home / name for home in homes for name in hidden]

@@ -39,7 +39,7 @@ def archive_turn(
         prompt=OF_ALL_SESSIONS.mask(prompt),
         result=_result(store.events_of(session, turn, "message_completed")),
         status=next(event.status for event in events if event.type == "turn_completed"),
-        time=p.timestamp(turn.ended_at or 0),
+        time=store.entry(session, turn.end_seq or 0).time,
     )
     try:
         archive(Path(agent.folder), exchange)

@@ -38,9 +38,13 @@ async def fork_session(
             store.sessions.get(source.session_id)  # Another window may have deleted it during the copy.
             fork = store.sessions.add(fork)
             store.histories.put(fork, spec.provider.name, history)
-            last_seq = store.mailbox.last_seq(fork.key)
-            for turn in kept:
-                store.turns.add(_moved(turn, fork, new_seqs, last_seq))
+            for turn in reversed(kept):
+                if turn.reverted_seq and turn.reverted_seq not in new_seqs:
+                    # A revert that came after the end of the copy has changed the files all the same.
+                    new_seqs[turn.reverted_seq] = store.mailbox.append(
+                        fork.key, [store.entry(source, turn.reverted_seq)]
+                    )
+                store.turns.add(_moved(turn, fork, new_seqs))
         return fork
     finally:
         store.mailbox.unlock(fork.key)
@@ -54,7 +58,7 @@ def _end_of_copy(store: Store, source: SessionRecord, before_turn_id: str | None
     raise p.HostlerError("conflict", f"Turn {before_turn_id} never started, so there is nothing to rewind.")
 
 
-def _moved(turn: TurnRecord, fork: SessionRecord, new_seqs: dict[int, int], last_seq: int) -> TurnRecord:
+def _moved(turn: TurnRecord, fork: SessionRecord, new_seqs: dict[int, int]) -> TurnRecord:
     return replace(
         turn,
         session=fork.key,
@@ -62,8 +66,7 @@ def _moved(turn: TurnRecord, fork: SessionRecord, new_seqs: dict[int, int], last
         first_seq=new_seqs[turn.first_seq],
         start_seq=turn.start_seq and new_seqs[turn.start_seq],
         end_seq=turn.end_seq and new_seqs[turn.end_seq],
-        # A revert that came after the end of the copy has changed the files all the same.
-        reverted_seq=turn.reverted_seq and new_seqs.get(turn.reverted_seq, last_seq),
+        reverted_seq=turn.reverted_seq and new_seqs[turn.reverted_seq],
     )
 
 

@@ -67,15 +67,28 @@ class Handoffs:
                 parts.append(f"{_UNDER_WAY}\n{fenced(record)}")
         if earlier or rest:
             parts.insert(0, f"{_EARLIER}{rest}\n" + fenced("\n\n".join(reversed(earlier))))
-        undone = [
-            path
-            for turn in store.turns.reverted_after(session, known)
-            if turn.turn_id in told or (turn.start_seq or 0) <= history.told_through
-            for path in store.event(session, turn.end_seq or 0, p.TurnCompleted).changed_paths or ()
-        ]
-        if undone:
-            parts.append(f"The user has undone an earlier turn's changes to these files:\n{fenced(_listed(undone))}")
+        reverted = store.turns.reverted_after(session, known)
+        parts += self._reverts([t for t in reverted if t.turn_id in told or (t.start_seq or 0) <= history.told_through])
         return "\n\n".join(parts)
+
+    def _reverts(self, turns: list[TurnRecord]) -> list[str]:
+        undone: list[str] = []
+        redone: list[str] = []
+        for turn in turns:
+            changed = self._store.event(self._session, turn.end_seq or 0, p.TurnCompleted).changed_paths or []
+            notice = self._store.entry(self._session, turn.reverted_seq or 0).event
+            # In a fork from format 1, `reverted_seq` may point to another event.
+            is_reapply = isinstance(notice, p.Notice) and notice.code == "turn_reapplied"
+            part = notice.reverted_paths if isinstance(notice, p.Notice) else None
+            reverted = part or ([] if is_reapply else changed)
+            undone += reverted
+            redone += [path for path in changed if is_reapply and path not in reverted]
+        reports = {"undone": undone, "put back": redone}
+        return [
+            f"The user has {verb} an earlier turn's changes to these files:\n{fenced(_listed(paths))}"
+            for verb, paths in reports.items()
+            if paths
+        ]
 
     def _record(self, turn: TurnRecord) -> str:
         lines: list[str] = []

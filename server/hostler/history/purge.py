@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,12 +18,14 @@ _RETRY_SECONDS = 30
 
 
 class Purger:
-    def __init__(self, home: Path, store: Store) -> None:
+    def __init__(self, home: Path, store: Store, purge_snapshots: Callable[[str], Awaitable[None]]) -> None:
         self._home = home
         self._store = store
+        self._purge_snapshots = purge_snapshots
 
     async def purge(self, orphan: Orphan) -> None:
         """The caller holds the orphan's lock. The orphan stays listed until every step is done."""
+        await self._purge_snapshots(orphan.session_id)
         try:
             await trio.to_thread.run_sync(self._remove_files, orphan)
         except OSError as error:

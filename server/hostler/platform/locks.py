@@ -2,7 +2,12 @@
 
 import fcntl
 import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
+
+import trio
 
 
 class NumberedLocks:
@@ -29,3 +34,29 @@ class NumberedLocks:
         assert self._descriptor is not None
         self._held.remove(number)
         fcntl.lockf(self._descriptor, fcntl.LOCK_UN, 1, number)
+
+
+@asynccontextmanager
+async def lock_folder(path: Path, timeout: float) -> AsyncIterator[None]:
+    """Creates the folder if need be. Its holder may delete it. Raises TimeoutError, or another OSError."""
+    deadline = time.monotonic() + timeout
+    while True:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            if _try_to_lock(descriptor, path):
+                yield
+                return
+        finally:
+            os.close(descriptor)
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        await trio.sleep(0.01)
+
+
+def _try_to_lock(descriptor: int, path: Path) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except (BlockingIOError, FileNotFoundError):
+        return False

@@ -10,17 +10,20 @@ from .turns import FileChange
 
 class TurnParams(Model):
     session_id: str
-    turn_id: str
+    turn_id: str | None = None
+    """Default: the turn that `turn/revert` would take."""
 
 
 class TurnDiffResult(Model):
     changes: list[FileChange]
     """The turn's own changes."""
-    outside_paths: list[str] = Field(default=[])
+    outside_paths: list[str]
     """Files that someone else changed while the turn ran. One that is also in `changes` cannot be reverted."""
 
 
-class TurnFileParams(TurnParams):
+class TurnFileParams(Model):
+    session_id: str
+    turn_id: str
     path: str
     """A path from `turn/diff`."""
 
@@ -56,12 +59,12 @@ class NotReverted(Model):
 class TurnRevertResult(Model):
     paths: list[str]
     """The files that were put back."""
-    turn_ids: list[str] = Field(default=[])
+    turn_ids: list[str]
     """The turns concerned, oldest first."""
-    not_reverted: list[NotReverted] = Field(default=[])
+    not_reverted: list[NotReverted]
     """Show these to the user."""
 
 
 class WorkspaceSavedParams(Model):
-    paths: Annotated[list[str], Field(max_length=10_000)]
-    """Absolute."""
+    paths: Annotated[list[Annotated[str, Field(pattern=r"^/[^\x00]*$")]], Field(max_length=10_000)]
+    """Absolute. A folder stands for all that is in it, as after a rename or a deletion."""

@@ -4,6 +4,7 @@ from .agents import AgentRecord
 from .mailbox import MAX_SEQ, Command, Entry, Mailbox
 from .provider_histories import ProviderHistory
 from .sessions import Orphan, SessionRecord
+from .snapshots import PendingRevert, Selection, TurnSnapshot
 from .store import Store, session_folder
 from .turns import TurnRecord
 
@@ -14,9 +15,12 @@ __all__ = [
     "Entry",
     "Mailbox",
     "Orphan",
+    "PendingRevert",
     "ProviderHistory",
+    "Selection",
     "SessionRecord",
     "Store",
     "TurnRecord",
+    "TurnSnapshot",
     "session_folder",
 ]

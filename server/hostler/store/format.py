@@ -132,6 +132,50 @@ MIGRATIONS = [
         GROUP BY folder
     );
 
-    CREATE TABLE orphans (key INTEGER PRIMARY KEY, session_id TEXT NOT NULL, agent_id TEXT NOT NULL)
+    CREATE TABLE orphans (key INTEGER PRIMARY KEY, session_id TEXT NOT NULL, agent_id TEXT NOT NULL);
+
+    CREATE INDEX turns_by_id ON turns (turn_id);
+    DROP INDEX turns_by_end;
+    CREATE TABLE turn_snapshots (
+        turn_id TEXT PRIMARY KEY,
+        shadow TEXT NOT NULL,
+        workspace TEXT NOT NULL,
+        began_at REAL NOT NULL,
+        ended_at REAL,
+        reports_tools INTEGER NOT NULL,
+        state TEXT NOT NULL,
+        problem TEXT,
+        reverted INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE INDEX turn_snapshots_by_end ON turn_snapshots (ended_at);
+    CREATE INDEX unconverted_snapshots ON turn_snapshots (shadow) WHERE state = 'format_1';
+    -- A turn that changed nothing needs no row. Format 1 has no end snapshot for a turn that crashed.
+    INSERT OR IGNORE INTO turn_snapshots
+        SELECT turn_id, snapshot_owner, workspace, started_at, coalesce(ended_at, started_at), 0,
+            CASE WHEN tree_before != tree_after THEN 'format_1' ELSE 'unavailable' END,
+            CASE WHEN tree_before != tree_after THEN NULL
+                ELSE 'Its workspace could not be snapshotted, or the server crashed during it.' END,
+            0
+        FROM turns WHERE started_at NOT NULL AND (tree_before = tree_after) IS NOT 1;
+    CREATE TABLE format_1_trees (
+        turn_id TEXT PRIMARY KEY REFERENCES turn_snapshots ON DELETE CASCADE,
+        tree_before TEXT NOT NULL,
+        tree_after TEXT NOT NULL,
+        reverted_seq INTEGER
+    );
+    INSERT INTO format_1_trees SELECT turn_id, tree_before, tree_after, max(reverted_seq) FROM turns
+        WHERE started_at NOT NULL AND tree_before != tree_after GROUP BY turn_id;
+    CREATE TABLE reverts (
+        turn_id TEXT NOT NULL REFERENCES turn_snapshots ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        paths TEXT NOT NULL,
+        PRIMARY KEY (turn_id, number)
+    );
+    CREATE TABLE pending_reverts (
+        shadow TEXT PRIMARY KEY,
+        workspace TEXT NOT NULL,
+        reapply INTEGER NOT NULL,
+        selection TEXT NOT NULL
+    )
     """,
 ]

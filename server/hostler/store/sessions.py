@@ -123,6 +123,9 @@ class SessionTable:
     def workspaces(self) -> list[str]:
         return [workspace for (workspace,) in self._database.read("SELECT DISTINCT workspace FROM sessions")]
 
+    def with_turn(self, turn_id: str) -> list[SessionRecord]:
+        return self._select("key IN (SELECT session FROM turns WHERE turn_id = ?)", turn_id)
+
     def live(self) -> list[tuple[int, str]]:
         """The key and id of each session that has a runner, or had one when that runner died."""
         rows = self._database.read("SELECT key, session_id FROM sessions WHERE status != 'stopped'")

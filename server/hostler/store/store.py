@@ -18,6 +18,7 @@ from .notifier import Notifier
 from .provider_histories import ProviderHistoryTable
 from .revisions import Revisions
 from .sessions import SessionRecord, SessionTable
+from .snapshots import SnapshotTable
 from .sqlite_mailbox import SqliteMailbox
 from .turns import TurnRecord, TurnTable
 
@@ -42,6 +43,7 @@ class Store:
         self.sessions = SessionTable(self.database, self.revisions)
         self.histories = ProviderHistoryTable(self.database)
         self.turns = TurnTable(self.database)
+        self.snapshots = SnapshotTable(self.database)
         self.approvals = ApprovalTable(self.database)
         self.mailbox: Mailbox = SqliteMailbox(self.database, self._notifier, NumberedLocks(home / "runners.lock"))
 
@@ -102,4 +104,4 @@ class Store:
         elif event.type == "turn_started" and turn_id:
             self.turns.update(session, turn_id, state="running", start_seq=seq)
         elif event.type == "turn_completed" and turn_id:
-            self.turns.update(session, turn_id, state="done", end_seq=seq, ended_at=time.time())
+            self.turns.update(session, turn_id, state="done", end_seq=seq)

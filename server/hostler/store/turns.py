@@ -1,7 +1,7 @@
 """Turns' records: the queue, and where each turn lies in the journal."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal, TypedDict, Unpack
 
 from hostler.protocol import HostlerError
@@ -29,14 +29,11 @@ class TurnRecord:
     continuation: str | None = None
     """Set if this conversation of `provider` knew the whole session when the turn ended."""
     checkpoint: str | None = None
-    workspace: str | None = None
-    started_at: float | None = None
-    ended_at: float | None = None
-    snapshot_owner: str | None = None
-    """The session whose snapshots hold the two trees. In a fork it is the original."""
-    tree_before: str | None = None
-    tree_after: str | None = None
     reverted_seq: int | None = None
+    """The notice of its latest revert or reapply."""
+
+
+_COLUMNS = ", ".join(field.name for field in fields(TurnRecord))
 
 
 class TurnFields(TypedDict, total=False):
@@ -48,12 +45,6 @@ class TurnFields(TypedDict, total=False):
     provider: str
     continuation: str | None
     checkpoint: str | None
-    workspace: str
-    started_at: float
-    ended_at: float
-    snapshot_owner: str
-    tree_before: str | None
-    tree_after: str | None
     reverted_seq: int
 
 
@@ -97,11 +88,9 @@ class TurnTable:
     def reverted_after(self, session: SessionRecord, seq: int) -> list[TurnRecord]:
         return self._select("INDEXED BY reverted_turns WHERE session = ? AND reverted_seq > ?", session.key, seq)
 
-    def beside(self, turn: TurnRecord) -> list[TurnRecord]:
-        """Other turns, of any session, that ran at the same time or are running now."""
-        turns = self._select("WHERE ended_at > ? AND started_at < ?", turn.started_at, turn.ended_at)
-        turns += self._select("INDEXED BY open_turns WHERE state != 'done' AND start_seq IS NOT NULL")
-        return [other for other in turns if other.turn_id != turn.turn_id]
+    def copies_of(self, turn_id: str) -> list[TurnRecord]:
+        """The turn in each session that has it. A fork keeps the ids of the turns that it copies."""
+        return self._select("WHERE turn_id = ?", turn_id)
 
     def _select(self, query: str, *values: object) -> list[TurnRecord]:
-        return [TurnRecord(*row) for row in self._database.read(f"SELECT * FROM turns {query}", *values)]
+        return [TurnRecord(*row) for row in self._database.read(f"SELECT {_COLUMNS} FROM turns {query}", *values)]

@@ -1,6 +1,4 @@
-"""Snapshots of a workspace, the diff between two of them, and undoing that diff."""
+"""Snapshots of a workspace, who made each change in it, and undoing a turn's changes.
 
-from hostler.workspace.errors import RevertConflict, SnapshotUnavailable
-from hostler.workspace.snapshots import Snapshots
-
-__all__ = ["RevertConflict", "SnapshotUnavailable", "Snapshots"]
+Nearly everything here blocks, and runs in a worker thread while `ShadowRepo.locked` is held.
+"""

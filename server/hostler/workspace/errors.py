@@ -6,9 +6,23 @@ class GitFailed(SnapshotUnavailable):
     """git ran and reported an error."""
 
 
+class HalfReverted(SnapshotUnavailable):
+    """A revert failed, and so did taking it back."""
+
+
+class TooLarge(SnapshotUnavailable):
+    """The workspace is past a limit. `causes` are some of the paths that make it so."""
+
+    def __init__(self, reason: str, causes: list[str]) -> None:
+        advice = "Files named in .gitignore do not count."
+        super().__init__(f"The workspace is too large for diffs and undo: {reason}. {advice}")
+        self.causes = causes
+
+
 class RevertConflict(Exception):
-    """These paths are no longer as the turn left them, so nothing was reverted."""
+    """Someone else has changed these paths, so the workspace was left as it is."""
 
     def __init__(self, paths: list[str]) -> None:
-        super().__init__(f"Nothing was reverted, because these files have changed since: {', '.join(paths[:20])}.")
+        reason = "someone else changed these files during the turn, or they have changed since"
+        super().__init__(f"All files were left as they are, because {reason}: {', '.join(paths[:20])}.")
         self.paths = paths

@@ -1,81 +1,99 @@
-"""Running git out of reach of the user's configuration."""
+"""Running git from a worker thread, out of reach of the user's configuration."""
 
 import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import trio
 
-from hostler.workspace.errors import GitFailed, SnapshotUnavailable
+from .errors import GitFailed, SnapshotUnavailable
+
+MAX_SECONDS = 120
 
 
-def sealed_environment() -> dict[str, str]:
-    """Without HOME or any inherited GIT_* variable, the only configuration that git finds is the store's."""
+def sealed_environment(git_dir: Path) -> dict[str, str]:
+    """Without HOME or any inherited GIT_* variable, the only configuration that git finds is that of `git_dir`."""
     kept = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH", "DEVELOPER_DIR") if name in os.environ}
-    return kept | {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
+    return kept | {"GIT_DIR": str(git_dir), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
 
 
-def join_records(records: Iterable[bytes]) -> bytes:
-    return b"".join(record + b"\0" for record in records)
+def create_git_dir(path: Path, config: str) -> None:
+    for folder in ("objects/pack", "refs", "info"):
+        (path / folder).mkdir(parents=True, exist_ok=True)
+    (path / "config").write_text(config)
+    (path / "HEAD").write_text("ref: refs/heads/unused\n")
 
 
-def split_records(data: bytes) -> list[bytes]:
-    """The NUL-terminated records in `data`; an unfinished last one is dropped."""
-    return data.split(b"\0")[:-1]
+def join_records(records: Iterable[str], end: str = "\0") -> bytes:
+    return os.fsencode("".join(record + end for record in records))
 
 
-def _program() -> str:
-    """Found from here, or a relative folder on PATH would be looked for in the workspace."""
-    if found := shutil.which("git"):
-        return str(Path(found).absolute())
-    raise SnapshotUnavailable("Diffs and undo need git, which is not on the PATH.")
+def split_records(data: bytes, end: str = "\0") -> list[str]:
+    return os.fsdecode(data).split(end)[:-1]
 
 
-async def run_git(
-    *args: str | bytes,
-    cwd: Path,
-    env: Mapping[str, str],
-    stdin: bytes = b"",
-    into: IO[bytes] | None = None,
-    limit: int | None = None,
-    inherit: tuple[int, ...] = (),
-    warnings: bytearray | None = None,
-) -> bytes:
-    """Return git's output, or write it `into` a file. Past `limit` bytes git is stopped and the output is cut."""
-    # Files instead of pipes for input and errors: git can then block on nothing but its output.
-    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
+@contextmanager
+def start_git(
+    *args: str, cwd: Path, env: Mapping[str, str], stdin: IO[bytes] | int, stdout: IO[bytes] | int, ok: int = 0
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Waits for git when the block ends. `ok` is the highest exit status that is no failure."""
+    if not (program := shutil.which("git")):
+        raise SnapshotUnavailable("Diffs and undo need git, which is not on the PATH.")
+    with tempfile.TemporaryFile() as errors:
+        # The path is made absolute, or a relative folder on PATH would be looked for in the workspace.
+        argv = [str(Path(program).absolute()), *args]
+        process = subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=errors, start_new_session=True
+        )
+        try:
+            with suppress(BrokenPipeError):  # git has failed, and says why below.
+                yield process
+                if process.stdin:
+                    process.stdin.close()
+            status = _wait(process, args[0])
+        finally:
+            process.kill()
+            process.wait()
+            if process.stdin:
+                with suppress(BrokenPipeError):
+                    process.stdin.close()
+        if not 0 <= status <= ok:
+            errors.seek(0)
+            reason = errors.read()[-500:].decode(errors="replace").strip()
+            raise GitFailed(f"git {args[0]} failed: {reason or f'exit status {status}'}")
+
+
+def run_git(*args: str, cwd: Path, env: Mapping[str, str], stdin: bytes = b"", ok: int = 0) -> bytes:
+    with git_output(*args, cwd=cwd, env=env, stdin=stdin, ok=ok) as output:
+        return output.read()
+
+
+@contextmanager
+def git_output(
+    *args: str, cwd: Path, env: Mapping[str, str], stdin: bytes = b"", ok: int = 0, spool: Path | None = None
+) -> Iterator[IO[bytes]]:
+    """Runs git to its end, and gives its output as a temporary file in the folder `spool`."""
+    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile(dir=spool) as output:
         source.write(stdin)
         source.seek(0)
-        process = await trio.lowlevel.open_process(
-            [_program(), *args],
-            cwd=cwd,
-            env=env,
-            stdin=source,
-            stdout=into or subprocess.PIPE,
-            stderr=errors,
-            pass_fds=inherit,
-        )
-        output = bytearray()
-        try:
-            while process.stdout and (chunk := await process.stdout.receive_some()):
-                output += chunk
-                if limit is not None and len(output) > limit:
-                    return bytes(output)
-            status = await process.wait()
-            errors.seek(0)
-            if status != 0:
-                reason = errors.read()[-500:].decode(errors="replace").strip()
-                raise GitFailed(f"git failed: {reason or f'exit status {status}'}")
-            if warnings is not None:
-                warnings += errors.read()
-            return bytes(output)
-        finally:
-            with trio.CancelScope(shield=True):
-                process.kill()
-                await process.wait()
-                if process.stdout:
-                    await process.stdout.aclose()
+        with start_git(*args, cwd=cwd, env=env, stdin=source, stdout=output, ok=ok):
+            pass
+        output.seek(0)
+        yield output
+
+
+def _wait(process: subprocess.Popen[bytes], command: str) -> int:
+    began = time.monotonic()
+    while (status := process.poll()) is None:
+        trio.from_thread.check_cancelled()
+        waited = time.monotonic() - began
+        if waited > MAX_SECONDS and command != "pack-objects":  # Packing is slow, and no turn waits for it.
+            raise SnapshotUnavailable(f"git {command} did not finish within {MAX_SECONDS} seconds.")
+        time.sleep(min(0.0005 + waited / 10, 0.05))
+    return status

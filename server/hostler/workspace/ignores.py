@@ -1,57 +1,173 @@
-"""Finding the ignore rules that lie outside the workspace's own .gitignore files. The user's .git is only read."""
+"""What the user's repositories ignore and track. Their `.git` is only read, and git never obeys its configuration."""
 
+import hashlib
 import os
 import re
+import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from hostler.workspace.errors import GitFailed
-from hostler.workspace.git import run_git
+from hostler.platform.files import open_real
+from hostler.platform.repository import is_repository, repository_root
+
+from .entries import join, parents, stamp
+from .errors import GitFailed
+from .git import create_git_dir, join_records, run_git, sealed_environment, split_records
+
+_SHA256_CONFIG = "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 
 
-@dataclass(frozen=True)
-class UserRepository:
-    index: Path
-    exclude: Path
-
-    @classmethod
-    def at(cls, top: Path) -> "UserRepository":
-        own = shared = top / ".git"
-        if own.is_file():  # A linked worktree or a submodule.
-            own = shared = top / os.fsdecode(read_or_empty(own).removeprefix(b"gitdir:").strip())
-            shared = own / os.fsdecode(read_or_empty(own / "commondir").strip())
-        return cls(index=own / "index", exclude=shared / "info/exclude")
-
-
-def read_or_empty(path: Path) -> bytes:
+def _read(path: Path) -> bytes:
+    """Empty if there is no such regular file."""
     with suppress(OSError, ValueError):
         if path.is_file():
-            return path.read_bytes()
+            with open_real(path.resolve()) as file:
+                return file.read().removeprefix(b"\xef\xbb\xbf")
     return b""
 
 
-def is_repository(folder: Path) -> bool:
-    return os.path.lexists(folder / ".git") and not folder.is_symlink()
+def _stamp(path: Path) -> object:
+    with suppress(OSError, ValueError):
+        return stamp(path.stat())
+    return None
 
 
-def repository_top(workspace: Path) -> Path:
-    """git passes over an empty `.git` folder."""
-    tops = filter(is_repository, (workspace, *workspace.parents))
-    return next((top for top in tops if (top / ".git").is_file() or os.path.lexists(top / ".git/HEAD")), workspace)
+class UserRepository:
+    """The repository at `top`. A folder that is none still has its .gitignore files."""
+
+    def __init__(self, top: Path, global_ignore: Path) -> None:
+        self.top = top
+        self._global_ignore = top / global_ignore
+        self._own = self._shared = top / ".git"
+        if link := _read(self._own):  # A linked worktree or a submodule.
+            self._own = top / os.fsdecode(link.removeprefix(b"gitdir:").strip())
+            self._shared = self._own / os.fsdecode(_read(self._own / "commondir").strip())
+
+    def excludes(self) -> bytes:
+        return _read(self._global_ignore) + b"\n" + _read(self._shared / "info/exclude")
+
+    def index_stamp(self) -> object:
+        return _stamp(self._own / "index")
+
+    def head(self) -> str:
+        """The branch and its commit, in a form that is only good for comparing."""
+        head = _read(self._own / "HEAD").strip()
+        branch = head.removeprefix(b"ref: ")
+        commit = _read(self._shared / os.fsdecode(branch)).strip()
+        if not commit:
+            packed, found, _ = _read(self._shared / "packed-refs").partition(b" %s\n" % branch)
+            commit = packed.rpartition(b"\n")[2] if found else _read(self._own / "reftable/tables.list")
+        return hashlib.sha256(head + commit).hexdigest()
+
+    def ignored(self, paths: Iterable[str]) -> list[str]:
+        """Those of `paths` that match an ignore rule, tracked or not. All paths here are relative to `top`."""
+        records = join_records(f"./{path}" for path in paths)
+        return [path[2:] for path in self._git("check-ignore", "--no-index", "-z", "--stdin", stdin=records)]
+
+    def tracked_though_ignored(self) -> list[str]:
+        with suppress(GitFailed):  # A sparse index can be read only with its repository's objects.
+            if self.index_stamp():
+                return self._git("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        return []
+
+    def _git(self, *args: str, stdin: bytes = b"") -> list[str]:
+        """Runs in a stand-in for `.git`, because an agent can make the real one's configuration start a program."""
+        with tempfile.TemporaryDirectory() as temporary:
+            git_dir = Path(temporary)
+            sha256 = re.search(rb"(?i)objectformat\s*=\s*sha256", _read(self._shared / "config"))
+            create_git_dir(git_dir, _SHA256_CONFIG if sha256 else "")
+            (git_dir / "info/exclude").write_bytes(self.excludes())
+            for part in filter(Path.is_file, self._own.glob("*index*")):
+                (git_dir / part.name).symlink_to(part)
+            env = sealed_environment(git_dir) | {"GIT_WORK_TREE": str(self.top)}
+            return split_records(run_git(*args, cwd=self.top, env=env, stdin=stdin, ok=1))
 
 
-async def global_ignore_file(workspace: Path) -> Path:
-    # The one command that sees the user's configuration. It only prints a value.
+class IgnoreRules:
+    """The rules of one workspace. A nested repository or submodule has its own, and the outer ones do not reach it."""
+
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
+        self._global_ignore = _global_ignore_file(workspace)
+        self._repositories: dict[str, UserRepository] = {}
+        self._tracked: dict[str, tuple[object, set[str]]] = {}
+        self._outer_rules: object = None
+        self._top, self._prefix = workspace, ""
+
+    def refresh(self) -> None:
+        """Forgets which folders are repositories. Call it before each snapshot."""
+        top = repository_root(self._workspace) or self._workspace
+        repository = UserRepository(top, self._global_ignore)
+        above = [folder for folder in self._workspace.parents if folder.is_relative_to(top)]
+        rules = (top == self._workspace, repository.excludes(), [_read(folder / ".gitignore") for folder in above])
+        if rules != self._outer_rules:
+            way = str(self._workspace.relative_to(top))
+            # A workspace that the repository around it ignores is taken as a project of its own.
+            is_own_top = not above or repository.ignored([way])
+            self._top, self._prefix = (self._workspace, "") if is_own_top else (top, way + "/")
+            self._outer_rules = rules
+        self._repositories = {"": repository if self._top == top else UserRepository(self._top, self._global_ignore)}
+
+    def fingerprint(self, nested: list[str], gitignores: list[object]) -> str:
+        """Changes whenever `ignored` or `tracked` may give another answer. `nested` are folders with a `.git`."""
+        facts: list[object] = [self._outer_rules, gitignores]
+        for folder in ("", *nested):
+            repository = self._repository(folder)
+            facts += [folder, repository.excludes(), sorted(self._tracked_in(repository, gitignores))]
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+    def heads(self, nested: list[str]) -> dict[str, str]:
+        return {folder: self._repository(folder).head() for folder in ("", *nested)}
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        by_repository: dict[UserRepository, list[str]] = {}
+        for path in paths:
+            by_repository.setdefault(self._repository(path.rpartition("/")[0]), []).append(path)
+        found: set[str] = set()
+        for repository, inside in by_repository.items():
+            start = len(self._way_to(repository))
+            given = {(self._prefix + path)[start:]: path for path in inside}
+            found.update(given[path] for path in repository.ignored(given))
+        return found
+
+    def is_tracked(self, path: str) -> bool:
+        """For an ignored path: whether git tracks it, or something below it."""
+        return path in self._tracked_in(self._repository(path.rpartition("/")[0]), None)
+
+    def _repository(self, folder: str) -> UserRepository:
+        if folder not in self._repositories:
+            if is_repository(self._workspace / folder):
+                self._repositories[folder] = UserRepository(self._workspace / folder, self._global_ignore)
+            else:
+                self._repositories[folder] = self._repository(folder.rpartition("/")[0])
+        return self._repositories[folder]
+
+    def _way_to(self, repository: UserRepository) -> str:
+        return "" if repository.top == self._top else f"{repository.top.relative_to(self._top)}/"
+
+    def _tracked_in(self, repository: UserRepository, gitignores: list[object] | None) -> set[str]:
+        """With `gitignores`, git is asked again if the index or a rule has changed. Without, any answer will do."""
+        way = self._way_to(repository)
+        sources = gitignores is not None and (
+            repository.index_stamp(),
+            repository.excludes(),
+            self._outer_rules,
+            gitignores,
+        )
+        if way not in self._tracked or (sources and sources != self._tracked[way][0]):
+            paths = [join(way[:-1], path) for path in repository.tracked_though_ignored()]
+            inside = [path.removeprefix(self._prefix) for path in paths if path.startswith(self._prefix)]
+            self._tracked[way] = sources, {place for path in inside for place in (path, *parents(path))}
+        return self._tracked[way][1]
+
+
+def _global_ignore_file(workspace: Path) -> Path:
+    # This is the one command that sees the user's configuration. It only prints a value.
     config_files = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name in config_files}
     try:
-        value = await run_git("config", "--path", "--get", "core.excludesFile", cwd=workspace, env=env)
+        value = run_git("config", "--path", "--get", "core.excludesFile", cwd=workspace, env=env)
     except GitFailed:
         return Path(env.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
-    return repository_top(workspace) / os.fsdecode(value.removesuffix(b"\n"))
-
-
-def literal_pattern(path: bytes) -> bytes:
-    """An ignore rule for exactly this path."""
-    return b"/" + re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", path).replace(b"\n", b"?")
+    return Path(os.fsdecode(value.removesuffix(b"\n")))

@@ -1,94 +1,144 @@
-"""Putting files back as they were: all of them or none, and never through a symlink."""
+"""Putting files back as they were: all of them or none, and never through a symlink.
+
+A reapply is the revert of the reversed changes, so everything here takes a change from `new` back to `old`.
+"""
 
 import errno
-import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import IO
 
-from hostler.workspace.changes import Change, Version, display
-from hostler.workspace.errors import RevertConflict, SnapshotUnavailable
+from hostler.platform.files import open_folder
 
-CHUNK = 1 << 20
+from .blobs import Blobs, blob_id
+from .capture import open_content
+from .entries import Change, Entry, Move, TurnChanges, display, parents, same
+from .errors import HalfReverted, RevertConflict
 
-
-def parents(path: bytes) -> Iterator[bytes]:
-    """The folders above `path`, innermost first."""
-    while path := path.rpartition(b"/")[0]:
-        yield path
+STAGING = ".hostler-revert"
 
 
-def identity(info: os.stat_result) -> tuple[int, ...]:
+@dataclass
+class Plan:
+    files: dict[str, Change] = field(default_factory=dict)
+    folders: dict[str, Change] = field(default_factory=dict)
+    moves: list[Move] = field(default_factory=list)
+    conflicts: set[str] = field(default_factory=set)
+    """Those that show in the turns' own records."""
+
+    @classmethod
+    def of(cls, turns: Sequence[tuple[TurnChanges, Collection[str]]], *, reapply: bool) -> "Plan":
+        """Joins the chosen paths of several turns, oldest first, into one change for each path."""
+        plan = cls()
+        for changes, chosen in turns:
+            plan._add(changes, set(chosen))
+        if reapply:
+            plan.files = {path: change.reverse() for path, change in plan.files.items()}
+            plan.folders = {path: change.reverse() for path, change in plan.folders.items()}
+            plan.moves = [move.reverse() for move in plan.moves]
+        plan.files = {path: change for path, change in plan.files.items() if not same(change.old, change.new)}
+        # A move is not joined with anything else at either of its ends.
+        ends = [end for move in plan.moves for end in (move.origin, move.path)]
+        plan.conflicts.update(end for end in ends if end in plan.files or ends.count(end) > 1)
+        return plan
+
+    def _add(self, changes: TurnChanges, chosen: set[str]) -> None:
+        self.conflicts.update(chosen.intersection(changes.outside))
+        moves = [move for move in changes.moves if move.path in chosen]
+        self.moves += moves
+        for change in changes.files:
+            if change.path in chosen:
+                earlier = self.files.get(change.path)
+                if earlier and _content(earlier.new) != _content(change.old):
+                    self.conflicts.add(change.path)  # Someone changed it between the two turns.
+                self.files[change.path] = change._replace(old=(earlier or change).old)
+        is_whole = chosen.issuperset(changes.paths)
+        concerned = {above for path in (*chosen, *(move.origin for move in moves)) for above in (path, *parents(path))}
+        for change in changes.folders:
+            if is_whole or change.path in concerned:
+                self.folders[change.path] = change._replace(old=self.folders.get(change.path, change).old)
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted({*self.files, *(end for move in self.moves for end in (move.origin, move.path))}, key=os.fsencode)
+
+
+def _content(entry: Entry | None) -> object:
+    """What must be as the turn left it. Other permissions than the executable bit are no reason to refuse."""
+    return entry and (entry.git_mode, entry.blob)
+
+
+def _identity(info: os.stat_result) -> tuple[int, ...]:
     """What a write changes and a rename does not."""
     return info.st_ino, info.st_mode, info.st_size, info.st_mtime_ns
 
 
-@contextmanager
-def open_folder(root: int, path: bytes) -> Iterator[int]:
-    folder = os.dup(root)
-    try:
-        for name in filter(None, path.split(b"/")):
-            outer, folder = folder, os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
-            os.close(outer)
-        yield folder
-    finally:
-        os.close(folder)
-
-
 class Revert:
-    """Old contents are first written to a staging folder. The rest is renames, each of which can be taken back.
+    """Old contents are first written to a staging folder. The rest is renames, each of which can be taken back."""
 
-    `blobs` is `git cat-file --batch` of each old version, in order. With `resuming`, this same revert was killed
-    partway, so a file that is missing or already restored is no conflict.
-    """
-
-    def __init__(
-        self, changes: list[Change], blobs: IO[bytes], permissions: dict[bytes, int], staging: bytes, resuming: bool
-    ) -> None:
-        self._changes = changes
+    def __init__(self, root: int, blobs: Blobs, plan: Plan) -> None:
+        self._root = root
         self._blobs = blobs
-        self._permissions = permissions
-        self._staging = staging
-        self._resuming = resuming
-        self._added = {change.path for change in changes if change.old is None}
-        self._present: dict[bytes, os.stat_result] = {}
+        self._plan = plan
+        self._files = list(plan.files.values())
+        self._moves = plan.moves
+        self._leaving = {change.path for change in self._files if change.old is None} | {m.path for m in plan.moves}
+        self._present: dict[str, os.stat_result] = {}
         self._undo: list[Callable[[], object]] = []
-        self._root = -1
 
-    def run(self, workspace: Path, marker: Path) -> None:
-        """`marker` exists for as long as the workspace may be half reverted."""
-        with ExitStack() as stack:
-            self._root = os.open(workspace, os.O_RDONLY | os.O_DIRECTORY)
-            stack.callback(os.close, self._root)
-            if conflicts := [display(change.path) for change in self._changes if not self._as_left(change)]:
-                raise RevertConflict(conflicts)
+    def check(self) -> None:
+        conflicts = self._plan.conflicts | {change.path for change in self._files if not self._is_as_left(change)}
+        conflicts |= {move.path for move in self._moves if not self._can_move_back(move)}
+        if conflicts:
+            raise RevertConflict(sorted(map(display, conflicts)))
+
+    def check_after_crash(self) -> None:
+        """Keeps what is still to do. A file that is done, or that someone has changed since, is left alone."""
+        self._leaving -= {change.path for change in self._files if change.new and not self._is_as_left(change)}
+        self._files = [change for change in self._files if change.path in self._present or self._is_vacant(change.path)]
+        self._moves = [move for move in self._moves if self._can_move_back(move)]
+
+    def save(self) -> None:
+        """Makes sure that all that will be overwritten or deleted is on the disk, whatever the snapshots have lost."""
+        with self._blobs.writing() as store:
+            for path in self._present:
+                with open_content(self._root, path) as (file, info):
+                    store(file, info.st_size)
+        self._blobs.sync()
+
+    def apply(self) -> None:
+        self._clear_staging()
+        try:
+            self._stage()
+            self._swap()
+        except BaseException:
+            self._roll_back()
             self._clear_staging()
-            try:
-                self._stage()
-                marker.touch()
-                self._swap()
-            except BaseException:
-                self._roll_back()
-                self._clear_staging()
-                if not self._resuming:
-                    marker.unlink(missing_ok=True)
-                raise
-            self._prune()
-            self._clear_staging()
-            marker.unlink()
+            raise
+        self._finish_folders()
+        self._clear_staging()
 
     @contextmanager
-    def _at(self, path: bytes) -> Iterator[tuple[int, bytes]]:
-        above, _, name = path.rpartition(b"/")
-        with open_folder(self._root, above) as folder:
+    def _at(self, path: str) -> Iterator[tuple[int, str]]:
+        above, _, name = path.rpartition("/")
+        with open_folder(os.fsencode(above), self._root) as folder:
             yield folder, name
 
-    def _stat(self, path: bytes) -> os.stat_result | None:
+    @contextmanager
+    def _open_folder(self, path: str) -> Iterator[int]:
+        with self._at(path) as (above, name):
+            folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=above)
+        try:
+            yield folder
+        finally:
+            os.close(folder)
+
+    def _stat(self, path: str) -> os.stat_result | None:
         try:
             with self._at(path) as (folder, name):
                 return os.lstat(name, dir_fd=folder)
@@ -97,113 +147,105 @@ class Revert:
                 return None
             raise
 
-    def _as_left(self, change: Change) -> bool:
+    def _is_as_left(self, change: Change) -> bool:
+        if change.new is None:
+            return self._is_vacant(change.path)
         info = self._stat(change.path)
-        if info is None:
-            return (change.new is None or self._resuming) and not self._blocked(change)
-        if stat.S_ISDIR(info.st_mode):
-            if change.old is None:
-                return self._resuming
-            return change.new is None and self._only_added_in(change.path)
-        self._present[change.path] = info
-        found = self._version(change.path, info)
-        return found is not None and (found == change.new or (self._resuming and found == change.old))
+        if info is None or stat.S_IFMT(info.st_mode) != stat.S_IFMT(change.new.mode):
+            return False
+        with open_content(self._root, change.path) as (file, info):
+            found = Entry(info.st_mode, blob=blob_id(file, info.st_size))
+        if _content(found) == _content(change.new):
+            self._present[change.path] = info
+        return change.path in self._present
 
-    def _blocked(self, change: Change) -> bool:
-        """Whether a file or symlink that the turn did not make stands where a folder is needed."""
-        others = (self._stat(path) for path in parents(change.path) if path not in self._added)
-        return change.old is not None and any(info and not stat.S_ISDIR(info.st_mode) for info in others)
+    def _is_vacant(self, path: str) -> bool:
+        """Whether something can be put at `path`, once all that the revert removes has gone."""
+        if info := self._stat(path):
+            return stat.S_ISDIR(info.st_mode) and self._will_be_empty(path)
+        above = (self._stat(folder) for folder in parents(path) if folder not in self._leaving)
+        return all(info is None or stat.S_ISDIR(info.st_mode) for info in above)
 
-    def _only_added_in(self, path: bytes) -> bool:
-        with open_folder(self._root, path) as folder, os.scandir(folder) as listing:
-            entries = [(path + b"/" + os.fsencode(e.name), e.is_dir(follow_symlinks=False)) for e in listing]
-        return all(self._only_added_in(inner) if is_folder else inner in self._added for inner, is_folder in entries)
+    def _will_be_empty(self, path: str) -> bool:
+        with self._open_folder(path) as folder, os.scandir(folder) as listing:
+            entries = [(f"{path}/{entry.name}", entry.is_dir(follow_symlinks=False)) for entry in listing]
+        return all(inner in self._leaving or (is_folder and self._will_be_empty(inner)) for inner, is_folder in entries)
 
-    def _version(self, path: bytes, info: os.stat_result) -> Version | None:
-        digest = hashlib.sha1(b"blob %d\0" % info.st_size, usedforsecurity=False)
-        with self._at(path) as (folder, name):
-            if stat.S_ISLNK(info.st_mode):
-                digest.update(os.readlink(name, dir_fd=folder))
-                return Version(stat.S_IFLNK, digest.hexdigest().encode())
-            if not stat.S_ISREG(info.st_mode):
-                return None
-            with os.fdopen(os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "rb") as file:
-                while chunk := file.read(CHUNK):
-                    digest.update(chunk)
-        return Version(0o100755 if info.st_mode & stat.S_IXUSR else 0o100644, digest.hexdigest().encode())
+    def _can_move_back(self, move: Move) -> bool:
+        info = self._stat(move.path)
+        is_free = self._stat(move.origin) is None and self._is_vacant(move.origin)
+        return info is not None and info.st_ino == move.inode and is_free
 
     def _stage(self) -> None:
-        os.mkdir(self._staging, 0o700, dir_fd=self._root)
-        with open_folder(self._root, self._staging) as staging:
+        os.mkdir(STAGING, 0o700, dir_fd=self._root)
+        wanted = [change.old.blob for change in self._files if change.old and change.old.blob]
+        with self._open_folder(STAGING) as staging, self._blobs.reading(wanted) as read_next:
 
-            def create(name: bytes) -> IO[bytes]:
+            def create(name: str) -> IO[bytes]:
                 return os.fdopen(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=staging), "wb")
 
-            with create(b".gitignore") as file:
+            with create(".gitignore") as file:
                 file.write(b"*\n")
-            for number, change in enumerate(self._changes):
-                if change.old is None:
-                    continue
-                if stat.S_ISLNK(change.old.mode):
-                    os.symlink(b"".join(self._next_blob(change)), b"old-%d" % number, dir_fd=staging)
-                    continue
-                with create(b"old-%d" % number) as file:
-                    file.writelines(self._next_blob(change))
-                    self._set_permissions(file.fileno(), change.path, bool(change.old.mode & stat.S_IXUSR))
+            for number, change in enumerate(self._files):
+                if change.old and stat.S_ISLNK(change.old.mode):
+                    os.symlink(b"".join(read_next()), f"old-{number}", dir_fd=staging)
+                elif change.old:
+                    with create(f"old-{number}") as file:
+                        file.writelines(read_next())
+                        file.flush()
+                        self._set_permissions(file.fileno(), change)
 
-    def _next_blob(self, change: Change) -> Iterator[bytes]:
-        header = self._blobs.readline().split()
-        if len(header) != 3:
-            raise SnapshotUnavailable(f"The snapshot has lost {display(change.path)}, so nothing was reverted.")
-        size = int(header[2])
-        for start in range(0, size, CHUNK):
-            yield self._blobs.read(min(CHUNK, size - start))
-        self._blobs.readline()
-
-    def _set_permissions(self, file: int, path: bytes, executable: bool) -> None:
-        mode = self._permissions.get(path, 0o644)
-        if (info := self._present.get(path)) and stat.S_ISREG(info.st_mode):
-            mode = info.st_mode & 0o777
+    def _set_permissions(self, file: int, change: Change) -> None:
+        assert change.old
+        mode = change.old.mode
+        if change.new and (info := self._present.get(change.path)) and stat.S_ISREG(info.st_mode):
             with suppress(OSError):
                 os.fchown(file, info.st_uid, info.st_gid)
-        if executable != bool(mode & stat.S_IXUSR):
-            mode = mode | stat.S_IXUSR | (mode & 0o044) >> 2 if executable else mode & ~0o111
-        os.fchmod(file, mode)
+            if change.new.mode == mode:
+                mode = info.st_mode  # The turn left the permissions alone, so a later chmod stands.
+        # No setuid or setgid bit, since the file may now have another owner.
+        os.fchmod(file, mode & 0o777)
 
     def _swap(self) -> None:
-        for number, change in enumerate(self._changes):
+        for number, change in enumerate(self._files):
             if checked := self._present.get(change.path):
-                aside = b"%s/new-%d" % (self._staging, number)
-                self._move(change.path, aside)
-                moved = self._stat(aside)
-                if moved is None or identity(moved) != identity(checked):  # Edited since the check.
+                self._move(change.path, f"{STAGING}/new-{number}")
+                moved = self._stat(f"{STAGING}/new-{number}")
+                if moved is None or _identity(moved) != _identity(checked):  # Edited since the check.
                     raise RevertConflict([display(change.path)])
-        for number, change in enumerate(self._changes):
-            if change.old is None:
-                continue
-            self._make_parents(change.path)
-            if info := self._stat(change.path):
-                if not (stat.S_ISDIR(info.st_mode) and self._only_added_in(change.path)):
-                    raise RevertConflict([display(change.path)])
-                self._move(change.path, b"%s/folder-%d" % (self._staging, number))
-            self._move(b"%s/old-%d" % (self._staging, number), change.path)
+        self._leaving = set()
+        for move in self._moves:
+            self._put(move.path, move.origin)
+        for number, change in enumerate(self._files):
+            if change.old:
+                self._put(f"{STAGING}/old-{number}", change.path)
 
-    def _make_parents(self, path: bytes) -> None:
-        for parent in reversed(list(parents(path))):
-            with self._at(parent) as (folder, name), suppress(FileExistsError):
-                os.mkdir(name, dir_fd=folder)
-                self._undo.append(partial(self._remove_folder, parent))
+    def _put(self, source: str, path: str) -> None:
+        self._make_folders(list(parents(path)))
+        if info := self._stat(path):
+            if not (stat.S_ISDIR(info.st_mode) and self._will_be_empty(path)):
+                raise RevertConflict([display(path)])
+            self._move(path, f"{STAGING}/folder-{len(self._undo)}")
+        self._move(source, path)
 
-    def _move(self, source: bytes, target: bytes) -> None:
+    def _make_folders(self, innermost_first: list[str]) -> None:
+        for path in reversed(innermost_first):
+            old = self._plan.folders[path].old if path in self._plan.folders else None
+            with self._at(path) as (folder, name), suppress(FileExistsError):
+                # A private folder is private from the start. Its exact mode is set when it has been filled.
+                os.mkdir(name, old.mode & 0o777 | 0o700 if old else 0o777, dir_fd=folder)
+                self._undo.append(partial(self._remove_folder, path))
+
+    def _move(self, source: str, target: str) -> None:
         self._rename(source, target)
         self._undo.append(partial(self._rename, target, source))
 
-    def _rename(self, source: bytes, target: bytes) -> None:
+    def _rename(self, source: str, target: str) -> None:
         with self._at(source) as (source_folder, old), self._at(target) as (target_folder, new):
             os.rename(old, new, src_dir_fd=source_folder, dst_dir_fd=target_folder)
 
-    def _remove_folder(self, path: bytes) -> None:
-        """Remove it if it is empty."""
+    def _remove_folder(self, path: str) -> None:
+        """Removes it if it is empty."""
         with suppress(OSError), self._at(path) as (folder, name):
             os.rmdir(name, dir_fd=folder)
 
@@ -212,13 +254,20 @@ class Revert:
             for step in reversed(self._undo):
                 step()
         except OSError as error:
-            raise SnapshotUnavailable(
-                f"The revert failed partway and could not be taken back: {error}. Revert again to finish it."
+            raise HalfReverted(
+                f"The revert stopped partway: {error}. It is tried again before the next turn."
             ) from error
 
-    def _prune(self) -> None:
-        for folder in sorted({parent for path in self._added for parent in parents(path)}, reverse=True):
-            self._remove_folder(folder)
+    def _finish_folders(self) -> None:
+        """A folder holds no content of its own, so one that is in the way or in use is passed over."""
+        for path, old, _ in sorted(self._plan.folders.values(), reverse=True):
+            if old is None:
+                self._remove_folder(path)
+                continue
+            with suppress(OSError):
+                self._make_folders([path, *parents(path)])
+                with self._open_folder(path) as folder:
+                    os.fchmod(folder, stat.S_IMODE(old.mode))
 
     def _clear_staging(self) -> None:
-        shutil.rmtree(os.fsdecode(self._staging), dir_fd=self._root, ignore_errors=True)
+        shutil.rmtree(STAGING, dir_fd=self._root, ignore_errors=True)

@@ -1,0 +1,225 @@
+"""Deciding which changes are a turn's own, from when they were made and what the turn was doing then."""
+
+import math
+import os
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from pathlib import Path
+
+from hostler import protocol as p
+
+from .entries import Change, Move, Step, TurnChanges, display, lies_in, parents, same
+
+LATE_SECONDS = 0.5
+"""How long a tool may have run before we hear of it, unless its event says when it began."""
+_TICK_SECONDS = 0.01  # A file's timestamp may lag the clock by this much.
+
+NOT_COVERED = "The snapshots leave this out, because it is ignored, private or unreadable."
+
+
+class Claim(IntEnum):
+    """How surely a turn made a change. The stronger of two claims wins, and equal ones are a conflict."""
+
+    NONE = 0
+    UNREPORTED = 1
+    """The provider reports no tools, so it may have done anything."""
+    COMMAND = 2
+    EDIT = 3
+
+
+@dataclass
+class _Span:
+    start: float
+    end: float = math.inf
+
+
+class _Spans:
+    def __init__(self, spans: Iterable[_Span]) -> None:
+        self.edges: list[float] = []
+        """Starts and ends in turn, with overlapping spans merged."""
+        for start, end in sorted((span.start, span.end) for span in spans if span.start < span.end):
+            if self.edges and start <= self.edges[-1]:
+                self.edges[-1] = max(self.edges[-1], end)
+            else:
+                self.edges += [start, end]
+
+    def __contains__(self, time: float) -> bool:
+        return bisect_right(self.edges, time) % 2 == 1
+
+
+class Activity:
+    """When a turn's tools ran and its approvals waited."""
+
+    def __init__(self, workspace: Path, began_at: float, *, reports_tools: bool) -> None:
+        self.workspace = workspace
+        self.lifetime = _Span(began_at)
+        self.reports_tools = reports_tools
+        self.cut_short = False
+        """The server died during the turn."""
+        self.commands: dict[str, _Span] = {}
+        """Every tool that may write, but for the edits that have named their files."""
+        self.edits: list[tuple[str, _Span]] = []
+        self.waits: dict[str, _Span] = {}
+
+    def add(self, time: float, event: p.Event) -> None:
+        if event.type == "tool_started" and event.kind not in ("read", "search"):
+            told = event.started_at and datetime.fromisoformat(event.started_at).timestamp()
+            self.commands[event.item_id] = _Span(min(told, time) - _TICK_SECONDS if told else time - LATE_SECONDS)
+        elif event.type == "tool_completed" and (span := self.commands.get(event.item_id)):
+            span.end = time
+            if event.status == "denied":
+                del self.commands[event.item_id]
+            elif event.status == "completed" and event.changes:
+                del self.commands[event.item_id]
+                self.edits += [(change.path, span) for change in event.changes]
+        elif event.type == "approval_requested":
+            self.waits[event.approval_id] = _Span(time)
+            span = self.commands.get(event.item_id or "")
+            if span and time - span.start < 2 * LATE_SECONDS:
+                span.start = time  # A tool that asks at once has not run yet.
+        elif event.type == "approval_resolved" and (span := self.waits.get(event.approval_id)):
+            span.end = min(span.end, time - _TICK_SECONDS)
+
+    def hold_answer(self, start: float, end: float) -> None:
+        """An approval has been answered, but until `end` the provider did not know."""
+        self.waits[f"held at {start}"] = _Span(start - 2 * _TICK_SECONDS, end)
+
+    @property
+    def is_waiting(self) -> bool:
+        return any(span.end == math.inf for span in self.waits.values())
+
+    def busy_until(self) -> float:
+        """After this time, only files that an edit named can be the turn's."""
+        return max((span.end for span in self.commands.values()), default=0) if self.reports_tools else math.inf
+
+
+class Claims:
+    """An activity in the form that is quick to ask. Paths here are absolute."""
+
+    def __init__(self, activity: Activity) -> None:
+        self._activity = activity
+        self._inside = f"{str(activity.workspace).rstrip('/')}/"
+        self.waits = _Spans(list(activity.waits.values()))
+        self.commands = _Spans(list(activity.commands.values()) if activity.reports_tools else [activity.lifetime])
+        self.edits: dict[str, list[_Span]] = {}
+        self._edited_in: dict[str, list[_Span]] = {}
+        for name, span in list(activity.edits):
+            if path := _real_path(activity.workspace, name):
+                self.edits.setdefault(path, []).append(span)
+                for folder in parents(path):
+                    self._edited_in.setdefault(folder, []).append(span)
+
+    def on(self, path: str, time: float) -> Claim:
+        lifetime = self._activity.lifetime
+        if time in self.waits or not lifetime.start <= time <= lifetime.end:
+            return Claim.NONE
+        edits = self.edits.get(path) or self._edited_in.get(path) or []
+        if any(span.start <= time <= span.end for span in edits):
+            return Claim.EDIT
+        if time in self.commands and path.startswith(self._inside):
+            return Claim.COMMAND if self._activity.reports_tools else Claim.UNREPORTED
+        return Claim.NONE
+
+
+def _real_path(workspace: Path, name: str) -> str | None:
+    try:
+        # The event's JSON has lost any byte that is not UTF-8, and a name may be anything that a model wrote.
+        return os.path.realpath(workspace / name) if os.fsencode(name) else None
+    except (OSError, ValueError):
+        return None
+
+
+def attribute(steps: Iterable[Step], workspace: Path, own: Claims, others: Sequence[Claims]) -> TurnChanges:
+    """Sorts the steps of one turn's time into its own changes and those of others."""
+    by_path: dict[str, list[Step]] = {}
+    for step in steps:
+        by_path.setdefault(step.change.path, []).append(step)
+    inside = f"{str(workspace).rstrip('/')}/"
+    changes, net = TurnChanges(), []
+    for path in sorted(by_path, key=os.fsencode):
+        real = [step for step in by_path[path] if not same(step.change.old, step.change.new)]
+        mine, theirs = _split(inside + path, real, own, others)
+        if mine and not same(mine[0].change.old, mine[-1].change.new):
+            net.append(Change(path, mine[0].change.old, mine[-1].change.new))
+        if not all(step.change.is_folder for step in theirs):
+            changes.outside.append(path)
+    for change in _without_moves(net, changes):
+        _classify(change, changes)
+    changes.withheld = _withheld(changes.files, by_path)
+    return changes
+
+
+def _split(path: str, steps: list[Step], own: Claims, others: Sequence[Claims]) -> tuple[list[Step], list[Step]]:
+    """The turn's steps and the others'. A step that may be either's is in both lists."""
+    mine, theirs = [], []
+    for step in steps:
+        claim = Claim.NONE if step.disowned else own.on(path, step.time)
+        rival = max((other.on(path, step.time) for other in others), default=Claim.NONE)
+        if claim and claim >= rival:
+            mine.append(step)
+        if claim <= rival:
+            theirs.append(step)
+    if steps and not mine and path in own.edits:
+        # An edit named the file, so one of these steps holds it: the last before it ended, or else a later one.
+        earlier = [step for step in steps if step.time <= own.edits[path][-1].end]
+        if earlier and not earlier[-1].disowned and earlier[-1].time not in own.waits:
+            return earlier[-1:], [step for step in steps if step is not earlier[-1]]
+        return steps, steps
+    return mine, theirs
+
+
+def _without_moves(net: list[Change], changes: TurnChanges) -> list[Change]:
+    """Takes out what only arrived by a move from outside the snapshot. Deleting that would delete the only copy."""
+    origins = {change.old.inode: change for change in net if change.old and not change.old.covered}
+    moved: set[str] = set()
+    for change in net:
+        origin = origins.get(change.new.inode) if change.new else None
+        if origin is None or origin is change or not _is_move(origin, change):
+            continue
+        assert change.new
+        moved |= {origin.path, change.path}
+        if origin.new is None and change.old is None and change.new.blob != "":
+            changes.moves.append(Move(origin.path, change.path, change.new.inode))
+        else:
+            changes.left[change.path] = f"The turn moved this here from {display(origin.path)}. Move it back by hand."
+    return [change for change in net if not lies_in(change.path, moved)]
+
+
+def _is_move(origin: Change, target: Change) -> bool:
+    """A new file may get the inode of a deleted one, so more must agree."""
+    assert origin.old and target.new
+    if origin.old.is_folder != target.new.is_folder:
+        return False
+    same_name = origin.path.rpartition("/")[2] == target.path.rpartition("/")[2]
+    return origin.old.mtime == target.new.mtime or (origin.old.is_folder and same_name)
+
+
+def _classify(change: Change, changes: TurnChanges) -> None:
+    path, old, new = change
+    if (old and not old.covered) or (new and not new.covered):
+        if old is None and new and new.is_folder:
+            changes.left_folders.append(path)
+        else:
+            changes.left[path] = NOT_COVERED
+        return
+    # A path that went from file to folder, or back, is one change of each kind.
+    for is_folder, listed in ((False, changes.files), (True, changes.folders)):
+        old_side, new_side = (entry if entry and entry.is_folder == is_folder else None for entry in (old, new))
+        if old_side or new_side:
+            listed.append(Change(path, old_side, new_side))
+
+
+def _withheld(files: list[Change], steps: dict[str, list[Step]]) -> list[str]:
+    """The files that were ignored at any time in the turn, and those that now hold what an ignored file held."""
+    paths, blobs = set(), set()
+    for path, path_steps in steps.items():
+        for step in path_steps:
+            old, new = step.change.old, step.change.new
+            if any(entry and entry.ignored and not entry.is_folder for entry in (old, new)):
+                paths.add(path)
+            if old and old.ignored and old.blob and old.size:
+                blobs.add(old.blob)
+    return [change.path for change in files if change.path in paths or (change.new and change.new.blob in blobs)]
