@@ -113,6 +113,13 @@ def test_the_folders_own_agent_is_used_also_through_a_link(start_acp, server, mo
     assert [each.cwd for each in client.run(client.agent.list_sessions(cwd=str(link))).sessions] == [str(link)]
 
 
+def test_picking_a_model_does_not_pin_the_provider(with_agent, server, workspace):
+    client = with_agent()
+    session_id = client.new(workspace)
+    client.run(client.agent.set_config_option(session_id=session_id, config_id="model", value="mock/large"))
+    assert server.call("session/read", session_id=session_id)["session"]["override"] == {"model": "large"}
+
+
 def test_a_load_in_the_middle_of_a_turn_loses_and_repeats_nothing(start_acp, server, mock_config, workspace):
     client, words = start_acp(), " ".join(map(str, range(200)))
     session = server.spawn(mock_config(delay_ms=10))

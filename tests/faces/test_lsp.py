@@ -5,12 +5,14 @@ import sys
 
 import psutil
 import pytest
+from hostler import protocol as p
 from hostler.protocol import METHODS
 from hostler.testing import Session
 from hostler.testing.processes import expect_gone
 from hostler.testing.steps import Text
 
 from tests.faces.lsp_client import CAPABLE, span
+from tests.support.puppet import play, plug_in, write
 
 START = span(0, 0, 0, 0)
 
@@ -26,6 +28,10 @@ def on_mock(start_lsp, workspace):
 
 def attachments(client, started):
     return client.events(started["session_id"], "user_message")[-1]["input"][1:]
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
 
 
 def progress(client):
@@ -259,6 +265,75 @@ def test_an_agent_by_name_and_a_switch(start_lsp, server, mock_config, workspace
     client.command("switch")
     assert client.choose("Mock")["actions"] == [{"title": "Mock"}, {"title": "Cancel"}]
     assert client.message() == "Going on with mock."
+
+
+@pytest.fixture
+def on_puppet(start_lsp, workspace, tmp_path):
+    return start_lsp(plug_in(tmp_path / "plug-in")).initialize([workspace], {"provider": "left"})
+
+
+def test_revert_and_redo_walk_through_the_turns_that_changed_files(on_puppet, workspace):
+    client = on_puppet
+    for prompt in (play(write, {"a": "1"}), play(write, {"b": "2"}), "Only talk."):
+        client.command("ask", prompt)
+        client.answer()
+    actions = client.actions(workspace.as_uri(), START)
+    revert, redo = actions["hostler: Revert the last turn"], actions["hostler: Redo what was reverted"]
+    for action, message, files in [
+        (revert, "Reverted b.", ["a"]),
+        (revert, "Reverted a.", []),
+        (redo, "Reapplied a.", ["a"]),
+    ]:
+        client.run_action(action)
+        assert (client.message(), names_in(workspace)) == (message, files)
+    (workspace / "a").write_text("the user's")
+    error = client.command_error("revert")
+    assert (error["data"], error["message"]) == ({"type": "conflict", "paths": ["a"]}, client.message())
+
+
+def test_a_revert_shows_what_it_left(on_puppet, workspace):
+    def commit(agent):
+        (agent.workspace / "a").write_text("1")
+        identity = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
+        subprocess.run(["git", *identity, "commit", "-qm", "a", "--allow-empty"], cwd=agent.workspace, check=True)
+
+    subprocess.run(["git", "init", "-q"], cwd=workspace, check=True)
+    on_puppet.command("ask", play(commit))
+    on_puppet.answer()
+    [left] = on_puppet.command("revert")["not_reverted"]
+    assert on_puppet.answer() == f"Reverted a.\n\nLeft as it is:\n- {left['reason']}\n"
+
+
+def test_what_the_editor_saves_during_a_command_is_not_the_turns(on_puppet, workspace):
+    async def long_command(agent):
+        agent.emit(p.ToolStarted(item_id="1", kind="command", title="make"))
+        (agent.workspace / "built").write_text("1")
+        await agent.wait_for_file("../go on")
+        agent.emit(p.ToolCompleted(item_id="1", status="completed"))
+
+    client = on_puppet
+    capabilities = client.info["capabilities"]
+    assert capabilities["textDocumentSync"]["save"]
+    assert capabilities["workspace"]["fileOperations"].keys() == {"didCreate", "didRename", "didDelete"}
+    uris = {name: (workspace / name).as_uri() for name in ("é saved", "created", "old", "new", "deleted")}
+    for name in ("old", "deleted"):
+        (workspace / name).write_text("before")
+    client.command("ask", play(long_command))
+    client.wait(lambda message: message.get("method") == "$/progress" and "make" in str(message))
+
+    for name in ("é saved", "created"):
+        (workspace / name).write_text("mine")
+    (workspace / "old").rename(workspace / "new")
+    (workspace / "deleted").unlink()
+    client.call("textDocument/didSave", textDocument={"uri": uris["é saved"]})
+    client.call("textDocument/didSave", textDocument={"uri": "untitled:1"})
+    client.call("workspace/didCreateFiles", files=[{"uri": uris["created"]}])
+    client.call("workspace/didRenameFiles", files=[{"oldUri": uris["old"], "newUri": uris["new"]}])
+    client.call("workspace/didDeleteFiles", files=[{"uri": uris["deleted"]}])
+    (workspace.parent / "go on").touch()
+    assert client.answer() == "Changed files:\n- built\n"
+    client.command("revert")
+    assert names_in(workspace) == ["created", "new", "é saved"]
 
 
 def test_native_methods_and_their_events(on_mock, mock_config):

@@ -60,6 +60,7 @@ class Commands:
             "hostler.new": (self._new, "uri"),
             "hostler.resume": (self._resume, "session_id"),
             "hostler.revert": (partial(self._undo, editor.api.undo.revert, "Reverted"), "uri"),
+            "hostler.redo": (partial(self._undo, editor.api.undo.reapply, "Reapplied"), "uri"),
             "hostler.choose": (self._choose, "choice"),
         }
 
@@ -86,6 +87,7 @@ class Commands:
         if selected:
             yield _action("Do what the selection says", "ask", about | {"prompt": _DO_AS_SELECTED})
         yield _action("Revert the last turn", "revert", here)
+        yield _action("Redo what was reverted", "redo", here)
         yield _action("Switch provider", "switch", here)
         yield _action("Start a new session", "new", here)
         yield _action("Resume a session", "resume", here)

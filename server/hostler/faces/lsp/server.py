@@ -1,6 +1,6 @@
 """LSP's lifecycle and methods, and the native methods under `hostler/`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -19,11 +19,12 @@ from ..errors import invalid_params, rpc_error_from
 from ..serve import NativeFace
 from .commands import ACTION_KINDS, Commands
 from .conversation import Conversations
-from .documents import Documents
+from .documents import Documents, path_of
 from .window import Window
 from .wire import plain, structure, unstructure
 
 _ENCODINGS = ("utf-8", "utf-16", "utf-32")
+_ANY_PATH = types.FileOperationFilter(types.FileOperationPattern("**"), scheme="file")
 
 
 class LspFace(Service):
@@ -39,8 +40,12 @@ class LspFace(Service):
         typed: dict[str, Callable[[Any], Awaitable[Any]]] = {
             types.TEXT_DOCUMENT_DID_OPEN: self._did_open,
             types.TEXT_DOCUMENT_DID_CHANGE: self._did_change,
+            types.TEXT_DOCUMENT_DID_SAVE: self._did_save,
             types.TEXT_DOCUMENT_DID_CLOSE: self._did_close,
             types.TEXT_DOCUMENT_CODE_ACTION: self._code_action,
+            types.WORKSPACE_DID_CREATE_FILES: self._did_create_or_delete,
+            types.WORKSPACE_DID_DELETE_FILES: self._did_create_or_delete,
+            types.WORKSPACE_DID_RENAME_FILES: self._did_rename,
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._did_change_folders,
             types.WORKSPACE_EXECUTE_COMMAND: self._execute_command,
             types.WINDOW_WORK_DONE_PROGRESS_CANCEL: self._cancel_progress,
@@ -100,12 +105,14 @@ class LspFace(Service):
             self._connection.tasks.start_soon(self._exit_with, params.process_id)
 
         folders = types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
+        every_path = types.FileOperationRegistrationOptions([_ANY_PATH])
+        operations = types.FileOperationOptions(did_create=every_path, did_rename=every_path, did_delete=every_path)
         capabilities = types.ServerCapabilities(
             position_encoding=encoding,
-            text_document_sync=types.TextDocumentSyncOptions(True, types.TextDocumentSyncKind.Incremental),
+            text_document_sync=types.TextDocumentSyncOptions(True, types.TextDocumentSyncKind.Incremental, save=True),
             code_action_provider=types.CodeActionOptions(ACTION_KINDS) if self._takes_code_actions else True,
             execute_command_provider=types.ExecuteCommandOptions(list(self._commands.table)),
-            workspace=types.WorkspaceOptions(workspace_folders=folders),
+            workspace=types.WorkspaceOptions(workspace_folders=folders, file_operations=operations),
         )
         return unstructure(types.InitializeResult(capabilities, types.ServerInfo("hostler", __version__)))
 
@@ -131,6 +138,21 @@ class LspFace(Service):
 
     async def _did_close(self, params: types.DidCloseTextDocumentParams) -> None:
         self._documents.remove_text_document(params.text_document.uri)
+
+    async def _did_save(self, params: types.DidSaveTextDocumentParams) -> None:
+        await self._report_saved([params.text_document.uri])
+
+    async def _did_create_or_delete(self, params: types.CreateFilesParams | types.DeleteFilesParams) -> None:
+        await self._report_saved(file.uri for file in params.files)
+
+    async def _did_rename(self, params: types.RenameFilesParams) -> None:
+        await self._report_saved(uri for file in params.files for uri in (file.old_uri, file.new_uri))
+
+    async def _report_saved(self, uris: Iterable[str]) -> None:
+        """These changes are the user's, so a running turn must not count them as its own."""
+        paths = [path for uri in uris if (path := path_of(uri))]
+        with suppress(p.HostlerError):
+            await self._editor.api.undo.saved(p.WorkspaceSavedParams.model_construct(paths=paths))
 
     async def _did_change_folders(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         for folder in params.event.removed:
