@@ -25,6 +25,8 @@ class Behaviour:
     """The failure kinds that would be true of it. With none, a failure is never true."""
     write_seconds: float = 0
     """After `first`, the model takes this long to send a tool call that writes the file `WRITTEN`."""
+    is_limited: bool = False
+    """In place of `then`, every request gets the rig's `rate_limit()`, since each API words that in its own way."""
     websocket_status: int = 426
 
     def arrange(self, rig: ScriptedRig, workspace: Path) -> None:
@@ -34,7 +36,7 @@ class Behaviour:
             assert isinstance(call, ToolCall)
             replies.append([call.slowly(self.write_seconds)])
         rig.model.script(*replies)
-        rig.model.default = self.then
+        rig.model.default = [rig.rate_limit()] if self.is_limited else self.then
         rig.model.websocket_status = self.websocket_status
 
 
@@ -52,9 +54,6 @@ _KINDS = {
 _BROKEN = ["overloaded", "other"]
 _NO_CREDIT = "Your credit balance is too low to access the API"
 _PER_MINUTE = "You exceeded your current quota, please check your plan and billing details. Please retry in 2.1s"
-# Google's API gives the wait in the body, and the others in a header.
-_RETRY_INFO = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "18000s"}
-_FIVE_HOURS = HttpError(429, f"Limited, in {CAUSE}", {"retry-after": "18000"}, {"details": [_RETRY_INFO]})
 
 
 def _error(status: int, words: str = "", retry_after: int | None = None, compressed: bool = False) -> Reply:
@@ -65,7 +64,7 @@ def _error(status: int, words: str = "", retry_after: int | None = None, compres
 BEHAVIOURS = [
     Behaviour("no trouble"),
     # Slow models.
-    Behaviour("70 s before the headers", then=[Pause(70), Text(ANSWER)], kinds=_BROKEN),
+    Behaviour("once 70 s before the headers", [[Pause(70), Text(ANSWER)]], kinds=_BROKEN),
     Behaviour("130 s before the first token", then=[Text(Pause(130), ANSWER)], kinds=_BROKEN),
     Behaviour("130 s of tool input", write_seconds=130),
     Behaviour("one 500, then 3 s of tool input", [_error(500)], write_seconds=3),
@@ -84,7 +83,7 @@ BEHAVIOURS = [
     Behaviour("an expired token", then=_error(401, "The token has expired"), kinds=["auth"]),
     Behaviour("no credit, as a 400", then=_error(400, _NO_CREDIT), kinds=["rate_limit"]),
     Behaviour("no credit, as a 402", then=_error(402), kinds=["rate_limit"]),
-    Behaviour("a limit of five hours", then=[_FIVE_HOURS], kinds=["rate_limit"]),
+    Behaviour("a limit of five hours", is_limited=True, kinds=["rate_limit"]),
     Behaviour("always 429", then=_error(429), kinds=["rate_limit"]),
     Behaviour("always 500", then=_error(500), kinds=["overloaded"]),
     Behaviour("always a compressed 400", then=_error(400, compressed=True), kinds=["other"]),
