@@ -27,7 +27,7 @@ class ClaudeTranslator(Translator):
         retry = frame.message
         status = retry.error_status
         kind = kind_of_status(status) if status else "other"
-        message = f"Claude Code got {status} ({retry.error})." if status else "Claude Code cannot connect to its API."
+        message = f"Claude Code got {status} ({retry.error})." if status else "Claude Code got no answer from its API."
         futile = kind == "auth" and retry.attempt > _CLAUDE_LOGIN_CURES
         return [Retry(kind, message, retry.retry_delay_ms / 1000, futile)]
 

@@ -90,7 +90,7 @@ class GeminiTranslator(Translator):
     def _retry(self, error: str, delay: int) -> Report:
         kind, message = classify(error)
         if "fetch failed" in message:
-            message = f"Cannot connect to {self._endpoint}: {message}"
+            message = f"No answer from {self._endpoint}: {message}"
         if self.running_tools:
             # Gemini does not say when a subagent recovers, so the host would wait in vain for the end of a `Retry`.
             return p.Notice(code="retrying", message=f"A subagent will try again in {delay} s: {message}")
