@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import psutil
 import pytest
@@ -37,6 +38,18 @@ def test_one_agent_for_each_workspace_and_resuming(user, server, tmp_path):
     assert "no session 'nope'" in user.fails("run", "--resume", "nope", "hi")
     listed = user.run("sessions", "--workspace", ".").stdout.splitlines()
     assert len(listed) == 3 and listed[2].startswith(oldest[:8])
+
+
+def test_the_folders_agent_has_memory_and_survives_a_rename_and_a_symlink(user, workspace, tmp_path):
+    user.run("run", "-p", "mock", "hi")
+    agent = user.json("agent", "set", ".", "name=Renamed")
+    Path(agent["folder"], "memory/index.md").write_text("The word is marzipan.")
+    (link := tmp_path / "link").symlink_to(workspace)
+
+    user.run("run", "-C", str(link), "again")
+
+    assert [session["agent_id"] for session in user.json("sessions")] == [agent["agent_id"]] * 2
+    assert "marzipan" in user.run("agent", "context", ".", cwd=link).stdout
 
 
 def test_piped_text_is_one_prompt(user):

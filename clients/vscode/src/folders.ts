@@ -1,4 +1,5 @@
 /** Relates the window's folders to the server's paths. */
+import { realpathSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import * as vscode from "vscode";
 
@@ -10,12 +11,31 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 export function isInWindow(server: Server, path: string): boolean {
-  return server.remote || (vscode.workspace.workspaceFolders ?? []).some(({ uri }) => isInside(uri.fsPath, path));
+  return server.remote || windowPath(path) !== undefined;
+}
+
+/** The server resolves symbolic links and VS Code does not, so a file may have another path in the window. */
+function windowPath(path: string): string | undefined {
+  for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
+    if (isInside(uri.fsPath, path)) return path;
+    const real = realPath(uri.fsPath);
+    if (isInside(real, path)) return resolve(uri.fsPath, relative(real, path));
+  }
+  return undefined;
+}
+
+export function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
 }
 
 export function localUri(server: Server, folder: string, path: string): vscode.Uri {
   if (server.remote) throw new Error(`${path} is on the server's machine, in ${folder}. Open it there.`);
-  return vscode.Uri.file(resolve(folder, path));
+  const absolute = resolve(folder, path);
+  return vscode.Uri.file(windowPath(absolute) ?? absolute);
 }
 
 export async function browseFolder(): Promise<string | undefined> {
@@ -27,8 +47,7 @@ export async function browseFolder(): Promise<string | undefined> {
 export async function chooseWorkspace(server: Server): Promise<string | undefined> {
   if (server.remote) {
     const prompt = "The workspace's absolute path on the server";
-    const typed = await vscode.window.showInputBox({ prompt, ignoreFocusOut: true });
-    return typed?.trim().replace(/(?<=.)\/+$/, ""); // As the server stores it, or the folder's agent is not found.
+    return (await vscode.window.showInputBox({ prompt, ignoreFocusOut: true }))?.trim();
   }
   const [first, second] = vscode.workspace.workspaceFolders ?? [];
   if (!first) return browseFolder();

@@ -3,17 +3,15 @@
 import argparse
 import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any, cast
 
 from hostler import protocol as p
 from hostler.client import Client
-from hostler.faces.names import folder_name
 
 from .connection import add_json, add_server, connected, server_path
-from .default import default_provider
 from .errors import Failure
-from .lookup import SHORT_ID, all_sessions, find_agent, name_of, pick_agent
-from .options import home_of
+from .lookup import SHORT_ID, all_sessions, find_agent, name_of
 from .screen import can_ask, confirm, count, screen
 from .settings import patch_of
 
@@ -88,12 +86,12 @@ async def _show(client: Client, args: Args) -> None:
 
 
 async def _create(client: Client, args: Args) -> None:
-    config = {"provider": default_provider(home_of(args))} | _patch(args)
+    config = _patch(args)
     if "workspace" not in config:
         config["workspace"] = server_path(args, ".")
     rivals = (await client.agent_list()).agents
     if "name" not in config:  # Folders may share a name, and each has an agent of its own.
-        config["name"] = folder_name(str(config["workspace"]))
+        config["name"] = PurePosixPath(str(config["workspace"])).name.strip() or "root"
         rivals = [agent for agent in rivals if agent.config.workspace == config["workspace"]]
     _check_name(rivals, config)
     # Sent raw, so that the server's messages name what is wrong.
@@ -103,16 +101,15 @@ async def _create(client: Client, args: Args) -> None:
 async def _set(client: Client, args: Args) -> None:
     if not (patch := _patch(args)):
         raise Failure("There is nothing to set. Give KEY=VALUE, such as effort=high.")
-    agents = (await client.agent_list()).agents
-    agent = pick_agent(agents, args, args.agent)
-    _check_name([other for other in agents if other is not agent], patch)
+    agent = await find_agent(client, args, args.agent)
+    _check_name([other for other in (await client.agent_list()).agents if other.agent_id != agent.agent_id], patch)
     _print((await client.config_update(agent_id=agent.agent_id, patch=patch)).agent, args)
 
 
 async def _clone(client: Client, args: Args) -> None:
-    agents, patch = (await client.agent_list()).agents, _patch(args)
-    source = pick_agent(agents, args, args.agent)
-    _check_name(agents, patch)
+    patch = _patch(args)
+    source = await find_agent(client, args, args.agent)
+    _check_name((await client.agent_list()).agents, patch)
     _print((await client.agent_clone(agent_id=source.agent_id, patch=patch)).agent, args)
 
 

@@ -8,9 +8,7 @@ from hostler import protocol as p
 from hostler.isolation import obstacle
 
 from .connection import add_json, add_server, connected
-from .default import default_provider
 from .lookup import find_agent
-from .options import home_of
 from .providers import list_providers, provider_named, state_of
 from .screen import screen
 
@@ -27,9 +25,9 @@ async def main(args: argparse.Namespace) -> int:
     async with connected(args) as client:
         agent = None if args.agent is None else await find_agent(client, args, args.agent)
         providers = await list_providers(client, agent.agent_id if agent else None)
+        default = (await client.settings_read()).default_provider
     if args.provider:
         providers = [provider_named(providers, args.provider)]
-    default = default_provider(home_of(args))
     isolation: dict[str, str | None] | None = None if args.server else {"problem": obstacle()}
     if args.json:
         report = {"version": __version__, "home": client.info.home, "default_provider": default, "isolation": isolation}
@@ -44,8 +42,11 @@ async def main(args: argparse.Namespace) -> int:
             screen.out(
                 "\nIsolation: ", ("yellow", "unavailable. ") if problem else ("green", "works here"), problem or ""
             )
-    needed = providers[0].name if args.provider else agent.config.provider if agent else default
-    return int(needed is not None and not any(info.name == needed and not info.problem for info in providers))
+    needed = agent.config.provider if agent else default
+    if args.provider:
+        needed = providers[0].name
+    can_run = any(info.name == needed and not info.problem for info in providers)
+    return 0 if needed is None or can_run else 1
 
 
 def _show(info: p.ProviderInfo) -> None:

@@ -1,41 +1,38 @@
 """Finds agents and sessions by what a person types."""
 
 import argparse
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 
 from hostler import protocol as p
 from hostler.client import Client
-from hostler.faces.names import SHORTEST_ID, agent_called, folder_agent, is_folders_own
 
 from .connection import server_path
 from .errors import Failure
 
 SHORT_ID = 8
+_SHORTEST_ID = 4
 
 
 def name_of(agent: p.Agent) -> str:
     return agent.config.name or agent.agent_id[:SHORT_ID]
 
 
-def follows_default(agent: p.Agent) -> bool:
-    """It is as `hostler run` made it: it has no class, as Wardian's have, and nothing that belongs to its provider."""
-    config = agent.config
-    has_options = len(config.provider_config or ()) > 1
-    chosen = config.agent_class or config.model or config.endpoint or config.custom_args or has_options
-    return is_folders_own(agent) and not chosen
-
-
-def pick_agent(agents: Sequence[p.Agent], args: argparse.Namespace, wanted: str) -> p.Agent:
-    """`.` is the current folder's."""
-    if wanted == ".":
-        if agent := folder_agent(agents, server_path(args, ".")):
-            return agent
-        raise Failure("This folder has no agent yet. `hostler run` makes one.")
-    return agent_called(agents, wanted)
+async def folder_agent(client: Client, workspace: str) -> p.Agent | None:
+    try:
+        return (await client.agent_find(workspace=workspace)).agent
+    except p.HostlerError as error:
+        if error.data.type != "not_found":
+            raise
+        return None
 
 
 async def find_agent(client: Client, args: argparse.Namespace, wanted: str) -> p.Agent:
-    return pick_agent((await client.agent_list()).agents, args, wanted)
+    """By name or id. `.` is the current folder's own agent."""
+    if wanted != ".":
+        return (await client.agent_find(name=wanted)).agent
+    if agent := await folder_agent(client, server_path(args, ".")):
+        return agent
+    raise Failure("This folder has no agent yet. `hostler run` makes one.")
 
 
 async def all_sessions(
@@ -54,7 +51,7 @@ async def find_session(client: Client, wanted: str, hint: str = "") -> p.Session
     """By its id or the start of that."""
     start = wanted.strip().lower()
     found = [one async for one in all_sessions(client) if one.session_id.startswith(start)]
-    if not found or len(start) < SHORTEST_ID:
+    if not found or len(start) < _SHORTEST_ID:
         raise Failure(f"There is no session {wanted!r}. `hostler sessions` lists them.{hint}")
     if len(found) > 1:
         raise Failure(f"{wanted!r} fits {len(found)} sessions: {', '.join(one.session_id for one in found)}")

@@ -6,27 +6,21 @@ from typing import Any
 
 from hostler import protocol as p
 from hostler.client import Client
-from hostler.faces.names import folder_agent, folder_config
 
 from . import slash
 from .connection import server_path
-from .default import default_provider
 from .errors import Failure
-from .lookup import SHORT_ID, find_session, follows_default, last_session, name_of, pick_agent
-from .options import home_of
+from .lookup import SHORT_ID, find_agent, find_session, folder_agent, last_session, name_of
 from .screen import screen
 from .setup import set_up
 
 
 async def open_session(client: Client, args: argparse.Namespace, *, on_terminal: bool) -> p.Session:
-    agents = (await client.agent_list()).agents
-    agent = pick_agent(agents, args, args.agent) if args.agent is not None else None
+    agent = None if args.agent is None else await find_agent(client, args, args.agent)
     workspace = agent.config.workspace if agent else server_path(args, args.workspace)
     if args.resume is None:
-        agent = agent or folder_agent(agents, workspace)
-        chosen = args.agent or args.provider or (agent and not follows_default(agent))
-        if on_terminal and not (chosen or args.server or default_provider(home_of(args))):
-            await set_up(client, home_of(args), None, agreed=False)
+        if on_terminal and not (agent or args.provider or args.server) and await _needs_setup(client, workspace):
+            await set_up(client, None, agreed=False)
         session = await _spawn(client, args, agent, workspace)
     else:
         session = await _resume(client, args, agent, workspace)
@@ -41,6 +35,14 @@ async def open_session(client: Client, args: argparse.Namespace, *, on_terminal:
     if on_terminal:
         _greet(session, agent)
     return session
+
+
+async def _needs_setup(client: Client, workspace: str) -> bool:
+    """Whether nobody has chosen a provider yet, neither as the default nor for this folder."""
+    if (await client.settings_read()).default_provider:
+        return False
+    agent = await folder_agent(client, workspace)
+    return agent is None or bool(agent.follows_default)
 
 
 async def _resume(client: Client, args: argparse.Namespace, agent: p.Agent | None, workspace: str) -> p.Session:
@@ -63,8 +65,7 @@ async def _spawn(client: Client, args: argparse.Namespace, agent: p.Agent | None
     try:
         if agent:
             return (await client.session_spawn(agent_id=agent.agent_id, override=override)).session
-        config = folder_config(workspace, default_provider(home_of(args)) or args.provider)
-        return (await client.session_spawn(config=config, override=override)).session
+        return (await client.session_spawn(workspace=workspace, override=override)).session
     except p.HostlerError as error:
         if error.data.type == "provider_not_installed" and not args.server:
             raise Failure(f"{error} `hostler setup` can do that, or choose another provider.") from None

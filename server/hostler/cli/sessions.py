@@ -3,7 +3,7 @@
 import argparse
 
 from .connection import add_json, add_server, connected, server_path
-from .lookup import SHORT_ID, all_sessions, name_of, pick_agent
+from .lookup import SHORT_ID, all_sessions, find_agent, name_of
 from .screen import one_line, screen
 from .transcript import local_time
 
@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 async def main(args: argparse.Namespace) -> None:
     async with connected(args) as client:
         agents = (await client.agent_list()).agents
-        agent_id = None if args.agent is None else pick_agent(agents, args, args.agent).agent_id
+        agent_id = None if args.agent is None else (await find_agent(client, args, args.agent)).agent_id
         workspace = args.workspace and server_path(args, args.workspace)
         sessions = [session async for session in all_sessions(client, agent_id=agent_id, workspace=workspace)]
     if args.json:

@@ -4,7 +4,6 @@ import argparse
 import shlex
 import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 
 import trio
 
@@ -12,10 +11,8 @@ from hostler import protocol as p
 from hostler.client import Client
 
 from .connection import connected
-from .default import default_provider, save_default_provider
 from .errors import Failure
-from .lookup import follows_default
-from .options import add_home, home_of
+from .options import add_home
 from .providers import list_providers, provider_named, state_of
 from .screen import ask, can_ask, confirm, count, screen
 
@@ -31,12 +28,12 @@ async def main(args: argparse.Namespace) -> None:
     if not (args.provider or can_ask()):
         raise Failure("There is no terminal to ask on. Give --provider, and --yes to let it install and log in.")
     async with connected(args) as client:
-        await set_up(client, home_of(args), args.provider, agreed=args.yes)
+        await set_up(client, args.provider, agreed=args.yes)
     screen.say("Start with: ", ("bold", "hostler run"))
 
 
-async def set_up(client: Client, home: Path, name: str | None, *, agreed: bool) -> None:
-    """Saves the default once it can run."""
+async def set_up(client: Client, name: str | None, *, agreed: bool) -> None:
+    """Makes a provider the default, once it can run."""
     providers = await list_providers(client)
     offered = [info for info in providers if info.installed or info.install_command]
     info = provider_named(providers, name) if name else _choose(offered)
@@ -48,14 +45,11 @@ async def set_up(client: Client, home: Path, name: str | None, *, agreed: bool) 
         info = provider_named(await list_providers(client), info.name)
     if info.problem:
         raise Failure(info.problem)
-    try:
-        before = default_provider(home)
-    except Failure:
-        before = None
-    save_default_provider(home, info.name)
+    moved = (await client.settings_update(default_provider=info.name)).moved_agent_ids
     login = f" It uses: {info.auth.source}" if info.auth else ""
     screen.say(("green", f"{info.title} is ready, and is now the default."), login)
-    await _move_folder_agents(client, before, info.name)
+    if moved:
+        screen.say(f"Moved {count(len(moved), 'agent')} of `hostler run` to it.")
 
 
 def _choose(providers: Sequence[p.ProviderInfo]) -> p.ProviderInfo:
@@ -84,13 +78,3 @@ async def _run(reason: str, command: list[str], agreed: bool) -> None:
         raise Failure(f"Cannot run {shown}: {error.strerror}. Is {command[0]} installed?") from None
     except subprocess.CalledProcessError as error:
         raise Failure(f"{shown} exited with code {error.returncode}.") from None
-
-
-async def _move_folder_agents(client: Client, before: str | None, after: str) -> None:
-    moved = 0
-    for agent in (await client.agent_list()).agents:
-        if follows_default(agent) and agent.config.provider != after and before in (None, agent.config.provider):
-            await client.config_update(agent_id=agent.agent_id, patch={"provider": after})
-            moved += 1
-    if moved:
-        screen.say(f"Moved {count(moved, 'agent')} of `hostler run` to it.")

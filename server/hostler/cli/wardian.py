@@ -4,7 +4,7 @@ import argparse
 
 from .agent import show_agents
 from .connection import add_json, add_server, connected, server_path
-from .lookup import pick_agent
+from .lookup import find_agent
 from .screen import count, screen
 
 
@@ -37,6 +37,5 @@ async def _import(args: argparse.Namespace) -> None:
 
 async def _export(args: argparse.Namespace) -> None:
     async with connected(args) as client:
-        agents = (await client.agent_list()).agents if args.words else []
-        agent_ids = [pick_agent(agents, args, wanted).agent_id for wanted in args.words]
+        agent_ids = [(await find_agent(client, args, wanted)).agent_id for wanted in args.words]
         screen.json((await client.config_export(agent_ids=agent_ids or None)).state)

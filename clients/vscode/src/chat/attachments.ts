@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 
 import type { Attachment, Draft, FileAttachment } from "../../common/chat";
 import { imageTypeOf, textOf } from "../../common/format";
-import { isInside } from "../folders";
+import { isInside, realPath } from "../folders";
 
 export function attachmentOf(uri: vscode.Uri, selection?: vscode.Selection): FileAttachment {
   const path = vscode.workspace.asRelativePath(uri, false);
@@ -33,7 +33,8 @@ async function partOf(attachment: Attachment, workspace: string, remote: boolean
   const serverSeesIt = !remote && uri.scheme === "file";
   const unsaved = vscode.workspace.textDocuments.some((each) => each.isDirty && each.uri.toString() === attachment.uri);
   const text = serverSeesIt && !unsaved ? undefined : (await vscode.workspace.openTextDocument(uri)).getText();
-  const onDisk = isInside(workspace, uri.fsPath) ? relative(workspace, uri.fsPath) : uri.fsPath;
+  const inWorkspace = [uri.fsPath, realPath(uri.fsPath)].find((path) => isInside(workspace, path));
+  const onDisk = inWorkspace ? relative(workspace, inWorkspace) : uri.fsPath;
   return { type: "file", path: serverSeesIt ? onDisk : attachment.path, text, range };
 }
 

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 
 import type { Attachment, ChatActions, ChatPush, ChatState } from "../../common/chat";
 import { Page } from "../pages/page";
-import { effortOf, isFoldersOwn, sessionTitle } from "../server/catalog";
+import { effortOf, sessionTitle } from "../server/catalog";
 import type { Services } from "../services";
 import { chatActions } from "./actions";
 import type { Chats } from "./chats";
@@ -83,7 +83,7 @@ export class Chat {
       connection: server.state,
       trusted: vscode.workspace.isTrusted,
       session,
-      agentName: agent && !isFoldersOwn(agent) ? agent.config.name : undefined,
+      agentName: agent?.is_folder_agent ? undefined : agent?.config.name,
       providerTitle: session && catalog.providerTitle(session.provider),
       capabilities: catalog.provider(session?.provider)?.capabilities,
       effort: session && effortOf(session, agent),

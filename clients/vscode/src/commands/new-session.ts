@@ -1,15 +1,13 @@
 import { mkdirSync } from "node:fs";
-import type * as p from "hostler-client/protocol";
+import { HostlerError } from "hostler-client";
 import * as vscode from "vscode";
 
-import { baseName } from "../../common/format";
 import { isReady } from "../../common/providers";
 import type { Chat } from "../chat/chat";
 import type { Chats } from "../chat/chats";
 import { chooseWorkspace, isInWindow } from "../folders";
 import { inert } from "../notify";
-import { isFoldersOwn } from "../server/catalog";
-import { UntrustedError } from "../server/server";
+import { type Server, UntrustedError } from "../server/server";
 import type { Services } from "../services";
 import type { Target } from "./targets";
 
@@ -29,21 +27,25 @@ export async function newSession(services: Services, chats: Chats, target: Targe
   const workspace = choice && (await chooseWorkspace(server));
   if (!workspace) return undefined;
   const { provider } = choice;
-  const { agent_id, config } = await folderAgent(services, workspace, provider);
-  const override = provider === config.provider ? undefined : { provider };
-  return chats.begin((await server.sessionSpawn({ agent_id, override })).session);
+  // Naming a provider pins the session to it. With the usual one the session follows its agent.
+  const override = provider === (await usualProvider(server, workspace)) ? undefined : { provider };
+  return chats.begin((await server.sessionSpawn({ workspace, override })).session);
 }
 
-async function folderAgent({ server }: Services, workspace: string, provider?: string): Promise<p.Agent> {
-  const { agents } = await server.agentList();
-  const own = agents.find((agent) => agent.config.workspace === workspace && isFoldersOwn(agent));
-  return own ?? (await server.agentCreate({ config: { name: baseName(workspace), workspace, provider } })).agent;
+/** That of the folder's own agent, or the default if the folder has no agent yet. */
+async function usualProvider(server: Server, workspace: string): Promise<string | undefined> {
+  try {
+    return (await server.agentFind({ workspace })).agent.config.provider;
+  } catch (error) {
+    if (!(error instanceof HostlerError && error.type === "not_found")) throw error;
+    return (await server.settingsRead()).default_provider;
+  }
 }
 
 /** The providers that are ready, then the agents that were made for this window's folders. */
 async function choices({ server, catalog }: Services): Promise<Item[]> {
   const agents = [...catalog.agents.values()].filter((agent) => isInWindow(server, agent.config.workspace));
-  const usual = agents.find(isFoldersOwn)?.config.provider;
+  const usual = agents.find((agent) => agent.is_folder_agent)?.config.provider ?? (await server.settingsRead()).default_provider;
   const providers = (await catalog.listProviders())
     .filter((provider) => provider.name === usual || isReady(provider))
     .sort((a, b) => Number(b.name === usual) - Number(a.name === usual));
@@ -57,7 +59,7 @@ async function choices({ server, catalog }: Services): Promise<Item[]> {
     })),
     separator("agents"),
     ...agents
-      .filter((agent) => server.remote || !isFoldersOwn(agent))
+      .filter((agent) => server.remote || !agent.is_folder_agent)
       .map((agent) => ({
         label: inert(catalog.agentName(agent)),
         description: agent.config.name && catalog.providerTitle(agent.config.provider),

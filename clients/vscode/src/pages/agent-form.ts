@@ -64,7 +64,8 @@ function formActions({ server, catalog }: Services, panel: vscode.WebviewPanel, 
       panel.title = agent ? `Agent: ${catalog.agentName(agent)}` : "New Agent";
       const usable = providers.find(isReady) ?? providers.find((provider) => !needsForm(provider));
       const workspace = server.remote ? undefined : vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-      const defaults = { workspace, provider: subject.provider ?? usable?.name };
+      const { default_provider } = await server.settingsRead();
+      const defaults = { workspace, provider: subject.provider ?? default_provider ?? usable?.name };
       return { agent, defaults, providers, remote: server.remote };
     },
     models: async (provider) => (await server.providerModels({ provider, agent_id: agentId })).models,

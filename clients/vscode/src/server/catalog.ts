@@ -122,11 +122,6 @@ function put<T>(map: Map<string, T>, key: string, value?: T): void {
   else map.delete(key);
 }
 
-/** A folder's default agent is named after it, here as in `hostler run`, so both share its memory. */
-export function isFoldersOwn({ config }: p.Agent): boolean {
-  return config.name === baseName(config.workspace);
-}
-
 export function sessionTitle(session: p.Session): string {
   return session.title ?? "New session";
 }

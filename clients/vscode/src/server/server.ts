@@ -19,6 +19,7 @@ const SAFE_WITHOUT_TRUST = new Set<keyof p.MethodTable>([
   "session/list",
   "session/read",
   "session/stop",
+  "settings/read",
   "turn/diff",
   "turn/file",
   "turn/interrupt",
