@@ -4,10 +4,12 @@ import re
 import signal
 
 import psutil
+from hostler import sdk
 from hostler.testing import Text, eventually
 from hostler.testing.processes import expect_gone
 
 from tests.cli.terminal import CTRL_C
+from tests.support.puppet import play, plug_in
 from tests.support.rigs.claude import ClaudeRig
 
 ALLOW = "[n]o:"
@@ -81,6 +83,21 @@ def test_tools_diffs_and_each_answer_to_an_approval(user, server, mock_agent):
     events = [entry["event"] for entry in server.journal(session["session_id"])]
     answers = [(event["decision"], event.get("message")) for event in events if event["type"] == "approval_resolved"]
     assert answers == [("deny", "not that file"), ("cancelled", None), ("allow", None), ("allow_session", None)]
+
+
+def test_a_plan_is_not_allowed_for_the_whole_session(user, tmp_path):
+    async def propose(agent):
+        agent.say((await agent.host.ask(sdk.Ask("plan", "Go ahead?"))).decision)
+
+    user.env |= plug_in(tmp_path / "plug-ins")
+    user.run("agent", "create", "-p", "left", f"provider_config.script={play(propose)}")
+    chat = user.terminal("run")
+    chat.enter("plan it")
+    chat.enter("a", at="Allow? [y]es, [n]o:")
+    chat.sees("Type y or n")
+    chat.enter("y", at=ALLOW)
+    chat.sees("Allowed.\nallow\n")
+    chat.leave()
 
 
 def test_another_window_prompts_and_answers(user, server, mock_agent):

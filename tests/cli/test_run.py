@@ -52,6 +52,16 @@ def test_the_folders_agent_has_memory_and_survives_a_rename_and_a_symlink(user, 
     assert "marzipan" in user.run("agent", "context", ".", cwd=link).stdout
 
 
+def test_a_model_alone_keeps_the_sessions_options_and_does_not_pin_its_provider(user, server, mock_config):
+    options = {"type": "mock", "delay_ms": 1}
+    session = server.spawn(mock_config(), override={"provider_config": options})
+    session.call("session/stop")
+
+    user.run("run", "--resume", "--model", "large", "hi")
+
+    assert session.call("session/read")["session"]["override"] == {"provider_config": options, "model": "large"}
+
+
 def test_piped_text_is_one_prompt(user):
     done = user.run("run", "-p", "mock", input="\ufeffone\r\n\r\n/clear\r\n/exit\r\ntwo\r\n".encode())
     assert (done.stdout, done.stderr) == ("echo: one\n\n/clear\n/exit\ntwo\n", "")

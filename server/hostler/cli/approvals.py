@@ -22,15 +22,17 @@ async def ask(keyboard: "Keyboard", request: p.ApprovalRequested) -> Answer:
                 return "deny", None, None
             answers[question.id] = answer
         return "allow", None, answers
+    offers_always = "allow_session" in (request.decisions or ())
+    label = "  Allow? [y]es, [a]lways in this session, [n]o: " if offers_always else "  Allow? [y]es, [n]o: "
     while True:
-        match (await keyboard.answer("  Allow? [y]es, [a]lways in this session, [n]o: ")).split(maxsplit=1):
+        match (await keyboard.answer(label)).split(maxsplit=1):
             case [word] if word.lower() in ("y", "yes"):
                 return "allow", None, None
-            case [word] if word.lower() in ("a", "always"):
+            case [word] if word.lower() in ("a", "always") and offers_always:
                 return "allow_session", None, None
             case [word, *reason] if word.lower().rstrip(",.:") in ("n", "no"):
                 return "deny", "".join(reason) or None, None
-        screen.say(("dim", "  Type y, a or n. Words after n tell the agent why."))
+        screen.say(("dim", f"  Type {'y, a' if offers_always else 'y'} or n. Words after n tell the agent why."))
 
 
 async def _question(keyboard: "Keyboard", question: p.Question, title: str) -> list[str]:

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 
 from hostler import protocol as p
 from hostler.client import Client
-from hostler.faces.names import override_for
 
 from .errors import Failure
 from .providers import list_providers, state_of
@@ -47,9 +46,7 @@ async def run_command(client: Client, session_id: str, text: str) -> bool:
 
 
 async def switch(client: Client, session_id: str, provider: str | None, model: str | None) -> p.Session:
-    before = (await client.session_read(session_id=session_id)).session
-    override = override_for(before, provider or before.provider)
-    override.model = model or override.model
+    override = p.ProviderChoice(provider=provider, model=model)
     return (await client.session_switch(session_id=session_id, override=override)).session
 
 

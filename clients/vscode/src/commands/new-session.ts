@@ -45,7 +45,8 @@ async function usualProvider(server: Server, workspace: string): Promise<string 
 /** The providers that are ready, then the agents that were made for this window's folders. */
 async function choices({ server, catalog }: Services): Promise<Item[]> {
   const agents = [...catalog.agents.values()].filter((agent) => isInWindow(server, agent.config.workspace));
-  const usual = agents.find((agent) => agent.is_folder_agent)?.config.provider ?? (await server.settingsRead()).default_provider;
+  const usual =
+    agents.find((agent) => agent.is_folder_agent)?.config.provider ?? (await server.settingsRead()).default_provider;
   const providers = (await catalog.listProviders())
     .filter((provider) => provider.name === usual || isReady(provider))
     .sort((a, b) => Number(b.name === usual) - Number(a.name === usual));

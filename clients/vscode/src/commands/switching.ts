@@ -8,12 +8,20 @@ import { EFFORTS, isReady } from "../../common/providers";
 import { effortOf } from "../server/catalog";
 import type { Services } from "../services";
 
+type Change = { [Field in keyof p.ProviderChoice]: p.ProviderChoice[Field] | null };
+
 const mark = (current: boolean) => new vscode.ThemeIcon(current ? "check" : "blank");
 
 export async function pickModel(services: Services, session: p.Session): Promise<void> {
   const provider = await pickProvider(services, session);
   const picked = provider && (await pickModelOf(services, session, provider));
-  if (picked) await switchTo(services, session, { provider: provider.name, model: picked.model });
+  if (!picked) return;
+  const isAnother = provider.name !== session.provider;
+  await switchTo(
+    services,
+    session,
+    isAnother ? { provider: provider.name, model: picked.model } : { model: picked.model ?? null },
+  );
 }
 
 export async function pickEffort(services: Services, session: p.Session): Promise<void> {
@@ -24,12 +32,12 @@ export async function pickEffort(services: Services, session: p.Session): Promis
     effort,
   }));
   const picked = await vscode.window.showQuickPick(items, { placeHolder: "How hard the model thinks" });
-  if (picked) await switchTo(services, session, { provider: session.provider, effort: picked.effort });
+  if (picked) await switchTo(services, session, { effort: picked.effort ?? null });
 }
 
-async function switchTo({ server }: Services, session: p.Session, change: p.ProviderChoice): Promise<void> {
-  const kept = change.provider === session.provider ? session.override : undefined;
-  await server.sessionSwitch({ session_id: session.session_id, override: { ...kept, ...change } });
+/** Only what the user chose is sent. The server keeps the rest, and resets a field that is null. */
+async function switchTo({ server }: Services, { session_id }: p.Session, change: Change): Promise<void> {
+  await server.sessionSwitch({ session_id, override: change as p.ProviderChoice });
 }
 
 async function pickProvider({ catalog }: Services, session: p.Session): Promise<p.ProviderInfo | undefined> {
@@ -51,7 +59,7 @@ async function pickProvider({ catalog }: Services, session: p.Session): Promise<
 
 type ModelItem = vscode.QuickPickItem & { model?: string };
 
-/** It can be used before the list has come, and takes a name that is not on it. */
+/** The picker works before the list of models has come, and takes a name that is not on the list. */
 function pickModelOf({ server }: Services, session: p.Session, provider: p.ProviderInfo) {
   const current = provider.name === session.provider ? session.model : null;
   const picker = vscode.window.createQuickPick<ModelItem>();

@@ -105,13 +105,15 @@ function Pending({ request }: { request: p.ApprovalRequested }) {
           >
             Allow
           </Button>
-          <Button
-            title="Also allow this same request later in this session"
-            disabled={sending}
-            onClick={() => respond({ decision: "allow_session" })}
-          >
-            Allow in Session
-          </Button>
+          {request.decisions?.includes("allow_session") && (
+            <Button
+              title="Also allow this same request later in this session"
+              disabled={sending}
+              onClick={() => respond({ decision: "allow_session" })}
+            >
+              Allow in Session
+            </Button>
+          )}
           <Button disabled={sending} onClick={deny}>
             Deny
           </Button>
