@@ -164,6 +164,10 @@ def test_a_real_cli_asks_edits_is_undone_interrupted_and_left(user, workspace):
     assert "+in two.txt" in chat.say("/diff")
     assert "Reverted 1 file" in chat.say("/undo")
     assert [path.name for path in workspace.iterdir()] == ["one.txt"]
+    assert "two.txt" in chat.say("/redo")
+    assert (workspace / "two.txt").read_text() == "in two.txt\n"
+    chat.say("/undo")
+    assert "+in one.txt" in chat.say("/diff")
     (workspace / "one.txt").write_text("mine")
     assert "have changed since: one.txt" in chat.say("/undo")
     assert (workspace / "one.txt").read_text() == "mine"

@@ -1,5 +1,9 @@
+import re
+import subprocess
+
 import pytest
-from hostler.testing import Text
+from hostler import protocol as p
+from hostler.testing import Text, eventually
 from playwright.sync_api import expect
 
 from tests.support.puppet import play, say, write
@@ -71,16 +75,95 @@ def test_a_conflict_changes_nothing_and_rewind_takes_later_turns_back(open_windo
 
     turn.get_by_role("button", name="Review").click()
     expect(window.page.locator(".multiDiffEntry:visible")).to_contain_text(["second", "old"])
-    turn.get_by_role("button", name="Revert").click()
-    window.confirm("Revert")
+    turn.get_by_role("button", name="Revert", exact=True).click()
     expect(chat.frame.get_by_role("alert")).to_contain_text("changed since: new.txt")
     assert [path.read_text() for path in workspace.iterdir()] == ["third"]
     window.look("review")
 
+    (workspace / "new.txt").write_text("by hand")
     turn.get_by_role("button", name="Rewind").click()
+    expect(window.dialog).to_contain_text(re.compile("cannot be reverted.*changed since: new.txt", re.S))
+    expect(window.dialog.get_by_role("button", name="Rewind and Revert Files")).to_have_count(0)
+    window.look("rewind-conflict")
+    window.confirm("Cancel")
+    assert [path.read_text() for path in workspace.iterdir()] == ["by hand"]
+
+    (workspace / "new.txt").write_text("third")
+    turn.get_by_role("button", name="Rewind").click()
+    expect(window.dialog).to_contain_text(re.compile(r"2 files will be put back:\s*new.txt\s*old.txt"))
+    window.look("rewind")
     window.confirm("Rewind and Revert Files")
     expect(window.tab("Fork of Three turns")).to_be_visible()
     fork = window.chat(having=".turn:only-child")
     expect(fork.messages).to_have_text("Kept")
     expect(fork.composer).to_have_value(second)
     assert [path.read_text() for path in workspace.iterdir()] == ["old\n"]
+
+
+def test_the_users_saves_stay_and_single_files_are_reverted_and_redone(open_window, puppet, workspace):
+    def git(*args):
+        subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", *args], cwd=workspace, check=True)
+
+    async def command(agent):
+        agent.emit(p.ToolStarted(item_id="c", kind="command", title="make"))
+        write(agent, {"a.txt": "agent", "b.txt": "agent", ".env": "KEY=new-secret"})
+        await agent.wait_for_file(go_on)
+        agent.emit(p.ToolCompleted(item_id="c", status="completed"))
+
+    def texts():
+        return [(workspace / name).read_text() for name in ("a.txt", "b.txt", ".env")]
+
+    def in_explorer(name):
+        window.sidebar.get_by_role("treeitem", name=name).click()
+
+    go_on = workspace.parent / "go on"
+    before = {"a.txt": "a", "b.txt": "b", ".env": "KEY=old-secret", ".gitignore": ".env", "notes.md": "", "old.md": ""}
+    for name, text in before.items():
+        (workspace / name).write_text(text)
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "First")
+    puppet("Side by side")
+    window = open_window({"explorer.confirmDelete": False, "files.enableTrash": False})
+    window.open_file("notes.md")
+    chat = window.open_chat("Side by side")
+    chat.send(play(command))
+    eventually(lambda: texts()[2] == "KEY=new-secret")
+
+    window.tab("notes.md").click()
+    window.page.keyboard.type("mine")
+    window.page.keyboard.press("Control+s")
+    expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    in_explorer("old.md")
+    window.page.keyboard.press("F2")
+    window.sidebar.get_by_role("textbox").fill("renamed.md")
+    window.page.keyboard.press("Enter")
+    expect(window.tab("renamed.md")).to_be_visible()
+    git("commit", "-qm", "Second", "--allow-empty")
+    go_on.touch()
+
+    card = chat.locator(".changes")
+    expect(card.locator(".outside-changes")).to_contain_text("notes.md, old.md, renamed.md")
+    expect(card.locator(".changed-file")).to_contain_text([".env ignored by git", "a.txt", "b.txt"])
+    assert "secret" not in card.inner_html()
+    chat.button("Revert a.txt").click()
+    expect(card).to_contain_text("3 files changed, 1 reverted")
+    assert texts() == ["a", "agent", "KEY=new-secret"]
+    window.look("one-file")
+
+    chat.button("Revert").click()
+    expect(window.dialog).to_contain_text(re.compile(r"put back:\s*\.env\s*b.txt\s*Not reverted:.*HEAD", re.S))
+    window.look("revert")
+    window.confirm("Revert")
+    expect(card).to_contain_text("3 files reverted")
+    expect(window.notifications).to_contain_text(re.compile("Not reverted: .*HEAD"))
+    assert texts() == ["a", "b", "KEY=old-secret"]
+    assert (workspace / "notes.md").read_text() == "mine"
+    assert (workspace / "renamed.md").exists() and not (workspace / "old.md").exists()
+    window.look("reverted")
+
+    chat.button("Redo b.txt").click()
+    expect(card).to_contain_text("3 files changed, 2 reverted")
+    chat.button("Redo").click()
+    expect(chat.button("Redo")).to_have_count(0)
+    assert texts() == ["agent", "agent", "KEY=new-secret"]

@@ -13,6 +13,7 @@ class Window:
         self.status = page.locator('[id="hostler.hostler.status"]')
         self.sidebar = page.locator(".part.sidebar")
         self.picker = page.locator(".quick-input-widget")
+        self.dialog = page.locator(".monaco-dialog-box")
         self.notifications = page.locator(".notifications-toasts")
         page.goto(f"{editor.url}/?folder={quote(str(folder))}")
         self.wait_for_server()
@@ -44,7 +45,7 @@ class Window:
         box.press("Enter")
 
     def confirm(self, button):
-        self.page.locator(".monaco-dialog-box").get_by_role("button", name=button, exact=True).click()
+        self.dialog.get_by_role("button", name=button, exact=True).click()
 
     def open_file(self, name):
         self.page.locator(".command-center-center").click()

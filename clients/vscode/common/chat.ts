@@ -36,11 +36,16 @@ export interface History {
   hasEarlier: boolean;
 }
 
-export interface ChangeSummary {
+export interface ChangedFile {
   path: string;
-  kind: p.ChangeKind;
-  added: number;
-  removed: number;
+  kind?: p.ChangeKind;
+  lines?: { added: number; removed: number };
+  withheld?: boolean;
+}
+
+export interface ChangeSummary {
+  files: ChangedFile[];
+  outsidePaths: string[];
 }
 
 export type Answer = Omit<p.ApprovalRespondParams, "session_id">;
@@ -73,10 +78,11 @@ export interface ChatActions {
   readMadeFile(path: string): Promise<p.FileReadResult>;
   openMadeFile(path: string): Promise<void>;
   openProposal(change: p.FileChange): Promise<void>;
-  summarize(turnId: string): Promise<ChangeSummary[]>;
+  summarize(turnId: string): Promise<ChangeSummary>;
   openChange(turnId: string, path: string): Promise<void>;
   review(turnId: string): Promise<void>;
-  revert(turnId: string): Promise<void>;
-  /** `toRevert` holds this turn and the later ones whose changes still stand, oldest first. */
-  rewind(turnId: string, prompt: p.Input[], toRevert: string[]): Promise<void>;
+  /** With a path, only that file. */
+  revert(turnId: string, path?: string): Promise<void>;
+  redo(turnId: string, path?: string): Promise<void>;
+  rewind(turnId: string, prompt: p.Input[]): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 
 import { Documents } from "./changes/documents";
+import { reportSaves } from "./changes/saves";
 import { Chats } from "./chat/chats";
 import { registerCommands } from "./commands/register";
 import { Catalog } from "./server/catalog";
@@ -21,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     new AgentTree(services),
     services.documents.register(),
+    reportSaves(server),
     createStatusBar(services),
     alertOnWaiting(services, chats),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration(SETTING) && server.restart()),

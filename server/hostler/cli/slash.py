@@ -1,7 +1,5 @@
 """The chat's own commands. Any other line that starts with a slash goes to the session, `/clear` included."""
 
-from collections.abc import AsyncIterator
-
 from hostler import protocol as p
 from hostler.client import Client
 
@@ -13,8 +11,9 @@ from .transcript import diff_lines
 HELP = {
     "/provider [NAME [MODEL]]": "List the providers, or go on with another one",
     "/clear": "Make the agent forget this conversation",
-    "/diff": "Show the last turn that changed files",
+    "/diff": "Show the last turn's changes to files",
     "/undo": "Take those changes back",
+    "/redo": "Apply what was last undone again",
     "/help": "Show this",
     "/exit": "Leave, as Ctrl-D does",
 }
@@ -24,7 +23,9 @@ EXITS = ("/exit", "/quit")
 
 async def run_command(client: Client, session_id: str, text: str) -> bool:
     """False if `text` is not a command."""
-    match text.split() if "\n" not in text.strip() else []:
+    if "\n" in text.strip():
+        return False
+    match text.split():
         case ["/help"]:
             for usage, meaning in HELP.items():
                 screen.out(("cyan", f"{usage:26}"), meaning)
@@ -33,12 +34,14 @@ async def run_command(client: Client, session_id: str, text: str) -> bool:
             await _show_providers(client, session_id)
         case ["/provider", name, *model] if len(model) <= 1:
             await switch(client, session_id, name, "".join(model) or None)
-        case ["/diff" | "/undo" as name]:
-            if turn_id := await _last_change(client, session_id):
-                await (_diff if name == "/diff" else _undo)(client, session_id, turn_id)
-            else:
-                screen.say("This session has no changes to files, or they have been undone.")
-        case ["/provider" | "/diff" | "/undo" as name, *_]:
+        case ["/diff" | "/undo" | "/redo" as name]:
+            try:
+                await (_diff(client, session_id) if name == "/diff" else _undo(client, session_id, name == "/redo"))
+            except p.HostlerError as error:
+                if error.data.type != "not_found":
+                    raise
+                screen.say(error.message)  # Having nothing to show or undo is no failure.
+        case ["/provider" | "/diff" | "/undo" | "/redo" as name, *_]:
             raise Failure(f"Usage: {next(usage for usage in HELP if usage.startswith(name))}")
         case _:
             return False
@@ -57,37 +60,21 @@ async def _show_providers(client: Client, session_id: str) -> None:
         screen.out(("cyan", mark), f"{info.name:10}", f"{info.title}: ", state_of(info))
 
 
-async def _diff(client: Client, session_id: str, turn_id: str) -> None:
-    for change in (await client.turn_diff(session_id=session_id, turn_id=turn_id)).changes:
+async def _diff(client: Client, session_id: str) -> None:
+    diff = await client.turn_diff(session_id=session_id)
+    for change in diff.changes:
         for line in diff_lines(change):
             screen.out(line)
+    own_paths = {change.path for change in diff.changes}
+    for path in diff.outside_paths:
+        meaning = " too, so it cannot be undone" if path in own_paths else ", and /undo leaves it alone"
+        screen.say(("yellow", f"! Someone else changed {one_line(path)} during the turn{meaning}."))
 
 
-async def _undo(client: Client, session_id: str, turn_id: str) -> None:
-    for path in (await client.turn_revert(session_id=session_id, turn_id=turn_id)).paths:
+async def _undo(client: Client, session_id: str, redo: bool) -> None:
+    result = await (client.turn_reapply if redo else client.turn_revert)(session_id=session_id)
+    for path in result.paths:
         screen.out(("dim", f"  {one_line(path)}"))
-
-
-async def _last_change(client: Client, session_id: str) -> str | None:
-    """The newest turn whose changes to files have not been undone."""
-    undone = set()
-    async for entry in _newest_first(client, session_id):
-        match entry.event:
-            case p.Notice(code="turn_reverted", reverted_turn_id=turn_id):
-                undone.add(turn_id)
-            case p.Notice(code="snapshot_skipped", message=message):
-                raise Failure(message)
-            case p.TurnCompleted(changed_paths=[_, *_]) if entry.turn_id and entry.turn_id not in undone:
-                return entry.turn_id
-    return None
-
-
-async def _newest_first(client: Client, session_id: str) -> AsyncIterator[p.SessionEvent]:
-    before = None
-    while True:
-        page = await client.events_read(session_id=session_id, before_seq=before, deltas=False, limit=200)
-        for entry in reversed(page.events):
-            yield entry
-        if not page.has_more:
-            return
-        before = page.events[0].seq
+    for left in result.not_reverted:
+        subject = f"{one_line(left.path)}: " if left.path else ""
+        screen.say(("yellow", f"! Not {'applied again' if redo else 'reverted'}: {subject}{left.reason}"))

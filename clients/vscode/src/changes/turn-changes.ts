@@ -4,7 +4,6 @@ import type { ChangeSummary } from "../../common/chat";
 import { countLines, linesOf } from "../../common/diff";
 import { baseName } from "../../common/format";
 import { fileColumn, focusFileColumn } from "../columns";
-import { confirm } from "../notify";
 import type { Services } from "../services";
 
 /** The files that one turn changed. */
@@ -14,9 +13,15 @@ export class TurnChanges {
     private readonly turn: { session_id: string; turn_id: string },
   ) {}
 
-  async summarize(): Promise<ChangeSummary[]> {
-    const { changes } = await this.services.server.turnDiff(this.turn);
-    return changes.map(({ path, kind, diff }) => ({ path, kind, ...countLines(linesOf(diff)) }));
+  async summarize(): Promise<ChangeSummary> {
+    const { changes, outside_paths = [] } = await this.services.server.turnDiff(this.turn);
+    const files = changes.map(({ path, kind, diff, withheld }) => ({
+      path,
+      kind,
+      withheld,
+      lines: countLines(linesOf(diff)),
+    }));
+    return { files, outsidePaths: outside_paths };
   }
 
   async open(path: string): Promise<void> {
@@ -26,19 +31,14 @@ export class TurnChanges {
   }
 
   async review(): Promise<void> {
-    const files = (await this.summarize()).map(({ path, kind }) => [
+    const shown = (await this.summarize()).files.filter(({ withheld }) => !withheld);
+    const files = shown.map(({ path, kind }) => [
       this.#side(path, "after"),
       kind === "add" ? undefined : this.#side(path, "before"),
       kind === "delete" ? undefined : this.#side(path, "after"),
     ]);
     await focusFileColumn();
     await vscode.commands.executeCommand("vscode.changes", "Changes of the turn", files);
-  }
-
-  async revert(): Promise<void> {
-    const detail = "Its files go back to how they were before it. If one has changed since, nothing is reverted.";
-    if (await confirm("Revert this turn's changes?", detail, "Revert"))
-      await this.services.server.turnRevert(this.turn);
   }
 
   #side(path: string, side: "before" | "after"): vscode.Uri {

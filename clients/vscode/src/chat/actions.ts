@@ -5,8 +5,8 @@ import * as vscode from "vscode";
 
 import type { ChatActions } from "../../common/chat";
 import { openProposal } from "../changes/proposals";
-import { rewind } from "../changes/rewind";
 import { TurnChanges } from "../changes/turn-changes";
+import { redo, revert, rewind } from "../changes/undo";
 import { fileColumn } from "../columns";
 import { localUri } from "../folders";
 import type { Server } from "../server/server";
@@ -49,9 +49,10 @@ export function chatActions(services: Services, chats: Chats, session_id: string
     summarize: (turnId) => changesOf(turnId).summarize(),
     openChange: (turnId, path) => changesOf(turnId).open(path),
     review: (turnId) => changesOf(turnId).review(),
-    revert: (turnId) => changesOf(turnId).revert(),
-    async rewind(turnId, prompt, toRevert) {
-      const fork = await rewind(server, session_id, turnId, toRevert);
+    revert: (turn_id, path) => revert(server, { session_id, turn_id, paths: path ? [path] : undefined }),
+    redo: (turn_id, path) => redo(server, { session_id, turn_id, paths: path ? [path] : undefined }),
+    async rewind(turnId, prompt) {
+      const fork = await rewind(server, session_id, turnId);
       if (!fork) return;
       chats.drafts.save(fork.session_id, draftOf(prompt, fork.workspace, server.remote));
       chats.begin(fork);

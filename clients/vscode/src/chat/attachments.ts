@@ -1,4 +1,5 @@
 /** From the editor's files to a turn's input, and back. */
+import { isUtf8 } from "node:buffer";
 import { relative, resolve } from "node:path";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
@@ -31,11 +32,20 @@ async function partOf(attachment: Attachment, workspace: string, remote: boolean
   }
   const { range } = attachment;
   const serverSeesIt = !remote && uri.scheme === "file";
-  const unsaved = vscode.workspace.textDocuments.some((each) => each.isDirty && each.uri.toString() === attachment.uri);
-  const text = serverSeesIt && !unsaved ? undefined : (await vscode.workspace.openTextDocument(uri)).getText();
   const inWorkspace = [uri.fsPath, realPath(uri.fsPath)].find((path) => isInside(workspace, path));
   const onDisk = inWorkspace ? relative(workspace, inWorkspace) : uri.fsPath;
+  const text = serverSeesIt ? await textUnlessOnDisk(uri) : (await vscode.workspace.openTextDocument(uri)).getText();
   return { type: "file", path: serverSeesIt ? onDisk : attachment.path, text, range };
+}
+
+/** The server reads a file itself, unless it has unsaved changes or only the editor knows its encoding. */
+async function textUnlessOnDisk(uri: vscode.Uri): Promise<string | undefined> {
+  const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
+  if (!document) return undefined;
+  const text = document.getText();
+  if (document.isDirty) return text;
+  const isGarbled = text.includes("\ufffd");
+  return isGarbled || isUtf8(await vscode.workspace.fs.readFile(uri)) ? undefined : text;
 }
 
 export function draftOf(input: p.Input[], workspace: string, remote: boolean): Draft {

@@ -7,7 +7,7 @@ import { messageOf } from "../../common/bridge";
 import type { ConnectionState } from "../../common/connection";
 import { isRemote, serverCommand } from "./command";
 
-/** All else can start an agent, or let one act. */
+/** Every other method can start an agent, or let one act. */
 const SAFE_WITHOUT_TRUST = new Set<keyof p.MethodTable>([
   "agent/list",
   "config/read",
@@ -23,6 +23,7 @@ const SAFE_WITHOUT_TRUST = new Set<keyof p.MethodTable>([
   "turn/diff",
   "turn/file",
   "turn/interrupt",
+  "workspace/saved",
 ]);
 
 export class UntrustedError extends Error {

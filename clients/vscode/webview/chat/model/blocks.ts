@@ -52,5 +52,6 @@ export interface Turn extends Base {
   endedAt?: string;
   plan?: p.PlanStep[];
   end?: p.TurnCompleted;
-  reverted: boolean;
+  /** The files that are reverted now. */
+  reverted: "all" | string[];
 }

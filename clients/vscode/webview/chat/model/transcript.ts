@@ -39,7 +39,7 @@ export class Transcript {
   #turn(key: string, { event, seq }: p.SessionEvent): Turn {
     let turn = this.#turns.get(key);
     if (!turn) {
-      turn = { type: "turn", key, seq, state: "queued", blocks: [], reverted: false };
+      turn = { type: "turn", key, seq, state: "queued", blocks: [], reverted: [] };
       this.#turns.set(key, turn);
       this.entries.push(turn);
     }
@@ -99,8 +99,11 @@ export class Transcript {
       case "file":
         return this.#add(turn, { type: "file", key, seq, path: event.path });
       case "notice": {
-        const reverted = this.#turns.get(event.reverted_turn_id ?? "");
-        if (reverted) Object.assign(reverted, { reverted: true, seq });
+        const subject = this.#turns.get(event.reverted_turn_id ?? "");
+        if (subject) {
+          subject.reverted = event.reverted_paths ?? (event.code === "turn_reverted" ? "all" : []);
+          subject.seq = seq;
+        }
         return this.#add(turn, { type: "notice", key, seq, notice: event });
       }
     }

@@ -17,6 +17,7 @@ const NOTICE_ICONS: Partial<Record<string, { name: string; tone?: string }>> = {
   context_cleared: { name: "clear-all" },
   provider_switched: { name: "arrow-swap" },
   turn_reverted: { name: "discard" },
+  turn_reapplied: { name: "redo" },
 };
 
 export function BlockView({ block }: { block: Block }) {

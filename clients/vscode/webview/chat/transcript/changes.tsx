@@ -1,69 +1,121 @@
 import { useRef, useState } from "preact/hooks";
 
-import type { ChangeSummary } from "../../../common/chat";
+import type { ChangedFile, ChangeSummary } from "../../../common/chat";
 import { plural } from "../../../common/format";
-import { Button, IconButton } from "../../common/controls";
+import { Button, Icon, IconButton } from "../../common/controls";
 import { host } from "../host";
+import type { Turn } from "../model/blocks";
 import { FileLabel, LineCounts } from "./diff";
 import { useOnSeen } from "./visibility";
 
 const FIRST_FILES = 8;
 
-export function Changes({ turnId, paths, reverted }: { turnId: string; paths: string[]; reverted: boolean }) {
-  const [summaries, setSummaries] = useState<ChangeSummary[]>();
-  const [whole, setWhole] = useState(false);
+/** The card of the files that a finished turn changed. */
+export function Changes({ turn: { key: turnId, reverted }, paths }: { turn: Turn; paths: string[] }) {
+  const [summary, setSummary] = useState<ChangeSummary>();
+  const [showsAll, setShowsAll] = useState(false);
   const asked = useRef(false);
   const card = useOnSeen(() => {
-    // The counts are an extra: without them the list still works, and a click says what is wrong.
-    if (!asked.current) host.summarize(turnId).then(setSummaries, () => (asked.current = false));
+    // The list works without the summary, and a click then says what is wrong.
+    if (!asked.current) host.summarize(turnId).then(setSummary, () => (asked.current = false));
     asked.current = true;
   });
-  const files: (Partial<ChangeSummary> & { path: string })[] = summaries ?? paths.map((path) => ({ path }));
+  const files: ChangedFile[] = summary?.files ?? paths.map((path) => ({ path }));
+  const outside = summary?.outsidePaths ?? [];
+  const leftOut = outside.filter((path) => !files.some((file) => file.path === path));
+  const someReverted = reverted === "all" || reverted.length > 0;
   return (
-    <div ref={card} class={`changes box ${reverted ? "reverted" : ""}`} role="group" aria-label="Changed files">
+    <div ref={card} class="changes box" role="group" aria-label="Changed files">
       <div class="box-head">
-        <span class="ellipsis">
-          {plural(files.length, "file")} {reverted ? "reverted" : "changed"}
-        </span>
+        <span class="ellipsis">{heading(files.length, reverted)}</span>
         <span class="spacer" />
-        <Button
-          kind="quiet"
-          icon="diff-multiple"
-          title="Open all in the diff editor"
-          onClick={() => host.review(turnId)}
-        >
-          Review
-        </Button>
-        {!reverted && (
+        {files.some((file) => !file.withheld) && (
+          <Button
+            kind="quiet"
+            icon="diff-multiple"
+            title="Open all in the diff editor"
+            onClick={() => host.review(turnId)}
+          >
+            Review
+          </Button>
+        )}
+        {reverted !== "all" && (
           <Button kind="quiet" icon="discard" title="Undo this turn's changes" onClick={() => host.revert(turnId)}>
             Revert
           </Button>
         )}
+        {someReverted && (
+          <Button kind="quiet" icon="redo" title="Apply the reverted changes again" onClick={() => host.redo(turnId)}>
+            Redo
+          </Button>
+        )}
       </div>
-      {(whole ? files : files.slice(0, FIRST_FILES)).map(({ path, kind, added = 0, removed = 0 }) => (
-        <div class="changed-file">
-          <button
-            type="button"
-            aria-label={`Show the changes to ${path}`}
-            onClick={() => void host.openChange(turnId, path)}
-          >
-            <FileLabel path={path} kind={kind} />
-            <LineCounts added={added} removed={removed} />
-          </button>
-          {kind !== "delete" && (
-            <IconButton
-              icon="go-to-file"
-              label={`Open ${path}`}
-              title="Open file"
-              onClick={() => host.openFile(path)}
-            />
-          )}
-        </div>
+      {(showsAll ? files : files.slice(0, FIRST_FILES)).map((file) => (
+        <FileRow
+          key={file.path}
+          turnId={turnId}
+          file={file}
+          reverted={reverted === "all" || reverted.includes(file.path)}
+          alsoOutside={outside.includes(file.path)}
+        />
       ))}
-      {!whole && files.length > FIRST_FILES && (
-        <Button kind="link" onClick={() => setWhole(true)}>
+      {!showsAll && files.length > FIRST_FILES && (
+        <Button kind="link" onClick={() => setShowsAll(true)}>
           Show {plural(files.length - FIRST_FILES, "more file")}
         </Button>
+      )}
+      {leftOut.length > 0 && (
+        <div class="outside-changes muted wrapped">
+          Changed meanwhile by you or others, and never reverted: {leftOut.slice(0, FIRST_FILES).join(", ")}
+          {leftOut.length > FIRST_FILES && ` and ${plural(leftOut.length - FIRST_FILES, "more file")}`}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function heading(count: number, reverted: Turn["reverted"]): string {
+  const files = plural(count, "file");
+  if (reverted === "all") return `${files} reverted`;
+  return reverted.length ? `${files} changed, ${reverted.length} reverted` : `${files} changed`;
+}
+
+interface FileRowProps {
+  turnId: string;
+  file: ChangedFile;
+  reverted: boolean;
+  /** Someone else changed it too while the turn ran. */
+  alsoOutside: boolean;
+}
+
+function FileRow({ turnId, file: { path, kind, lines, withheld }, reverted, alsoOutside }: FileRowProps) {
+  const exists = kind !== (reverted ? "add" : "delete");
+  return (
+    <div class={`changed-file ${reverted ? "reverted" : ""}`}>
+      {withheld ? (
+        <div title="Git ignores this file, so it may hold secrets and its text is not shown. It can be reverted.">
+          <FileLabel path={path} kind={kind} />
+          <span class="tag muted">ignored by git</span>
+        </div>
+      ) : (
+        <button
+          type="button"
+          aria-label={`Show the changes to ${path}`}
+          onClick={() => void host.openChange(turnId, path)}
+        >
+          <FileLabel path={path} kind={kind} />
+          {lines && <LineCounts {...lines} />}
+        </button>
+      )}
+      {exists && (
+        <IconButton icon="go-to-file" label={`Open ${path}`} title="Open file" onClick={() => host.openFile(path)} />
+      )}
+      {alsoOutside ? (
+        <Icon name="warning" tone="warning" label={`Someone else changed ${path} too, so it cannot be reverted`} />
+      ) : reverted ? (
+        <IconButton icon="redo" label={`Redo ${path}`} onClick={() => host.redo(turnId, path)} />
+      ) : (
+        <IconButton icon="discard" label={`Revert ${path}`} onClick={() => host.revert(turnId, path)} />
       )}
     </div>
   );

@@ -3,7 +3,6 @@ import type * as p from "hostler-client/protocol";
 import { Button, CopyButton, Fold, Icon, IconButton, Prose } from "../../common/controls";
 import { host } from "../host";
 import type { Turn } from "../model/blocks";
-import { journal } from "../model/journal";
 import { duration, moment, tokens } from "../model/words";
 import { Changes } from "./changes";
 import { Plan } from "./plan";
@@ -24,9 +23,7 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
     <>
       {turn.plan && turn.plan.length > 0 && <Plan steps={turn.plan} live={false} />}
       {end.error && <Failure error={end.error} prompt={promptOf(turn)} />}
-      {end.changed_paths && end.changed_paths.length > 0 && (
-        <Changes turnId={turn.key} paths={end.changed_paths} reverted={turn.reverted} />
-      )}
+      {end.changed_paths && end.changed_paths.length > 0 && <Changes turn={turn} paths={end.changed_paths} />}
       <footer class="turn-end">
         {answer && <CopyButton label="Copy the answer" copy={() => host.copy(answer)} />}
         {turn.startedAt && (
@@ -34,7 +31,7 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
             icon="history"
             label="Rewind"
             title="Rewind: go on from before this turn"
-            onClick={() => rewind(turn)}
+            onClick={() => host.rewind(turn.key, promptOf(turn) ?? [])}
           />
         )}
         {end.status === "interrupted" && (
@@ -49,18 +46,6 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
 
 function promptOf(turn: Turn): p.Input[] | undefined {
   return turn.blocks.find((block) => block.type === "prompt")?.input;
-}
-
-function rewind(turn: Turn): Promise<void> {
-  const { turns } = journal.transcript;
-  const standing = turns
-    .slice(turns.findIndex(({ key }) => key === turn.key))
-    .filter(({ end, reverted }) => end?.changed_paths?.length && !reverted);
-  return host.rewind(
-    turn.key,
-    promptOf(turn) ?? [],
-    standing.map(({ key }) => key),
-  );
 }
 
 function Cost({ turn: { startedAt, endedAt }, usage }: { turn: Turn; usage?: p.Usage }) {

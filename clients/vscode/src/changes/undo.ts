@@ -1,0 +1,74 @@
+/** Revert, Redo and Rewind. The server decides which files they touch, and a dry run names those in the dialog. */
+import { HostlerError } from "hostler-client";
+import type * as p from "hostler-client/protocol";
+import * as vscode from "vscode";
+
+import { plural } from "../../common/format";
+import { confirm, inert } from "../notify";
+import type { Server } from "../server/server";
+import { fork } from "./fork";
+
+const WITH_FILES = "Rewind and Revert Files";
+const WITHOUT_FILES = "Rewind Only";
+const LISTED_LINES = 12;
+
+/** A single file needs no dialog, since the user has just pointed at it and Redo takes its place. */
+export async function revert(server: Server, params: p.TurnRevertParams): Promise<void> {
+  if (!params.paths) {
+    const plan = await server.turnRevert({ ...params, dry_run: true });
+    if (!(await confirm("Revert this turn's changes?", describe(plan), "Revert"))) return;
+  }
+  warnOfLeftovers("Not reverted", await server.turnRevert(params));
+}
+
+export async function redo(server: Server, params: p.TurnRevertParams): Promise<void> {
+  warnOfLeftovers("Not applied again", await server.turnReapply(params));
+}
+
+/** Forks the session from before a turn. If the user agrees, it first reverts that turn and all later ones. */
+export async function rewind(server: Server, session_id: string, turn_id: string): Promise<p.Session | undefined> {
+  const params = { session_id, turn_id, later_turns: true };
+  const choice = await askAboutFiles(server, params);
+  if (!choice) return undefined;
+  if (choice === WITH_FILES) warnOfLeftovers("Not reverted", await server.turnRevert(params));
+  return fork(server, { session_id, before_turn_id: turn_id });
+}
+
+async function askAboutFiles(server: Server, params: p.TurnRevertParams): Promise<string | undefined> {
+  const ask = (message: string, files: string, ...buttons: string[]) => {
+    const detail = `A new session goes on from before this turn, and this one is kept.\n\n${files}`;
+    return vscode.window.showWarningMessage(message, { modal: true, detail }, ...buttons, WITHOUT_FILES);
+  };
+  try {
+    const plan = await server.turnRevert({ ...params, dry_run: true });
+    if (plan.paths.length) return await ask("Revert the files too?", describe(plan), WITH_FILES);
+    return plan.not_reverted?.length ? await ask("Rewind without the files?", describe(plan)) : WITHOUT_FILES;
+  } catch (error) {
+    if (!(error instanceof HostlerError)) throw error;
+    return ask("The files cannot be reverted. Rewind without them?", error.message);
+  }
+}
+
+function describe({ paths, not_reverted = [] }: p.TurnRevertResult): string {
+  const section = (title: string, lines: string[]) => (lines.length ? [title, ...shortList(lines)].join("\n") : []);
+  return [
+    section(`${plural(paths.length, "file")} will be put back:`, paths),
+    section("Not reverted:", not_reverted.map(lineOf)),
+  ]
+    .flat()
+    .join("\n\n");
+}
+
+function warnOfLeftovers(title: string, { not_reverted = [] }: p.TurnRevertResult): void {
+  const lines = shortList(not_reverted.map(lineOf));
+  if (lines.length) void vscode.window.showWarningMessage(inert(`${title}: ${lines.join(" ")}`));
+}
+
+function lineOf({ path, reason }: p.NotReverted): string {
+  return path ? `${path}: ${reason}` : reason;
+}
+
+function shortList(lines: string[]): string[] {
+  const rest = lines.length - LISTED_LINES;
+  return rest > 0 ? [...lines.slice(0, LISTED_LINES), `… and ${rest.toLocaleString("en")} more`] : lines;
+}
