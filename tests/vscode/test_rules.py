@@ -1,4 +1,6 @@
-"""The extension follows the server's rules for a folder's own agent, a switch and an approval."""
+"""The extension follows the server's rules for a folder's own agent, a switch, an approval and an attachment."""
+
+import re
 
 import pytest
 from hostler import sdk
@@ -60,3 +62,16 @@ def test_a_session_with_its_own_effort_follows_the_folders_agent(codex, open_win
     window.pick("Left")
     window.expect_status("New session", "Ready")
     assert [session["agent_id"] for session in sessions()] == [agent["agent_id"]] * 2
+
+
+def test_a_file_that_is_not_utf_8_is_sent_as_the_editor_reads_it(open_window, puppet, workspace):
+    (workspace / "gbk.txt").write_bytes("你好".encode("gbk"))
+    session = puppet("Encodings")
+    window = open_window({"files.encoding": "gbk"})
+    window.open_file("gbk.txt")
+    chat = window.open_chat("Encodings")
+    chat.button(re.compile("gbk.txt")).click()
+    chat.send("Translate")
+    expect(chat.finished).to_have_count(1)
+    (prompt,) = (entry["event"] for entry in session.journal() if entry["event"]["type"] == "user_message")
+    assert prompt["input"][1] == {"type": "file", "path": "gbk.txt", "text": "你好"}
