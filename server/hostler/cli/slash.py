@@ -40,7 +40,8 @@ async def run_command(client: Client, session_id: str, text: str) -> bool:
             except p.HostlerError as error:
                 if error.data.type != "not_found":
                     raise
-                screen.say(error.message)  # Having nothing to show or undo is no failure.
+                # Having nothing to show or undo is no failure.
+                screen.say("This session has no changes that are still in place." if name == "/diff" else error.message)
         case ["/provider" | "/diff" | "/undo" | "/redo" as name, *_]:
             raise Failure(f"Usage: {next(usage for usage in HELP if usage.startswith(name))}")
         case _:
@@ -63,6 +64,9 @@ async def _show_providers(client: Client, session_id: str) -> None:
 async def _diff(client: Client, session_id: str) -> None:
     diff = await client.turn_diff(session_id=session_id)
     for change in diff.changes:
+        if "\n" not in change.diff.strip():  # One line says why there is no diff.
+            screen.out(("bold", f"{one_line(change.path)}: "), change.diff.strip())
+            continue
         for line in diff_lines(change):
             screen.out(line)
     own_paths = {change.path for change in diff.changes}
