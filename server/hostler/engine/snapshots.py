@@ -94,7 +94,7 @@ class Snapshots:
         return ended
 
     async def let_recovery_end(self, session_id: str) -> None:
-        if recovery := self._recoveries.get(session_id):
+        if (recovery := self._recoveries.get(session_id)) is not None:
             with trio.CancelScope(shield=True):
                 await recovery.wait()
 
