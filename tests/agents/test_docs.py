@@ -32,7 +32,7 @@ def test_the_tables_have_every_field():
 
 
 def test_a_home_laid_out_as_shown_is_used_whole(server, mock_config):
-    session = server.spawn(mock_config() | {"agent_class": "Coder"})
+    session = server.spawn(mock_config() | {"agent_class": "Coder", "name": "coder"})
     session.run("hi")
     server.stop()
     names = {"agent_class": "Coder", "agent_id": session.agent_id, "session_id": session.id, "name": "tidy-imports"}

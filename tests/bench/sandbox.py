@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import trio
-from hostler.isolation import obstacle, open_gateway
+from hostler.isolation import open_gateway, why_unavailable
 from hostler.sdk import Api
 from hostler.testing import Text
 
@@ -18,7 +18,7 @@ from tests.isolation import rigs
 
 
 def isolated(bench):
-    if reason := obstacle():
+    if reason := trio.run(why_unavailable):
         raise SystemExit(reason)
     places = [bench.place().rigged(rigs.Codex) for _ in range(2)]
     for place in places:

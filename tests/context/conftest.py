@@ -53,9 +53,9 @@ def arguments(home, workspace):
 
 
 @pytest.fixture
-def compose(arguments):
+def compose(arguments, home):
     """Composes for the agent `a`: `compose({"byte_cap": 100}, agent_class="Coder")`."""
-    return lambda spec=None, **fields: context.compose(*arguments(spec, **fields))
+    return lambda spec=None, **fields: context.compose(*arguments(spec, **fields), home / "agents/a")
 
 
 @pytest.fixture

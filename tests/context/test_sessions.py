@@ -73,7 +73,7 @@ def test_a_failing_archive_and_a_failing_hook_are_logged_and_cost_no_turn(start_
     (package / "entry_points.txt").write_text("[hostler.providers]\nhooked = hooked:Hooked\n")
     package.with_name("hooked.py").write_text(HOOKED_PLUGIN)
     server = start_server({"PYTHONPATH": str(package.parent)})
-    session = server.spawn({"workspace": str(workspace), "provider": "hooked"})
+    session = server.spawn({"workspace": str(workspace), "provider": "hooked", "memory": True})
     (server.home / "agents" / session.agent_id / "conversations").write_text("not a folder")
 
     assert [session.run(prompt).text for prompt in ("one", "two")] == ["echo: one", "echo: two"]

@@ -27,7 +27,7 @@ def server(start_server, plugins):
 
 @pytest.fixture
 def config(workspace):
-    return {"workspace": str(workspace), "provider": "shell", "isolation": SANDBOX}
+    return {"workspace": str(workspace), "provider": "shell", "isolation": SANDBOX, "memory": True}
 
 
 @pytest.fixture

@@ -1,11 +1,14 @@
 """Each real CLI in the real sandbox."""
 
 import re
+import ssl
 from urllib.parse import urlsplit
 
 import pytest
-from hostler.testing import ToolCall
+import trustme
+from hostler.testing import ScriptedModel, Session, ToolCall
 from hostler.testing.contract.stage import MCP_SECRET, furnish, marker, staged, use_tool, write
+from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.processes import command_line
 from hostler.testing.steps import Hold, HttpError, Text
 
@@ -94,6 +97,11 @@ def test_it_does_its_work_and_reaches_nothing_else(rig_class, tmp_path, model):
         assert "diary-marker" not in rig.received()[-1]
         assert not model.requests + model.other_requests
 
+        stage.session.call("session/delete")
+        assert not [
+            path for path in stage.server.home.rglob("*") if path.is_file() and word.encode() in path.read_bytes()
+        ]
+
 
 UNATTENDED = {
     "claude": (rigs.Claude, "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", None, {"permission_mode": "bypassPermissions"}),
@@ -143,10 +151,38 @@ def test_a_failure_names_the_real_endpoint_and_a_large_transcript_is_rotated(tmp
         assert "bridle" in kept.read_text()
 
 
+@pytest.mark.parametrize(
+    ("rig_class", "variable", "separator"),
+    [(rigs.Claude, "ANTHROPIC_CUSTOM_HEADERS", "\n"), (rigs.Gemini, "GEMINI_CLI_CUSTOM_HEADERS", ", ")],
+)
+def test_a_company_gateway_works_as_without_isolation(rig_class, variable, separator, tmp_path):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    env = {
+        variable: f"X-Team: a,b{separator}X-Gateway-Key: gateway-marker",
+        "NODE_EXTRA_CA_CERTS": f"{tmp_path}/ca.pem",
+    }
+    with ScriptedModel(tls=tls) as model, staged(rig_class, tmp_path, **env) as stage:
+        config = stage.rig.config() | {"endpoint": {"base_url": model.url, "api_key_env": "TEST_KEY"}}
+        config["mcp_servers"] = {"docs": mcp_server_config("${TEST_KEY}")}
+        session = stage.server.spawn(agent_id=stage.create_agent(config))
+        write(stage.out / "job.sh", "env > out/env")
+        model.script([stage.rig.run_command("sh out/job.sh")], [HttpError(400, "compressed-marker", compressed=True)])
+
+        turn = session.start("Go on.").finish("allow", status="failed")
+
+        assert "compressed-marker" in turn.end["error"]["message"]
+        headers = model.requests[0].headers
+        assert (headers["x-team"], headers["x-gateway-key"]) == ("a,b", "gateway-marker")
+        assert "gateway-marker" not in (stage.out / "env").read_text()
+        assert "has no TEST_KEY" in session.of("notice", code="mcp_failed")[0]["message"]
+
+
 def test_a_shared_runtime_keeps_its_gateway_when_its_first_session_is_gone(tmp_path):
     with staged(rigs.OpenCode, tmp_path) as stage:
         stage.converse()
-        second = stage.server.spawn(agent_id=stage.agent_id)
+        second = Session(stage.server, stage.session.call("session/fork")["session"])
         second.run("Hello.")
         runtimes = [each for each in stage.server.provider_processes() if " serve " in command_line(each)]
 

@@ -5,7 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from hostler.isolation import obstacle, upstream_of
+import trio
+from hostler.isolation import upstream_of, why_unavailable
 from hostler.sdk import Registry
 
 from tests.isolation.rigs import KEY, SANDBOX
@@ -32,15 +33,15 @@ def test_with_no_bubblewrap_nothing_runs(start_server, plugins, config, workspac
 
 def test_another_system_is_told_to_use_a_remote_server(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
-    assert "needs Linux" in obstacle()
+    assert "needs Linux" in trio.run(why_unavailable)
 
 
 @pytest.mark.sandbox
 def test_with_no_user_namespaces_the_cause_is_named():
     without = ["bwrap", "--unshare-user", "--disable-userns", "--dev-bind", "/", "/"]
-    ask = [sys.executable, "-c", "from hostler.isolation import obstacle; print(obstacle())"]
+    ask = [sys.executable, "-c", "import trio, hostler.isolation as it; print(trio.run(it.why_unavailable))"]
     assert "needs unprivileged user namespaces" in subprocess.check_output([*without, *ask], text=True)
-    assert obstacle() is None
+    assert trio.run(why_unavailable) is None
 
 
 @pytest.mark.sandbox

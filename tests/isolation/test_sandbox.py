@@ -3,13 +3,14 @@
 import base64
 import os
 import subprocess
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 import trio
 from hostler.isolation.bubblewrap import spawn_sandboxed
 from hostler.isolation.view import View
-from hostler.testing import clean_env
+from hostler.testing import Session, clean_env
 from hostler.testing.contract.stage import write
 from hostler.testing.processes import command_line, expect_gone
 from hostler.testing.waiting import PATIENCE_SECONDS, eventually
@@ -43,7 +44,7 @@ def git(workspace, *arguments):
 def test_it_has_its_own_files_and_no_others(server, config, diary, tmp_path):
     home, shared, dotfiles = server.home, tmp_path / "shared", server.user_home / "dotfiles"
     other = server.spawn(config | {"name": "other"})
-    other.run("echo theirs > ~/note")
+    others_home = other.run("echo theirs > ~/note; echo -n ~").text
     for folder in (shared, home / "common", home / "classes/Coder", home / "classes/Writer"):
         write(folder / "AGENTS.md", "Be brief.")
     write(dotfiles / "tidy/SKILL.md", "---\nname: tidy\ndescription: Tidies.\n---\n")
@@ -70,7 +71,7 @@ def test_it_has_its_own_files_and_no_others(server, config, diary, tmp_path):
         "journal": f"ls {home}/*.*",
         "other_class": f"ls {home}/classes/Writer",
         "other_agent": f"ls {home}/agents/{other.agent_id}",
-        "other_state": f"ls {home}/state/{other.agent_id}",
+        "other_state": f"ls {others_home}",
         "passwords": "ls /etc/shadow",
         "server_process": f"ls /proc/{server.process.pid}/cmdline",
         "descriptor": "ls -d /proc/1/fd/*/. /proc/self/fd/*/. | grep .",
@@ -86,7 +87,7 @@ def test_it_has_its_own_files_and_no_others(server, config, diary, tmp_path):
     server.restart()
     assert succeeding(session, state="ls ~/made", temporary="ls /tmp/made") == {"state"}
     server.call("agent/delete", agent_id=session.agent_id)
-    assert [path.name for path in (home / "state").iterdir()] == [other.agent_id]
+    assert list(home.glob("state/*/*")) == [Path(others_home)]
 
 
 def test_its_environment_is_an_allow_list(start_server, plugins, config, model):
@@ -99,7 +100,8 @@ def test_its_environment_is_an_allow_list(start_server, plugins, config, model):
     from_the_shell = {"PWD", "SHLVL", "_"}
     assert env.keys() - from_the_shell == {*"PATH LANG TZ USER HOME OWN SHELL_STATE API_URL API_KEY".split()}  # noqa: SIM905
     assert env["API_KEY"].startswith("hostler-placeholder-")
-    assert env["SHELL_STATE"] == f"{env['HOME']}/.shell" == f"{server.home}/state/{session.agent_id}/shell/.shell"
+    assert env["SHELL_STATE"] == f"{env['HOME']}/.shell"
+    assert [str(path) for path in server.home.glob("state/*/shell")] == [env["HOME"]]
 
 
 @pytest.mark.parametrize("network", [False, True])
@@ -297,3 +299,37 @@ def test_a_worktree_can_read_its_repository_once_that_is_included(server, config
     git(main, "worktree", "add", "--detach", str(workspace))
     session = server.spawn(config | {"include_directories": [str(main)]})
     assert succeeding(session, log="git log", status="git status", repoint="echo > .git") == {"log", "status"}
+
+
+def test_without_memory_a_session_can_read_nothing_of_another(server, config):
+    agent = server.call("agent/create", config=config)["agent"]
+    leave = f"echo private-marker | tee $HOME/note {agent['folder']}/memory/note"
+    search = f"grep -rl 'private-marke[r]' $HOME {server.home} || echo nothing"
+    server.spawn(agent_id=agent["agent_id"]).run(leave)
+    assert len(server.spawn(agent_id=agent["agent_id"]).run(search).text.split()) == 2
+
+    server.call("config/update", agent_id=agent["agent_id"], patch={"memory": False})
+    first, second = (server.spawn(agent_id=agent["agent_id"]) for _ in range(2))
+    first.run(leave)
+    assert second.run(search).text == "nothing\n"
+    assert f"{first.id}.md" in first.run(search).text
+
+
+def test_a_home_is_shared_with_forks_alone_and_goes_with_the_last_of_them(server, config):
+    session = server.spawn(config | {"name": "named"})
+    session.run("mkdir -p ~/cache/a; echo private-marker > ~/cache/a/note; chmod -R a-w ~/cache")
+    fork = session.call("session/fork")["session"]
+    assert server.spawn(agent_id=session.agent_id).run("ls ~/cache || echo none").text.endswith("none\n")
+
+    session.call("session/delete")
+    assert Session(server, fork).run("cat ~/cache/a/note").text == "private-marker\n"
+    server.call("session/delete", session_id=fork["session_id"])
+    assert not list(server.home.rglob("note"))
+
+
+def test_extra_certificates_are_inside_only_with_the_network(start_server, plugins, config, tmp_path):
+    write(tmp_path / "ca.pem", "certificate-marker")
+    server = start_server(plugins | {"NODE_EXTRA_CA_CERTS": str(tmp_path / "ca.pem")})
+    for network in (False, True):
+        session = server.spawn(config | {"isolation": {"type": "bubblewrap", "network": network}})
+        assert ("certificate-marker" in session.run('cat "$NODE_EXTRA_CA_CERTS"').text) == network

@@ -128,6 +128,6 @@ def test_the_archive_has_a_forks_copied_turns_and_a_turn_that_crashed(server, se
     server.kill()
     server.start()
     fork.resume()
-    archive = (server.home / "agents" / fork.agent_id / "conversations" / f"{fork.id}.md").read_text()
+    archive = (server.home / "sessions" / fork.id / "conversations" / f"{fork.id}.md").read_text()
     assert "apple" in archive and "banana" not in archive
     assert "stalled" in archive and archive.count("- status: interrupted") == 1

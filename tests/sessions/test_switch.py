@@ -71,7 +71,7 @@ def test_a_long_history_keeps_the_newest_and_names_the_archive(server, session):
     session.call("session/switch", override=RIGHT)
     preamble = given(session.run("go"))["preamble"]
     assert "answer 11" in preamble and "answer 0" not in preamble and len(preamble) <= 96 * 1024
-    (archive,) = (server.home / "agents" / session.agent_id / "conversations").glob("*.md")
+    (archive,) = (server.home / "sessions" / session.id / "conversations").glob("*.md")
     assert str(archive) in preamble and "answer 0" in archive.read_text()
 
 

@@ -46,7 +46,7 @@ def test_memory_stays_flat_others_go_on_and_nothing_is_missed(user_home, puppets
         eventually(lambda: window.call("session/read")["session"]["status"] == "idle", "the flood's end", 1800)
         pipe.until("turn_completed")
         growth = pipe.peak_memory - before
-        (archive,) = server.home.glob(f"agents/*/conversations/{session_id}.md")
+        (archive,) = server.home.glob(f"sessions/*/conversations/{session_id}.md")
         assert f"[{FLOOD_MIB * 4 - 32} earlier messages are only in the journal.]" in archive.read_text()
         assert texts == [(f"{n}.15", 16 * PIECE) for n in range(FLOOD_MIB * 4)]
         assert seqs == list(range(1, len(seqs) + 1))

@@ -10,13 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import trio
+
 from hostler import protocol as p
 from hostler.sdk import Provider, Registry
 from hostler.store import AgentRecord, Store
 
 from . import folders, wardian
-from .choice import Choice, Json, environment, overridden, provider_name
+from .choice import Choice, Json, overridden, provider_name
 from .default_provider import save_default_provider, saved_default_provider
+from .environment import environment
 from .lookup import folder_agent, folder_name, follows_default, real_folder, with_own_folder
 from .overrides import after_provider_change, switched
 from .patch import patched, without_conversation, without_env
@@ -48,7 +51,9 @@ class Agents:
         config = self._checked(raw)
         key = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
         found = self._store.agents.find(key)
-        record = with_own_folder(self._store, found or AgentRecord(_new_id(), config, spawn_key=key))
+        # An app may spawn with one config for many users.
+        private = {} if "name" in config else {"memory": False}
+        record = with_own_folder(self._store, found or AgentRecord(_new_id(), private | config, spawn_key=key))
         if record != found:
             self._store.agents.put(record)
         return self._agent(record)
@@ -148,9 +153,9 @@ class Agents:
         workspaces = [record.config["workspace"] for record in self._store.agents.all()]
         async with self._store.transaction():
             self._store.agents.delete(agent_id)
-        folders.remove_agent_folder(self._folder(agent_id), workspaces)
-        folders.remove(self._home / "run" / agent_id)
-        folders.remove(self._home / "state" / agent_id)
+        await trio.to_thread.run_sync(folders.remove_agent_folder, self._folder(agent_id), workspaces)
+        for generated in ("run", "state"):
+            await trio.to_thread.run_sync(folders.remove, self._home / generated / agent_id)
 
     async def import_file(self, path: str | Path) -> p.ConfigImportResult:
         records, problems = await wardian.import_state(path, self._home, self._store, self._registry)
@@ -234,7 +239,7 @@ class Agents:
             self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.mkdir(parents=True)
             if like:
-                folders.copy_identity(self._folder(like), folder)
+                await trio.to_thread.run_sync(folders.copy_identity, self._folder(like), folder)
             async with self._store.transaction():
                 record = with_own_folder(self._store, record)
                 self._store.agents.put(record)

@@ -49,11 +49,3 @@ def overridden(config: AgentConfig, override: ProviderChoice | None) -> Provider
     fields = {name: getattr(override, name) or getattr(config, name) for name in ProviderChoice.model_fields}
     fields["provider_config"] = {**(config.provider_config or {}), **(override.provider_config or {})}
     return ProviderChoice(**fields)
-
-
-def environment(config: AgentConfig | None) -> dict[str, str]:
-    """The server's environment, less the agent's `unset_env`, plus its `env`."""
-    if config is None:
-        return dict(os.environ)
-    unset = set(config.unset_env or ())
-    return {name: value for name, value in os.environ.items() if name not in unset} | (config.env or {})

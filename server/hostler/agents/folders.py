@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hostler.platform.files import open_regular
+from hostler.platform.files import open_regular, remove_tree
 
 log = logging.getLogger(__name__)
 
@@ -65,9 +65,8 @@ def remove_agent_folder(folder: Path, workspaces: Iterable[str]) -> None:
             if_empty.rmdir()
 
 
-def remove(folder: Path) -> None:
-    if folder.is_symlink() or folder.is_file():
-        folder.unlink()
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():
-        log.warning("Some of %s could not be removed.", folder)
+def remove(path: Path) -> None:
+    try:
+        remove_tree(path)
+    except OSError as error:
+        log.warning("Some of %s could not be removed: %s", path, error)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import trio
+
 from hostler import protocol as p
 from hostler.agents import Agents, agent_called, saved_default_provider
 from hostler.context import preview
@@ -64,4 +66,5 @@ class AgentsApi:
 
     async def preview(self, params: p.AgentParams) -> p.ContextPreviewResult:
         agent = self._agents.read(params.agent_id)
-        return preview(self._home, agent, self._agents.resolve(agent.config, None).provider)
+        provider = self._agents.resolve(agent.config, None).provider
+        return await trio.to_thread.run_sync(preview, self._home, agent, provider)

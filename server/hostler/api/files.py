@@ -2,7 +2,6 @@
 
 import mimetypes
 import os
-import stat
 from base64 import b64encode
 from pathlib import Path
 from typing import BinaryIO
@@ -11,9 +10,10 @@ import trio
 
 from hostler import protocol as p
 from hostler.agents import Agents
-from hostler.isolation import open_inside, state_folder
+from hostler.launch.folders import SessionFolders
 from hostler.launch.spec import isolation_of
-from hostler.store import MAX_SEQ, SessionRecord, Store, session_folder
+from hostler.platform.files import open_regular
+from hostler.store import MAX_SEQ, SessionRecord, Store
 
 # As base64 it still fits in a message.
 _MAX_BYTES = p.MAX_MESSAGE_BYTES * 3 // 4 - 4096
@@ -40,25 +40,12 @@ class FilesApi:
     def _open(self, session: SessionRecord, path: Path) -> BinaryIO:
         agent = self._agents.read(session.agent_id)
         if not isolation_of(agent.config, session.isolation):
-            return open(path, "rb", opener=_without_following)
+            return open_regular(path)
         # An isolated provider can announce any path, so it must be one where that provider keeps files.
-        own = (
-            Path(session.workspace),
-            Path(agent.folder, "memory"),
-            state_folder(self._home, agent.agent_id),
-            session_folder(self._home, session.session_id) / "providers",
-        )
-        return open_inside(path, own)
+        return SessionFolders(self._home, agent, session).sandbox_folders(Path(session.workspace)).open_inside(path)
 
 
 def _as_base64(file: BinaryIO, path: str) -> str:
-    details = os.fstat(file.fileno())
-    if not stat.S_ISREG(details.st_mode):
-        raise p.HostlerError("not_found", f"{path} is no longer a regular file.")
-    if details.st_size > _MAX_BYTES:
+    if os.fstat(file.fileno()).st_size > _MAX_BYTES:
         raise p.HostlerError("too_large", f"{path} is larger than the {_MAX_BYTES} bytes that can be sent.")
     return b64encode(file.read(_MAX_BYTES)).decode()
-
-
-def _without_following(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK)

@@ -15,6 +15,7 @@ from hostler.history import transitions
 from hostler.history.archive import archive_turn
 from hostler.history.fork import fork_session
 from hostler.history.purge import Purger
+from hostler.launch.secrets import learn_config
 from hostler.launch.spec import LaunchSpec, LaunchSpecs, active_fallback, isolation_of
 from hostler.store import MAX_SEQ, Command, Orphan, ProviderHistory, SessionRecord, Store
 
@@ -67,7 +68,7 @@ class SessionsApi:
         override = source.override if params.override is None else self._switched(source, agent, params.override)
         spec = self._specs.make(agent, override, source.isolation)
         await spec.check()
-        record = replace(_record_of(spec, source.isolation), title=source.title)
+        record = replace(_record_of(spec, source.isolation), title=source.title, state_id=source.state_id)
         fork = await fork_session(self._store, source, record, spec, params.before_turn_id)
         # A handoff points to the archive for the turns that do not fit.
         for turn in reversed([turn for turn in self._store.turns.started_after(fork, 0) if not turn.cleared]):
@@ -125,6 +126,7 @@ class SessionsApi:
         title = (params.title or "").strip() or None
         prompts = self._store.mailbox.entries(session.key, 1, MAX_SEQ, ["user_message"])
         if title is None and (first := next(prompts, None)):
+            learn_config(self._agents.read(session.agent_id).config)
             title = title_of(first.event_as(p.UserMessage).input)
         async with self._store.transaction():
             self._store.sessions.update(session, title=title)
@@ -139,7 +141,7 @@ class SessionsApi:
             async with self._store.transaction():
                 self._store.sessions.delete(session)
             try:
-                await self._purger.purge(Orphan(session.key, session.session_id, session.agent_id))
+                await self._purger.purge(Orphan.of(session))
             except p.HostlerError as error:
                 message = f"The session is deleted, but some of it stays in the home until this is mended: {error}"
                 raise p.HostlerError("storage", message) from None

@@ -1,6 +1,7 @@
 """Handing a session over to its provider's own terminal UI."""
 
 from hostler import protocol as p
+from hostler.agents import proxy_exception, with_additions_listed
 from hostler.engine.supervisor import Supervisor
 from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpecs
@@ -33,7 +34,7 @@ class TerminalApi:
         if history.state == "new" or not history.continuation:
             raise p.HostlerError("conflict", f"{provider.title} has no conversation here yet. Send a prompt first.")
         try:
-            async with self._launcher.prepare(spec, session.session_id, history) as (launch, _, key):
+            async with self._launcher.prepare(spec, session, history) as (launch, _, key):
                 if key and launch.api and launch.api.key_env not in launch.env:
                     message = "The terminal takes a key only from endpoint.api_key_env, if that is not in unset_env."
                     raise p.HostlerError("unsupported", message)
@@ -46,5 +47,8 @@ class TerminalApi:
             turns = self._store.turns.started_after(session, 0)
             if last := next((turn for turn in turns if turn.provider == provider.name), None):
                 self._store.turns.update(session, last.turn_id, checkpoint=None)
-        env, cwd = {**(config.env or {}), **terminal.env}, history.cwd or session.workspace
+        env = {**(config.env or {}), **with_additions_listed(terminal.env, launch.env)}
+        if launch.api:
+            env |= proxy_exception(launch.api.base_url, launch.env)
+        cwd = history.cwd or session.workspace
         return p.SessionLaunchResult(argv=terminal.argv, env=env, unset_env=config.unset_env, cwd=cwd)

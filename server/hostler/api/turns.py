@@ -9,6 +9,7 @@ from hostler.engine import commands
 from hostler.engine.supervisor import Supervisor
 from hostler.engine.truncate import MAX_EVENT_BYTES
 from hostler.launch.prompts import prompt_of
+from hostler.launch.secrets import learn_config
 from hostler.launch.spec import LaunchSpecs
 from hostler.rpc.codec import to_bytes
 from hostler.store import SessionRecord, Store
@@ -54,7 +55,10 @@ class TurnsApi:
         """Every check comes before the prompt is stored, so one that is refused never runs."""
         session = await self._supervisor.current(params.session_id)
         if idempotency_key is None or not self._store.turns.with_key(session, idempotency_key):
-            prompt_of(params.input, self._specs.current(session), accepted=False)
+            spec = self._specs.current(session)
+            prompt_of(params.input, spec, session, accepted=False)
+            if session.title is None:
+                learn_config(spec.agent.config)
             if len(to_bytes(p.UserMessage(input=params.input).to_json())) > MAX_EVENT_BYTES:
                 raise p.HostlerError("too_large", f"As an event, the input would be over {MAX_EVENT_BYTES} bytes.")
         self._store.disk_reserve.keep()

@@ -5,7 +5,7 @@ import shlex
 
 from hostler import __version__
 from hostler import protocol as p
-from hostler.isolation import obstacle
+from hostler.isolation import why_unavailable
 
 from .connection import add_json, add_server, connected
 from .lookup import find_agent
@@ -28,7 +28,7 @@ async def main(args: argparse.Namespace) -> int:
         default = (await client.settings_read()).default_provider
     if args.provider:
         providers = [provider_named(providers, args.provider)]
-    isolation: dict[str, str | None] | None = None if args.server else {"problem": obstacle()}
+    isolation: dict[str, str | None] | None = None if args.server else {"problem": await why_unavailable()}
     if args.json:
         report = {"version": __version__, "home": client.info.home, "default_provider": default, "isolation": isolation}
         screen.json(report | {"providers": [info.to_wire() for info in providers]})

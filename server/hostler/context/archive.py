@@ -7,11 +7,11 @@ from typing import BinaryIO
 from hostler.sdk import Exchange
 
 
-def archive_path(agent_folder: Path, session_id: str) -> Path:
-    return agent_folder / "conversations" / f"{session_id}.md"
+def archive_path(folder: Path, session_id: str) -> Path:
+    return folder / "conversations" / f"{session_id}.md"
 
 
-def archive(agent_folder: Path, exchange: Exchange) -> None:
+def archive(folder: Path, exchange: Exchange) -> None:
     facts = {
         "turn": exchange.turn_id,
         "provider": exchange.provider,
@@ -20,21 +20,21 @@ def archive(agent_folder: Path, exchange: Exchange) -> None:
     }
     listed = "".join(f"- {name}: {value}\n" for name, value in facts.items() if value)
     text = f"# {exchange.time}\n\n{listed}\n## Prompt\n\n{exchange.prompt}\n\n## Result\n\n{exchange.result}\n\n"
-    path = archive_path(agent_folder, exchange.session_id)
+    path = archive_path(folder, exchange.session_id)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
         file.write(text.encode(errors="replace"))
 
 
-def keep_transcript(agent_folder: Path, session_id: str, name: str, transcript: BinaryIO) -> Path:
+def keep_transcript(folder: Path, session_id: str, name: str, transcript: BinaryIO) -> Path:
     """Copies a CLI's own transcript into the archive."""
-    kept = agent_folder / "conversations" / f"{session_id}.transcript-{name}"
+    kept = folder / "conversations" / f"{session_id}.transcript-{name}"
     kept.parent.mkdir(parents=True, exist_ok=True)
     with kept.open("wb") as file:
         shutil.copyfileobj(transcript, file)
     return kept
 
 
-def remove_from_archive(agent_folder: Path, session_id: str) -> None:
-    for file in (agent_folder / "conversations").glob(f"{session_id}.*"):
+def remove_from_archive(folder: Path, session_id: str) -> None:
+    for file in (folder / "conversations").glob(f"{session_id}.*"):
         file.unlink()

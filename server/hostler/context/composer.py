@@ -20,10 +20,12 @@ from .skills import find_skills
 _SKILLS_BRIEFING = "When a task matches one of these skills, read its file first and follow it."
 
 
-def compose(home: Path, agent: Agent, provider: Provider[Any]) -> tuple[Context, list[ContextOmission]]:
-    """Writes the context for one provider start. Also returns what had to be left out."""
-    composition = _Composition(home, agent, provider)
+def compose(home: Path, agent: Agent, provider: Provider[Any], records: Path) -> tuple[Context, list[ContextOmission]]:
+    """Writes the context for one provider start. Also returns what is left out. `records` holds `memory/`."""
+    composition, memory_dir = _Composition(home, agent, provider), records / "memory"
     try:
+        if not composition.has_memory:
+            memory_dir.mkdir(parents=True, exist_ok=True)
         link_skills(composition.skills_dir, composition.skills)
         _write(composition.document_path, composition.document.encode())
     except OSError as error:
@@ -34,7 +36,8 @@ def compose(home: Path, agent: Agent, provider: Provider[Any]) -> tuple[Context,
         instruction_files=tuple(section.path for section in composition.by_reference if section.path),
         skills=tuple(composition.skills),
         skills_dir=composition.skills_dir,
-        memory_dir=composition.memory_dir,
+        memory_dir=memory_dir,
+        memory=composition.has_memory,
         directories=tuple(root.real for root in composition.roots if root.included),
         roots=tuple(root.path for root in composition.roots),
     )
@@ -62,15 +65,16 @@ class _Composition:
         self._spec = spec = provider.instructions
         folder, output = Path(agent.folder), home / "run" / agent.agent_id / provider.name
         self.document_path, self.skills_dir = output / spec.file_name, output / "skills"
-        self.memory_dir = folder / "memory"
+        self.has_memory, memory_dir = agent.config.memory is not False, folder / "memory"
         self.faults: list[ContextOmission] = []
         self.unselected: list[ContextOmission] = []
 
         # An agent whose workspace contains the home cannot be isolated, so the symlinks there are trusted.
         workspace = Path(os.path.realpath(agent.config.workspace))
         writable = [] if home.resolve().is_relative_to(workspace) else [workspace]
-        memory.scaffold(self.memory_dir, WritableFolders(writable))
-        self._writable = WritableFolders([*writable, self.memory_dir])
+        if self.has_memory:
+            memory.scaffold(memory_dir, WritableFolders(writable))
+        self._writable = WritableFolders([*writable, memory_dir])
         self.roots = find_roots(home, agent, self._writable, self.faults)
         self.skills = find_skills(self.roots, agent.config.skills, self._writable, self.faults, self.unselected)
 
@@ -87,9 +91,10 @@ class _Composition:
             ),
             *instructions,
             *self._skill_list(),
-            self._section("Memory", memory.briefing(self.memory_dir), None, droppable=False),
-            *self._file("Memory index", self.memory_dir / "index.md"),
         ]
+        if self.has_memory:
+            sections.append(self._section("Memory", memory.briefing(memory_dir), None, droppable=False))
+            sections += self._file("Memory index", memory_dir / "index.md")
         self.sections, dropped = fit(sections, spec.byte_cap, spec.escape)
         self.document = render(self.sections)
         reason = f"Omitted for size: {provider.title} takes {spec.byte_cap} bytes of instructions."

@@ -9,6 +9,7 @@ from hostler import protocol as p
 from hostler.agents import Choice
 from hostler.launch.prompts import prompt_of
 from hostler.launch.spec import LaunchSpec, LaunchSpecs
+from hostler.store import SessionRecord
 
 FALLBACK_KINDS = ("rate_limit", "overloaded", "auth")
 _DEFAULT_STAY_SECONDS = 15 * 60
@@ -20,7 +21,7 @@ class Failure(NamedTuple):
 
 
 async def next_fallback(
-    specs: LaunchSpecs, failed: LaunchSpec, tried: Sequence[Choice], input: list[p.Input]
+    specs: LaunchSpecs, session: SessionRecord, failed: LaunchSpec, tried: Sequence[Choice], input: list[p.Input]
 ) -> tuple[LaunchSpec | None, list[Failure]]:
     """The first later fallback that can start and take the input, and the reason for each one that was skipped."""
     skipped: list[Failure] = []
@@ -30,7 +31,7 @@ async def next_fallback(
             spec = specs.make(failed.agent, None, failed.isolation, index)
             if spec.choice not in (failed.choice, *tried):
                 await spec.check()
-                prompt_of(input, spec)
+                prompt_of(input, spec, session)
                 return spec, skipped
         except p.HostlerError as refusal:
             skipped.append(Failure(f"fallback {index + 1}", p.TurnError(kind="other", message=refusal.message)))

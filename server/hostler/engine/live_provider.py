@@ -7,7 +7,6 @@ from collections.abc import AsyncIterable, Awaitable, Callable, Hashable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import trio
@@ -15,9 +14,10 @@ import trio
 from hostler import protocol as p
 from hostler import sdk
 from hostler.context import keep_transcript
+from hostler.launch.folders import SessionFolders
 from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpec
-from hostler.store import ProviderHistory
+from hostler.store import ProviderHistory, SessionRecord
 
 from .messages import Launched, Message, ProviderEnded, Request, SteerTaken, Wake, Withdrawn, WorkDone
 from .start_watch import StartWatch
@@ -68,13 +68,13 @@ class LiveProvider:
     def has_unprompted_work(self) -> bool:
         return bool(self._unprompted) and not self.is_closing
 
-    async def run(self, session_id: str, history: ProviderHistory) -> None:
+    async def run(self, session: SessionRecord, history: ProviderHistory) -> None:
         failure = None
         # The work is outside the provider's own block, so that it can still return as the CLI exits.
         async with sdk.background() as self._tasks:
             try:
                 with self._scope:
-                    await self._keep_open(session_id, history)
+                    await self._keep_open(session, history)
             except Exception as error:
                 failure = None if self.is_closing else _as_provider_error(error, self.spec)
             self._scope.cancel()
@@ -87,14 +87,14 @@ class LiveProvider:
         for key in self._shared_keys:
             self._launcher.runtimes.retire(key)
 
-    async def _keep_open(self, session_id: str, history: ProviderHistory) -> None:
+    async def _keep_open(self, session: SessionRecord, history: ProviderHistory) -> None:
         provider = self.spec.provider
-        async with self._launcher.prepare(self.spec, session_id, history) as prepared, sdk.background() as watchers:
+        async with self._launcher.prepare(self.spec, session, history) as prepared, sdk.background() as watchers:
             launch = prepared.launch
             self._send(Launched(prepared))
-            await self._rotate_transcript(launch, session_id)
+            await self._rotate_transcript(launch, session)
             if launch.isolated:
-                self._sandbox = (launch.agent_id, launch.workspace, launch.context.roots, launch.api, self.spec.git)
+                self._sandbox = (session.state_id, launch.workspace, launch.context.roots, launch.api, self.spec.git)
             self._start_watch = StartWatch(watchers, provider.title, launch.handshake_seconds, self._send)
             launch = replace(launch, spawn=self._start_watch.watching(launch.spawn))
             self._start_watch.starting(None)
@@ -112,11 +112,11 @@ class LiveProvider:
                 self.emit(*prepared.notices)
                 await trio.sleep_forever()
 
-    async def _rotate_transcript(self, launch: sdk.Launch[Any], session_id: str) -> None:
-        provider, folder = self.spec.provider, Path(self.spec.agent.folder)
+    async def _rotate_transcript(self, launch: sdk.Launch[Any], session: SessionRecord) -> None:
+        provider, folder = self.spec.provider, SessionFolders(self.spec.home, self.spec.agent, session).records
         if launch.resume and provider.capabilities.rotation and (transcript := provider.transcript_to_rotate(launch)):
             with launch.open(transcript) as file:
-                kept = await trio.to_thread.run_sync(keep_transcript, folder, session_id, transcript.name, file)
+                kept = await trio.to_thread.run_sync(keep_transcript, folder, session.session_id, transcript.name, file)
             raise TranscriptRotated(f"The transcript had grown too large, and is archived as {kept}")
 
     # What the runner asks for. Each call returns at once, and its outcome comes down the channel.

@@ -353,7 +353,7 @@ class Runner:
             if self._provider.has_unprompted_work:
                 self._start_work(turn, attempt, None)
             elif attempt.has_prompt:
-                prompt = prompt_of(turn.waiting_steers[0], turn.spec)
+                prompt = prompt_of(turn.waiting_steers[0], turn.spec, self._session)
                 turn.given_steers += turn.waiting_steers.popleft()
                 self._start_work(turn, attempt, prompt)
             else:
@@ -364,7 +364,7 @@ class Runner:
             turn.failure = sdk.ProviderError("other", refusal.message)
 
     async def _first_prompt(self, turn: Turn, attempt: Attempt) -> sdk.Prompt:
-        prompt = prompt_of(turn.input_so_far, turn.spec)
+        prompt = prompt_of(turn.input_so_far, turn.spec, self._session)
         history = self._store.histories.get(self._session, turn.spec.provider.name)
         if transitions.prompted(history) != history:
             async with self._journal.transaction():
@@ -389,7 +389,7 @@ class Runner:
         attempt = turn.attempt
         while attempt and attempt.is_busy and attempt.offered_steers < len(turn.waiting_steers):
             try:
-                self._live.steer(prompt_of(turn.waiting_steers[attempt.offered_steers], turn.spec))
+                self._live.steer(prompt_of(turn.waiting_steers[attempt.offered_steers], turn.spec, self._session))
             except p.HostlerError:
                 return  # The turn fails with the reason once the work in hand is done.
             attempt.offered_steers += 1
@@ -407,7 +407,9 @@ class Runner:
         turn.attempt = None
 
     async def _next_fallback(self, turn: Turn) -> tuple[LaunchSpec | None, list[fallbacks.Failure]]:
-        return await fallbacks.next_fallback(self._specs, turn.spec, turn.failed_choices, turn.input_so_far)
+        return await fallbacks.next_fallback(
+            self._specs, self._session, turn.spec, turn.failed_choices, turn.input_so_far
+        )
 
     async def _fall_back(self, turn: Turn, error: p.TurnError) -> bool:
         failed = turn.spec
@@ -483,7 +485,7 @@ class Runner:
             case Exit():
                 await self._on_exit()
             case Launched(prepared):
-                self._journal.secrets.learn(prepared.launch.env, prepared.api_key)
+                self._journal.secrets.learn(prepared.launch.env, prepared.api_key, prepared.launch.mcp_servers)
             case p.ProviderStarted():
                 self._provider.started(message)
             case sdk.Continuation():

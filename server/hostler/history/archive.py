@@ -3,13 +3,13 @@
 import logging
 from collections import deque
 from collections.abc import Iterable
-from pathlib import Path
 
 import trio
 
 from hostler import protocol as p
 from hostler.context import archive
-from hostler.launch.secrets import OF_ALL_SESSIONS
+from hostler.launch.folders import SessionFolders
+from hostler.launch.secrets import OF_ALL_SESSIONS, learn_config
 from hostler.launch.spec import LaunchSpec
 from hostler.sdk import Exchange
 from hostler.store import SessionRecord, Store
@@ -30,6 +30,7 @@ def archive_turn(
     events = list(store.events_of(session, turn, *_ARCHIVED))
     began_on = next(event.provider for event in events if event.type == "turn_started")
     prompt = "\n\n".join(summary_of(event.input) for event in events if event.type == "user_message")
+    learn_config(agent.config)
     exchange = Exchange(
         agent_id=session.agent_id,
         session_id=session.session_id,
@@ -42,7 +43,7 @@ def archive_turn(
         time=store.entry(session, turn.end_seq or 0).time,
     )
     try:
-        archive(Path(agent.folder), exchange)
+        archive(SessionFolders(store.home, agent, session).records, exchange)
     except OSError as error:
         log.warning("Cannot archive a turn of session %s: %s", session.session_id, error)
     return exchange

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
-from pathlib import Path
 
 from hostler import protocol as p
 from hostler.context import archive_path
+from hostler.launch.folders import SessionFolders
 from hostler.launch.spec import LaunchSpec
 from hostler.sdk import Prompt
 from hostler.store import SessionRecord, Store, TurnRecord
@@ -57,7 +57,7 @@ class Handoffs:
                 continue
             room -= len(record.encode()) + 2
             if room < 0:
-                archive = archive_path(Path(spec.agent.folder), session.session_id)
+                archive = archive_path(SessionFolders(spec.home, spec.agent, session).records, session.session_id)
                 rest = f"\nStill earlier turns are archived in {archive}."
                 break
             told.add(turn.turn_id)

@@ -1,16 +1,15 @@
 """Erases all that a home still holds of a deleted session, or of a fork that was never completed."""
 
 import logging
-import shutil
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from pathlib import Path
 
 import trio
 
 from hostler import protocol as p
 from hostler.context import remove_from_archive
-from hostler.store import Orphan, Store, session_folder
+from hostler.platform.files import remove_tree
+from hostler.store import Orphan, Store, session_folder, state_folder
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +25,9 @@ class Purger:
     async def purge(self, orphan: Orphan) -> None:
         """The caller holds the orphan's lock. The orphan stays listed until every step is done."""
         await self._purge_snapshots(orphan.session_id)
+        with_state = not self._store.sessions.uses_state(orphan.state_id)
         try:
-            await trio.to_thread.run_sync(self._remove_files, orphan)
+            await trio.to_thread.run_sync(self._remove_files, orphan, with_state)
         except OSError as error:
             raise p.HostlerError.unwritable("Cannot remove the session's files", error) from None
         await self._store.mailbox.erase(orphan.key)
@@ -57,7 +57,8 @@ class Purger:
                 finally:
                     self._store.mailbox.unlock(orphan.key)
 
-    def _remove_files(self, orphan: Orphan) -> None:
+    def _remove_files(self, orphan: Orphan, with_state: bool) -> None:
         remove_from_archive(self._home / "agents" / orphan.agent_id, orphan.session_id)
-        with suppress(FileNotFoundError):
-            shutil.rmtree(session_folder(self._home, orphan.session_id))
+        remove_tree(session_folder(self._home, orphan.session_id))
+        if with_state:
+            remove_tree(state_folder(self._home, orphan.state_id))

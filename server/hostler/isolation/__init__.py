@@ -1,9 +1,9 @@
 """Runs a provider in a bubblewrap sandbox, with a gateway that keeps the real key outside."""
 
 from .access import Access, find_api, open_gateway, upstream_of
-from .bubblewrap import obstacle
-from .confine import confine, state_folder
-from .folders import check_folders, for_outside, open_inside, open_unplanted
+from .bubblewrap import why_unavailable
+from .confine import confine, sandbox_environment
+from .folders import check_folders, for_outside
 from .git import git_stamp
 from .transport import Transport
 
@@ -15,10 +15,8 @@ __all__ = [
     "find_api",
     "for_outside",
     "git_stamp",
-    "obstacle",
     "open_gateway",
-    "open_inside",
-    "open_unplanted",
-    "state_folder",
+    "sandbox_environment",
     "upstream_of",
+    "why_unavailable",
 ]

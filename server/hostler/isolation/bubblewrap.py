@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import IO
 
@@ -27,30 +27,32 @@ _USER_NAMESPACES = (
     "Isolation needs unprivileged user namespaces, which a container, AppArmor or the sysctl user.max_user_namespaces "
     "may forbid."
 )
-_working: set[str] = set()
+_TRIAL_SECONDS = 30
 
 
-def obstacle() -> str | None:
+async def why_unavailable() -> str | None:
     """Why isolation cannot work on this machine, and what to do. None if it can."""
     if sys.platform != "linux":
         return 'Isolation needs Linux. Run the server on a Linux machine, with a command like "ssh host hostler serve".'
     if not (bwrap := shutil.which("bwrap")):
         return f"Isolation needs bubblewrap, and `bwrap` is not on PATH. {_INSTALL}"
-    if bwrap in _working:
-        return None
-    with ExitStack() as stack:
-        root = os.open("/", os.O_PATH)
-        stack.callback(os.close, root)
-        trial = [bwrap, *_namespaces(network=False), "--ro-bind-fd", str(root), "/", "--proc", "/proc", "true"]
-        try:
-            ran = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, pass_fds=[root], timeout=30)
-        except (OSError, subprocess.TimeoutExpired) as error:
-            return f"{bwrap} does not run: {error}"
+    root = os.open("/", os.O_PATH)
+    trial = [bwrap, *_namespaces(network=False), "--ro-bind-fd", str(root), "/", "--proc", "/proc", "true"]
+    try:
+        with trio.fail_after(_TRIAL_SECONDS):
+            ran = await trio.run_process(
+                trial, stdout=subprocess.DEVNULL, capture_stderr=True, check=False, pass_fds=[root]
+            )
+    except OSError as error:
+        return f"{bwrap} does not run: {error}"
+    except trio.TooSlowError:
+        return f"{bwrap} made no sandbox in {_TRIAL_SECONDS} s."
+    finally:
+        os.close(root)
     if ran.returncode:
         said = ran.stderr.decode(errors="replace").strip().rstrip(".")
         cure = "Isolation needs bubblewrap 0.10 or later." if "Unknown option" in said else _USER_NAMESPACES
         return f"bubblewrap cannot make a sandbox here ({said:.300}). {cure}"
-    _working.add(bwrap)
     return None
 
 

@@ -15,40 +15,35 @@ from hostler.platform.process_tree import path_for
 from .access import Access
 from .bubblewrap import spawn_sandboxed
 from .folders import private_folders
+from .transport import CERTIFICATE_VARIABLES
 from .view import View
 
 _PASSED_ENV = ("PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "NO_COLOR", "GIT_AUTHOR_*", "GIT_COMMITTER_*")
 
 
-def state_folder(home: Path, agent_id: str) -> Path:
-    """It has a HOME for each provider."""
-    return home / "state" / agent_id
-
-
 def confine(
-    launch: sdk.Launch[Any],
-    sandbox: sdk.Sandbox,
-    *,
-    home: Path,
-    state: Path,
-    own_env: Mapping[str, str],
-    network: bool,
-    access: Access | None,
+    launch: sdk.Launch[Any], sandbox: sdk.Sandbox, *, home: Path, state: Path, network: bool, access: Access | None
 ) -> sdk.Launch[Any]:
-    """`launch` has the real environment and key. `own_env` is the agent's `env`, and `state` will be its HOME."""
+    """`launch` has the real key, and the environment from `sandbox_environment`. `state` is its HOME."""
     state.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in sandbox.state.values():
         if not os.path.lexists(state / name):
             (state / name).mkdir(exist_ok=True)
-    env = _environment(launch, sandbox, state, own_env, access)
     context, workspace = launch.context, launch.workspace
+    archive = context.memory_dir.with_name("conversations")
+    hidden = list(private_folders(home).values())
+    if not context.memory:
+        archive.mkdir(exist_ok=True)
+        # The agent's folder is an include root, and may hold these from a time when it had memory.
+        hidden += [home / "agents" / launch.agent_id / name for name in ("memory", "conversations")]
 
     def view() -> View:
-        made = View([workspace, state, context.memory_dir], private_folders(home).values())
-        # The adapter writes in the scratch folder from outside, so the agent must not be able to plant a link there.
-        made.add(*context.roots, *context.instruction_files, context.document_path.parent, launch.scratch)
+        made = View([workspace, state, context.memory_dir], hidden)
+        # The adapter writes in the scratch folder from outside, so the agent must not be able to put a symlink there.
+        made.add(*context.roots, *context.instruction_files, context.document_path.parent, launch.scratch, archive)
         made.add(*(skill.folder / "SKILL.md" for skill in context.skills), *(skill.folder for skill in context.skills))
         made.add(*(workspace / path for path in sandbox.mounts))
+        made.add(*filter(os.path.isfile, (workspace / launch.env.get(name, "") for name in CERTIFICATE_VARIABLES)))
         return made
 
     def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AbstractAsyncContextManager[sdk.Child]:
@@ -64,20 +59,28 @@ def confine(
             argv, env=env, cwd=cwd, view=files, workspace=workspace, state=state, network=network, access=access
         )
 
-    return replace(launch, env=env, api=access.api if access else None, isolated=True, spawn=spawn, open=view().open)
+    return replace(launch, api=access.api if access else None, isolated=True, spawn=spawn, open=view().open)
 
 
-def _environment(
-    launch: sdk.Launch[Any], sandbox: sdk.Sandbox, state: Path, own_env: Mapping[str, str], access: Access | None
+def sandbox_environment(
+    outside: Mapping[str, str],
+    own_env: Mapping[str, str],
+    sandbox: sdk.Sandbox,
+    *,
+    state: Path,
+    network: bool,
+    api: sdk.Api | None,
+    access: Access | None,
 ) -> dict[str, str]:
-    patterns = (*_PASSED_ENV, *sandbox.passed_env)
-    passed = {name: value for name, value in launch.env.items() if any(fnmatchcase(name, each) for each in patterns)}
+    """`outside` is the environment without isolation, `own_env` is the agent's `env`, and `api` has the real key."""
+    patterns = (*_PASSED_ENV, *sandbox.passed_env, *(CERTIFICATE_VARIABLES if network else ()))
+    passed = {name: value for name, value in outside.items() if any(fnmatchcase(name, each) for each in patterns)}
     env = {"USER": "agent", **passed, **sandbox.env, **own_env}
-    key, public = launch.api and launch.api.key, sandbox.api
-    keys = (*public.key_env, public.headers_env) if public else ()
-    env = {name: value for name, value in env.items() if name not in keys and value.strip() != key}
-    if public and access and launch.api and launch.api.implied:
-        env[launch.api.key_env or public.key_env[0]] = access.api.key or ""
+    key, public = api and api.key, sandbox.api
+    secret_names = (*public.key_env, public.headers_env) if public else ()
+    env = {name: value for name, value in env.items() if name not in secret_names and value.strip() != key}
+    if public and access and api and api.implied:
+        env[api.key_env or public.key_env[0]] = access.api.key or ""
         if public.base_url_env:
             env[public.base_url_env] = access.api.base_url
     return env | {name: str(state / folder) for name, folder in sandbox.state.items()} | {"HOME": str(state)}

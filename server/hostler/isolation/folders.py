@@ -3,13 +3,12 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from hostler import protocol as p
-from hostler.platform.files import WritableFolders, follow
+from hostler.platform.files import follow
 
 
 def private_folders(home: Path) -> dict[str, Path]:
@@ -26,14 +25,6 @@ def for_outside(env: Mapping[str, str], workspace: str) -> dict[str, str]:
     """An isolated agent's environment for a program that runs outside, less the PATH folders that it can write."""
     kept = (folder for folder in os.get_exec_path(env) if not _enters(folder, workspace))
     return {**env, "PATH": os.pathsep.join(kept) or os.defpath}
-
-
-def open_inside(path: Path, folders: Iterable[Path]) -> BinaryIO:
-    return WritableFolders(folders).open_inside(path)
-
-
-def open_unplanted(path: Path, writable: Iterable[Path]) -> BinaryIO:
-    return WritableFolders(writable).open_without_escape(path)
 
 
 def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tuple[str, str]]:

@@ -1,16 +1,23 @@
 """Turns a spec into the `Launch` that a provider is given."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from hostler import protocol as p
-from hostler.agents import environment
-from hostler.context import compose
-from hostler.isolation import Access, confine, find_api, open_gateway, state_folder
-from hostler.sdk import Api, Fork, Launch
-from hostler.store import ProviderHistory, session_folder
+import trio
 
+from hostler import protocol as p
+from hostler.agents import environment, proxy_exception, with_additions_listed
+from hostler.context import compose
+from hostler.isolation import Access, Transport, confine, find_api, open_gateway, sandbox_environment
+from hostler.sdk import Api, Child, Fork, Launch
+from hostler.store import ProviderHistory, SessionRecord
+
+from .folders import SessionFolders
+from .mcp import expand_servers
 from .runtimes import SharedRuntimes
 from .spec import LaunchSpec
 
@@ -29,61 +36,71 @@ class Launcher:
         self._handshake_seconds = handshake_seconds
 
     @asynccontextmanager
-    async def prepare(self, spec: LaunchSpec, session_id: str, history: ProviderHistory) -> AsyncIterator[Prepared]:
+    async def prepare(
+        self, spec: LaunchSpec, session: SessionRecord, history: ProviderHistory
+    ) -> AsyncIterator[Prepared]:
         """An isolated launch is usable only inside the block, which keeps its key gateway open."""
         await spec.check()
-        public_api = spec.sandbox.api if spec.isolation else None
-        api = await find_api(spec.provider, spec.choice.endpoint, public_api, environment(spec.agent.config))
-        async with self._gateway(spec, api) as gateway:
-            launch, notices = self._launch(spec, session_id, history, api)
+        config, folders = spec.agent.config, SessionFolders(spec.home, spec.agent, session)
+        env, state = environment(config), folders.state / spec.provider.name
+        network = bool(spec.isolation and spec.isolation.network)
+        api = await find_api(spec.provider, spec.choice.endpoint, spec.sandbox.api if spec.isolation else None, env)
+        async with self._gateway(spec, api, env) as gateway:
             if spec.isolation:
-                launch = confine(
-                    launch,
-                    spec.sandbox,
-                    home=spec.home,
-                    state=state_folder(spec.home, spec.agent.agent_id) / spec.provider.name,
-                    own_env=spec.agent.config.env or {},
-                    network=bool(spec.isolation.network),
-                    access=gateway,
+                env = sandbox_environment(
+                    env, config.env or {}, spec.sandbox, state=state, network=network, api=api, access=gateway
                 )
-            yield Prepared(launch, notices, api.key if api else None)
+            if reached := gateway.api if gateway else api:
+                env |= proxy_exception(reached.base_url, env)
+            launch, notices = await self._launch(spec, folders, history, env, api)
+            if spec.isolation:
+                launch = confine(launch, spec.sandbox, home=spec.home, state=state, network=network, access=gateway)
+            yield Prepared(replace(launch, spawn=partial(_spawn, launch)), notices, api.key if api else None)
 
-    def _gateway(self, spec: LaunchSpec, api: Api | None) -> AbstractAsyncContextManager[Access | None]:
+    def _gateway(
+        self, spec: LaunchSpec, api: Api | None, env: Mapping[str, str]
+    ) -> AbstractAsyncContextManager[Access | None]:
         """An agent's sessions share it, because a runtime that they share may outlive the session that started it."""
         if not (spec.isolation and api):
             return nullcontext()
-        network = bool(spec.isolation.network)
-        key = (Access, spec.agent.agent_id, api, network)
-        return self.runtimes.share(key, lambda: open_gateway(api, network=network))
+        network, transport = bool(spec.isolation.network), Transport.of(env, spec.sandbox.api)
+        key = (Access, spec.agent.agent_id, api, network, transport)
+        return self.runtimes.share(key, lambda: open_gateway(api, network=network, transport=transport))
 
-    def _launch(
-        self, spec: LaunchSpec, session_id: str, history: ProviderHistory, api: Api | None
+    async def _launch(
+        self,
+        spec: LaunchSpec,
+        folders: SessionFolders,
+        history: ProviderHistory,
+        env: Mapping[str, str],
+        api: Api | None,
     ) -> tuple[Launch[Any], list[p.Notice]]:
         config, choice, provider = spec.agent.config, spec.choice, spec.provider
-        context, omitted = compose(spec.home, spec.agent, provider)
-        scratch = session_folder(spec.home, session_id) / "providers" / provider.name
+        context, omitted = await trio.to_thread.run_sync(compose, spec.home, spec.agent, provider, folders.records)
+        scratch = folders.scratch / provider.name
         try:
             scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise p.HostlerError.unwritable("Cannot make the session's folder", error) from None
+        mcp_servers, notices = expand_servers(config.mcp_servers or {}, env)
         fresh = history.state == "new"
         launch = Launch(
             config=choice.config,
             agent_id=spec.agent.agent_id,
             workspace=spec.workspace,
-            env=environment(config),
+            env=env,
             context=context,
             scratch=scratch,
             model=choice.model,
             effort=choice.effort,
             custom_args=choice.custom_args,
             api=api,
-            mcp_servers=config.mcp_servers or {},
+            mcp_servers=mcp_servers,
             resume=None if fresh else history.continuation,
             fork=Fork(history.fork_of, history.fork_checkpoint) if fresh and history.fork_of else None,
             handshake_seconds=self._handshake_seconds,
         )
-        notices = [p.Notice(code="context_omitted", message=f"{part.title}: {part.reason}") for part in omitted]
+        notices += [p.Notice(code="context_omitted", message=f"{part.title}: {part.reason}") for part in omitted]
         for setting, given, honoured in (
             ("effort", choice.effort, provider.capabilities.effort),
             ("mcp_servers", config.mcp_servers, provider.capabilities.mcp),
@@ -91,3 +108,10 @@ class Launcher:
             if given and not honoured:
                 notices.append(p.Notice(code="setting_ignored", message=f"{provider.title} does not take {setting}."))
         return launch, notices
+
+
+def _spawn(
+    launch: Launch[Any], argv: Sequence[str], *, env: Mapping[str, str], cwd: Path
+) -> AbstractAsyncContextManager[Child]:
+    """Lists what the adapter has added to the environment, for a hostler that one of the agent's commands starts."""
+    return launch.spawn(argv, env=env if launch.isolated else with_additions_listed(env, launch.env), cwd=cwd)

@@ -8,7 +8,7 @@ from typing import Any
 
 from hostler import protocol as p
 from hostler.agents import Agents, Choice, environment
-from hostler.isolation import check_folders, git_stamp, obstacle, upstream_of
+from hostler.isolation import check_folders, git_stamp, upstream_of, why_unavailable
 from hostler.sdk import Provider, ProviderError, Sandbox
 from hostler.store import SessionRecord
 
@@ -52,7 +52,7 @@ class LaunchSpec:
         executable = self.provider.executable(self.choice.config, env)
         if not self.isolation:
             return
-        if reason := obstacle():
+        if reason := await why_unavailable():
             raise p.HostlerError("unsupported", reason)
         check_folders(self.home, self.agent.config, executable if self.provider.cli else None)
         try:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -124,3 +125,31 @@ class WritableFolders:
     def open_inside(self, path: Path) -> BinaryIO:
         """Opens a file that the agent names, which must be in one of these folders."""
         return open_if(path, lambda real: within(real, self._reals))
+
+
+def remove_tree(path: Path) -> None:
+    """Removes a file or a folder if it exists, and follows no symlink. Raises OSError."""
+    if path.is_symlink() or not path.is_dir():
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():
+        # Some tools, such as Go's module cache, make their folders read-only.
+        for *_, parent in os.fwalk(path):
+            os.chmod(parent, stat.S_IRWXU)  # noqa: PTH101
+        shutil.rmtree(path)
+
+
+def make_private(folder: Path) -> bool:
+    """Creates the folder, or takes other users' access away. False for a shared folder, which is left as it is."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = folder.stat()
+    if status.st_uid != os.getuid() or status.st_mode & stat.S_ISVTX:
+        return False
+    try:
+        if status.st_mode & 0o077:
+            folder.chmod(status.st_mode & 0o7700)
+    except OSError:  # Some file systems have no modes.
+        return False
+    return True

@@ -34,7 +34,7 @@ class Sandbox:
     programs: Sequence[str] = ()
     """Those that the CLI runs, as names on PATH or as paths. Each that exists is mounted and put on PATH."""
     state: Mapping[str, str] = field(default_factory=dict)
-    """HOME is private to the agent and the provider, and lasts. These variables name folders to make in it."""
+    """HOME lasts, and is private to the session and its forks. These variables name folders to make in it."""
     passed_env: Sequence[str] = ()
     """Variables of the server to pass in, as patterns such as `MY_CLI_DISABLE_*`. None may match a secret."""
     env: Mapping[str, str] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from .mailbox import MAX_SEQ, Command, Entry, Mailbox
 from .provider_histories import ProviderHistory
 from .sessions import Orphan, SessionRecord
 from .snapshots import PendingRevert, Selection, TurnSnapshot
-from .store import Store, session_folder
+from .store import Store, session_folder, state_folder
 from .turns import TurnRecord
 
 __all__ = [
@@ -23,4 +23,5 @@ __all__ = [
     "TurnRecord",
     "TurnSnapshot",
     "session_folder",
+    "state_folder",
 ]

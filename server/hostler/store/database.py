@@ -11,6 +11,7 @@ from pathlib import Path
 
 import trio
 
+from hostler.platform.files import make_private
 from hostler.protocol import HostlerError
 
 from .format import MIGRATIONS
@@ -200,7 +201,7 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         if self._connection is None:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _make_home(self.path.parent)
             if not self.path.exists():
                 self.path.touch(mode=0o600)
             if not os.access(self.path, os.W_OK):
@@ -247,6 +248,12 @@ class Database:
                 self.read(statement)
         self.read(f"PRAGMA user_version = {len(MIGRATIONS)}")
         self.read("COMMIT")
+
+
+def _make_home(home: Path) -> None:
+    if not make_private(home):
+        for name in ("agents", "run", "sessions", "state"):
+            make_private(home / name)
 
 
 def _code_of(error: sqlite3.Error) -> str:

@@ -118,6 +118,10 @@ MIGRATIONS = [
     ALTER TABLE provider_histories RENAME COLUMN floor TO hidden_through;
     ALTER TABLE sessions RENAME COLUMN wanted TO should_run;
 
+    -- In format 1, an agent's isolated sessions shared one state folder.
+    ALTER TABLE sessions ADD COLUMN state_id TEXT;
+    UPDATE sessions SET state_id = agent_id;
+
     ALTER TABLE agents ADD COLUMN own_folder TEXT;
     CREATE UNIQUE INDEX agents_by_own_folder ON agents (own_folder) WHERE own_folder IS NOT NULL;
     -- In format 1, a folder's own agent was the oldest one that was named after it.
@@ -132,7 +136,7 @@ MIGRATIONS = [
         GROUP BY folder
     );
 
-    CREATE TABLE orphans (key INTEGER PRIMARY KEY, session_id TEXT NOT NULL, agent_id TEXT NOT NULL);
+    CREATE TABLE orphans (key INTEGER PRIMARY KEY, session_id TEXT NOT NULL, agent_id TEXT NOT NULL, state_id TEXT);
 
     CREATE INDEX turns_by_id ON turns (turn_id);
     DROP INDEX turns_by_end;

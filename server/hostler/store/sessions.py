@@ -31,6 +31,8 @@ class SessionRecord:
     parent_session_id: str | None = None
     isolation: p.BubblewrapIsolation | None = None
     """The sandbox inherited from the parent session."""
+    state_id: str = field(default_factory=lambda: str(uuid4()))
+    """Names the folder of its isolated CLIs' state. A fork shares its source's, which has the transcripts to copy."""
     fallback: int | None = None
     """The index in the agent's `fallbacks` that the session is on, until `fallback_until`."""
     fallback_until: float | None = None
@@ -60,6 +62,11 @@ class Orphan(NamedTuple):
     key: int
     session_id: str
     agent_id: str
+    state_id: str
+
+    @classmethod
+    def of(cls, session: SessionRecord) -> "Orphan":
+        return cls(session.key, session.session_id, session.agent_id, session.state_id)
 
 
 class SessionTable:
@@ -77,8 +84,9 @@ class SessionTable:
         """Gives a key to a session that will be added later. Until then it is an orphan."""
         self._database.write("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'sessions'")
         key = self._database.read("SELECT seq FROM sqlite_sequence WHERE name = 'sessions'")[0][0]
-        self._database.write("INSERT INTO orphans VALUES (?, ?, ?)", key, session.session_id, session.agent_id)
-        return replace(session, key=key)
+        session = replace(session, key=key)
+        self._database.insert("orphans", Orphan.of(session)._asdict())
+        return session
 
     def update(self, session: SessionRecord, **fields: Unpack[SessionFields]) -> None:
         self._database.update("sessions", _columns(fields) | {"updated_at": _now()}, key=session.key)
@@ -86,7 +94,7 @@ class SessionTable:
 
     def delete(self, session: SessionRecord) -> None:
         self._database.write("DELETE FROM sessions WHERE key = ?", session.key)
-        self._database.write("INSERT INTO orphans VALUES (?, ?, ?)", session.key, session.session_id, session.agent_id)
+        self._database.insert("orphans", Orphan.of(session)._asdict())
         self._revisions.add("session", session.session_id)
         self._database.notify_on_commit(f"journal/{session.key}")
 
@@ -119,6 +127,9 @@ class SessionTable:
         if workspaces is not None:
             filters["workspace IN (SELECT value FROM json_each(?))"] = json.dumps(workspaces)
         return self._select(f"{' AND '.join(filters)} ORDER BY key DESC LIMIT ?", *filters.values(), limit)
+
+    def uses_state(self, state_id: str) -> bool:
+        return bool(self._database.read("SELECT 1 FROM sessions WHERE state_id = ? LIMIT 1", state_id))
 
     def workspaces(self) -> list[str]:
         return [workspace for (workspace,) in self._database.read("SELECT DISTINCT workspace FROM sessions")]

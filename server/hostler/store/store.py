@@ -27,6 +27,10 @@ def session_folder(home: Path, session_id: str) -> Path:
     return home / "sessions" / session_id
 
 
+def state_folder(home: Path, state_id: str) -> Path:
+    return home / "state" / state_id
+
+
 class Store:
     """Opens its file at first use. A failure of the disk or the file raises a `storage` error.
 
@@ -34,6 +38,7 @@ class Store:
     """
 
     def __init__(self, home: Path) -> None:
+        self.home = home
         self._notifier = Notifier(home / "servers")
         self.database = Database(home / "hostler.db", self._notifier)
         self.transaction = self.database.transaction

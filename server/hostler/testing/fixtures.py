@@ -46,6 +46,6 @@ class ProviderTest:
             if "provider_config" in fields:
                 base = {"type": rig.provider, **config.get("provider_config", {})}
                 fields["provider_config"] = base | fields["provider_config"]
-            return server.spawn({"workspace": str(workspace), **config, **fields})
+            return server.spawn({"workspace": str(workspace), "memory": True, **config, **fields})
 
         return spawn

@@ -16,7 +16,7 @@ ALL_OPTIONS = ["allow_always", "allow_once", "reject_always", "reject_once"]
 def fake_config(workspace):
     def fake_config(start="", options=(), **fields):
         options = {"type": "acp", "command": [*FAKE, start], **dict(options)}
-        return {"workspace": str(workspace), "provider": "acp", "provider_config": options, **fields}
+        return {"workspace": str(workspace), "provider": "acp", "provider_config": options, "memory": True, **fields}
 
     return fake_config
 

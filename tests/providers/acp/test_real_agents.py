@@ -28,7 +28,7 @@ def test_opencode_takes_over_from_gemini_within_a_turn_and_hands_back(user_home,
         fallback = {"provider": "acp", "provider_config": plain["provider_config"], "model": ollama["model"]}
         web = {"web": {"type": "http", "url": mcp_url}}
         extras = {"env": ollama["env"], "fallbacks": [fallback], "mcp_servers": web}
-        session = server.spawn({"workspace": str(workspace), **gemini.config(), **extras})
+        session = server.spawn({"workspace": str(workspace), "memory": True, **gemini.config(), **extras})
         note = server.home / "agents" / session.agent_id / "memory/horses.md"
         session.run("The word is quince.")
 

@@ -8,7 +8,18 @@ from ..choice import Json
 
 OWN_KEY = "hostler"
 """Holds the fields that Wardian has no place for. It ignores the key; another hostler reads it."""
-OWN_FIELDS = ("endpoint", "mcp_servers", "env", "unset_env", "skills", "memory", "isolation", "fallbacks")
+OWN_FIELDS = (
+    "endpoint",
+    "mcp_servers",
+    "env",
+    "unset_env",
+    "skills",
+    "memory",
+    "isolation",
+    "permissions",
+    "limits",
+    "fallbacks",
+)
 RUNTIME_ONLY = "fresh_provider_session_id"
 
 

@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import trio
+
 from hostler.protocol import Problem
 from hostler.sdk import Registry
 from hostler.store import AgentRecord, ProviderHistory, SessionRecord, Store
 
 from ..lookup import with_own_folder
-from .home import read_state
+from .home import WardianHome, read_state
 from .load import Loaded, load_state
 
 
@@ -15,8 +17,8 @@ async def import_state(
     path: str | Path, home: Path, store: Store, registry: Registry
 ) -> tuple[list[AgentRecord], list[Problem]]:
     """The agents that were added, and the problems in the file's order."""
-    state, wardian = read_state(path)
-    loaded, problems = load_state(state, wardian, home, registry)
+    state, wardian = await trio.to_thread.run_sync(read_state, path)
+    loaded, problems = await trio.to_thread.run_sync(load_state, state, wardian, home, registry)
     added: list[Loaded] = []
     async with store.transaction():
         for agent in loaded:
@@ -29,16 +31,22 @@ async def import_state(
     await store.database.sync()
 
     # Files come after the commit, so that a failed import leaves none. A later import makes up for missing ones.
+    problems += await trio.to_thread.run_sync(_write_files, loaded, added, wardian, home)
+    problems.sort(key=lambda problem: int(problem.path.split("/")[1]))
+    return [agent.record for agent in added], problems
+
+
+def _write_files(loaded: list[Loaded], added: list[Loaded], wardian: WardianHome, home: Path) -> list[Problem]:
     roots = {root: agent.at for agent in loaded for root in agent.roots}
-    for root, at in roots.items():
-        problems += [Problem(path=at, message=fault) for fault in wardian.copy_root(root, home)]
+    problems = [
+        Problem(path=at, message=fault) for root, at in roots.items() for fault in wardian.copy_root(root, home)
+    ]
     for agent in added:
         try:
             (agent.own_workspace or home / "agents" / agent.record.agent_id).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             problems.append(Problem(path=agent.at, message=f"Cannot make the agent's folder: {error}"))
-    problems.sort(key=lambda problem: int(problem.path.split("/")[1]))
-    return [agent.record for agent in added], problems
+    return problems
 
 
 def _put(store: Store, agent: Loaded) -> None:
