@@ -54,9 +54,10 @@ def server_path(args: argparse.Namespace, path: str) -> str:
 async def connected(args: argparse.Namespace, *, watch: bool = False) -> AsyncIterator[Client]:
     """A client. An error in the block that the user can act on becomes a Failure."""
     command = getattr(args, "server", None)
+    home = None if command else home_of(args)
     env = {"HOSTLER_LOG": "error", **os.environ}
     try:
-        async with connect(command, home=None if command else home_of(args), env=env, watch=watch) as client:
+        async with connect(command, home=home, env=env, watch=watch, restart_delays=()) as client:
             yield client
     except Exception as error:
         match cause := first_error(error):

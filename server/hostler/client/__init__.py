@@ -1,8 +1,22 @@
-"""The typed Python client."""
+"""The typed Python client, for asyncio and trio, and `run` for plain code."""
 
 from hostler.rpc import RpcError
 
-from .client import Client, Disconnected, Notification
-from .process import connect
+from .blocking import run
+from .callbacks import Answer
+from .client import Client, connect
+from .connection import Disconnected, Notification
+from .session import Result, Session, TurnFailed
 
-__all__ = ["Client", "Disconnected", "Notification", "RpcError", "connect"]
+__all__ = [
+    "Answer",
+    "Client",
+    "Disconnected",
+    "Notification",
+    "Result",
+    "RpcError",
+    "Session",
+    "TurnFailed",
+    "connect",
+    "run",
+]

@@ -19,6 +19,11 @@ class RpcError(Exception):
         self.message = message
         self.data = data
 
+    @classmethod
+    def from_wire(cls, error: Any) -> "RpcError":
+        error = error if isinstance(error, dict) else {"message": error}
+        return cls(error.get("code", INTERNAL_ERROR), str(error.get("message", "")), error.get("data"))
+
     @property
     def type(self) -> str | None:
         """The tag of `data`, which hostler's own errors carry."""

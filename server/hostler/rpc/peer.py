@@ -6,7 +6,7 @@ from typing import Any
 
 import trio
 
-from .errors import INTERNAL_ERROR, RpcError
+from .errors import RpcError
 
 
 class Peer:
@@ -37,8 +37,7 @@ class Peer:
         finally:
             self._waiting.pop(request_id, None)
         if (error := reply.get("error")) is not None:
-            error = error if isinstance(error, dict) else {"message": error}
-            raise RpcError(error.get("code", INTERNAL_ERROR), str(error.get("message", "")), error.get("data"))
+            raise RpcError.from_wire(error)
         return reply.get("result")
 
     def notify(self, method: str, params: Any = None) -> None:
