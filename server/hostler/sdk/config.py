@@ -18,7 +18,7 @@ class CliConfig(Config):
     executable: str | None = Field(default=None, description="The CLI to run, as a path or a name on PATH.")
 
 
-# Only for subclasses, since reading a class's source for its docstrings would slow every start.
+# Set after the definitions, so that only subclasses read their source for field docstrings. That reading is slow.
 Config.model_config["use_attribute_docstrings"] = CliConfig.model_config["use_attribute_docstrings"] = True
 
 
@@ -34,4 +34,4 @@ class Legacy:
 
 @dataclass(frozen=True)
 class DroppedOnClone:
-    """`Annotated` metadata: the field ties an agent to a conversation."""
+    """`Annotated` metadata: a clone of the agent does not get this field."""

@@ -32,6 +32,7 @@ def file_change(path: str, before: str | None, after: str | None) -> FileChange:
 
 
 def ignored(message: str) -> Notice:
+    """The notice for a setting that has no effect."""
     return Notice(code="setting_ignored", message=message)
 
 

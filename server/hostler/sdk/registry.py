@@ -43,7 +43,7 @@ class Registry:
         return loaded
 
     def _load(self, name: str) -> Provider[Any] | str:
-        # hostler's own come first, so a plug-in that takes a built-in name costs that provider nothing.
+        # hostler's own come first, so a plug-in cannot replace a built-in provider.
         entry, *others = sorted(self._entries[name], key=lambda entry: not entry.dist or entry.dist.name != "hostler")
         for other in others:
             log.warning("Provider %s is %s, so %s is not loaded.", name, entry.value, other.value)
