@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
+from hostler import permissions
 from hostler import protocol as p
 from hostler.protocol.errors import pointer, problems_of
 from hostler.sdk import Config, Provider, Registry
@@ -25,6 +26,8 @@ NOT_A_NAME = "Must be usable as a folder's name: at most 255 bytes, no slash or 
 _NESTED_MODELS: dict[str, tuple[type[BaseModel], ...]] = {
     "endpoint": (p.Endpoint,),
     "isolation": (p.NoIsolation, p.BubblewrapIsolation),
+    "limits": (p.TurnLimits,),
+    "permissions": (p.Permissions, p.CommandRule, p.ReadRule, p.EditRule, p.ToolRule, p.WebRule),
     "mcp_servers": (p.StdioMcpServer, p.HttpMcpServer),
 }
 
@@ -72,6 +75,10 @@ class Checker:
             self._workspace(config["workspace"])
             config["workspace"] = str(Path(config["workspace"]))
         self.problems += [p.Problem(path=path, message=message) for path, message in shared_faults(config)]
+        if "permissions" in config:
+            self.problems += permissions.problems(config["permissions"], "/permissions")
+            if config["permissions"].get("mode") is None:
+                self._fault("/permissions/mode", "Is required: read_only, ask, edit or full")
         return config
 
     def override(self, raw: Any, config: p.AgentConfig) -> Json:
@@ -194,7 +201,9 @@ def _with_type(server: Any) -> Any:
 def _hint(model: type[BaseModel], problem: p.Problem) -> str:
     if problem.message == "Needs a type" and model is p.AgentConfig:
         members = _NESTED_MODELS[problem.path.split("/")[1]]
-        return ": " + " or ".join(member.model_fields["type"].default for member in members)
+        return ": " + " or ".join(
+            member.model_fields["type"].default for member in members if "type" in member.model_fields
+        )
     if not problem.message.startswith("Unknown field"):
         return ""
     *parents, name = problem.path.split("/")[1:]

@@ -1,0 +1,201 @@
+"""What a command line does: the programs that it runs, behind any wrapper, and the files that it plainly touches."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from . import shell
+from .actions import Action, FileAccess, Run, Unknown, Word
+from .readers import READERS, reading_of
+
+_SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
+_SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash"}
+_OTHER_SHELLS = {"fish", "csh", "tcsh", "pwsh", "su", "script", "watch", "parallel"}
+# These run text as commands, or change what a later command's name means.
+_EVALUATORS = {"eval", "trap", "alias", "hash", "enable", "let", "mapfile", "readarray", "fc", "shopt"}
+# The options that each wrapper may have before the command that it runs.
+_HARMLESS_WRAPPERS = {
+    "builtin": "",
+    "command": "",
+    "env": "",
+    "exec": "",
+    "nice": r"(-n -?\d+ )?",
+    "nohup": "",
+    "time": "(-p )?",
+    "timeout": r"(-[ks] \w+ )*[\d.]+[smhd]? ",
+}
+_WRAPPERS = _HARMLESS_WRAPPERS | {
+    "busybox": "",
+    "doas": r"(-n |-u \w+ )*",
+    "setsid": "(-[fw] )*",
+    "stdbuf": r"(-[ioe]\w+ )*",
+    "sudo": r"(-[nEH] |-u \w+ )*",
+    "xargs": r"(-[0rt] |-[nPL] ?\d+ )*",
+}
+_HARMLESS_VARIABLE = re.compile(r"(CI|COLUMNS|FORCE_COLOR|LANG|LC_[A-Z]+|NO_COLOR|TERM|TZ)=[\w.+-]*")
+_CHANGE_FILES = {"chmod", "chown", "ln", "mkdir", "mv", "rm", "rmdir", "shred", "tee", "touch", "truncate", "unlink"}
+_SEPARATORS = {"echo", "true"}
+_MAX_DEPTH = 8
+_MAX_FOLDERS = 16
+
+
+def program_name(word: str) -> str:
+    folder, _, name = word.rpartition("/")
+    return name if folder in _SYSTEM_FOLDERS else word
+
+
+def actions_of(command: str, cwd: str, home: str) -> list[Action]:
+    actions = list(_CommandLine(cwd, home).script(command, depth=0))
+    # Models put an `echo` between their reads. Anywhere else it is a command like any other.
+    separators = [each for each in actions if isinstance(each, Run) and _is_separator(each)]
+    others = [each for each in actions if not (each.deny_only or (isinstance(each, Run) and _is_separator(each)))]
+    if others and all(isinstance(each, FileAccess) and each.type == "read" for each in others):
+        return [replace(each, deny_only=True) if each in separators else each for each in actions]
+    return actions
+
+
+def _is_separator(run: Run) -> bool:
+    return run.words[0] in _SEPARATORS and None not in run.words
+
+
+class _CommandLine:
+    def __init__(self, cwd: str, home: str) -> None:
+        self._home = home
+        self._folders: set[str | None] = {cwd}
+        """Each folder that the shell may be in by now, since a `cd` can fail or be in a subshell. None is any."""
+
+    def script(self, text: str, depth: int) -> Iterator[Action]:
+        if depth > _MAX_DEPTH:
+            yield Unknown("it nests too many shells")
+            return
+        for part in shell.parse(text, self._home):
+            if isinstance(part, shell.Command):
+                yield from self._command(part, depth)
+            elif isinstance(part, Unknown):
+                yield part
+            elif part.path not in ("/dev/null", "/dev/stdout", "/dev/stderr"):
+                yield from self._access(part.type, [part.path])
+
+    def _command(self, command: shell.Command, depth: int) -> Iterator[Action]:
+        run = _unwrapped(command)
+        first, *args = run.words[run.starts[-1] :] or ("",)
+        if first is None:
+            yield from (run, Unknown("the name of its program is not known beforehand"))
+            return
+        # A program outside the system's folders may be anything, but is checked as if it were what its name says.
+        name = first.rpartition("/")[2]
+        is_plain = name == program_name(first) and not run.is_altered
+        known = [arg for arg in args if arg is not None]
+        if name in _SHELLS:
+            yield from self._shell(run, args, depth, is_plain=is_plain)
+        elif name in ("cd", "pushd", "popd"):
+            yield from self._change_folder(run, args, is_plain=is_plain and first == "cd" and not command.in_loop)
+        elif is_plain and known == args and (reading := reading_of(name, known)):
+            yield replace(run, deny_only=True)
+            yield from self._access("read", reading.paths, reading.depth)
+        else:
+            yield run
+            yield from self._hidden_in(name, args, depth)
+
+    def _shell(self, run: Run, args: Sequence[Word], depth: int, *, is_plain: bool) -> Iterator[Action]:
+        options = _leading(r"-[celux]+|--login|--noprofile|--norc", args)
+        operand = next(iter(args[len(options) :]), None)
+        if operand is None or operand.startswith(("-", "+", "/dev/", "/proc/")):
+            yield from (run, Unknown("it is a shell whose commands are not known beforehand"))
+        elif any(re.fullmatch("-[celux]*c[celux]*", option) for option in options):
+            yield replace(run, deny_only=is_plain)
+            yield from self.script(operand, depth + 1)
+        else:
+            yield run
+
+    def _change_folder(self, run: Run, args: Sequence[Word], *, is_plain: bool) -> Iterator[Action]:
+        target = args[0] if len(args) == 1 else None
+        if not is_plain or not target or target.startswith("-") or len(self._folders) > _MAX_FOLDERS:
+            self._folders = {*self._folders, None}
+            yield run
+            return
+        yield replace(run, deny_only=True)
+        # The shell takes `..` away with the name before it, where the kernel would follow a symlink.
+        paths = self._absolute(target)
+        paths |= {os.path.normpath(path) for path in paths if path}
+        yield from (FileAccess("read", path) for path in paths)
+        self._folders |= paths
+
+    def _hidden_in(self, name: str, args: Sequence[Word], depth: int) -> Iterator[Action]:
+        """What a command that is not a plain read is known to do besides."""
+        is_wrapper = name in _WRAPPERS and bool(args) and not (name == "command" and args[0] in ("-v", "-V"))
+        if is_wrapper or name in _EVALUATORS | _OTHER_SHELLS or (name, *args[:1]) == ("printf", "-v"):
+            yield Unknown(f"{name} may run any command")
+        if name == "eval":
+            yield from self.script(" ".join(arg or "$_" for arg in args), depth + 1)
+        if name == "find":
+            yield from self._run_by_find(args, depth)
+        operands = [arg for arg in args if arg is None or not arg.startswith("-")]
+        if name in _CHANGE_FILES or (name == "sed" and any(re.match(r"-\w*i|--in", arg or "") for arg in args)):
+            yield from self._access("edit", operands, "all", deny_only=True)
+        elif name == "cp":
+            yield from self._access("edit", operands[-1:], deny_only=True)
+        if name in READERS - {"find", "ls", "stat"} or name in ("cp", "mv"):
+            searched = ["."] if name in ("grep", "rg") else []
+            yield from self._access("read", [*operands, *searched], "all", deny_only=True)
+        else:
+            named = (each for each in self._access("read", operands, deny_only=True) if each.path)
+            yield from (each for each in named if os.path.lexists(each.path or ""))
+
+    def _run_by_find(self, args: Sequence[Word], depth: int) -> Iterator[Action]:
+        if None in args:
+            yield Unknown("find may run any command")
+        for at, arg in enumerate(args):
+            if arg in ("-exec", "-execdir", "-ok", "-okdir") and depth < _MAX_DEPTH:
+                end = next((end for end in range(at, len(args)) if args[end] in (";", "+")), len(args))
+                words = tuple(None if "{}" in (word or "") else word for word in args[at + 1 : end])
+                self._folders |= {None} if arg.endswith("dir") else set()
+                yield from self._command(shell.Command(words, 0, in_loop=True), _MAX_DEPTH - 1)
+
+    def _access(
+        self,
+        type: Literal["read", "edit"],
+        paths: Sequence[Word],
+        depth: Literal["itself", "visible", "all"] = "itself",
+        *,
+        deny_only: bool = False,
+    ) -> Iterator[FileAccess]:
+        for path in dict.fromkeys(paths):
+            yield from (FileAccess(type, each, depth, deny_only) for each in self._absolute(path))
+
+    def _absolute(self, path: Word) -> set[str | None]:
+        if path is None or path.startswith("/"):
+            return {path}
+        return {folder and f"{folder}/{path}" for folder in self._folders}
+
+
+def _unwrapped(command: shell.Command) -> Run:
+    words, at = command.words, command.assignments
+    assigned, starts, is_altered = list(words[:at]), [at], False
+    while at < len(words) and (name := (words[at] or "").rpartition("/")[2]) in _WRAPPERS and len(starts) <= _MAX_DEPTH:
+        # A word that could be taken for several becomes one that no pattern matches.
+        following = "".join(f"{word} " if word and " " not in word else "? " for word in words[at + 1 :])
+        options = re.match(_WRAPPERS[name], following)
+        inner = at + 1 + (options[0].count(" ") if options else 0)
+        variables = _leading(r"(?s)\w+=.*", words[inner:]) if name in ("env", "sudo", "time") else []
+        inner += len(variables)
+        if not options or inner >= len(words) or (words[inner] or "").startswith(("-", "!")):
+            break
+        assigned += variables
+        is_altered |= program_name(words[at] or "") not in _HARMLESS_WRAPPERS
+        words += (None,) if name == "xargs" else ()
+        at = inner
+        starts.append(at)
+    is_altered |= not all(_HARMLESS_VARIABLE.fullmatch(word or "") for word in assigned)
+    return Run(words, tuple(starts), is_altered)
+
+
+def _leading(pattern: str, words: Sequence[Word]) -> list[str]:
+    leading = []
+    for word in words:
+        if word is None or not re.fullmatch(pattern, word):
+            break
+        leading.append(word)
+    return leading
