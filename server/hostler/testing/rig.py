@@ -1,5 +1,6 @@
 """What a provider supplies so that the contract suite can test it."""
 
+import shlex
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import ClassVar
@@ -75,6 +76,7 @@ class ModelRig(Rig):
     """The file in a workspace that the agent reads by itself."""
     local_command: ClassVar[str]
     """With `slash_commands`: one that the agent answers without its model, such as "/help"."""
+    has_subagents: ClassVar[bool] = False
 
     @abstractmethod
     def script(self, *replies: Reply) -> None:
@@ -95,6 +97,14 @@ class ModelRig(Rig):
     @abstractmethod
     def forget_conversations(self) -> None:
         """Delete the agent's own record of its conversations. No process of it is running."""
+
+    def read_file(self, path: Path) -> Step:
+        """With `permissions`: the tool call that reads a text file."""
+        return self.run_command(f"cat {shlex.quote(str(path))}")
+
+    def will_delegate(self, *replies: Reply) -> None:
+        """With `has_subagents`: in the next turn a subagent gets these replies, and the turn waits for it."""
+        raise NotImplementedError
 
     def read_image(self, path: Path) -> Step | None:
         """The tool call that looks at an image, if the agent has one."""

@@ -16,6 +16,7 @@ class ClaudeRig(CliRig):
     provider = cli = "claude"
     instruction_file = "CLAUDE.md"
     local_command = "/usage"
+    has_subagents = True
 
     def env(self):
         return super().env() | {
@@ -41,6 +42,12 @@ class ClaudeRig(CliRig):
 
     def write_file(self, path, text):
         return ToolCall("Write", {"file_path": str(path), "content": text})
+
+    def read_file(self, path):
+        return ToolCall("Read", {"file_path": str(path)})
+
+    def will_delegate(self, *replies):
+        self.script([ToolCall("Agent", {"description": "Try", "prompt": "Try.", "run_in_background": False})], *replies)
 
     def read_image(self, path):
         return ToolCall("Read", {"file_path": str(path)})

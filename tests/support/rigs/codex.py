@@ -4,8 +4,9 @@ import json
 import shutil
 import subprocess
 import time
+from collections import deque
 
-from hostler.testing import HttpError, ToolCall, clean_env
+from hostler.testing import Hold, HttpError, Text, ToolCall, clean_env
 
 from tests.support.rigs.base import CliRig
 
@@ -21,6 +22,7 @@ def sandboxed(command, **arguments):
 
 class CodexRig(CliRig):
     provider = cli = "codex"
+    has_subagents = True
 
     def __init__(self, user_home):
         super().__init__(user_home)
@@ -63,6 +65,21 @@ class CodexRig(CliRig):
 
     def forget_conversations(self):
         shutil.rmtree(self.codex_home / "sessions")
+
+    def will_delegate(self, *replies):
+        """A subagent runs beside its parent, whose last answer is held until the subagent has asked for its own."""
+        waiting, done = deque(replies), Hold()
+
+        def route(request):
+            if "x-openai-subagent" not in request.headers:
+                return None
+            if waiting:
+                return waiting.popleft()
+            done.release()
+            return [Text("Tried.")]
+
+        self.model.route = route
+        self.script([ToolCall("spawn_agent", {"message": "Try."}, "multi_agent_v1")], [done, Text("ok")])
 
     def read_image(self, path):
         return ToolCall("view_image", {"path": str(path)})

@@ -16,6 +16,7 @@ class GeminiRig(CliRig):
     instruction_file = "GEMINI.md"
     lacks = frozenset({"denial_message"})
     local_command = "/help"
+    has_subagents = True
 
     def __init__(self, user_home):
         super().__init__(user_home)
@@ -43,6 +44,13 @@ class GeminiRig(CliRig):
 
     def write_file(self, path, text):
         return ToolCall("write_file", {"file_path": str(path), "content": text})
+
+    def read_file(self, path):
+        return ToolCall("read_file", {"file_path": str(path)})
+
+    def will_delegate(self, *replies):
+        start = ToolCall("invoke_agent", {"agent_name": "generalist", "prompt": "Try."})
+        self.script([start], *replies, [ToolCall("complete_task", {"result": {"response": "Tried."}})])
 
     def read_image(self, path):
         return ToolCall("read_file", {"file_path": str(path)})

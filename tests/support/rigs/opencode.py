@@ -14,6 +14,7 @@ CONTEXT_WINDOW = 200_000
 class OpenCodeRig(CliRig):
     provider = "opencode"
     cli = "opencode"
+    has_subagents = True
 
     def __init__(self, user_home):
         super().__init__(user_home)
@@ -62,6 +63,12 @@ class OpenCodeRig(CliRig):
 
     def write_file(self, path, text):
         return ToolCall("write", {"filePath": str(path), "content": text})
+
+    def read_file(self, path):
+        return ToolCall("read", {"filePath": str(path)})
+
+    def will_delegate(self, *replies):
+        self.script([self.delegate("Try.")], *replies)
 
     def read_image(self, path):
         return ToolCall("read", {"filePath": str(path)})

@@ -21,7 +21,7 @@ from hostler.testing.mcp_server import mcp_server_config
 from hostler.testing.processes import command_line
 from hostler.testing.promises import Json
 from hostler.testing.rig import TRAITS, ModelRig, Rig
-from hostler.testing.server import Server
+from hostler.testing.server import RpcError, Server
 from hostler.testing.session import Prompt, Session, Turn
 from hostler.testing.steps import Step
 from hostler.testing.waiting import eventually
@@ -135,6 +135,15 @@ class Stage(Generic[R]):
             hold.wait_until_reached()
         return turn
 
+    @contextmanager
+    def another_session(self, **params: Any) -> Iterator[Session]:
+        """A second session, by default of the same agent. It is stopped afterwards."""
+        session = self.server.spawn(**{"agent_id": self.agent_id, **params})
+        try:
+            yield session
+        finally:
+            session.call("session/stop")
+
     def stop(self) -> None:
         self.session.call("session/stop")
         eventually(lambda: not self.server.provider_processes(), "the provider to stop")
@@ -152,6 +161,16 @@ def use_tool(stage: ModelStage, *calls: Step, decision: str | None = "allow") ->
     """A turn in which the model makes these calls, one after another."""
     stage.rig.script(*([call] for call in calls))
     return stage.start().finish(decision)
+
+
+def is_refused(stage: Stage[Rig], subject: str, **settings: Any) -> bool:
+    """Whether a spawn with these settings, or else its first turn, fails with a message that names the subject."""
+    try:
+        with stage.another_session(**settings) as session:
+            error = session.run("Go on.", status="failed").end["error"]
+    except RpcError as refusal:
+        error = refusal.error
+    return subject in error["message"].lower()
 
 
 def start_long_command(stage: ModelStage, also: str = "") -> tuple[Turn, list[psutil.Process]]:
