@@ -1,11 +1,16 @@
 """What Codex and Claude Code must both do, beyond the contract, on the real CLIs."""
 
+import json
 import socket
 import sys
+import time
 from pathlib import Path
 
-from hostler.testing import HttpError
+import pytest
+from hostler.testing import HttpError, Server
+from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
+from hostler.testing.mcp_server import mcp_server_config
 
 from tests.support.docs import examples
 from tests.support.rigs.claude import ClaudeRig
@@ -96,14 +101,79 @@ class Both(ProviderTest):
         assert call["status"] == "failed"
         assert "timed out" in call["output"]
 
+    def test_the_cli_does_not_expand_an_mcp_value_again(self, rig, spawn):
+        rig.script([rig.call_mcp_tool("docs", "lookup", {"word": "bay"})])
+        spawn(mcp_servers={"docs": mcp_server_config("${OUTER}")}, env={"OUTER": "a${HOME}b"}).run("Go.", "allow")
+        assert "bay means a${HOME}b" in rig.received()[-1]
+
+    def test_a_hostler_in_an_agents_shell_does_not_inherit_its_endpoint(self, rig, spawn, model, workspace, tmp_path):
+        self.save_login(rig)
+        model.script([rig.run_command("env -0 > outer-env")])
+        spawn(endpoint={"base_url": model.url}).run("Go.", "allow")
+        env = dict(entry.split("=", 1) for entry in (workspace / "outer-env").read_text().split("\0") if entry)
+        (inner_home := tmp_path / "inner").mkdir()
+        with Server(inner_home, env) as inner:
+            session = inner.spawn({"workspace": str(workspace), **rig.config()})
+            session.run("The word is fetlock.")
+            assert model.url not in inner.provider_processes()[0].environ().values()
+            session.call("session/stop")
+            assert not session.run("Go on.").of("notice", code="context_lost")
+        assert len(model.requests) == 2
+        assert "fetlock" in rig.received()[-1]
+
+    def test_an_agent_without_memory_does_not_get_the_clis_own(self, rig, spawn):
+        fields = self.remember(rig, "REMEMBERED-WORD")
+        spawn(memory=True, **fields).run("Go.")
+        spawn(memory=False, **fields).run("Go.")
+        assert ["REMEMBERED-WORD" in text for text in rig.received() if "Go." in text] == [True, False]
+
+    @pytest.mark.slow
+    def test_a_slow_start_is_waited_for_and_named(self, rig, spawn, tmp_path):
+        cause = self.delay_start(rig, until=tmp_path / "go")
+        session = spawn()
+        turn = session.start("Go.")
+        assert cause in session.wait("notice", code="provider_starting")["message"]
+        time.sleep(25)
+        (tmp_path / "go").touch()
+        assert turn.finish().text == "ok"
+
 
 class TestCodex(Both):
     rig_class = CodexRig
     other_model = "gpt-oss:20b"
     no_retries = "-c model_providers.scripted.stream_max_retries=0"
 
+    def save_login(self, rig):
+        """The rig's config.toml has all that Codex needs."""
+
+    def remember(self, rig, text):
+        rig.configure("features.memories = true")
+        write(rig.codex_home / "memories/memory_summary.md", f"v1\n{text}")
+        return {}
+
+    def delay_start(self, rig, until):
+        server = slow_server("initialize", until)
+        command = f"command = {json.dumps(server['command'])}, args = {json.dumps(server['args'])}"
+        rig.configure(f"mcp_servers.docs = {{{command}, required = true, startup_timeout_sec = 120}}")
+        return "the MCP server docs"
+
 
 class TestClaude(Both):
     rig_class = ClaudeRig
     other_model = "claude-haiku-4-5"
     no_retries = None
+
+    def save_login(self, rig):
+        rig.log_in("own")
+        rig.configure({"env": {"ANTHROPIC_BASE_URL": rig.model.url}})
+
+    def remember(self, rig, text):
+        write(rig.user_home / "notes/MEMORY.md", text)
+        own = {"autoMemoryDirectory": str(rig.user_home / "notes"), "env": {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "0"}}
+        rig.configure(own)
+        return {"custom_args": """--settings '{"autoMemoryEnabled": true}'"""}
+
+    def delay_start(self, rig, until):
+        hook = {"type": "command", "command": f"until [ -e {until} ]; do sleep 0.1; done"}
+        rig.configure({"hooks": {"SessionStart": [{"hooks": [hook]}]}})
+        return "a SessionStart hook"

@@ -23,6 +23,34 @@ class ClaudeTest(ProviderTest):
     rig_class = ClaudeRig
 
 
+class TestLogins(ClaudeTest):
+    def test_a_login_that_another_claude_has_just_renewed_is_picked_up(self, rig, spawn):
+        def renew_elsewhere(request):
+            if request.headers["authorization"] == "Bearer old":
+                rig.log_in("renewed")
+                return [HttpError(401)]
+            return None
+
+        rig.log_in("old")
+        rig.model.route = renew_elsewhere
+        turn = spawn(unset_env=["CLAUDE_CODE_OAUTH_TOKEN"]).run("Go.")
+        assert (turn.text, len(rig.model.requests)) == ("ok", 2)
+
+    def test_a_key_that_stays_refused_fails_before_claudes_ten_retries(self, rig, spawn):
+        rig.model.expired_keys.add("wrong")
+        error = failure_of(spawn(env={"ANTHROPIC_API_KEY": "wrong"}, unset_env=["CLAUDE_CODE_OAUTH_TOKEN"]))
+        assert error["kind"] == "auth"
+        assert "check the API key" in error["message"]
+
+    def test_a_new_login_is_used_by_the_prompt_after_a_refusal(self, rig, spawn):
+        rig.log_in("revoked")
+        rig.model.expired_keys.add("revoked")
+        session = spawn(unset_env=["CLAUDE_CODE_OAUTH_TOKEN"])
+        assert failure_of(session)["kind"] == "auth"
+        rig.log_in("new")
+        assert session.run("Again.").text == "ok"
+
+
 class TestEndings(ClaudeTest):
     def test_an_empty_answer_gets_a_notice_and_one_that_stays_cut_fails(self, rig, spawn):
         session = spawn()

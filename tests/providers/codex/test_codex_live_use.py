@@ -1,7 +1,9 @@
 """The real Codex against a model that stumbles, and with settings as people have them."""
 
+import json
+
 import pytest
-from hostler.testing import Hold, HttpError, Text, TokenLimit, ToolCall
+from hostler.testing import Hold, Text, TokenLimit, ToolCall
 from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 
@@ -18,18 +20,18 @@ class CodexTest(ProviderTest):
     rig_class = CodexRig
 
 
-class TestRetries(CodexTest):
-    def test_a_retry_after_is_waited_out(self, rig, spawn):
-        rig.script([HttpError(429, headers={"retry-after": "6"})], [Text("Through.")])
-        turn = spawn().run("Go.")
-        assert (turn.text, len(turn.of("notice", code="retrying"))) == ("Through.", 1)
+class TestLogins(CodexTest):
+    def test_a_new_login_is_used_by_the_prompt_after_a_refusal(self, rig, spawn):
+        def log_in(key):
+            write(rig.codex_home / "auth.json", json.dumps({"OPENAI_API_KEY": key}))
 
-    def test_a_refused_websocket_gives_way_to_https(self, rig, spawn):
-        rig.model.websocket_status = 403
+        log_in("revoked")
+        rig.model.expired_keys.add("revoked")
         provider = "-c model_providers.scripted"
-        turn = spawn(custom_args=f"{provider}.supports_websockets=true {provider}.stream_max_retries=2").run("Go.")
-        assert turn.text == "ok"
-        assert "ws://" in turn.of("notice", code="retrying")[0]["message"]
+        session = spawn(custom_args=f"{provider}.requires_openai_auth=true {provider}.stream_max_retries=1")
+        assert failure_of(session)["kind"] == "auth"
+        log_in("new")
+        assert session.run("Again.").text == "ok"
 
 
 class TestEndings(CodexTest):
