@@ -6,12 +6,14 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.bench import fairness, providers, sandbox, scale, server, undo
+from tests.bench import control, fairness, providers, sandbox, scale, server, undo
 from tests.bench.drivers import Bench
 from tests.bench.measure import HEADER
 
 BENCHMARKS = {
-    each.__name__: each for module in (providers, server, fairness, scale, undo, sandbox) for each in module.BENCHMARKS
+    each.__name__: each
+    for module in (providers, control, server, fairness, scale, undo, sandbox)
+    for each in module.BENCHMARKS
 }
 
 
