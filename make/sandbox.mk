@@ -6,4 +6,4 @@ CI_TARGETS += test-sandbox
 
 test-sandbox: $(VENV) $(CLIS) ## Run each real CLI, and a shell, in the sandbox (needs bubblewrap and gnome-keyring)
 	@command -v bwrap >/dev/null || { echo "bubblewrap is missing: apt install bubblewrap" >&2; exit 1; }
-	$(PYTEST) -n auto --maxprocesses 4 -m sandbox tests/isolation $(ARGS)
+	$(PYTEST) $(PARALLEL) -m sandbox tests/isolation $(ARGS)
