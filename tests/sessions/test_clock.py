@@ -31,12 +31,14 @@ def spawn(monkeypatch, tmp_path, left):
     monkeypatch.setattr(trio.to_thread, "run_sync", without_a_thread)
 
     @asynccontextmanager
-    async def spawn(fallbacks=None, **options):
+    async def spawn(fallbacks=None, limits=None, **options):
         async with sdk.background() as tasks:
             host = Host(tmp_path / "home", tasks)
             api = host.connect(lambda method, params: None, trio.lowlevel.checkpoint)
             config = left(**options) | ({"fallbacks": fallbacks} if fallbacks else {})
-            session_id = (await api.sessions.spawn(p.SessionSpawnParams(config=config))).session.session_id
+            session_id = (
+                await api.sessions.spawn(p.SessionSpawnParams(config=config, limits=limits))
+            ).session.session_id
 
             async def run(text):
                 """The turn's end, and the seconds that it took. `run.notices` has the session's notices."""
@@ -181,3 +183,15 @@ async def test_a_provider_that_dies_as_it_begins_work_is_sent_no_prompt(autojump
         await run(play(lambda agent: agent.tasks.start_soon(begin_and_die, agent)))
         await trio.sleep(20)
     assert not (workspace / "prompted").exists()
+
+
+async def test_a_limit_of_seconds_leaves_out_the_wait_for_a_person(autojump_clock, spawn):
+    async def ask_and_work_on(agent):
+        await trio.sleep(20)
+        with trio.move_on_after(500):
+            await agent.host.ask(sdk.Ask("question", "Which?"))
+        await trio.sleep_forever()
+
+    async with spawn(limits={"seconds": 50}) as run:
+        end, seconds = await run(play(ask_and_work_on))
+    assert (end.error.kind, seconds) == ("limit", 550)

@@ -133,7 +133,9 @@ class Puppet(sdk.Conversation):
 
 class Left(sdk.Provider):
     name, title, config_model = "left", "Left", LeftConfig
-    capabilities = p.Capabilities(resume=True, native_fork=True, terminal=True)
+    capabilities = p.Capabilities(
+        resume=True, native_fork=True, terminal=True, mcp=True, permissions=True, token_limit=True, cost_limit=True
+    )
     max_prompt_chars = 200_000
 
     @asynccontextmanager
@@ -150,4 +152,4 @@ class Left(sdk.Provider):
 
 class Right(Left):
     name, title, config_model = "right", "Right", RightConfig
-    capabilities = p.Capabilities(resume=True)
+    capabilities = p.Capabilities(resume=True, mcp=True)

@@ -1456,7 +1456,7 @@ impl NotReverted {
 pub struct Notice {
     /// Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     /// `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
-    /// `output_dropped`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
+    /// `output_dropped`, `output_rejected`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
     pub code: String,
     pub message: String,
     /// With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again.

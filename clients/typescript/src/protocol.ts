@@ -657,7 +657,7 @@ export interface Notice {
   /**
    * Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
    * `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
-   * `output_dropped`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
+   * `output_dropped`, `output_rejected`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
    */
   code: string;
   message: string;

@@ -14,7 +14,7 @@ import trio
 
 from hostler import protocol as p
 from hostler.sdk import Provider, Registry
-from hostler.store import AgentRecord, Store
+from hostler.store import AgentRecord, SessionRecord, Store
 
 from . import folders, wardian
 from .choice import Choice, Json, overridden, provider_name
@@ -23,6 +23,7 @@ from .environment import environment
 from .lookup import folder_agent, folder_name, follows_default, real_folder, with_own_folder
 from .overrides import after_provider_change, switched
 from .patch import patched, without_conversation, without_env
+from .session_settings import limits_of, permissions_of
 from .validation import Checker
 
 
@@ -100,6 +101,12 @@ class Agents:
 
     def read(self, agent_id: str) -> p.Agent:
         return self._agent(self._record(agent_id))
+
+    def describe(self, session: SessionRecord) -> p.Session:
+        """A session as a client sees it, with the permissions and limits that are in force."""
+        config, last_seq = self.read(session.agent_id).config, self._store.mailbox.last_seq(session.key)
+        in_force = {"permissions": permissions_of(config, session), "limits": limits_of(config, session)}
+        return p.Session.model_validate({**vars(session), **in_force, "last_seq": last_seq})
 
     async def update(self, agent_id: str, patch: Json) -> p.Agent:
         async with self._store.transaction():

@@ -22,11 +22,11 @@ def patched(config: Json, patch: Json) -> Json:
     """Applies a JSON Merge Patch. A change of provider first resets all that belonged to the old one."""
     if "provider" in patch and provider_name(patch["provider"]) != config["provider"]:
         config = {key: value for key, value in config.items() if key not in _TIED_TO_PROVIDER}
-    merged: Json = _merge(config, patch)
+    merged: Json = merge_patch(config, patch)
     return merged
 
 
-def _merge(target: Any, patch: Any) -> Any:
+def merge_patch(target: Any, patch: Any) -> Any:
     if not isinstance(patch, dict):
         return patch
     merged = dict(target) if isinstance(target, dict) else {}
@@ -34,7 +34,7 @@ def _merge(target: Any, patch: Any) -> Any:
         if value is None:
             merged.pop(key, None)
         else:
-            merged[key] = _merge(merged.get(key), value)
+            merged[key] = merge_patch(merged.get(key), value)
     return merged
 
 

@@ -52,7 +52,7 @@ class EditorsApi:
         return await self._sessions.list(query)
 
     def session(self, session_id: str) -> p.Session:
-        return self._store.describe(self._store.sessions.get(session_id))
+        return self._agents.describe(self._store.sessions.get(session_id))
 
     def session_in(self, folder: str, session_id: str) -> p.Session:
         """Refuses a session of another project."""

@@ -155,7 +155,7 @@ class Feeds:
                 )
             else:
                 session = self._store.sessions.find(id)
-                change = p.SessionChanged(session_id=id, session=self._store.describe(session) if session else None)
+                change = p.SessionChanged(session_id=id, session=self._agents.describe(session) if session else None)
             self._notify(f"{noun}/changed", change.to_wire())
             self._revision = revision
         return bool(changes)

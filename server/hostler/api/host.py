@@ -14,6 +14,7 @@ from hostler.engine.snapshots import Snapshots
 from hostler.engine.supervisor import Supervisor
 from hostler.engine.timeouts import Timeouts
 from hostler.history.purge import Purger
+from hostler.json_schemas import SchemaChecker
 from hostler.launch.launcher import Launcher
 from hostler.launch.runtimes import SharedRuntimes
 from hostler.launch.spec import LaunchSpecs
@@ -26,6 +27,7 @@ from .events import EventsApi
 from .feeds import Feeds
 from .files import FilesApi
 from .providers import ProvidersApi
+from .session_settings import SettingsChecker
 from .sessions import SessionsApi
 from .table import Api
 from .terminal import TerminalApi
@@ -43,7 +45,8 @@ class Host:
         self._registry = Registry()
         self._agents = Agents(home, self._store, self._registry)
         self._specs = LaunchSpecs(home, self._agents)
-        self._launcher = Launcher(SharedRuntimes(tasks), timeouts.handshake)
+        self._schemas = SchemaChecker()
+        self._launcher = Launcher(SharedRuntimes(tasks), self._schemas, timeouts.handshake)
         self._snapshots = Snapshots(home, self._store, tasks)
         self._reverts = Reverts(self._store, self._snapshots)
         self._purger = Purger(home, self._store, self._snapshots.purge)
@@ -55,6 +58,7 @@ class Host:
             launcher=self._launcher,
             snapshots=self._snapshots,
             reverts=self._reverts,
+            schemas=self._schemas,
             hooks=tasks,
             idle_seconds=timeouts.idle,
         )
@@ -66,18 +70,20 @@ class Host:
         """One client's API. Its subscriptions go to `notify`, as fast as `has_room` allows."""
         store, agents, specs, supervisor = self._store, self._agents, self._specs, self._supervisor
         feeds = Feeds(store, agents, self._tasks, notify, has_room)
-        sessions = SessionsApi(store, agents, specs, supervisor, self._purger, feeds)
+        settings = SettingsChecker(self._schemas, store.client_id)
+        sessions = SessionsApi(store, agents, specs, settings, supervisor, self._purger, feeds)
         return Api(
             providers=ProvidersApi(self._registry, agents),
             agents=AgentsApi(self.home, agents, sessions),
             sessions=sessions,
             terminal=TerminalApi(store, specs, self._launcher, supervisor, sessions),
-            turns=TurnsApi(store, specs, supervisor, feeds),
+            turns=TurnsApi(store, specs, self._schemas, supervisor, feeds),
             undo=UndoApi(store, supervisor, self._snapshots, self._reverts),
             events=EventsApi(store, supervisor, feeds),
             files=FilesApi(self.home, store, agents),
             editors=EditorsApi(self.home, store, agents, specs, sessions),
             feeds=feeds,
+            client_id=store.client_id,
             check_store=store.database.check,
         )
 

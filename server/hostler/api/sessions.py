@@ -9,6 +9,8 @@ import trio
 
 from hostler import protocol as p
 from hostler.agents import Agents, Choice
+from hostler.agents.patch import merge_patch
+from hostler.agents.session_settings import inherited, merged, permissions_of
 from hostler.engine.commands import title_of
 from hostler.engine.supervisor import Supervisor
 from hostler.history import transitions
@@ -20,15 +22,24 @@ from hostler.launch.spec import LaunchSpec, LaunchSpecs, active_fallback, isolat
 from hostler.store import MAX_SEQ, Command, Orphan, ProviderHistory, SessionRecord, Store
 
 from .feeds import Feeds
+from .session_settings import SettingsChecker
 
 
 class SessionsApi:
     def __init__(
-        self, store: Store, agents: Agents, specs: LaunchSpecs, supervisor: Supervisor, purger: Purger, feeds: Feeds
+        self,
+        store: Store,
+        agents: Agents,
+        specs: LaunchSpecs,
+        settings: SettingsChecker,
+        supervisor: Supervisor,
+        purger: Purger,
+        feeds: Feeds,
     ) -> None:
         self._store = store
         self._agents = agents
         self._specs = specs
+        self._settings = settings
         self._supervisor = supervisor
         self._purger = purger
         self._feeds = feeds
@@ -38,15 +49,7 @@ class SessionsApi:
             params = await self._agents.spawn_in_folder(params.workspace, params)
         parent = None if params.parent_session_id is None else self._store.sessions.get(params.parent_session_id)
         agent = self._agent_for(params, parent)
-        override = self._agents.check_override(agent.config, params.override)
-        inherited = None
-        if parent:
-            inherited = isolation_of(self._agents.read(parent.agent_id).config, parent.isolation)
-            if not _names_provider(params.override) and not _names_provider(params.config):
-                own = {name: one for name, one in dict[str, Any](params.override or {}).items() if one is not None}
-                parents = _as_override(self._specs.current(parent).choice)
-                override = self._agents.check_override(agent.config, parents.to_wire() | own)
-        spec = self._specs.make(agent, override, inherited)
+        spec = self._specs.make(agent, await self._draft(params, agent, parent))
         if params.provider_session_id and not spec.provider.capabilities.resume:
             raise p.HostlerError("unsupported", f"{spec.provider.title} cannot resume a conversation.")
         await spec.check()
@@ -54,8 +57,7 @@ class SessionsApi:
             if params.config is not None:
                 agent = self._agents.for_spawn(params.config)
             self._agents.read(agent.agent_id)  # It may have been deleted during the check.
-            record = replace(_record_of(spec, inherited), agent_id=agent.agent_id)
-            session = self._store.sessions.add(replace(record, parent_session_id=params.parent_session_id))
+            session = self._store.sessions.add(replace(_placed(spec), agent_id=agent.agent_id))
             if params.provider_session_id:
                 adopted = ProviderHistory(params.provider_session_id, session.workspace, "known")
                 self._store.histories.put(session, session.provider, adopted)
@@ -66,9 +68,13 @@ class SessionsApi:
         source = await self._supervisor.current(params.session_id)
         agent = self._agents.read(source.agent_id)
         override = source.override if params.override is None else self._switched(source, agent, params.override)
-        spec = self._specs.make(agent, override, source.isolation)
+        kept = ("agent_id", "isolation", "state_id", "title", "permissions", "limits", "tools", "tools_client_id")
+        draft = SessionRecord(
+            workspace="", provider="", override=override, **{name: vars(source)[name] for name in kept}
+        )
+        spec = self._specs.make(agent, draft)
         await spec.check()
-        record = replace(_record_of(spec, source.isolation), title=source.title, state_id=source.state_id)
+        record = _placed(spec)
         fork = await fork_session(self._store, source, record, spec, params.before_turn_id)
         # A handoff points to the archive for the turns that do not fit.
         for turn in reversed([turn for turn in self._store.turns.started_after(fork, 0) if not turn.cleared]):
@@ -81,7 +87,7 @@ class SessionsApi:
         session = self._store.sessions.get(params.session_id)
         agent = self._agents.read(session.agent_id)
         override = None if params.override is None else self._switched(session, agent, params.override)
-        spec = self._specs.make(agent, override, session.isolation)
+        spec = self._specs.make(agent, replace(session, override=override))
         await spec.check()
         provider, model = spec.provider.name, spec.choice.model
         async with self._store.transaction():
@@ -109,6 +115,32 @@ class SessionsApi:
             self._store.mailbox.post(session.key, Command("switch"))
         return await self._described(params.session_id)
 
+    async def update(self, params: p.SessionUpdateParams) -> p.SessionResult:
+        session, patch = self._store.sessions.get(params.session_id), params.patch
+        agent = self._agents.read(session.agent_id)
+        if unknown := patch.keys() - p.SessionSettings.model_fields.keys():
+            problems = [p.Problem(path=p.pointer(name), message=f"Unknown field: {name}") for name in sorted(unknown)]
+            raise p.HostlerError.invalid_config(problems)
+        own = p.SessionSettings(permissions=session.permissions, limits=session.limits).to_wire()
+        raw = {name: merge_patch(own.get(name), value) for name, value in patch.items()}
+        new = await self._settings.applied(session, raw, has_mode=agent.config.permissions is not None)
+        if choice := {name: patch[name] for name in ("model", "effort") if name in patch}:
+            new = replace(new, override=self._switched(session, agent, choice), fallback=None, fallback_until=None)
+        spec = self._specs.current(new)
+        async with self._store.transaction():
+            if choice:
+                self._store.sessions.update(session, override=new.override, fallback=None, fallback_until=None)
+                self._store.sessions.update(session, provider=spec.provider.name, model=spec.choice.model)
+            if "permissions" in patch:
+                self._store.sessions.update(session, permissions=new.permissions)
+            if "limits" in patch:
+                self._store.sessions.update(session, limits=new.limits)
+            if "tools" in patch:
+                self._store.sessions.update(session, tools=new.tools, tools_client_id=new.tools_client_id)
+            self._store.mailbox.post(session.key, Command("switch"))
+        await self._store.database.sync()
+        return await self._described(params.session_id)
+
     async def resume(self, params: p.SessionResumeParams) -> p.SessionReadResult:
         session = await self._supervisor.current(params.session_id)
         self._feeds.subscribe(session, params.after_seq)
@@ -119,7 +151,11 @@ class SessionsApi:
         session = await self._supervisor.current(params.session_id)
         approvals = self._store.approvals.pending(session)
         pending = [self._store.event(session, approval.seq, p.ApprovalRequested) for approval in approvals]
-        return p.SessionReadResult(session=self._store.describe(session), pending_approvals=pending)
+        calls = [
+            self._store.event(session, call.seq, p.ToolRequested) for call in self._store.tool_calls.pending(session)
+        ]
+        described = self._agents.describe(session)
+        return p.SessionReadResult(session=described, pending_approvals=pending, pending_tool_calls=calls or None)
 
     async def rename(self, params: p.SessionRenameParams) -> p.SessionResult:
         session = self._store.sessions.get(params.session_id)
@@ -170,7 +206,7 @@ class SessionsApi:
         return result
 
     async def _described(self, session_id: str) -> p.SessionResult:
-        return p.SessionResult(session=self._store.describe(await self._supervisor.current(session_id)))
+        return p.SessionResult(session=self._agents.describe(await self._supervisor.current(session_id)))
 
     def _agent_for(self, params: p.SessionSpawnParams, parent: SessionRecord | None) -> p.Agent:
         match params.agent_id, params.config, params.workspace:
@@ -181,6 +217,32 @@ class SessionsApi:
             case None, config, None if config is not None:
                 return self._agents.draft(config)
         raise p.HostlerError.invalid_config([p.Problem(path="", message="Give either agent_id, config or workspace.")])
+
+    async def _draft(self, params: p.SessionSpawnParams, agent: p.Agent, parent: SessionRecord | None) -> SessionRecord:
+        """A new session's own settings, and what it inherits."""
+        raw: Any = params.override
+        if choice := {name: value for name in ("model", "effort") if (value := vars(params)[name])}:
+            raw = (raw or {}) | choice if isinstance(raw, dict | None) else raw
+        draft = SessionRecord(
+            agent_id=agent.agent_id, workspace="", provider="", override=self._agents.check_override(agent.config, raw)
+        )
+        under = None
+        if parent:
+            config = self._agents.read(parent.agent_id).config
+            own_agents = None if parent.agent_id == agent.agent_id else agent.config.permissions
+            under = inherited(permissions_of(config, parent), own_agents)
+            draft = replace(
+                draft, parent_session_id=parent.session_id, isolation=isolation_of(config, parent.isolation)
+            )
+        if parent and not _names_provider(raw) and not _names_provider(params.config):
+            parents = _as_override(self._specs.current(parent).choice).to_wire()
+            own = {name: value for name, value in (raw or {}).items() if value is not None}
+            draft = replace(draft, override=self._agents.check_override(agent.config, parents | own))
+        settings = {
+            name: value for name in ("permissions", "limits", "tools") if (value := vars(params)[name]) is not None
+        }
+        draft = await self._settings.applied(draft, settings, has_mode=bool(under or agent.config.permissions))
+        return replace(draft, permissions=merged(under, draft.permissions)) if under else draft
 
     def _switched(self, session: SessionRecord, agent: p.Agent, given: object) -> p.ProviderChoice | None:
         fallback = active_fallback(session, agent.config)
@@ -209,19 +271,12 @@ class SessionsApi:
         before = int(params.cursor) if params.cursor else None
         found = self._store.sessions.newest(limit + 1, before, agent_id=params.agent_id, workspaces=workspaces)
         next_cursor = str(found[limit - 1].key) if len(found) > limit else None
-        sessions = [self._store.describe(session) for session in found[:limit]]
+        sessions = [self._agents.describe(session) for session in found[:limit]]
         return p.SessionListResult(sessions=sessions, next_cursor=next_cursor)
 
 
-def _record_of(spec: LaunchSpec, inherited: p.BubblewrapIsolation | None) -> SessionRecord:
-    return SessionRecord(
-        agent_id=spec.agent.agent_id,
-        workspace=str(spec.workspace),
-        provider=spec.provider.name,
-        model=spec.choice.model,
-        override=spec.override,
-        isolation=inherited,
-    )
+def _placed(spec: LaunchSpec) -> SessionRecord:
+    return replace(spec.session, workspace=str(spec.workspace), provider=spec.provider.name, model=spec.choice.model)
 
 
 def _names_provider(raw: object) -> bool:

@@ -36,6 +36,7 @@ class Api:
     files: FilesApi
     editors: EditorsApi
     feeds: Feeds
+    client_id: str
     check_store: Callable[[], None]
 
     def handlers(self) -> dict[str, Handler]:
@@ -71,6 +72,7 @@ class Api:
         bind(methods.session_resume, self.sessions.resume)
         bind(methods.session_read, self.sessions.read)
         bind(methods.session_rename, self.sessions.rename)
+        bind(methods.session_update, self.sessions.update)
         bind(methods.session_list, self.sessions.list)
         bind(methods.session_switch, self.sessions.switch)
         bind(methods.session_fork, self.sessions.fork)
@@ -81,6 +83,7 @@ class Api:
         bind(methods.turn_steer, self.turns.steer)
         bind(methods.turn_interrupt, self.turns.interrupt)
         bind(methods.approval_respond, self.turns.respond)
+        bind(methods.tool_respond, self.turns.respond_to_tool_call)
         bind(methods.turn_diff, self.undo.diff)
         bind(methods.turn_file, self.undo.file)
         bind(methods.turn_revert, self.undo.revert)

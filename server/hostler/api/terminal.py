@@ -1,7 +1,10 @@
 """Handing a session over to its provider's own terminal UI."""
 
+from dataclasses import replace
+
 from hostler import protocol as p
 from hostler.agents import proxy_exception, with_additions_listed
+from hostler.agents.session_settings import permissions_of
 from hostler.engine.supervisor import Supervisor
 from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpecs
@@ -27,6 +30,8 @@ class TerminalApi:
         provider, config = spec.provider, spec.agent.config
         if spec.isolation:
             raise p.HostlerError("unsupported", "An isolated session cannot be opened outside its sandbox.")
+        if (rules := permissions_of(config, session)) and (rules.deny or rules.mode == "read_only"):
+            raise p.HostlerError("unsupported", "A CLI's own terminal would keep neither deny rules nor read_only.")
         if not provider.capabilities.terminal:
             raise p.HostlerError("unsupported", f"{provider.title} has no terminal UI.")
         self._sessions.refuse_during_a_turn(session)
@@ -34,7 +39,7 @@ class TerminalApi:
         if history.state == "new" or not history.continuation:
             raise p.HostlerError("conflict", f"{provider.title} has no conversation here yet. Send a prompt first.")
         try:
-            async with self._launcher.prepare(spec, session, history) as (launch, _, key):
+            async with self._launcher.prepare(replace(spec, must_ask=False), history) as (launch, _, key):
                 if key and launch.api and launch.api.key_env not in launch.env:
                     message = "The terminal takes a key only from endpoint.api_key_env, if that is not in unset_env."
                     raise p.HostlerError("unsupported", message)

@@ -8,6 +8,7 @@ from hostler import protocol as p
 from hostler.engine import commands
 from hostler.engine.supervisor import Supervisor
 from hostler.engine.truncate import MAX_EVENT_BYTES
+from hostler.json_schemas import SchemaChecker
 from hostler.launch.prompts import prompt_of
 from hostler.launch.secrets import learn_config
 from hostler.launch.spec import LaunchSpecs
@@ -18,22 +19,29 @@ from .feeds import Feeds
 
 
 class TurnsApi:
-    def __init__(self, store: Store, specs: LaunchSpecs, supervisor: Supervisor, feeds: Feeds) -> None:
+    def __init__(
+        self, store: Store, specs: LaunchSpecs, schemas: SchemaChecker, supervisor: Supervisor, feeds: Feeds
+    ) -> None:
+        self._schemas = schemas
         self._store = store
         self._specs = specs
         self._supervisor = supervisor
         self._feeds = feeds
 
     async def start(self, params: p.TurnStartParams) -> p.TurnStartResult:
-        session = await self._ready_for(params, params.idempotency_key)
+        schema = params.output_schema
+        if schema is not None and (problems := await self._schemas.schema_problems(schema, "/output_schema")):
+            raise p.HostlerError.invalid_config(problems)
+        prompt = p.UserMessage(input=params.input, output_schema=schema)
+        session = await self._ready_for(params.session_id, prompt, params.idempotency_key)
         async with self._store.transaction():
-            turn_id = commands.queue(self._store, session, params.input, params.idempotency_key)
+            turn_id = commands.queue(self._store, session, prompt, params.idempotency_key)
         await self._sync(session, turn_id)
         return p.TurnStartResult(turn_id=turn_id)
 
     async def steer(self, params: p.TurnSteerParams) -> p.TurnSteerResult:
         await self._supervisor.let_turn_begin(params.session_id)
-        session = await self._ready_for(params)
+        session = await self._ready_for(params.session_id, p.UserMessage(input=params.input))
         async with self._store.transaction():
             result = commands.steer(self._store, session, params.input)
         await self._sync(session, result.turn_id)
@@ -51,16 +59,28 @@ class TurnsApi:
             commands.answer(self._store, session, params)
         return p.Empty()
 
-    async def _ready_for(self, params: p.TurnSteerParams, idempotency_key: str | None = None) -> SessionRecord:
-        """Every check comes before the prompt is stored, so one that is refused never runs."""
+    async def respond_to_tool_call(self, params: p.ToolRespondParams) -> p.Empty:
+        if (params.output is None) == (params.error is None):
+            raise p.HostlerError.invalid_config([p.Problem(path="", message="Give either output or error.")])
+        output = [p.TextInput(text=params.output)] if isinstance(params.output, str) else params.output
+        resolved = p.ToolResolved.model_validate({"call_id": params.call_id, "output": output, "error": params.error})
+        _check_size(resolved, "output")
         session = await self._supervisor.current(params.session_id)
+        async with self._store.transaction():
+            commands.answer_tool_call(self._store, session, resolved)
+        return p.Empty()
+
+    async def _ready_for(
+        self, session_id: str, prompt: p.UserMessage, idempotency_key: str | None = None
+    ) -> SessionRecord:
+        """Every check comes before the prompt is stored, so one that is refused never runs."""
+        session = await self._supervisor.current(session_id)
         if idempotency_key is None or not self._store.turns.with_key(session, idempotency_key):
             spec = self._specs.current(session)
-            prompt_of(params.input, spec, session, accepted=False)
+            prompt_of(prompt.input, spec, accepted=False)
             if session.title is None:
                 learn_config(spec.agent.config)
-            if len(to_bytes(p.UserMessage(input=params.input).to_json())) > MAX_EVENT_BYTES:
-                raise p.HostlerError("too_large", f"As an event, the input would be over {MAX_EVENT_BYTES} bytes.")
+            _check_size(prompt, "input")
         self._store.disk_reserve.keep()
         self._feeds.subscribe(session, None)
         await self._supervisor.ensure_running(session)
@@ -75,3 +95,8 @@ class TurnsApi:
             with suppress(p.HostlerError):
                 await self.interrupt(p.TurnInterruptParams(session_id=session.session_id, turn_id=turn_id))
             raise
+
+
+def _check_size(event: p.Event, noun: str) -> None:
+    if len(to_bytes(event.to_json())) > MAX_EVENT_BYTES:
+        raise p.HostlerError("too_large", f"As an event, the {noun} would be over {MAX_EVENT_BYTES} bytes.")

@@ -4,14 +4,18 @@ import hashlib
 import secrets
 from typing import NamedTuple
 
+from hostler import permissions
 from hostler import protocol as p
+from hostler.agents import Agents
+from hostler.agents.session_settings import permissions_of
+from hostler.launch.spec import LaunchSpec
 from hostler.sdk import Answer, Ask
 from hostler.store import SessionRecord, Store
 from hostler.text import cut
 
 from .journal_writer import JournalWriter
-from .messages import CANCELLED, Request
-from .truncate import cut_changes
+from .messages import CANCELLED, Request, ToolCall
+from .truncate import cut_changes, cut_payload
 
 
 class _Pending(NamedTuple):
@@ -21,15 +25,23 @@ class _Pending(NamedTuple):
 
 
 class Approvals:
-    def __init__(self, store: Store, session: SessionRecord, journal: JournalWriter) -> None:
+    def __init__(self, store: Store, agents: Agents, session: SessionRecord, journal: JournalWriter) -> None:
         self._store = store
+        self._agents = agents
         self._session = session
         self._journal = journal
         self.pending: dict[str, _Pending] = {}
 
-    def ask(self, request: Request, provider: str, turn_id: str | None, item_id: str | None) -> None:
+    def ask(self, request: Request, spec: LaunchSpec, turn_id: str | None, item_id: str | None) -> None:
+        """The session's permissions answer first, then an earlier `allow_session`, and else the user."""
         ask = request.ask
-        identity = _identity(ask, provider)
+        if ask.kind == "mcp" and ask.server == p.APP_SERVER and spec.tools:
+            request.reply(Answer("allow"))  # The rules are applied when the call itself comes.
+            return
+        if answer := self.decide(ask, spec, turn_id, item_id):
+            request.reply(answer)
+            return
+        identity = _identity(ask, spec.provider.name)
         if identity and self._store.approvals.is_allowed(self._session, identity):
             request.reply(Answer("allow"))
             return
@@ -44,9 +56,50 @@ class Approvals:
             detail=ask.detail,
             changes=cut_changes(ask.changes),
             questions=ask.questions,
+            paths=ask.paths,
+            server=ask.server,
+            tool=ask.tool,
+            input=ask.input and cut_payload(ask.input),
+            suggested_rules=permissions.suggest(ask, _places(spec)) or None,
             decisions=["allow", "allow_session", "deny"] if identity else ["allow", "deny"],
         )
         self._journal.add(turn_id, event)
+
+    def decide(self, ask: Ask, spec: LaunchSpec, turn_id: str | None, item_id: str | None) -> Answer | None:
+        """The answer of the permissions that are in force now, if they give one."""
+        if (in_force := self._permissions(spec)) is None:
+            return None
+        verdict = permissions.decide(in_force, ask, _places(spec))
+        if verdict.decision == "ask":
+            return None
+        decided = p.PermissionDecided(
+            decision=verdict.decision,
+            mode=in_force.mode or "ask",
+            rule=verdict.rule,
+            kind=ask.kind,
+            title=cut(ask.title),
+            item_id=item_id,
+            command=ask.command,
+            paths=ask.paths,
+        )
+        self._journal.add(turn_id, decided)
+        return Answer(verdict.decision, verdict.reason if verdict.decision == "deny" else None)
+
+    def refusal_of(self, call: ToolCall, spec: LaunchSpec, turn_id: str | None) -> str | None:
+        """The app's tools need no approval in any mode, but a `deny` rule holds for them."""
+        ask = Ask("mcp", call.name, server=p.APP_SERVER, tool=call.name, input=call.input)
+        in_force = self._permissions(spec)
+        if in_force is None or permissions.decide(in_force, ask, _places(spec)).rule not in (in_force.deny or ()):
+            return None
+        answer = self.decide(ask, spec, turn_id, None)
+        return answer.message if answer else None
+
+    def _permissions(self, spec: LaunchSpec) -> p.Permissions | None:
+        """A provider that was started without permissions goes on without them."""
+        if not spec.has_permissions:
+            return None
+        session = self._store.sessions.get(self._session.session_id)
+        return permissions_of(self._agents.read(session.agent_id).config, session)
 
     def settle(self, resolved: p.ApprovalResolved) -> None:
         """Needs a transaction."""
@@ -56,7 +109,7 @@ class Approvals:
             allowed = resolved.decision != "deny"
             pending.request.reply(Answer("allow" if allowed else "deny", resolved.message, resolved.answers or {}))
 
-    def withdraw(self, request: Request) -> None:
+    def withdraw(self, request: Request | ToolCall) -> None:
         self._close([id for id, pending in self.pending.items() if pending.request is request])
 
     def close_all(self, turn_id: str | None) -> list[Request]:
@@ -71,6 +124,10 @@ class Approvals:
         for id in approval_ids:
             self._journal.add(self.pending[id].turn_id, p.ApprovalResolved(approval_id=id, decision="cancelled"))
         return [self.pending.pop(id).request for id in approval_ids]
+
+
+def _places(spec: LaunchSpec) -> permissions.Places:
+    return permissions.places_of(spec.home, spec.agent, spec.session.session_id, spec.provider)
 
 
 def _identity(ask: Ask, provider: str) -> str | None:

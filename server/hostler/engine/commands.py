@@ -22,18 +22,18 @@ def title_of(input: list[p.Input]) -> str:
     return title if len(title) <= _TITLE_CHARS else title[: _TITLE_CHARS - 1] + "…"
 
 
-def queue(store: Store, session: SessionRecord, input: list[p.Input], idempotency_key: str | None = None) -> str:
+def queue(store: Store, session: SessionRecord, prompt: p.UserMessage, idempotency_key: str | None = None) -> str:
     if idempotency_key is not None and (earlier := store.turns.with_key(session, idempotency_key)):
-        if store.event(session, earlier.first_seq, p.UserMessage).input != input:
+        if store.event(session, earlier.first_seq, p.UserMessage) != prompt:
             raise p.HostlerError("conflict", "That idempotency_key was used with other input. Use a new key.")
         return earlier.turn_id
     if len(store.turns.queued(session)) >= p.MAX_QUEUED_TURNS:
         message = f"The session already has {p.MAX_QUEUED_TURNS} queued turns. Try again when one has ended."
         raise p.HostlerError("overloaded", message)
     turn_id = new_turn_id()
-    seq = store.record(session, turn_id, p.UserMessage(input=input))
+    seq = store.record(session, turn_id, prompt)
     store.turns.add(TurnRecord(session.key, turn_id, "queued", seq, idempotency_key=idempotency_key))
-    title = store.sessions.get(session.session_id).title or title_of(input) or None
+    title = store.sessions.get(session.session_id).title or title_of(prompt.input) or None
     store.sessions.update(session, title=title, should_run=True)
     store.mailbox.post(session.key, Command("start"))
     return turn_id
@@ -42,7 +42,7 @@ def queue(store: Store, session: SessionRecord, input: list[p.Input], idempotenc
 def steer(store: Store, session: SessionRecord, input: list[p.Input]) -> p.TurnSteerResult:
     turn = store.turns.running(session)
     if not turn or not turn.steerable or is_clear(input):
-        return p.TurnSteerResult(turn_id=queue(store, session, input), steered=False)
+        return p.TurnSteerResult(turn_id=queue(store, session, p.UserMessage(input=input)), steered=False)
     seq = store.record(session, turn.turn_id, p.UserMessage(input=input))
     store.mailbox.post(session.key, Command("steer", turn.turn_id, seq))
     return p.TurnSteerResult(turn_id=turn.turn_id, steered=True)
@@ -71,3 +71,14 @@ def answer(store: Store, session: SessionRecord, params: p.ApprovalRespondParams
     )
     seq = store.record(session, approval.turn_id, resolved)
     store.mailbox.post(session.key, Command("answer", approval.turn_id, seq))
+
+
+def answer_tool_call(store: Store, session: SessionRecord, resolved: p.ToolResolved) -> None:
+    if (call := store.tool_calls.find(session, resolved.call_id)) is None:
+        raise p.HostlerError("not_found", f"This session has no tool call {resolved.call_id:.100}.")
+    if not call.pending:
+        raise p.HostlerError("already_resolved", "That tool call has already been answered or cancelled.")
+    if store.event(session, call.seq, p.ToolRequested).client_id != store.client_id:
+        raise p.HostlerError("conflict", "Another client gave the session's tools, and only that one answers the call.")
+    seq = store.record(session, call.turn_id, resolved)
+    store.mailbox.post(session.key, Command("tool_answer", call.turn_id, seq))

@@ -12,6 +12,8 @@ from hostler.launch.spec import LaunchSpec, LaunchSpecs
 from hostler.store import SessionRecord
 
 FALLBACK_KINDS = ("rate_limit", "overloaded", "auth")
+FINAL_KINDS = ("limit", "invalid_output")
+"""The app's own conditions, which no other provider is tried for."""
 _DEFAULT_STAY_SECONDS = 15 * 60
 
 
@@ -25,13 +27,14 @@ async def next_fallback(
 ) -> tuple[LaunchSpec | None, list[Failure]]:
     """The first later fallback that can start and take the input, and the reason for each one that was skipped."""
     skipped: list[Failure] = []
+    agent = specs.agent_of(session)
     first = 0 if failed.fallback is None else failed.fallback + 1
-    for index in range(first, len(failed.agent.config.fallbacks or ())):
+    for index in range(first, len(agent.config.fallbacks or ())):
         try:
-            spec = specs.make(failed.agent, None, failed.isolation, index)
+            spec = specs.make(agent, session, index)
             if spec.choice not in (failed.choice, *tried):
                 await spec.check()
-                prompt_of(input, spec, session)
+                prompt_of(input, spec)
                 return spec, skipped
         except p.HostlerError as refusal:
             skipped.append(Failure(f"fallback {index + 1}", p.TurnError(kind="other", message=refusal.message)))
@@ -53,7 +56,7 @@ def with_advice_to_clear(error: p.TurnError) -> p.TurnError:
 
 
 def summary(failures: list[Failure]) -> p.TurnError:
-    if len(failures) == 1:
-        return failures[0].error
+    if len(failures) == 1 or failures[-1].error.kind in FINAL_KINDS:
+        return failures[-1].error
     causes = "".join(f"\n- {label}: {error.message}" for label, error in failures)
     return failures[0].error.model_copy(update={"message": f"Each provider that was tried failed:{causes}"})

@@ -36,6 +36,7 @@ class Items:
     def __init__(self, journal: JournalWriter) -> None:
         self._journal = journal
         self._open: dict[tuple[type[Delta], str], _Item] = {}
+        self.last_message = ""
         self._announced: dict[str, str] = {}
         self._finished_tools: dict[str, _Item] = {}
 
@@ -65,12 +66,14 @@ class Items:
         if item and event.text:
             self._stream(item, event.text)
 
+    def close_messages(self) -> None:
+        for key in [key for key in self._open if key[0] is not p.ToolOutput]:
+            self._finish_text(self._open.pop(key))
+
     def close_all(self, status: p.ToolStatus) -> None:
-        for kind, own_id in list(self._open):
-            if kind is p.ToolOutput:
-                self._complete_tool(p.ToolCompleted(item_id=own_id, status=status))
-            else:
-                self._finish_text(self._open.pop((kind, own_id)))
+        self.close_messages()
+        for _, own_id in list(self._open):
+            self._complete_tool(p.ToolCompleted(item_id=own_id, status=status))
         self._announced.clear()
 
     def _item(self, kind: type[Delta], own_id: str, turn_id: str) -> _Item:
@@ -118,6 +121,8 @@ class Items:
 
     def _finish_text(self, item: _Item) -> None:
         if text := self._drain(item):
+            if item.kind is p.MessageDelta:
+                self.last_message = text
             completed = p.MessageCompleted if item.kind is p.MessageDelta else p.ReasoningCompleted
             self._journal.add(item.turn_id, completed(item_id=item.id, text=text))
 

@@ -19,7 +19,7 @@ from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpec
 from hostler.store import ProviderHistory, SessionRecord
 
-from .messages import Launched, Message, ProviderEnded, Request, SteerTaken, Wake, Withdrawn, WorkDone
+from .messages import Launched, Message, ProviderEnded, Request, SteerTaken, ToolCall, Wake, Withdrawn, WorkDone
 from .start_watch import StartWatch
 
 log = logging.getLogger(__name__)
@@ -68,13 +68,13 @@ class LiveProvider:
     def has_unprompted_work(self) -> bool:
         return bool(self._unprompted) and not self.is_closing
 
-    async def run(self, session: SessionRecord, history: ProviderHistory) -> None:
+    async def run(self, history: ProviderHistory) -> None:
         failure = None
         # The work is outside the provider's own block, so that it can still return as the CLI exits.
         async with sdk.background() as self._tasks:
             try:
                 with self._scope:
-                    await self._keep_open(session, history)
+                    await self._keep_open(history)
             except Exception as error:
                 failure = None if self.is_closing else _as_provider_error(error, self.spec)
             self._scope.cancel()
@@ -87,9 +87,12 @@ class LiveProvider:
         for key in self._shared_keys:
             self._launcher.runtimes.retire(key)
 
-    async def _keep_open(self, session: SessionRecord, history: ProviderHistory) -> None:
-        provider = self.spec.provider
-        async with self._launcher.prepare(self.spec, session, history) as prepared, sdk.background() as watchers:
+    async def _keep_open(self, history: ProviderHistory) -> None:
+        provider, session = self.spec.provider, self.spec.session
+        async with (
+            self._launcher.prepare(self.spec, history, self._call_tool) as prepared,
+            sdk.background() as watchers,
+        ):
             launch = prepared.launch
             self._send(Launched(prepared))
             await self._rotate_transcript(launch, session)
@@ -207,16 +210,22 @@ class LiveProvider:
                 self._send(report)
 
     async def ask(self, ask: sdk.Ask) -> sdk.Answer:
+        await self._send_and_wait(request := Request(ask))
+        return request.answer
+
+    async def _call_tool(self, name: str, input: dict[str, Any]) -> p.ToolResolved:
+        await self._send_and_wait(call := ToolCall(name, input))
+        return call.answer
+
+    async def _send_and_wait(self, request: Request | ToolCall) -> None:
         if self._unprompted:
             await self._unprompted[-1].started.wait()
-        request = Request(ask)
         self._send(request)
         try:
             await request.answered.wait()
         except trio.Cancelled:
             self._send(Withdrawn(request))
             raise
-        return request.answer
 
     def begin_turn(self, finished: Callable[[], Awaitable[None]]) -> None:
         self._unprompted.append(_UnpromptedTurn(finished))

@@ -1,12 +1,15 @@
 """All that a runner hears of. Each message comes down the runner's one channel, in order."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 import trio
 
 from hostler import protocol as p
 from hostler import sdk
 from hostler.launch.launcher import Prepared
+
+T = TypeVar("T")
 
 CANCELLED = sdk.Answer("cancelled")
 
@@ -16,22 +19,37 @@ class Launched:
     prepared: Prepared
 
 
-@dataclass(eq=False)
-class Request:
-    """The provider waits for the user."""
+class _AwaitsReply(Generic[T]):
+    answer: T
 
-    ask: sdk.Ask
-    answer: sdk.Answer = CANCELLED
-    answered: trio.Event = field(default_factory=trio.Event)
+    def __init__(self) -> None:
+        self.answered = trio.Event()
 
-    def reply(self, answer: sdk.Answer) -> None:
+    def reply(self, answer: T) -> None:
         self.answer = answer
         self.answered.set()
 
 
+class Request(_AwaitsReply[sdk.Answer]):
+    """The provider waits for an approval or for the answer to a question."""
+
+    def __init__(self, ask: sdk.Ask) -> None:
+        super().__init__()
+        self.ask = ask
+
+
+class ToolCall(_AwaitsReply[p.ToolResolved]):
+    """The provider waits for one of the app's tools."""
+
+    def __init__(self, name: str, input: dict[str, Any]) -> None:
+        super().__init__()
+        self.name = name
+        self.input = input
+
+
 @dataclass(frozen=True)
 class Withdrawn:
-    request: Request
+    request: Request | ToolCall
 
 
 @dataclass(frozen=True)
@@ -68,6 +86,7 @@ Message = (
     | p.ProviderStarted
     | Launched
     | Request
+    | ToolCall
     | Withdrawn
     | SteerTaken
     | WorkDone

@@ -67,7 +67,7 @@ class ProviderSlot:
             history = histories.get(self._session, provider.name)
         self._is_resuming = history.state != "new" or bool(history.fork_of)
         self.live = LiveProvider(spec, self._launcher, self._send)
-        tasks.start_soon(self.live.run, self._session, history)
+        tasks.start_soon(self.live.run, history)
 
     def started(self, event: p.ProviderStarted) -> None:
         self.is_ready = True

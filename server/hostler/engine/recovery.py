@@ -32,6 +32,9 @@ async def recover(store: Store, snapshots: Snapshots, session_id: str, failure: 
         for approval in store.approvals.pending(session):
             cancelled = p.ApprovalResolved(approval_id=approval.approval_id, decision="cancelled")
             store.record(session, approval.turn_id, cancelled)
+        for call in store.tool_calls.pending(session):
+            error = "The session's runner ended before the tool answered."
+            store.record(session, call.turn_id, p.ToolResolved(call_id=call.call_id, error=error))
         for turn in store.turns.unfinished(session):
             if failure and store.entry(session, turn.first_seq).time <= failure.time:
                 end = p.TurnCompleted(status="failed", error=p.TurnError(kind="other", message=failure.message))

@@ -6,6 +6,7 @@ handles whatever the provider and the mailbox have sent.
 
 import math
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 import trio
@@ -13,9 +14,11 @@ import trio
 from hostler import protocol as p
 from hostler import sdk
 from hostler.agents import Agents
+from hostler.agents.session_settings import limits_of
 from hostler.history import transitions
 from hostler.history.archive import archive_turn, call_hook
 from hostler.history.handoff import Handoffs
+from hostler.json_schemas import SchemaChecker
 from hostler.launch.launcher import Launcher
 from hostler.launch.prompts import prompt_of
 from hostler.launch.secrets import OF_ALL_SESSIONS
@@ -23,19 +26,34 @@ from hostler.launch.spec import LaunchSpec, LaunchSpecs
 from hostler.store import SessionRecord, Store, TurnRecord
 from hostler.text import is_clear
 
-from . import fallbacks
+from . import fallbacks, typed_answers
 from .approvals import Approvals
 from .commands import new_turn_id
 from .items import ItemEvent, Items
 from .journal_writer import JournalWriter
+from .limits import LimitWatch
 from .live_provider import LiveProvider
-from .messages import CANCELLED, Exit, Launched, Message, ProviderEnded, Request, SteerTaken, Wake, Withdrawn, WorkDone
+from .messages import (
+    CANCELLED,
+    Exit,
+    Launched,
+    Message,
+    ProviderEnded,
+    Request,
+    SteerTaken,
+    ToolCall,
+    Wake,
+    Withdrawn,
+    WorkDone,
+)
 from .provider_slot import ProviderSlot
 from .reverts import Reverts
 from .snapshots import Snapshots
 from .states import HALTING, NEEDS_PROVIDER, Move, State, next_state
+from .tool_calls import ToolCalls
 from .truncate import cut_payload
-from .turn import Attempt, Turn, added
+from .turn import Attempt, Turn
+from .turn_records import TurnRecords
 from .turn_snapshots import TurnSnapshots
 
 _INTERRUPT_SECONDS = 10
@@ -56,6 +74,7 @@ class Runner:
         launcher: Launcher,
         snapshots: Snapshots,
         reverts: Reverts,
+        schemas: SchemaChecker,
         hooks: trio.Nursery,
         idle_seconds: float,
     ) -> None:
@@ -63,6 +82,7 @@ class Runner:
         self._store = store
         self._agents = agents
         self._specs = specs
+        self._schemas = schemas
         self._hooks = hooks
         self._idle_seconds = idle_seconds
         sender, self._inbox = trio.open_memory_channel[Message](math.inf)
@@ -70,7 +90,9 @@ class Runner:
         self._snapshots = TurnSnapshots(store, snapshots, reverts, self._record)
         self._journal = JournalWriter(store, session, self._snapshots.observe)
         self._items = Items(self._journal)
-        self._approvals = Approvals(store, session, self._journal)
+        self._approvals = Approvals(store, agents, session, self._journal)
+        self._tool_calls = ToolCalls(store, session, self._journal)
+        self._records = TurnRecords(store, session, self._journal)
         self._provider = ProviderSlot(store, session, launcher, self._journal, self._record, self.send)
         self._handoffs = Handoffs(store, session, OF_ALL_SESSIONS.mask)
         self._state = State.IDLE
@@ -98,6 +120,7 @@ class Runner:
             State.CLEARING: self._clear,
             State.CONNECTING: self._connect,
             State.WORKING: self._work,
+            State.CHECKING: self._check_answer,
             State.RECOVERING: self._recover,
             State.INTERRUPTING: self._interrupt,
             State.FINISHING: self._finish,
@@ -110,7 +133,7 @@ class Runner:
         self._last_active = trio.current_time()
         while not self._should_stop:
             provider = self._provider
-            if provider.has_unprompted_work or self._store.turns.queued(self._session):
+            if provider.has_unprompted_work or self._records.next_queued():
                 return Move.TURN_DUE
             if self._should_warm:
                 await self._warm()
@@ -123,19 +146,15 @@ class Runner:
 
     async def _prepare(self) -> Move:
         self._should_warm = False
-        if self._provider.live and self._provider.has_unprompted_work:
-            turn = Turn(new_turn_id(), [], self._provider.live.spec)
-        else:
-            queued = self._store.turns.queued(self._session)[0]
-            input = self._store.event(self._session, queued.first_seq, p.UserMessage).input
-            try:
-                turn = Turn(queued.turn_id, input, self._current_spec())
-            except p.HostlerError as refusal:
-                if refusal.data.type == "storage":
-                    raise
-                async with self._journal.transaction():
-                    self._end_queued(queued.turn_id, p.TurnError(kind="other", message=refusal.message))
-                return Move.WITHDRAWN
+        queued = None if self._provider.has_unprompted_work else self._records.next_queued()
+        try:
+            turn = self._new_turn(queued)
+        except p.HostlerError as refusal:
+            if queued is None or refusal.data.type == "storage":
+                raise
+            async with self._journal.transaction():
+                self._records.end_queued(queued.turn_id, p.TurnError(kind="other", message=refusal.message))
+            return Move.WITHDRAWN
         if not is_clear(turn.input):
             await self._receive_during(partial(self._snapshots.begin, turn.id, turn.spec), until_stop=True)
         async with self._journal.transaction():
@@ -151,9 +170,7 @@ class Runner:
         if continuation := self._store.histories.get(self._session, provider.name).continuation:
             await self._agents.forget_conversation(self._session.agent_id, provider, continuation)
         async with self._journal.transaction():
-            self._store.histories.apply(self._session, provider.name, transitions.dropped)
-            self._store.turns.update(self._session, turn.id, cleared=True)
-            self._record(p.Notice(code="context_cleared", message=f"{provider.title} begins a new conversation."))
+            self._records.cleared(turn)
             self._end(turn, [])
         self._should_warm = True
         return Move.ENDED
@@ -167,6 +184,9 @@ class Runner:
             await self._receive()
         if turn.is_interrupted or turn.failure:
             return Move.INTERRUPTED if turn.is_interrupted else Move.FAILED
+        if reason := turn.spec.why_unfit(self._live.capabilities):
+            turn.failure = sdk.ProviderError("other", reason)
+            return Move.FAILED
         if turn.attempt is None:
             turn.attempt = Attempt(has_prompt=is_unprompted)
             if is_unprompted:
@@ -175,7 +195,7 @@ class Runner:
             steerable = bool(self._live.capabilities.steering)
             if steerable != bool(turn.spec.provider.capabilities.steering):
                 async with self._journal.transaction():
-                    self._store.turns.update(self._session, turn.id, steerable=steerable)
+                    self._records.set_steerable(turn, steerable)
         return Move.PROVIDER_READY
 
     async def _work(self, turn: Turn) -> Move:
@@ -184,8 +204,8 @@ class Runner:
         has_fallback = bool(turn.spec.agent.config.fallbacks)
         while not (turn.is_interrupted or turn.failure):
             if not attempt.is_busy:
-                if attempt.has_prompt and not turn.waiting_steers:
-                    return Move.ANSWERED
+                if attempt.has_prompt and not (attempt.correction or turn.waiting_steers):
+                    return Move.ANSWERED if turn.output_schema is None else Move.ANSWERED_FOR_SCHEMA
                 await self._give_next_work(turn, attempt)
             elif trio.current_time() < (deadline := attempt.retries.deadline(has_fallback=has_fallback)):
                 await self._receive(deadline)
@@ -194,6 +214,20 @@ class Runner:
             else:
                 turn.failure = attempt.retries.failure()
         return Move.INTERRUPTED if turn.is_interrupted else Move.FAILED
+
+    async def _check_answer(self, turn: Turn) -> Move:
+        assert turn.attempt and turn.output_schema is not None
+        self._items.close_messages()
+        turn.output, fault = await typed_answers.check(self._items.last_message, turn.output_schema, self._schemas)
+        if fault is None:
+            return Move.ANSWERED
+        if turn.corrections == typed_answers.MAX_CORRECTIONS:
+            turn.failure = sdk.ProviderError("invalid_output", f"The answer could not be used. {fault}")
+            return Move.FAILED
+        self._record(p.Notice(code="output_rejected", message=f"The answer could not be used. {fault}"))
+        turn.corrections += 1
+        turn.attempt.correction = typed_answers.correction(fault)
+        return Move.TRY_AGAIN
 
     async def _recover(self, turn: Turn) -> Move:
         failure, had_started, spec = turn.failure, turn.attempt is not None, turn.spec
@@ -213,9 +247,15 @@ class Runner:
         turn.earlier_failures.append(fallbacks.Failure(spec.label, error))
         turn.failed_choices.append(spec.choice)
         # A fallback that cannot even start gives way to the next.
-        deserves_fallback = error.kind in fallbacks.FALLBACK_KINDS or (spec.fallback is not None and not had_started)
-        if deserves_fallback and await self._fall_back(turn, error):
-            return Move.TRY_AGAIN
+        could_not_start = spec.fallback is not None and not had_started and error.kind not in fallbacks.FINAL_KINDS
+        if error.kind in fallbacks.FALLBACK_KINDS or could_not_start:
+            fallback, skipped = await self._next_fallback(turn)
+            turn.earlier_failures += skipped
+            async with self._journal.transaction():
+                self._records.record_fallback(turn, fallback, error)
+            if fallback:
+                turn.spec = fallback
+                return Move.TRY_AGAIN
         turn.status, turn.error = "failed", fallbacks.summary(turn.earlier_failures)
         return Move.GAVE_UP
 
@@ -242,7 +282,15 @@ class Runner:
             self._hooks.start_soon(call_hook, turn.spec, exchange)
         return Move.ENDED
 
-    # A turn's start and end. Each of these needs a transaction.
+    # A turn's start and end
+
+    def _new_turn(self, queued: TurnRecord | None) -> Turn:
+        if queued is None:
+            session = self._records.session()
+            limits = limits_of(self._agents.read(session.agent_id).config, session)
+            return Turn(new_turn_id(), [], self._live.spec, LimitWatch(limits))
+        spec, prompt = self._current_spec(), self._store.event(self._session, queued.first_seq, p.UserMessage)
+        return Turn(queued.turn_id, prompt.input, spec, LimitWatch(spec.limits), prompt.output_schema)
 
     def _is_still_due(self, turn: Turn) -> bool:
         """During the snapshot the provider may have begun work, which goes first, or the user may have acted."""
@@ -251,38 +299,33 @@ class Runner:
         if not turn.input:
             return self._provider.has_unprompted_work
         was_switched = self._should_warm
-        return not self._provider.has_unprompted_work and not was_switched and self._is_queued(turn.id)
-
-    def _is_queued(self, turn_id: str) -> bool:
-        return self._store.turns.get(self._session, turn_id).state == "queued"
-
-    def _end_queued(self, turn_id: str, error: p.TurnError | None = None) -> None:
-        if self._is_queued(turn_id):
-            self._journal.add(turn_id, p.TurnCompleted(status="failed" if error else "interrupted", error=error))
+        return not self._provider.has_unprompted_work and not was_switched and self._records.is_queued(turn.id)
 
     def _begin(self, turn: Turn) -> None:
-        if not turn.input:
-            first_seq = self._store.mailbox.last_seq(self._session.key) + 1
-            self._store.turns.add(TurnRecord(self._session.key, turn.id, "queued", first_seq))
         self._turn = turn
-        self._record(p.TurnStarted(provider=turn.spec.provider.name))
+        turn.limits.start(trio.current_time())
+        provider = self._live if self._provider.serves(turn.spec) else turn.spec.provider
+        self._records.begin(turn, steerable=provider.capabilities.steering and not is_clear(turn.input))
         self._set_status("running")
         if turn.input:
-            self._record_provider(turn.spec)
-        provider = self._live if self._provider.serves(turn.spec) else turn.spec.provider
-        steerable = bool(provider.capabilities.steering) and not is_clear(turn.input)
-        self._store.turns.update(self._session, turn.id, steerable=steerable)
+            self._records.record_provider(turn.spec, turn.id)
         if not is_clear(turn.input):
             self._snapshots.record_start(self._tasks)
 
     def _end(self, turn: Turn, changed_paths: list[str]) -> None:
         unanswered = self._approvals.close_all(turn.id)
-        if attempt := turn.attempt:
+        self._tool_calls.cancel_all(turn.id)
+        if turn.attempt:
             self._items.close_all("completed")
-            self._record_what_the_provider_knows(turn, attempt)
-        self._record(
-            p.TurnCompleted(status=turn.status, usage=turn.usage, error=turn.error, changed_paths=changed_paths or None)
+            self._records.answered(turn, turn.attempt)
+        end = p.TurnCompleted(
+            status=turn.status,
+            usage=turn.usage,
+            error=turn.error,
+            output=turn.output if turn.status == "completed" else None,
+            changed_paths=changed_paths or None,
         )
+        self._record(end)
         self._turn = None
         for request in unanswered:
             # Background work outlives the turn, and still waits for its answer.
@@ -290,30 +333,8 @@ class Runner:
                 self._on_request(request)
             else:
                 request.reply(CANCELLED)
-        if not self._should_stop and not self._store.turns.queued(self._session):
+        if not self._should_stop and not self._records.next_queued():
             self._set_status("idle")
-
-    def _record_what_the_provider_knows(self, turn: Turn, attempt: Attempt) -> None:
-        session, name = self._session, turn.spec.provider.name
-        told_through = self._store.turns.get(session, turn.id).start_seq if attempt.knows_all else None
-        self._store.histories.apply(session, name, transitions.answered, told_through)
-        if attempt.knows_all:
-            continuation = self._store.histories.get(session, name).continuation
-            self._store.turns.update(
-                session, turn.id, provider=name, continuation=continuation, checkpoint=attempt.checkpoint
-            )
-
-    def _record_provider(self, spec: LaunchSpec, reason: str = "") -> None:
-        """Brings the session's record in line with what is about to run."""
-        session = self._store.sessions.get(self._session.session_id)
-        provider, model, workspace = spec.provider.name, spec.choice.model, str(spec.workspace)
-        has_moved = (session.provider, session.fallback) != (provider, spec.fallback)
-        if reason or has_moved:
-            self._record(p.Notice(code="provider_switched", message=f"Going on with {spec.label}. {reason}".strip()))
-        if has_moved or (session.model, session.workspace) != (model, workspace):
-            self._store.sessions.update(
-                session, provider=provider, model=model, workspace=workspace, fallback=spec.fallback
-            )
 
     # The provider
 
@@ -323,7 +344,7 @@ class Runner:
         return self._provider.live
 
     def _current_spec(self) -> LaunchSpec:
-        return self._specs.current(self._store.sessions.get(self._session.session_id))
+        return self._specs.current(self._records.session())
 
     async def _warm(self) -> None:
         self._should_warm = False
@@ -333,7 +354,7 @@ class Runner:
             self._record(p.Notice(code="provider_failed", message=error.message))
             return
         async with self._journal.transaction():
-            self._record_provider(spec)
+            self._records.record_provider(spec, None)
         await self._start_provider(spec)
         self._tasks.start_soon(self._snapshots.warm, spec)
 
@@ -352,8 +373,11 @@ class Runner:
         try:
             if self._provider.has_unprompted_work:
                 self._start_work(turn, attempt, None)
+            elif attempt.correction:
+                self._start_work(turn, attempt, attempt.correction)
+                attempt.correction = None
             elif attempt.has_prompt:
-                prompt = prompt_of(turn.waiting_steers[0], turn.spec, self._session)
+                prompt = prompt_of(turn.waiting_steers[0], turn.spec)
                 turn.given_steers += turn.waiting_steers.popleft()
                 self._start_work(turn, attempt, prompt)
             else:
@@ -364,7 +388,7 @@ class Runner:
             turn.failure = sdk.ProviderError("other", refusal.message)
 
     async def _first_prompt(self, turn: Turn, attempt: Attempt) -> sdk.Prompt:
-        prompt = prompt_of(turn.input_so_far, turn.spec, self._session)
+        prompt = typed_answers.asking_for(turn.output_schema, prompt_of(turn.input_so_far, turn.spec))
         history = self._store.histories.get(self._session, turn.spec.provider.name)
         if transitions.prompted(history) != history:
             async with self._journal.transaction():
@@ -379,8 +403,9 @@ class Runner:
     def _start_work(self, turn: Turn, attempt: Attempt, prompt: sdk.Prompt | None) -> None:
         attempt.is_busy, attempt.offered_steers = True, 0
         attempt.retries.answering()
+        self._items.last_message = ""
         if prompt:
-            self._live.start_prompt(prompt)
+            self._live.start_prompt(replace(prompt, output_schema=turn.output_schema))
         else:
             self._live.start_unprompted_work()
         self._offer_steers(turn)
@@ -389,7 +414,7 @@ class Runner:
         attempt = turn.attempt
         while attempt and attempt.is_busy and attempt.offered_steers < len(turn.waiting_steers):
             try:
-                self._live.steer(prompt_of(turn.waiting_steers[attempt.offered_steers], turn.spec, self._session))
+                self._live.steer(prompt_of(turn.waiting_steers[attempt.offered_steers], turn.spec))
             except p.HostlerError:
                 return  # The turn fails with the reason once the work in hand is done.
             attempt.offered_steers += 1
@@ -401,34 +426,15 @@ class Runner:
         if attempt.is_busy:
             self._live.interrupt(self._interrupt_seconds)
         self._approvals.cancel_all(turn.id)
+        self._tool_calls.cancel_all(turn.id)
         while attempt.is_busy or (self._provider.live and self._live.is_closing):
             await self._receive()
         self._items.close_all("interrupted")
         turn.attempt = None
 
     async def _next_fallback(self, turn: Turn) -> tuple[LaunchSpec | None, list[fallbacks.Failure]]:
-        return await fallbacks.next_fallback(
-            self._specs, self._session, turn.spec, turn.failed_choices, turn.input_so_far
-        )
-
-    async def _fall_back(self, turn: Turn, error: p.TurnError) -> bool:
-        failed = turn.spec
-        spec, skipped = await self._next_fallback(turn)
-        turn.earlier_failures += skipped
-        async with self._journal.transaction():
-            session = self._store.sessions.get(self._session.session_id)
-            if spec is None:
-                if failed.fallback is not None:
-                    # With every choice out, the next turn may as well begin at the first.
-                    self._store.sessions.update(session, fallback=None, fallback_until=None)
-                return False
-            if failed.fallback is None:
-                # After a switch during this turn, the fallback is for this turn alone.
-                until = fallbacks.return_time(error) if session.override == failed.override else None
-                self._store.sessions.update(session, fallback_until=until)
-            turn.spec = spec
-            self._record_provider(spec, f"{failed.label} failed ({error.kind}): {error.message}")
-        return True
+        session = self._records.session()
+        return await fallbacks.next_fallback(self._specs, session, turn.spec, turn.failed_choices, turn.input_so_far)
 
     # Messages
 
@@ -437,7 +443,8 @@ class Runner:
             posted = self._store.mailbox.next_command(self._session.key)
             # In a store that has replaced a damaged one, the key may be another session's.
             self._store.sessions.get(self._session.session_id)
-            if self._store.mailbox.has_commands(self._session.key):
+            # The event is also set when a server ends, and its client may owe the answer to a tool call.
+            if self._store.mailbox.has_commands(self._session.key) or self._tool_calls.pending:
                 self.send(Wake())
             await posted.wait()
 
@@ -445,6 +452,9 @@ class Runner:
         """Waits for a message, but not past `deadline`, and handles every message that has come."""
         if trio.current_time() >= self._journal.commit_at:
             await self._journal.commit()
+        limited = self._turn if self._state in NEEDS_PROVIDER else None
+        if limited and not limited.failure:
+            deadline = min(deadline, limited.limits.deadline)
         message = None
         with trio.move_on_at(min(deadline, self._journal.commit_at)):
             message = await self._inbox.receive()
@@ -456,6 +466,13 @@ class Runner:
                 message = None
         if self._turn:
             self._set_status("running")
+            self._check_limits(self._turn)
+
+    def _check_limits(self, turn: Turn) -> None:
+        now = trio.current_time()
+        turn.limits.set_waiting(bool(self._approvals.pending), now)
+        if self._state in NEEDS_PROVIDER and (limit := turn.limits.exceeded(turn.usage, now)):
+            turn.failure = sdk.ProviderError("limit", f"The turn passed its limit of {limit}.")
 
     async def _receive_during(self, work: Callable[[], Awaitable[None]], *, until_stop: bool = False) -> None:
         done = trio.Event()
@@ -482,6 +499,7 @@ class Runner:
                         await self._snapshots.before_answer()
                     async with self._journal.transaction():
                         self._apply_commands()
+                self._tool_calls.fail_abandoned()
             case Exit():
                 await self._on_exit()
             case Launched(prepared):
@@ -494,8 +512,11 @@ class Runner:
                 self._provider.keep_alive = message.on
             case Request():
                 self._on_request(message)
+            case ToolCall():
+                self._on_tool_call(message)
             case Withdrawn(request):
                 self._approvals.withdraw(request)
+                self._tool_calls.withdraw(request)
             case SteerTaken():
                 assert turn and turn.attempt
                 turn.given_steers += turn.waiting_steers.popleft()
@@ -521,6 +542,8 @@ class Runner:
                 resolved = self._store.event(self._session, command.seq, p.ApprovalResolved)
                 self._snapshots.observe(resolved)
                 self._approvals.settle(resolved)
+            elif command.type == "tool_answer":
+                self._tool_calls.settle(self._store.event(self._session, command.seq, p.ToolResolved))
             elif command.type == "interrupt" and turn:
                 turn.is_interrupted = True
             elif command.type == "steer" and turn:
@@ -538,19 +561,38 @@ class Runner:
         self._interrupt_seconds = _SECONDS_WHEN_EXITING
         self._snapshots.hurry(_SECONDS_WHEN_EXITING)
         # A prompt that was about to start is, to its sender, the running turn.
-        if not self._turn and (queued := self._store.turns.queued(self._session)):
+        if not self._turn and (queued := self._records.next_queued()):
             async with self._journal.transaction():
-                self._end_queued(queued[0].turn_id)
+                self._records.end_queued(queued.turn_id)
 
     def _on_request(self, request: Request) -> None:
-        turn = self._turn if self._turn and self._turn.attempt else None
-        if turn and (turn.is_interrupted or self._state in HALTING):
-            request.reply(CANCELLED)
-            return
+        turn, ask = self._turn if self._turn and self._turn.attempt else None, request.ask
+        item_id = ask.item_id and self._items.public_id(ask.item_id)
         if turn and turn.attempt:
             turn.attempt.retries.answering()
-        item_id = request.ask.item_id and self._items.public_id(request.ask.item_id)
-        self._approvals.ask(request, self._live.spec.provider.name, turn.id if turn else None, item_id)
+            if item_id:
+                turn.limits.count_tool_call(item_id)
+            self._check_limits(turn)
+        if turn and self._is_ending(turn):
+            self._live.interrupt(self._interrupt_seconds)  # Before the answer, which would let it go on.
+            request.reply(CANCELLED)
+        else:
+            self._approvals.ask(request, self._live.spec, turn.id if turn else None, item_id)
+
+    def _on_tool_call(self, call: ToolCall) -> None:
+        turn = self._turn if self._turn and self._turn.attempt else None
+        turn_id = turn.id if turn else None
+        if turn:
+            self._check_limits(turn)
+        if turn and self._is_ending(turn):
+            call.reply(p.ToolResolved(call_id="", error="The turn is ending."))
+        elif refusal := self._approvals.refusal_of(call, self._live.spec, turn_id):
+            call.reply(p.ToolResolved(call_id="", error=refusal))
+        else:
+            self._tool_calls.request(call, turn_id)
+
+    def _is_ending(self, turn: Turn) -> bool:
+        return turn.is_interrupted or turn.failure is not None or self._state in HALTING
 
     async def _on_provider_end(self, failure: sdk.ProviderError | None) -> None:
         turn = self._turn
@@ -582,7 +624,7 @@ class Runner:
         elif isinstance(report, sdk.Checkpoint):
             turn.attempt.checkpoint = report.mark
         elif isinstance(report, p.Usage):
-            turn.usage = added(turn.usage, report)
+            turn.usage = report.plus(turn.usage)
         elif isinstance(report, p.PlanUpdated):
             turn.attempt.retries.answering()
             self._record(report)
@@ -593,6 +635,8 @@ class Runner:
         if self._turn and self._turn.attempt:
             self._turn.attempt.retries.answering()
             self._items.take(self._turn.id, event)
+            if isinstance(event, p.ToolStarted):
+                self._turn.limits.count_tool_call(self._items.public_id(event.item_id))
         elif isinstance(event, p.ToolOutput):
             self._items.take_output(event)
 

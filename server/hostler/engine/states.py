@@ -13,6 +13,8 @@ class State(Enum):
     CONNECTING = auto()
     """The turn waits for its provider to be ready."""
     WORKING = auto()
+    CHECKING = auto()
+    """The answer is being checked against the turn's `output_schema`."""
     RECOVERING = auto()
     """The provider has failed. The turn may go on with a new conversation or a fallback."""
     INTERRUPTING = auto()
@@ -28,6 +30,7 @@ class Move(Enum):
     BEGAN_CLEAR = auto()
     PROVIDER_READY = auto()
     ANSWERED = auto()
+    ANSWERED_FOR_SCHEMA = auto()
     FAILED = auto()
     INTERRUPTED = auto()
     TRY_AGAIN = auto()
@@ -58,8 +61,14 @@ MOVES: dict[State, dict[Move, State]] = {
     },
     State.WORKING: {
         Move.ANSWERED: State.FINISHING,
+        Move.ANSWERED_FOR_SCHEMA: State.CHECKING,
         Move.FAILED: State.RECOVERING,
         Move.INTERRUPTED: State.INTERRUPTING,
+    },
+    State.CHECKING: {
+        Move.ANSWERED: State.FINISHING,
+        Move.TRY_AGAIN: State.CONNECTING,
+        Move.FAILED: State.RECOVERING,
     },
     State.RECOVERING: {
         Move.TRY_AGAIN: State.CONNECTING,
@@ -78,8 +87,8 @@ MOVES: dict[State, dict[Move, State]] = {
 HALTING = {State.RECOVERING, State.INTERRUPTING}
 """In these states the provider's requests are cancelled without being shown."""
 
-NEEDS_PROVIDER = {state for state, moves in MOVES.items() if Move.FAILED in moves}
-"""In these states the end of the provider is a failure of the turn."""
+NEEDS_PROVIDER = {state for state, moves in MOVES.items() if Move.INTERRUPTED in moves}
+"""In these states the end of the provider, or a limit that is passed, fails the turn."""
 
 
 def next_state(state: State, move: Move) -> State:

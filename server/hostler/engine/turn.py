@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Any
 
 from hostler import protocol as p
 from hostler import sdk
@@ -9,6 +10,7 @@ from hostler.agents import Choice
 from hostler.launch.spec import LaunchSpec
 
 from .fallbacks import Failure
+from .limits import LimitWatch
 from .retries import RetryWatch
 
 
@@ -23,6 +25,8 @@ class Attempt:
     """The provider has been told of every earlier turn."""
     offered_steers: int = 0
     """How many of the waiting steers the busy provider has been offered."""
+    correction: sdk.Prompt | None = None
+    """What the provider is told next, because its answer did not fit the schema."""
     checkpoint: str | None = None
     retries: RetryWatch = field(default_factory=RetryWatch)
 
@@ -33,6 +37,10 @@ class Turn:
     input: list[p.Input]
     """Empty for work that the provider began by itself."""
     spec: LaunchSpec
+    limits: LimitWatch
+    output_schema: dict[str, Any] | None = None
+    corrections: int = 0
+    output: Any = None
     attempt: Attempt | None = None
     waiting_steers: deque[list[p.Input]] = field(default_factory=deque)
     given_steers: list[p.Input] = field(default_factory=list)
@@ -51,15 +59,3 @@ class Turn:
     def input_so_far(self) -> list[p.Input]:
         """What a provider that joins the turn now is asked."""
         return [*self.input, *self.given_steers] or [p.TextInput(text="Go on.")]
-
-
-def added(total: p.Usage | None, more: p.Usage) -> p.Usage:
-    if total is None:
-        return more
-    costs = [usage.cost_usd for usage in (total, more) if usage.cost_usd is not None]
-    return p.Usage(
-        input_tokens=total.input_tokens + more.input_tokens,
-        cached_input_tokens=total.cached_input_tokens + more.cached_input_tokens,
-        output_tokens=total.output_tokens + more.output_tokens,
-        cost_usd=sum(costs) if costs else None,
-    )

@@ -69,6 +69,7 @@ class NativeFace(Service):
             server_info=p.ServerInfo(name="hostler", version=__version__),
             protocol_version=p.PROTOCOL_VERSION,
             home=str(self._connection.home),
+            client_id=self._api.client_id,
             limits=p.Limits(
                 max_message_bytes=p.MAX_MESSAGE_BYTES,
                 max_nesting=p.MAX_NESTING,

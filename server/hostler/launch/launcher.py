@@ -1,7 +1,7 @@
 """Turns a spec into the `Launch` that a provider is given."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,9 +13,11 @@ from hostler import protocol as p
 from hostler.agents import environment, proxy_exception, with_additions_listed
 from hostler.context import compose
 from hostler.isolation import Access, Transport, confine, find_api, open_gateway, sandbox_environment
+from hostler.json_schemas import SchemaChecker
 from hostler.sdk import Api, Child, Fork, Launch
-from hostler.store import ProviderHistory, SessionRecord
+from hostler.store import ProviderHistory
 
+from .app_tools import AppToolServer, CallTool
 from .folders import SessionFolders
 from .mcp import expand_servers
 from .runtimes import SharedRuntimes
@@ -31,21 +33,22 @@ class Prepared(NamedTuple):
 
 
 class Launcher:
-    def __init__(self, runtimes: SharedRuntimes, handshake_seconds: float) -> None:
+    def __init__(self, runtimes: SharedRuntimes, schemas: SchemaChecker, handshake_seconds: float) -> None:
         self.runtimes = runtimes
+        self._schemas = schemas
         self._handshake_seconds = handshake_seconds
 
     @asynccontextmanager
     async def prepare(
-        self, spec: LaunchSpec, session: SessionRecord, history: ProviderHistory
+        self, spec: LaunchSpec, history: ProviderHistory, call_tool: CallTool | None = None
     ) -> AsyncIterator[Prepared]:
-        """An isolated launch is usable only inside the block, which keeps its key gateway open."""
+        """The block keeps a sandbox's key gateway open, and with `call_tool` it serves the app's tools."""
         await spec.check()
-        config, folders = spec.agent.config, SessionFolders(spec.home, spec.agent, session)
+        config, folders = spec.agent.config, SessionFolders(spec.home, spec.agent, spec.session)
         env, state = environment(config), folders.state / spec.provider.name
         network = bool(spec.isolation and spec.isolation.network)
         api = await find_api(spec.provider, spec.choice.endpoint, spec.sandbox.api if spec.isolation else None, env)
-        async with self._gateway(spec, api, env) as gateway:
+        async with self._gateway(spec, api, env) as gateway, AsyncExitStack() as stack:
             if spec.isolation:
                 env = sandbox_environment(
                     env, config.env or {}, spec.sandbox, state=state, network=network, api=api, access=gateway
@@ -53,6 +56,10 @@ class Launcher:
             if reached := gateway.api if gateway else api:
                 env |= proxy_exception(reached.base_url, env)
             launch, notices = await self._launch(spec, folders, history, env, api)
+            if spec.tools and call_tool:
+                tools = AppToolServer(spec.tools, self._schemas, call_tool)
+                server = await stack.enter_async_context(tools.listening(launch.scratch))
+                launch = replace(launch, mcp_servers={**launch.mcp_servers, p.APP_SERVER: server})
             if spec.isolation:
                 launch = confine(launch, spec.sandbox, home=spec.home, state=state, network=network, access=gateway)
             yield Prepared(replace(launch, spawn=partial(_spawn, launch)), notices, api.key if api else None)
@@ -98,6 +105,7 @@ class Launcher:
             mcp_servers=mcp_servers,
             resume=None if fresh else history.continuation,
             fork=Fork(history.fork_of, history.fork_checkpoint) if fresh and history.fork_of else None,
+            must_ask=spec.must_ask,
             handshake_seconds=self._handshake_seconds,
         )
         notices += [p.Notice(code="context_omitted", message=f"{part.title}: {part.reason}") for part in omitted]

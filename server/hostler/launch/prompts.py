@@ -8,7 +8,6 @@ from pathlib import Path
 
 from hostler import protocol as p
 from hostler.sdk import Prompt, lines_of
-from hostler.store import SessionRecord
 from hostler.text import fenced, text_of
 
 from .folders import SessionFolders
@@ -17,12 +16,12 @@ from .spec import LaunchSpec
 _MAX_FILE_BYTES = 16 * 1024 * 1024
 
 
-def prompt_of(input: Sequence[p.Input], spec: LaunchSpec, session: SessionRecord, *, accepted: bool = True) -> Prompt:
+def prompt_of(input: Sequence[p.Input], spec: LaunchSpec, *, accepted: bool = True) -> Prompt:
     """Raises HostlerError for input that this provider cannot be given."""
     attach = _attachment_or_its_name if accepted else _attachment
     attachments, room = [], p.MAX_MESSAGE_BYTES
     for file in (part for part in input if isinstance(part, p.FileInput)):
-        attachments.append(attach(file, spec, session))
+        attachments.append(attach(file, spec))
         room -= len(attachments[-1])
         if room < 0:
             raise p.HostlerError("too_large", f"Together the attachments are over {p.MAX_MESSAGE_BYTES} characters.")
@@ -40,16 +39,16 @@ def prompt_of(input: Sequence[p.Input], spec: LaunchSpec, session: SessionRecord
     return prompt
 
 
-def _attachment_or_its_name(part: p.FileInput, spec: LaunchSpec, session: SessionRecord) -> str:
+def _attachment_or_its_name(part: p.FileInput, spec: LaunchSpec) -> str:
     """The agent itself may have moved the file since the prompt was accepted."""
     try:
-        return _attachment(part, spec, session)
+        return _attachment(part, spec)
     except p.HostlerError as error:
         return f"The user attached {part.path}, which has changed since. {error.message}"
 
 
-def _attachment(part: p.FileInput, spec: LaunchSpec, session: SessionRecord) -> str:
-    text = _read(spec.workspace / part.path, spec, session) if part.text is None else part.text
+def _attachment(part: p.FileInput, spec: LaunchSpec) -> str:
+    text = _read(spec.workspace / part.path, spec) if part.text is None else part.text
     source = part.path if part.text is None else f"{part.path} (as it is in their editor, perhaps unsaved)"
     if text is None or "\0" in text:
         return f"The user attached {source}, which is not text."
@@ -61,12 +60,12 @@ def _attachment(part: p.FileInput, spec: LaunchSpec, session: SessionRecord) -> 
     return f"The user attached {source}:\n{fenced(text)}"
 
 
-def _read(path: Path, spec: LaunchSpec, session: SessionRecord) -> str | None:
+def _read(path: Path, spec: LaunchSpec) -> str | None:
     """None for a binary file."""
     try:
         if not path.is_file():
             raise p.HostlerError("not_found", f"Cannot attach {path}: it is not a file.")
-        writable = SessionFolders(spec.home, spec.agent, session).sandbox_folders(spec.workspace)
+        writable = SessionFolders(spec.home, spec.agent, spec.session).sandbox_folders(spec.workspace)
         with writable.open_without_escape(path) if spec.isolation else path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > _MAX_FILE_BYTES:
                 raise p.HostlerError("too_large", f"Cannot attach {path}: it is over {_MAX_FILE_BYTES} bytes.")

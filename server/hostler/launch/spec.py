@@ -8,6 +8,7 @@ from typing import Any
 
 from hostler import protocol as p
 from hostler.agents import Agents, Choice, environment
+from hostler.agents.session_settings import limits_of, permissions_of
 from hostler.isolation import check_folders, git_stamp, upstream_of, why_unavailable
 from hostler.sdk import Provider, ProviderError, Sandbox
 from hostler.store import SessionRecord
@@ -22,8 +23,13 @@ class LaunchSpec:
     isolation: p.BubblewrapIsolation | None
     git: Hashable
     """The parts of `.git` that the sandbox protects."""
+    has_permissions: bool
+    must_ask: bool
+    """The CLI has to ask before each action. The permissions themselves can change while it runs."""
+    tools: list[p.ClientTool]
+    limits: p.TurnLimits | None = field(compare=False)
     agent: p.Agent = field(compare=False)
-    override: p.ProviderChoice | None = field(compare=False)
+    session: SessionRecord = field(compare=False)
     fallback: int | None = field(compare=False)
     home: Path = field(compare=False)
 
@@ -42,6 +48,21 @@ class LaunchSpec:
     @property
     def sandbox(self) -> Sandbox:
         return self.provider.sandbox(self.choice.config, self.choice.model)
+
+    def why_unfit(self, capabilities: p.Capabilities) -> str | None:
+        """What the app asks for that a provider with these capabilities cannot give."""
+        limits, title = self.limits or p.TurnLimits(), self.provider.title
+        if self.must_ask and not capabilities.permissions:
+            return f"{title} cannot be made to ask before it acts, so its permissions can only be full, with no deny."
+        if limits.tokens and not capabilities.token_limit:
+            return f"{title} does not report tokens during a turn, so it cannot keep to limits.tokens."
+        if limits.cost_usd and not capabilities.cost_limit:
+            return f"{title} does not report cost during a turn, so it cannot keep to limits.cost_usd."
+        if self.tools and not capabilities.mcp:
+            return f"{title} takes no MCP servers, so it cannot use the app's tools."
+        if self.tools and p.APP_SERVER in (self.agent.config.mcp_servers or {}):
+            return f"The app's tools need the name {p.APP_SERVER!r}, which one of mcp_servers has. Rename that one."
+        return None
 
     async def check(self) -> None:
         """Refuses what cannot start, before anything is stored."""
@@ -69,28 +90,42 @@ class LaunchSpecs:
         """The servers that this server's client adds, by session. They may hold secrets, so they are never stored."""
 
     def current(self, session: SessionRecord) -> LaunchSpec:
+        agent = self.agent_of(session)
+        return self.make(agent, session, active_fallback(session, agent.config))
+
+    def agent_of(self, session: SessionRecord) -> p.Agent:
         agent = self._agents.read(session.agent_id)
         if added := self.client_mcp_servers.get(session.session_id):
             agent.config.mcp_servers = added | (agent.config.mcp_servers or {})
-        return self.make(agent, session.override, session.isolation, active_fallback(session, agent.config))
+        return agent
 
-    def make(
-        self,
-        agent: p.Agent,
-        override: p.ProviderChoice | None,
-        inherited: p.BubblewrapIsolation | None,
-        fallback: int | None = None,
-    ) -> LaunchSpec:
+    def make(self, agent: p.Agent, session: SessionRecord, fallback: int | None = None) -> LaunchSpec:
+        """Neither the agent nor the session need be stored yet."""
         config = agent.config
         if fallback is None:
-            choice = self._agents.resolve(config, override)
+            choice = self._agents.resolve(config, session.override)
         else:
             choice = self._agents.resolve_fallback((config.fallbacks or [])[fallback])
-        unrelated = {"name", "fallbacks", *p.ProviderChoice.model_fields}
-        settings = {name: value for name, value in vars(config).items() if name not in unrelated}
-        isolation = isolation_of(config, inherited)
-        git = git_stamp(Path(config.workspace)) if isolation else None
-        return LaunchSpec(choice, settings, isolation, git, agent, override, fallback, self._home)
+        unrelated = {"name", "fallbacks", "permissions", "limits", *p.ProviderChoice.model_fields}
+        isolation, permissions = isolation_of(config, session.isolation), permissions_of(config, session)
+        restricts = permissions is not None and (permissions.mode != "full" or bool(permissions.deny))
+        spec = LaunchSpec(
+            choice=choice,
+            settings={name: value for name, value in vars(config).items() if name not in unrelated},
+            isolation=isolation,
+            git=git_stamp(Path(config.workspace)) if isolation else None,
+            has_permissions=permissions is not None,
+            must_ask=restricts or (permissions is not None and choice.provider.capabilities.permissions),
+            tools=session.tools or [],
+            limits=limits_of(config, session),
+            agent=agent,
+            session=session,
+            fallback=fallback,
+            home=self._home,
+        )
+        if reason := spec.why_unfit(choice.provider.capabilities):
+            raise p.HostlerError("unsupported", reason)
+        return spec
 
 
 def active_fallback(session: SessionRecord, config: p.AgentConfig) -> int | None:

@@ -26,7 +26,7 @@ _MAYBE_FULL_BYTES = 2048
 class Wakeups:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._name = secrets.token_hex(8)
+        self.name = secrets.token_hex(8)
         self._pipe: int | None = None
         self._joined = trio.Event()
 
@@ -34,18 +34,21 @@ class Wakeups:
         if self._pipe is not None:
             return
         # The others must not see the subfolder before it is locked, or they would take its owner for dead.
-        hidden = self._folder / f".{self._name}"
+        hidden = self._folder / f".{self.name}"
         hidden.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):
             os.mkfifo(hidden / "pipe", 0o600)
         fcntl.flock(os.open(hidden, os.O_RDONLY), fcntl.LOCK_EX)
         self._pipe = os.open(hidden / "pipe", os.O_RDWR | os.O_NONBLOCK)
-        hidden.rename(self._folder / self._name)
+        hidden.rename(self._folder / self.name)
         self._joined.set()
         self.send([_JOINED])
 
     def leave(self) -> None:
-        shutil.rmtree(self._folder / self._name, ignore_errors=True)
+        shutil.rmtree(self._folder / self.name, ignore_errors=True)
+
+    def is_alive(self, name: str) -> bool:
+        return name == self.name or name in self._others()
 
     def send(self, topics: Iterable[str]) -> None:
         """Never waits. A topic is one ASCII word."""
@@ -86,7 +89,7 @@ class Wakeups:
 
     def _others(self) -> set[str]:
         with suppress(OSError):
-            return {entry.name for entry in os.scandir(self._folder) if entry.name[0] != "."} - {self._name}
+            return {entry.name for entry in os.scandir(self._folder) if entry.name[0] != "."} - {self.name}
         return set()
 
 

@@ -166,7 +166,8 @@ class Notice(Model):
     code: str
     """Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`,
-    `setting_ignored`, `output_dropped`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`."""
+    `setting_ignored`, `output_dropped`, `output_rejected`,
+    `snapshot_skipped`, `turn_reverted`, `turn_reapplied`."""
     message: str
     reverted_turn_id: str | None = None
     """With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again."""

@@ -66,6 +66,17 @@ class Usage(Model):
     """Reasoning included."""
     cost_usd: float | None = None
 
+    def plus(self, other: "Usage | None") -> "Usage":
+        if other is None:
+            return self
+        costs = [usage.cost_usd for usage in (self, other) if usage.cost_usd is not None]
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_input_tokens=self.cached_input_tokens + other.cached_input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=sum(costs) if costs else None,
+        )
+
 
 FailureKind = TypeAliasType(
     "FailureKind",

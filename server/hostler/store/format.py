@@ -180,6 +180,34 @@ MIGRATIONS = [
         workspace TEXT NOT NULL,
         reapply INTEGER NOT NULL,
         selection TEXT NOT NULL
+    );
+
+    ALTER TABLE sessions ADD COLUMN permissions TEXT;
+    ALTER TABLE sessions ADD COLUMN limits TEXT;
+    ALTER TABLE sessions ADD COLUMN tools TEXT;
+    ALTER TABLE sessions ADD COLUMN tools_client_id TEXT;
+    ALTER TABLE sessions ADD COLUMN usage TEXT;
+    -- The events that a fork has copied are older than the fork.
+    WITH used AS (
+        SELECT session, json_extract(body, '$.usage') AS usage
+        FROM sessions JOIN turns ON session = key JOIN events ON position = (session << 32 | end_seq)
+        WHERE time >= created_at AND json_valid(body)
+    ), totals AS (
+        SELECT session, json_object(
+            'input_tokens', sum(json_extract(usage, '$.input_tokens')),
+            'cached_input_tokens', sum(json_extract(usage, '$.cached_input_tokens')),
+            'output_tokens', sum(json_extract(usage, '$.output_tokens')),
+            'cost_usd', sum(json_extract(usage, '$.cost_usd'))
+        ) AS total FROM used WHERE usage NOT NULL GROUP BY session
     )
+    UPDATE sessions SET usage = (SELECT total FROM totals WHERE session = key);
+    CREATE TABLE tool_calls (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        call_id TEXT NOT NULL,
+        seq INTEGER NOT NULL,
+        turn_id TEXT,
+        pending INTEGER NOT NULL,
+        PRIMARY KEY (session, call_id)
+    ) WITHOUT ROWID
     """,
 ]

@@ -48,9 +48,9 @@ class Page(NamedTuple):
 
 @dataclass(frozen=True)
 class Command:
-    """`steer` and `answer` name the journalled event that holds their content."""
+    """A steer and an answer name the journalled event that holds their content."""
 
-    type: Literal["start", "steer", "answer", "interrupt", "switch", "stop"]
+    type: Literal["start", "steer", "answer", "tool_answer", "interrupt", "switch", "stop"]
     turn_id: str | None = None
     seq: int = 0
 

@@ -11,7 +11,7 @@ from hostler.platform.wakeups import EVERYTHING, Wakeups
 
 class Notifier:
     def __init__(self, folder: Path) -> None:
-        self._servers = Wakeups(folder)
+        self.servers = Wakeups(folder)
         self._events: WeakValueDictionary[str, trio.Event] = WeakValueDictionary()
 
     def next_change(self, topic: str) -> trio.Event:
@@ -22,18 +22,18 @@ class Notifier:
         for topic in topics:
             self._wake(topic)
         if topics:
-            self._servers.send(topics)
+            self.servers.send(topics)
 
     def open(self) -> None:
-        self._servers.join()
+        self.servers.join()
         # Anything may have changed while the database was closed. It may even be another file.
         self._wake(EVERYTHING)
 
     def close(self) -> None:
-        self._servers.leave()
+        self.servers.leave()
 
     async def listen(self) -> None:
-        await self._servers.listen(self._wake)
+        await self.servers.listen(self._wake)
 
     def _wake(self, topic: str) -> None:
         for each in list(self._events) if topic == EVERYTHING else [topic]:

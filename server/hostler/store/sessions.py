@@ -13,6 +13,14 @@ from hostler import protocol as p
 from .database import Database
 from .revisions import Revisions
 
+_MODEL_COLUMNS: dict[str, type[p.Model]] = {
+    "override": p.ProviderChoice,
+    "isolation": p.BubblewrapIsolation,
+    "permissions": p.Permissions,
+    "limits": p.TurnLimits,
+    "usage": p.Usage,
+}
+
 
 def _now() -> str:
     return p.timestamp(time.time())
@@ -33,6 +41,13 @@ class SessionRecord:
     """The sandbox inherited from the parent session."""
     state_id: str = field(default_factory=lambda: str(uuid4()))
     """Names the folder of its isolated CLIs' state. A fork shares its source's, which has the transcripts to copy."""
+    permissions: p.Permissions | None = None
+    """The session's own, like `limits`. They lie over its agent's."""
+    limits: p.TurnLimits | None = None
+    tools: list[p.ClientTool] | None = None
+    tools_client_id: str | None = None
+    """The client that gave `tools` last, and so runs their calls."""
+    usage: p.Usage | None = None
     fallback: int | None = None
     """The index in the agent's `fallbacks` that the session is on, until `fallback_until`."""
     fallback_until: float | None = None
@@ -49,6 +64,11 @@ class SessionFields(TypedDict, total=False):
     provider: str
     model: str | None
     override: p.ProviderChoice | None
+    permissions: p.Permissions | None
+    limits: p.TurnLimits | None
+    tools: list[p.ClientTool] | None
+    tools_client_id: str | None
+    usage: p.Usage
     fallback: int | None
     fallback_until: float | None
     should_run: bool
@@ -147,11 +167,18 @@ class SessionTable:
 
 
 def _columns(fields: Mapping[str, object]) -> dict[str, object]:
-    return {name: value.to_json() if isinstance(value, p.Model) else value for name, value in fields.items()}
+    return {name: _column(value) for name, value in fields.items()}
+
+
+def _column(value: object) -> object:
+    if isinstance(value, list):
+        return json.dumps([tool.to_wire() for tool in value])
+    return value.to_json() if isinstance(value, p.Model) else value
 
 
 def _record(row: sqlite3.Row) -> SessionRecord:
     fields = dict(row)
-    fields["override"] = row["override"] and p.ProviderChoice.model_validate_json(row["override"])
-    fields["isolation"] = row["isolation"] and p.BubblewrapIsolation.model_validate_json(row["isolation"])
+    for name, model in _MODEL_COLUMNS.items():
+        fields[name] = fields[name] and model.model_validate_json(fields[name])
+    fields["tools"] = fields["tools"] and [p.ClientTool.model_validate(tool) for tool in json.loads(fields["tools"])]
     return SessionRecord(**fields)

@@ -20,6 +20,7 @@ from .revisions import Revisions
 from .sessions import SessionRecord, SessionTable
 from .snapshots import SnapshotTable
 from .sqlite_mailbox import SqliteMailbox
+from .tool_calls import ToolCallRecord, ToolCallTable
 from .turns import TurnRecord, TurnTable
 
 
@@ -50,6 +51,7 @@ class Store:
         self.turns = TurnTable(self.database)
         self.snapshots = SnapshotTable(self.database)
         self.approvals = ApprovalTable(self.database)
+        self.tool_calls = ToolCallTable(self.database)
         self.mailbox: Mailbox = SqliteMailbox(self.database, self._notifier, NumberedLocks(home / "runners.lock"))
 
     async def run(self) -> None:
@@ -62,8 +64,14 @@ class Store:
         self.database.close()
         self._notifier.close()
 
-    def describe(self, session: SessionRecord) -> p.Session:
-        return p.Session.model_validate({**vars(session), "last_seq": self.mailbox.last_seq(session.key)})
+    @property
+    def client_id(self) -> str:
+        """A server has one client, so the server's name stands for both."""
+        return self._notifier.servers.name
+
+    def is_connected(self, client_id: str) -> bool:
+        """The end of any server sets each event that `mailbox` has given out."""
+        return self._notifier.servers.is_alive(client_id)
 
     def entry(self, session: SessionRecord, seq: int) -> Entry:
         entry = next(self.mailbox.entries(session.key, seq, seq), None)
@@ -89,11 +97,13 @@ class Store:
     def record_all(
         self, session: SessionRecord, events: Iterable[tuple[str | None, p.Event]], scrub: Callable[[str], str] = str
     ) -> int:
-        """Keeps the tables in step with the journal. A second resolution of one approval is left out."""
+        """Keeps the tables in step with the journal. A second resolution of one request is left out."""
         now, entries = p.timestamp(time.time()), list[Entry]()
         seq = self.mailbox.last_seq(session.key)
         for turn_id, event in events:
             if isinstance(event, p.ApprovalResolved) and not self.approvals.resolve(session, event.approval_id):
+                continue
+            if isinstance(event, p.ToolResolved) and not self.tool_calls.resolve(session, event.call_id):
                 continue
             seq += 1
             self._update_tables(session, turn_id, event, seq)
@@ -106,7 +116,11 @@ class Store:
             self.sessions.update(session, status=event.status)
         elif event.type == "approval_requested":
             self.approvals.add(session, ApprovalRecord(event.approval_id, seq, turn_id, pending=True))
+        elif event.type == "tool_requested":
+            self.tool_calls.add(session, ToolCallRecord(event.call_id, seq, turn_id, pending=True))
         elif event.type == "turn_started" and turn_id:
             self.turns.update(session, turn_id, state="running", start_seq=seq)
         elif event.type == "turn_completed" and turn_id:
             self.turns.update(session, turn_id, state="done", end_seq=seq)
+            if event.usage:
+                self.sessions.update(session, usage=event.usage.plus(self.sessions.get(session.session_id).usage))

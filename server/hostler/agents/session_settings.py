@@ -1,0 +1,35 @@
+"""A session's own permissions and limits, over its agent's."""
+
+from hostler import protocol as p
+from hostler.store import SessionRecord
+
+_STRICTEST_FIRST: tuple[p.Mode, ...] = ("read_only", "ask", "edit", "full")
+
+
+def permissions_of(config: p.AgentConfig, session: SessionRecord) -> p.Permissions | None:
+    return merged(config.permissions, session.permissions)
+
+
+def limits_of(config: p.AgentConfig, session: SessionRecord) -> p.TurnLimits | None:
+    if config.limits is None or session.limits is None:
+        return config.limits or session.limits
+    return config.limits.model_copy(update=session.limits.to_wire())
+
+
+def merged(under: p.Permissions | None, over: p.Permissions | None) -> p.Permissions | None:
+    """`mode` and `allow` are replaced. A `deny` rule cannot be taken away."""
+    if under is None and over is None:
+        return None
+    under, over = under or p.Permissions(), over or p.Permissions()
+    deny = [*(under.deny or ()), *(rule for rule in over.deny or () if rule not in (under.deny or ()))]
+    allow = under.allow if over.allow is None else over.allow
+    return p.Permissions(mode=over.mode or under.mode or "ask", allow=allow, deny=deny or None)
+
+
+def inherited(parent: p.Permissions | None, childs_agent: p.Permissions | None) -> p.Permissions | None:
+    """What a child session starts with. If its agent has permissions too, it gets only what both grant."""
+    if parent is None or childs_agent is None:
+        return parent and parent.model_copy(update={"allow": parent.allow or []})
+    mode = next(mode for mode in _STRICTEST_FIRST if mode in (parent.mode, childs_agent.mode))
+    allow = [rule for rule in parent.allow or () if rule in (childs_agent.allow or ())]
+    return p.Permissions(mode=mode, allow=allow, deny=parent.deny)
