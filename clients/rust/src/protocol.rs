@@ -1385,6 +1385,12 @@ pub struct MockConfig {
     /// The pause before each delta.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub delay_ms: Option<i64>,
+    /// With `echo`: calls these tools of the app in each turn, in order, and replies with their outputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_calls: Option<Vec<MockToolCall>>,
+    /// With `echo`: the reply. Give JSON text for a typed answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
 }
 
 string_enum! {
@@ -1393,6 +1399,22 @@ string_enum! {
         Approval = "approval",
         RateLimit = "rate_limit",
         Tour = "tour",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MockToolCall {
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<BTreeMap<String, Value>>,
+}
+
+impl MockToolCall {
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            input: None,
+        }
     }
 }
 

@@ -626,9 +626,18 @@ export interface MockConfig {
   scenario?: MockConfigScenario;
   /** The pause before each delta. */
   delay_ms?: number;
+  /** With `echo`: calls these tools of the app in each turn, in order, and replies with their outputs. */
+  tool_calls?: MockToolCall[];
+  /** With `echo`: the reply. Give JSON text for a typed answer. */
+  answer?: string;
 }
 
 export type MockConfigScenario = "echo" | "approval" | "rate_limit" | "tour";
+
+export interface MockToolCall {
+  name: string;
+  input?: Record<string, unknown>;
+}
 
 export type Mode = "read_only" | "ask" | "edit" | "full";
 

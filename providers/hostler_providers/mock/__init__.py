@@ -16,7 +16,18 @@ class Mock(Provider[MockConfig]):
     title = "Mock"
     config_model = MockConfig
     capabilities = p.Capabilities(
-        resume=True, steering=True, images=True, approvals=True, usage=True, tools=True, reasoning=True, plans=True
+        resume=True,
+        steering=True,
+        images=True,
+        approvals=True,
+        usage=True,
+        tools=True,
+        reasoning=True,
+        plans=True,
+        mcp=True,
+        permissions=True,
+        token_limit=True,
+        cost_limit=True,
     )
 
     @asynccontextmanager

@@ -8,8 +8,11 @@ import trio
 from hostler import protocol as p
 from hostler.sdk import Ask, Conversation, Host, Launch, Prompt, ProviderError
 
+from .app_tools import call_app_tool
 from .config import MockConfig
 from .tour import tour
+
+_USD_PER_TOKEN = 1e-6
 
 
 class MockConversation(Conversation):
@@ -40,18 +43,21 @@ class MockConversation(Conversation):
             case "rate_limit":
                 raise ProviderError("rate_limit", "The mock's quota is used up.", resets_at=time.time() + 3600)
             case "tour":
-                await self._reply(prompt, await tour(self._host, self._launch.scratch, self._stream))
+                await self._reply(prompt, await tour(self._host, self._launch, self._stream))
             case _:
-                await self._echo(prompt)
+                calls = self._launch.config.tool_calls or ()
+                outputs = [await call_app_tool(call, self._launch, self._host) for call in calls]
+                await self._echo(prompt, "\n".join(outputs))
 
-    async def _echo(self, prompt: Prompt) -> None:
-        await self._reply(prompt, f"echo: {prompt.text}")
+    async def _echo(self, prompt: Prompt, tool_output: str = "") -> None:
+        await self._reply(prompt, self._launch.config.answer or tool_output or f"echo: {prompt.text}")
 
     async def _reply(self, prompt: Prompt, text: str) -> None:
         await self._stream(p.MessageDelta, text)
+        read, written = len(prompt.joined.split()), len(text.split())
         self._host.emit(
             p.MessageCompleted(item_id="text", text=text),
-            p.Usage(input_tokens=len(prompt.joined.split()), output_tokens=len(text.split())),
+            p.Usage(input_tokens=read, output_tokens=written, cost_usd=(read + written) * _USD_PER_TOKEN),
         )
 
     async def _stream(self, delta: type[p.MessageDelta | p.ReasoningDelta], text: str) -> None:

@@ -4,10 +4,11 @@ import struct
 import time
 import zlib
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import Ask, Host, file_change
+from hostler.sdk import Ask, Host, Launch, file_change
+
+from .config import MockConfig
 
 _THOUGHT = "The greeting has a typo. I will run the tests, then fix it."
 _BEFORE = 'def greet(name):\n    return f"Helo, {name}!"\n'
@@ -16,7 +17,9 @@ _OUTPUT = "FAILED test_greet.py::test_greet\n1 failed, 11 passed\n"
 
 
 async def tour(
-    host: Host, folder: Path, stream: Callable[[type[p.MessageDelta | p.ReasoningDelta], str], Awaitable[None]]
+    host: Host,
+    launch: Launch[MockConfig],
+    stream: Callable[[type[p.MessageDelta | p.ReasoningDelta], str], Awaitable[None]],
 ) -> str:
     """Returns the closing message."""
     await stream(p.ReasoningDelta, _THOUGHT)
@@ -25,13 +28,22 @@ async def tour(
         p.ReasoningCompleted(item_id="text", text=_THOUGHT),
         _plan("in_progress", "pending"),
         p.ToolStarted(item_id="tests", kind="command", title="pytest -q", input={"command": "pytest -q"}),
-        p.ToolOutput(item_id="tests", text=_OUTPUT),
-        p.ToolCompleted(item_id="tests", status="failed", output=_OUTPUT, exit_code=1),
-        _plan("completed", "in_progress"),
-        p.ToolStarted(item_id="fix", kind="edit", title="Edit greet.py"),
     )
-    allowed = (await host.ask(Ask("edit", "Edit greet.py?", item_id="fix", changes=changes))).decision == "allow"
-    image = folder / "tour.png"
+    run_tests = Ask("command", "Run `pytest -q`?", item_id="tests", command="pytest -q")
+    if launch.must_ask and (await host.ask(run_tests)).decision != "allow":
+        host.emit(p.ToolCompleted(item_id="tests", status="denied"))
+    else:
+        host.emit(
+            p.ToolOutput(item_id="tests", text=_OUTPUT),
+            p.ToolCompleted(item_id="tests", status="failed", output=_OUTPUT, exit_code=1),
+        )
+    host.emit(
+        _plan("completed", "in_progress"),
+        p.ToolStarted(item_id="fix", kind="edit", title="Edit greet.py", paths=["greet.py"]),
+    )
+    fix = Ask("edit", "Edit greet.py?", item_id="fix", changes=changes, paths=["greet.py"])
+    allowed = (await host.ask(fix)).decision == "allow"
+    image = launch.scratch / "tour.png"
     image.write_bytes(_gradient(160, 48))
     host.emit(
         p.ToolCompleted(
