@@ -37,7 +37,7 @@ def spawn(monkeypatch, tmp_path, left):
             api = host.connect(lambda method, params: None, trio.lowlevel.checkpoint)
             config = left(**options) | ({"fallbacks": fallbacks} if fallbacks else {})
             session_id = (
-                await api.sessions.spawn(p.SessionSpawnParams(config=config, limits=limits))
+                await api.new_sessions.spawn(p.SessionSpawnParams(config=config, limits=limits))
             ).session.session_id
 
             async def run(text):

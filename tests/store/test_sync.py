@@ -53,7 +53,7 @@ async def test_a_prompt_is_answered_after_its_sync_and_starts_before_that(tmp_pa
         host = Host(tmp_path / "home", tasks)
         api = host.connect(lambda method, params: seen.append(params), trio.lowlevel.checkpoint)
         spawn = p.SessionSpawnParams(config={"workspace": str(workspace), "provider": "mock"})
-        session_id = (await api.sessions.spawn(spawn)).session.session_id
+        session_id = (await api.new_sessions.spawn(spawn)).session.session_id
         monkeypatch.setattr(os, "fsync", fsync)
         try:
             tasks.start_soon(start)

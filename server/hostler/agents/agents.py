@@ -186,11 +186,8 @@ class Agents:
             del override["provider"]
         return p.ProviderChoice.model_validate(override) if override else None
 
-    def switch_override(
-        self, config: p.AgentConfig, current: p.ProviderChoice | None, fallback: p.ProviderChoice | None, raw: Any
-    ) -> p.ProviderChoice | None:
-        """The override of a session that has `current`, and is on `fallback`, after a switch to `raw`."""
-        return self.check_override(config, switched(config, current, fallback, raw) if isinstance(raw, dict) else raw)
+    def switch_override(self, config: p.AgentConfig, session: SessionRecord, raw: Any) -> p.ProviderChoice | None:
+        return self.check_override(config, switched(config, session, raw) if isinstance(raw, dict) else raw)
 
     def resolve(self, config: p.AgentConfig, override: p.ProviderChoice | None = None) -> Choice:
         return self.resolve_fallback(overridden(config, override))

@@ -1,14 +1,24 @@
 """What a session's override keeps when the session is switched, or when its agent changes provider."""
 
+import time
+
 from hostler import protocol as p
+from hostler.store import SessionRecord
 
 from .choice import Json, overridden, provider_name
 
 
-def switched(
-    config: p.AgentConfig, current: p.ProviderChoice | None, fallback: p.ProviderChoice | None, given: Json
-) -> Json:
+def active_fallback(session: SessionRecord, config: p.AgentConfig) -> int | None:
+    """The index of the session's fallback, unless that has expired or left the config."""
+    if session.fallback is None or session.fallback >= len(config.fallbacks or ()):
+        return None
+    return session.fallback if time.time() < (session.fallback_until or 0) else None
+
+
+def switched(config: p.AgentConfig, session: SessionRecord, given: Json) -> Json:
     """The override after a switch. Nothing that the switch does not mention is loosened."""
+    index = active_fallback(session, config)
+    current, fallback = session.override, None if index is None else (config.fallbacks or [])[index]
     named = provider_name(given.get("provider"), "")
     own = current.provider if current and current.provider else config.provider
     # A user who picks a model picks it for the provider that is answering.

@@ -15,17 +15,27 @@ from hostler.agents import Agents, agent_called
 from hostler.launch.spec import LaunchSpecs
 from hostler.store import Store
 
+from .new_sessions import NewSessionsApi
 from .sessions import SessionsApi
 
 Settings = dict[str, Any]
 
 
 class EditorsApi:
-    def __init__(self, home: Path, store: Store, agents: Agents, specs: LaunchSpecs, sessions: SessionsApi) -> None:
+    def __init__(
+        self,
+        home: Path,
+        store: Store,
+        agents: Agents,
+        specs: LaunchSpecs,
+        new_sessions: NewSessionsApi,
+        sessions: SessionsApi,
+    ) -> None:
         self._home = home
         self._store = store
         self._agents = agents
         self._specs = specs
+        self._new_sessions = new_sessions
         self._sessions = sessions
 
     async def spawn(self, folder: str, settings: Settings) -> p.Session:
@@ -39,7 +49,7 @@ class EditorsApi:
             params = {"workspace": folder, "override": fields or None}
         else:
             params = {"config": fields | {"workspace": os.path.realpath(folder)}}
-        return (await self._sessions.spawn(p.SessionSpawnParams.model_validate(params))).session
+        return (await self._new_sessions.spawn(p.SessionSpawnParams.model_validate(params))).session
 
     async def sessions(self, folder: str | None, settings: Settings, cursor: str | None = None) -> p.SessionListResult:
         """A page of the folder's sessions, or of those of the agent that the settings name."""

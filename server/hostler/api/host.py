@@ -26,6 +26,7 @@ from .editors import EditorsApi
 from .events import EventsApi
 from .feeds import Feeds
 from .files import FilesApi
+from .new_sessions import NewSessionsApi
 from .providers import ProvidersApi
 from .session_settings import SettingsChecker
 from .sessions import SessionsApi
@@ -71,17 +72,19 @@ class Host:
         store, agents, specs, supervisor = self._store, self._agents, self._specs, self._supervisor
         feeds = Feeds(store, agents, self._tasks, notify, has_room)
         settings = SettingsChecker(self._schemas, store.client_id)
+        new_sessions = NewSessionsApi(store, agents, specs, settings, supervisor, feeds)
         sessions = SessionsApi(store, agents, specs, settings, supervisor, self._purger, feeds)
         return Api(
             providers=ProvidersApi(self._registry, agents),
             agents=AgentsApi(self.home, agents, sessions),
+            new_sessions=new_sessions,
             sessions=sessions,
             terminal=TerminalApi(store, specs, self._launcher, supervisor, sessions),
             turns=TurnsApi(store, specs, self._schemas, supervisor, feeds),
             undo=UndoApi(store, supervisor, self._snapshots, self._reverts),
             events=EventsApi(store, supervisor, feeds),
             files=FilesApi(self.home, store, agents),
-            editors=EditorsApi(self.home, store, agents, specs, sessions),
+            editors=EditorsApi(self.home, store, agents, specs, new_sessions, sessions),
             feeds=feeds,
             client_id=store.client_id,
             check_store=store.database.check,

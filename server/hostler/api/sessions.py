@@ -1,25 +1,20 @@
-"""The life of sessions: beginning, moving, copying and ending them."""
+"""The life of sessions: reading, changing and ending them. `new_sessions.py` begins them."""
 
 import os
-import shlex
 from dataclasses import replace
-from typing import Any
 
 import trio
 
 from hostler import protocol as p
-from hostler.agents import Agents, Choice
+from hostler.agents import Agents
 from hostler.agents.patch import merge_patch
-from hostler.agents.session_settings import inherited, merged, permissions_of
 from hostler.engine.commands import title_of
 from hostler.engine.supervisor import Supervisor
 from hostler.history import transitions
-from hostler.history.archive import archive_turn
-from hostler.history.fork import fork_session
 from hostler.history.purge import Purger
 from hostler.launch.secrets import learn_config
-from hostler.launch.spec import LaunchSpec, LaunchSpecs, active_fallback, isolation_of
-from hostler.store import MAX_SEQ, Command, Orphan, ProviderHistory, SessionRecord, Store
+from hostler.launch.spec import LaunchSpecs
+from hostler.store import MAX_SEQ, Command, Orphan, SessionRecord, Store
 
 from .feeds import Feeds
 from .session_settings import SettingsChecker
@@ -44,49 +39,13 @@ class SessionsApi:
         self._purger = purger
         self._feeds = feeds
 
-    async def spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
-        if params.workspace is not None and params.agent_id is None and params.config is None:
-            params = await self._agents.spawn_in_folder(params.workspace, params)
-        parent = None if params.parent_session_id is None else self._store.sessions.get(params.parent_session_id)
-        agent = self._agent_for(params, parent)
-        spec = self._specs.make(agent, await self._draft(params, agent, parent))
-        if params.provider_session_id and not spec.provider.capabilities.resume:
-            raise p.HostlerError("unsupported", f"{spec.provider.title} cannot resume a conversation.")
-        await spec.check()
-        async with self._store.transaction():
-            if params.config is not None:
-                agent = self._agents.for_spawn(params.config)
-            self._agents.read(agent.agent_id)  # It may have been deleted during the check.
-            session = self._store.sessions.add(replace(_placed(spec), agent_id=agent.agent_id))
-            if params.provider_session_id:
-                adopted = ProviderHistory(params.provider_session_id, session.workspace, "known")
-                self._store.histories.put(session, session.provider, adopted)
-            self._agents.make_folder(agent.agent_id)
-        return await self._begin(session)
-
-    async def fork(self, params: p.SessionForkParams) -> p.SessionResult:
-        source = await self._supervisor.current(params.session_id)
-        agent = self._agents.read(source.agent_id)
-        override = source.override if params.override is None else self._switched(source, agent, params.override)
-        kept = ("agent_id", "isolation", "state_id", "title", "permissions", "limits", "tools", "tools_client_id")
-        draft = SessionRecord(
-            workspace="", provider="", override=override, **{name: vars(source)[name] for name in kept}
-        )
-        spec = self._specs.make(agent, draft)
-        await spec.check()
-        record = _placed(spec)
-        fork = await fork_session(self._store, source, record, spec, params.before_turn_id)
-        # A handoff points to the archive for the turns that do not fit.
-        for turn in reversed([turn for turn in self._store.turns.started_after(fork, 0) if not turn.cleared]):
-            archive_turn(self._store, fork, turn.turn_id, agent)
-            await trio.lowlevel.checkpoint()
-        return await self._begin(fork)
-
     async def switch(self, params: p.SessionSwitchParams) -> p.SessionResult:
         await self._supervisor.let_turn_begin(params.session_id)
         session = self._store.sessions.get(params.session_id)
         agent = self._agents.read(session.agent_id)
-        override = None if params.override is None else self._switched(session, agent, params.override)
+        override = (
+            None if params.override is None else self._agents.switch_override(agent.config, session, params.override)
+        )
         spec = self._specs.make(agent, replace(session, override=override))
         await spec.check()
         provider, model = spec.provider.name, spec.choice.model
@@ -125,7 +84,12 @@ class SessionsApi:
         raw = {name: merge_patch(own.get(name), value) for name, value in patch.items()}
         new = await self._settings.applied(session, raw, has_mode=agent.config.permissions is not None)
         if choice := {name: patch[name] for name in ("model", "effort") if name in patch}:
-            new = replace(new, override=self._switched(session, agent, choice), fallback=None, fallback_until=None)
+            new = replace(
+                new,
+                override=self._agents.switch_override(agent.config, session, choice),
+                fallback=None,
+                fallback_until=None,
+            )
         spec = self._specs.current(new)
         async with self._store.transaction():
             if choice:
@@ -151,9 +115,8 @@ class SessionsApi:
         session = await self._supervisor.current(params.session_id)
         approvals = self._store.approvals.pending(session)
         pending = [self._store.event(session, approval.seq, p.ApprovalRequested) for approval in approvals]
-        calls = [
-            self._store.event(session, call.seq, p.ToolRequested) for call in self._store.tool_calls.pending(session)
-        ]
+        open_calls = self._store.tool_calls.pending(session)
+        calls = [self._store.event(session, call.seq, p.ToolRequested) for call in open_calls]
         described = self._agents.describe(session)
         return p.SessionReadResult(session=described, pending_approvals=pending, pending_tool_calls=calls or None)
 
@@ -198,56 +161,8 @@ class SessionsApi:
             message = f"Session {session.session_id} is in a turn. Wait for it to end, or interrupt it."
             raise p.HostlerError("conflict", message)
 
-    async def _begin(self, session: SessionRecord) -> p.SessionResult:
-        await self._supervisor.ensure_running(session)
-        result = await self._described(session.session_id)
-        # After the last await, so that the caller has the session's id before any of its events.
-        self._feeds.subscribe(session, 0)
-        return result
-
     async def _described(self, session_id: str) -> p.SessionResult:
         return p.SessionResult(session=self._agents.describe(await self._supervisor.current(session_id)))
-
-    def _agent_for(self, params: p.SessionSpawnParams, parent: SessionRecord | None) -> p.Agent:
-        match params.agent_id, params.config, params.workspace:
-            case str(agent_id), None, None:
-                return self._agents.read(agent_id)
-            case None, None, None if parent:
-                return self._agents.read(parent.agent_id)
-            case None, config, None if config is not None:
-                return self._agents.draft(config)
-        raise p.HostlerError.invalid_config([p.Problem(path="", message="Give either agent_id, config or workspace.")])
-
-    async def _draft(self, params: p.SessionSpawnParams, agent: p.Agent, parent: SessionRecord | None) -> SessionRecord:
-        """A new session's own settings, and what it inherits."""
-        raw: Any = params.override
-        if choice := {name: value for name in ("model", "effort") if (value := vars(params)[name])}:
-            raw = (raw or {}) | choice if isinstance(raw, dict | None) else raw
-        draft = SessionRecord(
-            agent_id=agent.agent_id, workspace="", provider="", override=self._agents.check_override(agent.config, raw)
-        )
-        under = None
-        if parent:
-            config = self._agents.read(parent.agent_id).config
-            own_agents = None if parent.agent_id == agent.agent_id else agent.config.permissions
-            under = inherited(permissions_of(config, parent), own_agents)
-            draft = replace(
-                draft, parent_session_id=parent.session_id, isolation=isolation_of(config, parent.isolation)
-            )
-        if parent and not _names_provider(raw) and not _names_provider(params.config):
-            parents = _as_override(self._specs.current(parent).choice).to_wire()
-            own = {name: value for name, value in (raw or {}).items() if value is not None}
-            draft = replace(draft, override=self._agents.check_override(agent.config, parents | own))
-        settings = {
-            name: value for name in ("permissions", "limits", "tools") if (value := vars(params)[name]) is not None
-        }
-        draft = await self._settings.applied(draft, settings, has_mode=bool(under or agent.config.permissions))
-        return replace(draft, permissions=merged(under, draft.permissions)) if under else draft
-
-    def _switched(self, session: SessionRecord, agent: p.Agent, given: object) -> p.ProviderChoice | None:
-        fallback = active_fallback(session, agent.config)
-        on_fallback = None if fallback is None else (agent.config.fallbacks or [])[fallback]
-        return self._agents.switch_override(agent.config, session.override, on_fallback, given)
 
     async def _same_folders(self, workspace: str) -> list[str]:
         """Each stored workspace that is this folder, under whatever symlink."""
@@ -273,22 +188,3 @@ class SessionsApi:
         next_cursor = str(found[limit - 1].key) if len(found) > limit else None
         sessions = [self._agents.describe(session) for session in found[:limit]]
         return p.SessionListResult(sessions=sessions, next_cursor=next_cursor)
-
-
-def _placed(spec: LaunchSpec) -> SessionRecord:
-    return replace(spec.session, workspace=str(spec.workspace), provider=spec.provider.name, model=spec.choice.model)
-
-
-def _names_provider(raw: object) -> bool:
-    return isinstance(raw, dict) and bool(raw.get("provider"))
-
-
-def _as_override(choice: Choice) -> p.ProviderChoice:
-    return p.ProviderChoice(
-        provider=choice.provider.name,
-        model=choice.model,
-        effort=choice.effort,
-        custom_args=shlex.join(choice.custom_args) or None,
-        endpoint=choice.endpoint,
-        provider_config=choice.config.model_dump(mode="json", exclude_none=True),
-    )

@@ -11,6 +11,7 @@ from .editors import EditorsApi
 from .events import EventsApi, Serialized
 from .feeds import Feeds
 from .files import FilesApi
+from .new_sessions import NewSessionsApi
 from .providers import ProvidersApi
 from .sessions import SessionsApi
 from .terminal import TerminalApi
@@ -28,6 +29,7 @@ Handler = Callable[[Any], Awaitable[p.Model | Serialized[Any]]]
 class Api:
     providers: ProvidersApi
     agents: AgentsApi
+    new_sessions: NewSessionsApi
     sessions: SessionsApi
     terminal: TerminalApi
     turns: TurnsApi
@@ -68,14 +70,14 @@ class Api:
         bind(methods.config_import, self.agents.import_file)
         bind(methods.config_export, self.agents.export)
         bind(methods.context_preview, self.agents.preview)
-        bind(methods.session_spawn, self.sessions.spawn)
+        bind(methods.session_spawn, self.new_sessions.spawn)
         bind(methods.session_resume, self.sessions.resume)
         bind(methods.session_read, self.sessions.read)
         bind(methods.session_rename, self.sessions.rename)
         bind(methods.session_update, self.sessions.update)
         bind(methods.session_list, self.sessions.list)
         bind(methods.session_switch, self.sessions.switch)
-        bind(methods.session_fork, self.sessions.fork)
+        bind(methods.session_fork, self.new_sessions.fork)
         bind(methods.session_stop, self.sessions.stop)
         bind(methods.session_delete, self.sessions.delete)
         bind(methods.session_launch, self.terminal.launch)

@@ -1,6 +1,5 @@
 """What a session would launch now, from its agent's config, its override and the fallback that it is on."""
 
-import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from hostler import protocol as p
 from hostler.agents import Agents, Choice, environment
+from hostler.agents.overrides import active_fallback
 from hostler.agents.session_settings import limits_of, permissions_of
 from hostler.isolation import check_folders, git_stamp, upstream_of, why_unavailable
 from hostler.sdk import Provider, ProviderError, Sandbox
@@ -126,13 +126,6 @@ class LaunchSpecs:
         if reason := spec.why_unfit(choice.provider.capabilities):
             raise p.HostlerError("unsupported", reason)
         return spec
-
-
-def active_fallback(session: SessionRecord, config: p.AgentConfig) -> int | None:
-    """The index of the session's fallback, unless that has expired or left the config."""
-    if session.fallback is None or session.fallback >= len(config.fallbacks or ()):
-        return None
-    return session.fallback if time.time() < (session.fallback_until or 0) else None
 
 
 def isolation_of(config: p.AgentConfig, inherited: p.BubblewrapIsolation | None) -> p.BubblewrapIsolation | None:

@@ -32,8 +32,9 @@ class SessionRecord:
     """The table gives it. No key is used twice."""
     session_id: str = field(default_factory=lambda: str(uuid4()))
     agent_id: str
-    workspace: str
-    provider: str
+    workspace: str = ""
+    provider: str = ""
+    """Like `workspace` and `model`, it is what ran last or will run next. A session that is not stored has none."""
     model: str | None = None
     override: p.ProviderChoice | None = None
     parent_session_id: str | None = None

@@ -1,0 +1,144 @@
+"""Spawning and forking sessions."""
+
+import shlex
+from dataclasses import replace
+from typing import Any
+
+import trio
+
+from hostler import protocol as p
+from hostler.agents import Agents, Choice
+from hostler.agents.session_settings import inherited, merged, permissions_of
+from hostler.engine.supervisor import Supervisor
+from hostler.history.archive import archive_turn
+from hostler.history.fork import fork_session
+from hostler.launch.spec import LaunchSpec, LaunchSpecs, isolation_of
+from hostler.store import ProviderHistory, SessionRecord, Store
+
+from .feeds import Feeds
+from .session_settings import SettingsChecker
+
+
+class NewSessionsApi:
+    def __init__(
+        self,
+        store: Store,
+        agents: Agents,
+        specs: LaunchSpecs,
+        settings: SettingsChecker,
+        supervisor: Supervisor,
+        feeds: Feeds,
+    ) -> None:
+        self._store = store
+        self._agents = agents
+        self._specs = specs
+        self._settings = settings
+        self._supervisor = supervisor
+        self._feeds = feeds
+
+    async def spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
+        if params.workspace is not None and params.agent_id is None and params.config is None:
+            params = await self._agents.spawn_in_folder(params.workspace, params)
+        parent = None if params.parent_session_id is None else self._store.sessions.get(params.parent_session_id)
+        agent = self._agent_for(params, parent)
+        spec = self._specs.make(agent, await self._draft(params, agent, parent))
+        if params.provider_session_id and not spec.provider.capabilities.resume:
+            raise p.HostlerError("unsupported", f"{spec.provider.title} cannot resume a conversation.")
+        await spec.check()
+        async with self._store.transaction():
+            if params.config is not None:
+                agent = self._agents.for_spawn(params.config)
+            self._agents.read(agent.agent_id)  # It may have been deleted during the check.
+            session = self._store.sessions.add(replace(_placed(spec), agent_id=agent.agent_id))
+            if params.provider_session_id:
+                adopted = ProviderHistory(params.provider_session_id, session.workspace, "known")
+                self._store.histories.put(session, session.provider, adopted)
+            self._agents.make_folder(agent.agent_id)
+        return await self._begin(session)
+
+    async def fork(self, params: p.SessionForkParams) -> p.SessionResult:
+        source = await self._supervisor.current(params.session_id)
+        agent = self._agents.read(source.agent_id)
+        override = source.override
+        if params.override is not None:
+            override = self._agents.switch_override(agent.config, source, params.override)
+        draft = SessionRecord(
+            agent_id=source.agent_id,
+            override=override,
+            isolation=source.isolation,
+            state_id=source.state_id,
+            title=source.title,
+            permissions=source.permissions,
+            limits=source.limits,
+            tools=source.tools,
+            tools_client_id=source.tools_client_id,
+        )
+        spec = self._specs.make(agent, draft)
+        await spec.check()
+        fork = await fork_session(self._store, source, _placed(spec), spec, params.before_turn_id)
+        # A handoff points to the archive for the turns that do not fit.
+        for turn in reversed([turn for turn in self._store.turns.started_after(fork, 0) if not turn.cleared]):
+            archive_turn(self._store, fork, turn.turn_id, agent)
+            await trio.lowlevel.checkpoint()
+        return await self._begin(fork)
+
+    async def _begin(self, session: SessionRecord) -> p.SessionResult:
+        await self._supervisor.ensure_running(session)
+        session = await self._supervisor.current(session.session_id)
+        # After the last await, so that the caller has the session's id before any of its events.
+        self._feeds.subscribe(session, 0)
+        return p.SessionResult(session=self._agents.describe(session))
+
+    def _agent_for(self, params: p.SessionSpawnParams, parent: SessionRecord | None) -> p.Agent:
+        match params.agent_id, params.config, params.workspace:
+            case str(agent_id), None, None:
+                return self._agents.read(agent_id)
+            case None, None, None if parent:
+                return self._agents.read(parent.agent_id)
+            case None, config, None if config is not None:
+                return self._agents.draft(config)
+        raise p.HostlerError.invalid_config([p.Problem(path="", message="Give either agent_id, config or workspace.")])
+
+    async def _draft(self, params: p.SessionSpawnParams, agent: p.Agent, parent: SessionRecord | None) -> SessionRecord:
+        """A new session's own settings, and what it inherits."""
+        draft = SessionRecord(agent_id=agent.agent_id, override=self._override(params, agent, parent))
+        from_parent = None
+        if parent:
+            config = self._agents.read(parent.agent_id).config
+            of_own_agent = None if parent.agent_id == agent.agent_id else agent.config.permissions
+            from_parent = inherited(permissions_of(config, parent), of_own_agent)
+            isolation = isolation_of(config, parent.isolation)
+            draft = replace(draft, parent_session_id=parent.session_id, isolation=isolation)
+        settings = {"permissions": params.permissions, "limits": params.limits, "tools": params.tools}
+        draft = await self._settings.applied(draft, settings, has_mode=bool(from_parent or agent.config.permissions))
+        return replace(draft, permissions=merged(from_parent, draft.permissions)) if from_parent else draft
+
+    def _override(
+        self, params: p.SessionSpawnParams, agent: p.Agent, parent: SessionRecord | None
+    ) -> p.ProviderChoice | None:
+        raw: Any = {} if params.override is None else params.override
+        if isinstance(raw, dict):
+            raw = raw | p.ProviderChoice(model=params.model, effort=params.effort).to_wire()
+            if parent and not _names_provider(raw) and not _names_provider(params.config):
+                own = {name: value for name, value in raw.items() if value is not None}
+                raw = _as_override(self._specs.current(parent).choice).to_wire() | own
+        return self._agents.check_override(agent.config, raw)
+
+
+def _placed(spec: LaunchSpec) -> SessionRecord:
+    return replace(spec.session, workspace=str(spec.workspace), provider=spec.provider.name, model=spec.choice.model)
+
+
+def _names_provider(raw: object) -> bool:
+    return isinstance(raw, dict) and bool(raw.get("provider"))
+
+
+def _as_override(choice: Choice) -> p.ProviderChoice:
+    return p.ProviderChoice(
+        provider=choice.provider.name,
+        model=choice.model,
+        effort=choice.effort,
+        custom_args=shlex.join(choice.custom_args) or None,
+        endpoint=choice.endpoint,
+        provider_config=choice.config.model_dump(mode="json", exclude_none=True),
+    )
