@@ -144,7 +144,7 @@ class UndoApi:
             left = [] if reapply or params.paths else await in_thread(_not_reverted, repo, list(turns.values()))
             paths = await self._reverts.apply(repo, turns, selection, reapply=reapply, dry_run=bool(params.dry_run))
         if not params.dry_run:
-            await self._snapshots.disown([str(repo.workspace / path) for path in paths], but_in=repo)
+            await self._snapshots.disown([f"{repo.workspace}/{path}" for path in paths], but_in=repo)
         return p.TurnRevertResult(paths=list(map(display, paths)), turn_ids=list(selection), not_reverted=left)
 
     def _select(

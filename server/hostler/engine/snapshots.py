@@ -157,25 +157,26 @@ class Snapshots:
         await self.convert_format_1(session_id)
         unused = self._store.snapshots.unused()
         try:
-            for path in sorted((self._home / "snapshots").glob("*")):
-                await self._purge_repo(path.name, [one for one in unused if one.shadow == path.name])
+            stored, needed = {path.name for path in self._home.glob("snapshots/*")}, self._needed_shadows()
+            for shadow in stored - needed:
+                repo = self.named(shadow, "")
+                async with repo.locked():
+                    if shadow not in self._needed_shadows():  # A session may have come meanwhile.
+                        await in_thread(repo.delete)
+            kept = stored & needed
+            for shadow, workspace in {(one.shadow, one.workspace) for one in unused if one.shadow in kept}:
+                turns = [snapshot for snapshot in unused if snapshot.shadow == shadow]
+                repack = any(snapshot.state != "unchanged" for snapshot in turns)
+                forget = [snapshot.turn_id for snapshot in turns]
+                await self.named(shadow, workspace).tidy(self._running_turn_ids, forget, repack=repack)
         except SnapshotUnavailable as error:
             raise p.HostlerError("storage", str(error)) from None
         async with self._store.transaction():
             self._store.snapshots.delete(unused)
 
-    async def _purge_repo(self, shadow: str, unused: list[TurnSnapshot]) -> None:
-        repo = self.named(shadow, unused[0].workspace if unused else "")
-        if not self._is_needed(shadow):
-            async with repo.locked():
-                if not self._is_needed(shadow):
-                    await in_thread(repo.delete)
-        elif unused:
-            await repo.tidy(self._running_turn_ids, forget=[snapshot.turn_id for snapshot in unused])
-
-    def _is_needed(self, shadow: str) -> bool:
-        current = (self.of_workspace(workspace).path.name for workspace in self._store.sessions.workspaces())
-        return shadow in self._store.snapshots.shadows_in_use() or shadow in current
+    def _needed_shadows(self) -> set[str]:
+        current = {self.of_workspace(workspace).path.name for workspace in self._store.sessions.workspaces()}
+        return current | self._store.snapshots.shadows_in_use()
 
     async def convert_format_1(self, owner: str) -> None:
         """Moves the snapshots in that session's folder to shadow repositories. A turn that fails stays as it was."""

@@ -262,10 +262,11 @@ class ShadowRepo:
         )
         return [path for path, entry in entries if spans and entry.is_folder and has_change(self.workspace / path)]
 
-    async def tidy(self, running: Callable[[], list[str]], forget: Sequence[str] = ()) -> None:
+    async def tidy(self, running: Callable[[], list[str]], forget: Sequence[str] = (), *, repack: bool = False) -> None:
         """Drops the turns in `forget`, and packs the blobs if that is due. `running` gives the ids of running turns."""
         async with self.locked():
-            if not await in_thread(self._prune, running(), forget):
+            is_due = await in_thread(self._prune, running(), forget)
+            if not (is_due or repack):
                 return
         with self._explaining_errors():
             await self._repack()
@@ -287,7 +288,7 @@ class ShadowRepo:
         self.manifest.keep_steps_of(running)
         for file in set(self.path.glob("heartbeat-*")) - set(map(self.heartbeat_file, running)):
             file.unlink()
-        return bool(forget) or self.blobs.is_untidy()
+        return self.blobs.is_untidy()
 
     def _needed_blobs(self, packed: Collection[str]) -> dict[str, str]:
         return {blob: path for blob, path in self.manifest.blobs().items() if blob not in packed}
