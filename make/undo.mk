@@ -1,6 +1,7 @@
-# Undo in a repository that uses git-lfs.
+# Undo: with the real git-lfs, and its random test at full size under `make stress`.
 CI_PACKAGES += git-lfs
 CI_TARGETS += test-lfs
+FUZZERS += tests/undo/test_properties.py
 
 .PHONY: test-lfs
 

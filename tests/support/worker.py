@@ -60,6 +60,13 @@ def command(script, then=None):
     return run
 
 
+def unreported_command(script):
+    async def run(agent):
+        await trio.run_process(["sh", "-c", script], cwd=agent.workspace)
+
+    return run
+
+
 def edit(name, text):
     async def run(agent):
         item_id = await _start(agent, "edit", name)

@@ -3,7 +3,7 @@
 import pytest
 from hostler.testing.waiting import eventually
 
-from tests.support.worker import command, edit, kill_server_at_rename, pause, work
+from tests.support.worker import command, edit, kill_server_at_rename, pause, unreported_command, work
 from tests.undo.user import diff_of, kill_during
 
 
@@ -36,12 +36,24 @@ def test_a_file_of_a_crashed_turn_that_the_user_has_changed_since_is_a_conflict(
     assert session.error("turn/revert")["data"] == {"type": "conflict", "paths": ["README"]}
 
 
+def test_a_crashed_turn_whose_tool_was_never_reported_is_not_skipped(server, session, user):
+    session.run(work(edit("good.txt", "good")))
+    turn = session.start(work(unreported_command("echo broken > README"), pause(user.gate())))
+    kill_during(turn)
+    server.restart()
+    result = session.call("turn/revert")
+    assert (result["turn_ids"], result["paths"]) == ([turn.id], [])
+    assert "crashed" in result["not_reverted"][0]["reason"]
+    assert diff_of(turn) == ([], ["README"])
+
+
 @pytest.mark.parametrize("rename", [1, 3, 5])
 def test_a_killed_revert_is_finished_at_the_next_start(server, session, user, rename):
     user.write(dict.fromkeys("abc", "old"))
     turn = session.run(work(command("echo new | tee a b d; rm c"), kill_server_at_rename(rename)))
     server.send("turn/revert", session_id=session.id)
     server.process.wait()
+    server.kill()
     user.write({"b": "mine"})
     server.restart()
     server.call("session/list")

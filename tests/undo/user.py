@@ -84,6 +84,5 @@ def kill_during(turn):
     """Kills the server once the turn pauses, and the process that notes the time of its death has started."""
     turn.wait("message_completed")
     server = turn.session.server
-    if len(turn.of("tool_started")) > len(turn.of("tool_completed")):
-        eventually(lambda: any("heartbeat" in " ".join(child.cmdline()) for child in server.descendants()))
+    eventually(lambda: any("heartbeat" in " ".join(child.cmdline()) for child in server.descendants()))
     server.kill()

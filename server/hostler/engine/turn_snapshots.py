@@ -139,13 +139,15 @@ class TurnSnapshots:
         activity, woken_at = turn.activity, trio.current_time()
         try:
             with turn.watching:
+                if not activity.reports_tools:
+                    witness = await _start_witness(heartbeat)
                 while True:
-                    if witness is None and (activity.commands or not activity.reports_tools):
-                        witness = await _start_witness(heartbeat)
                     pause = min(_SHORTEST_PAUSE_SECONDS + (trio.current_time() - woken_at) / 10, _LONGEST_PAUSE_SECONDS)
                     with trio.move_on_after(max(pause, _PAUSE_IN_SCANS * turn.repo.scan_seconds)) as paused:
                         await turn.woken.wait()
                         turn.woken, woken_at = trio.Event(), trio.current_time()
+                    # Only now, so that a turn that ends at once is spared the cost of a process.
+                    witness = witness or await _start_witness(heartbeat)
                     if turn.is_scan_due or (paused.cancelled_caught and not activity.is_waiting):
                         turn.is_scan_due = False
                         with suppress(SnapshotUnavailable):

@@ -204,8 +204,11 @@ class ShadowRepo:
             for folder, head in self._heads().items():
                 if before.get(folder, head) != head:
                     changes.left[folder] = "git's HEAD has moved, and a revert changes no branch or commit."
-        if activity.cut_short and activity.busy_until() > ended_at and len(timely) < len(steps):
-            crash = "The server crashed during a command. Files that have changed since are left as they are."
+        # The server may have died before it heard of a tool, or a command may have run on for a moment. The note also
+        # keeps a later revert from skipping the turn.
+        may_have_run_on = activity.busy_until() > ended_at and len(timely) < len(steps)
+        if activity.cut_short and (changes.outside or may_have_run_on):
+            crash = "The server crashed during this turn. Changes that may not be its own are left as they are."
             changes.left[""] = f"{changes.left.get('', '')} {crash}".strip()
         self.manifest.save_changes(turn_id, changes, unchecked_until=ended_at if can_defer else None)
         return changes
