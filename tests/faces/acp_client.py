@@ -20,6 +20,7 @@ SHAPES = {
     "session/list": schema.ListSessionsResponse,
     "session/prompt": schema.PromptResponse,
     "session/set_config_option": schema.SetSessionConfigOptionResponse,
+    "session/set_mode": schema.SetSessionModeResponse,
     "session/close": schema.CloseSessionResponse,
     "session/delete": schema.DeleteSessionResponse,
     "session/update": schema.SessionNotification,

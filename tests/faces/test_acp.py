@@ -225,6 +225,37 @@ def test_a_question_with_no_options_is_denied_where_the_client_has_no_forms(on_p
     assert client.sent("elicitation/create") == []
 
 
+def test_modes(with_agent, server, workspace):
+    client = with_agent(scenario="approval")
+    opened = client.run(client.agent.new_session(cwd=str(workspace)))
+    session_id, offered = opened.session_id, ["default", "read_only", "ask", "edit", "full"]
+    assert (opened.modes.current_mode_id, [mode.id for mode in opened.modes.available_modes]) == ("default", offered)
+    assert [option.value for option in opened.config_options[1].options] == offered
+
+    client.run(client.agent.set_session_mode(session_id=session_id, mode_id="read_only"))
+    assert client.updates("config_option_update")[-1]["configOptions"][1]["currentValue"] == "read_only"
+    assert client.ask(session_id, "go").endswith("denied")
+
+    def pick(mode):
+        return client.agent.set_config_option(session_id=session_id, config_id="mode", value=mode)
+
+    assert client.run(pick("full")).config_options[1].current_value == "full"
+    assert client.updates("current_mode_update")[-1]["currentModeId"] == "full"
+    assert client.ask(session_id, "go") == "allowed"
+    assert client.sent("session/request_permission") == []
+    client.run(pick("default"))
+    assert client.ask(session_id, "go") == "allowed"
+    assert len(client.sent("session/request_permission")) == 1
+
+    permissions = {"mode": "ask", "deny": [{"type": "web"}]}
+    server.call("session/update", session_id=session_id, patch={"permissions": permissions})
+    assert "There are: read_only, ask, edit, full." in str(client.error(pick("default")))
+    client.run(pick("edit"))
+    assert server.call("session/read", session_id=session_id)["session"]["permissions"] == permissions | {
+        "mode": "edit"
+    }
+
+
 def test_a_load_asks_again_for_an_open_approval(start_acp, server, mock_config, workspace):
     session = server.spawn(mock_config(scenario="approval"))
     session.start("go").wait("approval_requested")
@@ -291,7 +322,7 @@ def test_bad_input(user_home, server, mock_config, workspace, tmp_path):
         agent = client.agent
         assert client.error(agent.new_session(cwd=str(workspace))).code == -32600
         assert client.run(agent.initialize(protocol_version=7)).protocol_version == 1
-        assert client.error(agent.set_session_mode(session_id="s", mode_id="m")).code == -32601
+        assert client.error(agent.authenticate(method_id="none")).code == -32601
         assert client.error(agent.new_session(cwd="relative")).code == -32602
         assert f"works in {workspace}" in str(client.error(agent.new_session(cwd=str(tmp_path / "other"))))
         assert client.error(agent.load_session(cwd=str(workspace), session_id="nope")).code == -32002

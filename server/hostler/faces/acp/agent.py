@@ -41,6 +41,7 @@ class AcpFace(Service):
             "session/prompt": _handler(requests.Prompt, self._prompt),
             "session/cancel": _handler(requests.OneSession, self._cancel),
             "session/set_config_option": _handler(requests.SetConfigOption, self._set_config_option),
+            "session/set_mode": _handler(requests.SetMode, self._set_mode),
             "session/close": _handler(requests.OneSession, self._close),
             "session/delete": _handler(requests.OneSession, self._delete),
         }
@@ -79,9 +80,9 @@ class AcpFace(Service):
         session = self._open(await self._api.editors.spawn(params.cwd, self._settings), servers, request)
         with ExitStack() as unless_answered:
             unless_answered.callback(self._forget, session.id)
-            options = await session.first_config_options()
+            options = await session.first_options()
             unless_answered.pop_all()
-        return {"sessionId": session.id, "configOptions": options}
+        return {"sessionId": session.id, **options}
 
     async def _load(self, params: requests.LoadSession, request: Request, *, replay: bool) -> Json:
         stored = self._api.editors.session_in(params.cwd, params.session_id)
@@ -89,7 +90,7 @@ class AcpFace(Service):
         self._api.editors.check_mcp_servers(params.cwd, servers)
         session = self._open(stored, servers, request)
         await session.resume(replay=replay)
-        return {"configOptions": await session.first_config_options()}
+        return await session.first_options()
 
     def _open(self, stored: p.Session, mcp_servers: dict[str, p.McpServer], request: Request) -> OpenSession:
         assert self._client
@@ -150,8 +151,15 @@ class AcpFace(Service):
 
     async def _set_config_option(self, params: requests.SetConfigOption, request: Request) -> Json:
         session = self._session(params)
-        await session.switch(params.value)
+        if params.config_id == "mode":
+            await session.set_mode(params.value)
+        else:
+            await session.switch(params.value)
         return {"configOptions": session.config_options()}
+
+    async def _set_mode(self, params: requests.SetMode, request: Request) -> Json:
+        await self._session(params).set_mode(params.mode_id)
+        return {}
 
     async def _close(self, params: requests.OneSession, request: Request) -> Json:
         session = p.SessionParams(session_id=self._session(params).id)

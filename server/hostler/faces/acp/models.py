@@ -22,7 +22,7 @@ class ModelPicker:
         self._models: dict[str, list[p.ModelInfo]] = {}
         editor.connection.tasks.start_soon(self._list_all)
 
-    def config_options(self, session: p.Session) -> list[Json]:
+    def config_option(self, session: p.Session) -> Json:
         groups = []
         for provider, title in ({session.provider: session.provider} | self._titles).items():
             names = {provider: title}
@@ -33,7 +33,7 @@ class ModelPicker:
             options = [{"value": value, "name": name} for value, name in names.items()]
             groups.append({"group": provider, "name": title, "options": options})
         picker = {"id": "model", "name": "Model", "category": "model", "type": "select"}
-        return [{**picker, "currentValue": choice_of(session), "options": groups}]
+        return {**picker, "currentValue": choice_of(session), "options": groups}
 
     async def _list_all(self) -> None:
         async with trio.open_nursery() as tasks:

@@ -91,8 +91,12 @@ class ListSessions(Params):
 
 
 class SetConfigOption(OneSession):
-    config_id: Literal["model"]
+    config_id: Literal["model", "mode"]
     value: Annotated[str, Field(min_length=1)]
+
+
+class SetMode(OneSession):
+    mode_id: str
 
 
 class Text(Params):

@@ -11,7 +11,7 @@ import trio
 from hostler import protocol as p
 
 from ..editor import Answer, Editor, Json, Option, answer_by_choosing
-from . import forms
+from . import forms, modes
 from .models import ModelPicker
 from .requests import Initialize
 from .translate import Translator, commands_update
@@ -40,20 +40,21 @@ class OpenSession:
         self._client = client
         self._translator = Translator(Path(session.workspace))
         self._in_order = trio.StrictFIFOLock()
-        """Prompts, cancels and switches take effect in the order received."""
+        """Prompts, cancels and changes of options take effect in the order received."""
         self._prompts: list[_Prompt] = []
         self._commands: list[p.SlashCommand] | None = None
         self._sent_options: list[Json] = []
         self._open = True
 
-    async def first_config_options(self) -> list[Json]:
+    async def first_options(self) -> Json:
         """Some clients refuse a model that is not in the first list, so this waits for the CLIs to name theirs."""
         with trio.move_on_after(_MODEL_LIST_SECONDS):
             await self._picker.complete.wait()
-        return self.config_options()
+        return {"configOptions": self.config_options(), "modes": modes.state(self._session)}
 
     def config_options(self) -> list[Json]:
-        self._sent_options = self._picker.config_options(self._reread())
+        session = self._reread()
+        self._sent_options = [self._picker.config_option(session), modes.config_option(session)]
         return self._sent_options
 
     async def resume(self, *, replay: bool) -> None:
@@ -120,6 +121,14 @@ class OpenSession:
     async def switch(self, choice: str) -> None:
         async with self._in_order:
             await self._editor.switch(self.id, choice)
+
+    async def set_mode(self, mode: str) -> None:
+        async with self._in_order:
+            patch = modes.patch_for(self._reread(), mode)
+            await self._api.sessions.update(p.SessionUpdateParams(session_id=self.id, patch=patch))
+        # A client may show either form of the mode, whichever it has set.
+        self._send({"sessionUpdate": "current_mode_update", "currentModeId": modes.current(self._reread())})
+        self._send_changed_options()
 
     def abandon_turns(self) -> None:
         for prompt in self._prompts:
