@@ -11,13 +11,15 @@ from pathlib import Path
 
 import psutil
 import pytest
+from hostler import protocol as p
 from hostler.testing import clean_env
 from hostler.testing.processes import expect_gone
 from hostler.testing.steps import Text
-from hostler.testing.waiting import PATIENCE_SECONDS
+from hostler.testing.waiting import PATIENCE_SECONDS, eventually
 
 from tests.cli.terminal import Terminal
 from tests.support.clis import REPOSITORY
+from tests.support.puppet import play, plug_in
 
 pytestmark = pytest.mark.editors
 
@@ -72,6 +74,37 @@ def test_neovim_on_a_real_cli(env, codex, user_home, workspace, tmp_path):
     assert "```\nunsaved_name\n```" in first
     assert "line 2: error: Undefined name (linter)" in first
     assert "lines 1-1 of" in last
+
+
+def test_neovim_reports_a_save_and_reloads_after_a_revert(env, user_home, workspace, tmp_path):
+    async def command(agent):
+        agent.emit(p.ToolStarted(item_id="1", kind="command", title="make"))
+        await agent.wait_for_file("../go on")
+        (agent.workspace / "a.py").write_text("changed = 1\n")
+        agent.emit(p.ToolCompleted(item_id="1", status="completed"))
+
+    set_up(user_home, "left")
+    (workspace / "a.py").write_text("saved = 1\n")
+    env = env | plug_in(tmp_path / "plug-in") | {"PROMPT": play(command)}
+    attached = "autocmd LspAttach *.py echo 'attached to' expand('%')"
+    with closing(Terminal([EDITORS / "nvim", "-n", "--cmd", attached, "a.py"], env, workspace)) as neovim:
+
+        def run(lua):
+            neovim.press(f":lua local c = vim.lsp.get_clients()[1]; {lua}\r")
+
+        neovim.sees("attached to a.py")
+        run("c:exec_cmd({command='hostler.ask', arguments={vim.env.PROMPT}})")
+        neovim.sees("make")
+        neovim.press(":split mine.py\r")
+        neovim.sees("attached to mine.py")
+        neovim.press(f"imine = 1{ESCAPE}:w\r")
+        eventually((workspace / "mine.py").exists, "the save")
+        run("c:request_sync('hostler/agent/list'); vim.fn.writefile({}, '../go on')")
+        neovim.sees("changed = 1")
+        neovim.sees("Changed files:")
+        run("c:exec_cmd({command='hostler.revert'})")
+        neovim.sees("saved = 1")
+    assert (workspace / "mine.py").read_text() == "mine = 1\n"
 
 
 def test_helix_on_a_real_cli(env, codex, user_home, workspace):

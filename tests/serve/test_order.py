@@ -5,8 +5,12 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import fields
+from unittest.mock import Mock
 
 import pytest
+from hostler.api import Api
+from hostler.protocol import METHODS
 from hostler.testing import clean_env
 
 from tests.serve.test_wire import HELLO, Pipe, request
@@ -48,6 +52,11 @@ def answers(pipe, *requests, count=None):
         if "id" in (message := pipe.read()):
             replies.append(message)
     return replies
+
+
+def test_every_method_has_a_handler():
+    api = Api(**{field.name: Mock() for field in fields(Api)})
+    assert api.handlers().keys() | {"initialize", "shutdown"} == METHODS.keys()
 
 
 def test_commands_to_one_session_take_effect_in_order(pipe, session_id):

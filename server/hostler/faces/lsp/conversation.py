@@ -91,6 +91,8 @@ class Conversation:
                 turn.progress.report("Working")
             case p.MessageCompleted():
                 turn.paragraphs.append(event.text)
+            case p.PermissionDecided(decision="deny"):
+                turn.paragraphs.append(quoted(f"Refused by the permissions: {event.title}"))
             case p.FileMade():
                 turn.paragraphs.append(f"Made {event.path}")
             case p.Notice() if event.code in ("retrying", "provider_starting"):
