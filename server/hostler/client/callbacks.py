@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, cast
 
 import anyio
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from hostler import protocol as p
@@ -43,7 +43,11 @@ class Tool:
         schema = self._adapter.json_schema()
         if schema.get("type") != "object":
             raise TypeError(f"The parameters of the tool {plain.__name__} must have names: no *args, and no `/`.")
-        self.spec = p.ClientTool(name=plain.__name__, description=inspect.getdoc(plain) or "", input_schema=schema)
+        try:
+            self.spec = p.ClientTool(name=plain.__name__, description=inspect.getdoc(plain) or "", input_schema=schema)
+        except ValidationError:
+            rule = "It must begin with a letter, and have at most 48 ASCII letters, digits and underscores."
+            raise TypeError(f"{plain.__name__} cannot be the name of a tool. {rule}") from None
 
     async def call(self, input: dict[str, Any], run_sync: RunSync) -> str | list[p.ToolContent]:
         # Validating against a function's adapter converts the arguments and calls it.
