@@ -81,6 +81,16 @@ def test_mcp_servers_with_no_type_are_stored_with_one(server, mock_config):
     assert agent["config"]["mcp_servers"] == {"local": local | {"type": "stdio"}, "remote": remote | {"type": "http"}}
 
 
+def test_a_clone_and_an_export_keep_the_restrictions(server, mock_config, state_file):
+    permissions = {"mode": "edit", "deny": [{"type": "read", "path": ".env"}]}
+    config = mock_config() | {"memory": False, "permissions": permissions, "limits": {"tool_calls": 5}}
+    agent_id = server.call("agent/create", config=config)["agent"]["agent_id"]
+    assert server.call("agent/clone", agent_id=agent_id)["agent"]["config"] == config
+    [entry] = server.call("config/export", agent_ids=[agent_id])["state"]
+    [imported] = server.call("config/import", path=str(state_file(entry | {"session_id": "b"})))["agents"]
+    assert imported["config"] == config
+
+
 def test_a_change_leaves_the_running_turn_alone_and_applies_from_the_next(server, mock_config):
     session = server.spawn(mock_config(scenario="approval"))
     running = session.start("first")

@@ -168,7 +168,8 @@ def test_a_company_gateway_works_as_without_isolation(rig_class, variable, separ
         config["mcp_servers"] = {"docs": mcp_server_config("${TEST_KEY}")}
         session = stage.server.spawn(agent_id=stage.create_agent(config))
         write(stage.out / "job.sh", "env > out/env")
-        model.script([stage.rig.run_command("sh out/job.sh")], [HttpError(400, "compressed-marker", compressed=True)])
+        model.script([stage.rig.run_command("sh out/job.sh")])
+        model.default = [HttpError(400, "compressed-marker", compressed=True)]
 
         turn = session.start("Go on.").finish("allow", status="failed")
 

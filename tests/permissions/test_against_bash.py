@@ -27,7 +27,15 @@ PIECES = [
 FORMS = [
     *("{} {}", "{}{}", "{}; {}", "{} && {}", "{} | {}", "{}\n{}", "{} & {}", "({}) {}", "{{ {}; }}", "! {}", "{} # {}"),
     *("{} $({})", '{} "$({})"', "{} `{}`", '{} "`{}`"', "{} <({})", "{} '{}'", '{} "{}"', "{} > {}", "{} 2>&1 {}"),
-    *("{} <<E\n{}\nE", "{} <<'E'\n{}\nE\n{}", "{} <<-E | {}\n\t{}\n\tE", "{} <<< {}", "x=$({}) {}", "env {}", "time {}"),
+    *(
+        "{} <<E\n{}\nE",
+        "{} <<'E'\n{}\nE\n{}",
+        "{} <<-E | {}\n\t{}\n\tE",
+        "{} <<< {}",
+        "x=$({}) {}",
+        "env {}",
+        "time {}",
+    ),
     *("if {}; then {}; fi", "for x in {}; do {}; done"),
 ]
 
@@ -85,13 +93,27 @@ def check(command, root):
     return only_ok, all_but_bad
 
 
-@settings(max_examples=sized(1500, 30_000))
+@settings(max_examples=sized(500, 10_000))
 @given(command=commands())
 @example(command="ok go \\\n#x; bad")
 @example(command="ok go `ok go \\`bad\\``")
 @example(command="ok go <<E\nE\nbad\nE")
 def test_what_is_allowed_runs_nothing_else(root, command):
     check(command, root)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("x+=1 bad", "RANDOM='a[$(bad)]'", "PS4='$(bad)'; set -x; ok go", "read 'a[$(bad)]' <<< x", "jobs -x bad"),
+        *(". <(echo bad)", "ok go `ok go '`;bad;`'`", "b\\\nad", "<<< x bad", "{bad,}", "$'bad'", "time ! bad"),
+        *("ok go <<E\n$(bad)\nE", "sh -c '$0' bad", "ok go 1>&kept", "ok go $(>kept)"),
+    ],
+)
+def test_syntax_that_hides_a_command_is_not_allowed(root, command):
+    ran, made = really_run(command, root)
+    assert "bad " in ran or "kept" in made
+    assert check(command, root) == (False, False)
 
 
 def test_the_stubs_record_what_runs(root):

@@ -2,8 +2,9 @@
 
 import pytest
 from hostler import protocol as p
+from hostler.agents.validation import Checker
 from hostler.permissions import decide, problems, suggest
-from hostler.sdk import Ask
+from hostler.sdk import Ask, Registry
 
 LETTERS = {"allow": "Y", "ask": "?", "deny": "N"}
 FREE, ASKED_READ, EDIT, REST, DENIED, UNSURE = "YYYY", "???Y", "N?YY", "N??Y", "NNNN", "N???"
@@ -237,6 +238,34 @@ def test_rules_for_edits(outcome, ask, expected):
 )
 def test_rules_for_tools(outcome, fields, expected):
     assert outcome(Ask(title="Call?", **fields), allow=["tool:docs"], deny=["tool:docs/delete", "web"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("fields", "path", "words"),
+    [
+        ({"mode": None}, "/mode", "required"),
+        ({"mode": "readonly"}, "/mode", "read_only"),
+        ({"denny": []}, "/denny", "Did you mean deny?"),
+        ({"deny": [{"prefix": "rm"}]}, "/deny/0", "Needs a type: command or"),
+        ({"deny": [{"type": "read"}]}, "/deny/0/path", "required"),
+        ({"deny": [rule("web")] * 1001}, "/deny", "at most"),
+        *(({"deny": [rule(f"command:{text}")]}, "/deny/0/prefix", "first words") for text in ("git *", "a && b")),
+        ({"allow": [rule("web"), rule("command:git 'a")]}, "/allow/1/prefix", "unclosed"),
+        ({"allow": [rule("command: ")]}, "/allow/0/prefix", "blank"),
+        ({"deny": [rule("read:[a")]}, "/deny/0/path", "not closed"),
+        ({"deny": [rule("read:*.{pem,key}")]}, "/deny/0/path", "several rules"),
+        ({"deny": [rule("edit:**.pem")]}, "/deny/0/path", "whole name"),
+        ({"deny": [rule("edit:*/../a")]}, "/deny/0/path", "after a wildcard"),
+        ({"deny": [rule("read:$HOME/.ssh")]}, "/deny/0/path", "not expanded"),
+        ({"deny": [rule("tool:docs/*")]}, "/deny/0/name", "exact"),
+    ],
+)
+def test_a_bad_rule_is_refused_with_its_path(workspace, fields, path, words):
+    checker = Checker(Registry())
+    checker.agent({"workspace": str(workspace), "provider": "mock", "permissions": {"mode": "ask"} | fields})
+    [problem] = checker.problems
+    assert problem.path == f"/permissions{path}"
+    assert words in problem.message
 
 
 def test_a_verdict_names_its_rule(places):

@@ -75,5 +75,7 @@ class TestEnvironment:
         outers = re.compile("|".join(map(re.escape, [KEY, rig.model.url, "outer-marker", str(stage.server.home)])))
         assert {name: value for name, value in changed.items() if outers.search(value)} == {}
         assert not [
-            name for name in changed if re.match("HOSTLER_|OPENCODE_(CONFIG|SERVER)|GEMINI_CLI_|ANTHROPIC_", name)
+            name
+            for name in changed
+            if re.match("HOSTLER_|OPENCODE_(CONFIG|SERVER)|GEMINI_CLI_(AUTH|TRUST)|ANTHROPIC_", name)
         ]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Literal
 
 from . import shell
@@ -15,6 +16,9 @@ _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash"}
 _OTHER_SHELLS = {"fish", "csh", "tcsh", "pwsh", "su", "script", "watch", "parallel"}
 # These run text as commands, or change what a later command's name means.
 _EVALUATORS = {"eval", "trap", "alias", "hash", "enable", "let", "mapfile", "readarray", "fc", "shopt"}
+_EVALUATORS |= {"compgen", "jobs"}
+# These evaluate an index in the name of a variable, as in `a[$(command)]`.
+_TAKE_VARIABLES = {"printf", "read", "test", "unset", "wait"}
 # The options that each wrapper may have before the command that it runs.
 _HARMLESS_WRAPPERS = {
     "builtin": "",
@@ -37,6 +41,7 @@ _WRAPPERS = _HARMLESS_WRAPPERS | {
 _HARMLESS_VARIABLE = re.compile(r"(CI|COLUMNS|FORCE_COLOR|LANG|LC_[A-Z]+|NO_COLOR|TERM|TZ)=[\w.+-]*")
 _CHANGE_FILES = {"chmod", "chown", "ln", "mkdir", "mv", "rm", "rmdir", "shred", "tee", "touch", "truncate", "unlink"}
 _SEPARATORS = {"echo", "true"}
+_MAX_ACTIONS = 300
 _MAX_DEPTH = 8
 _MAX_FOLDERS = 16
 
@@ -47,7 +52,9 @@ def program_name(word: str) -> str:
 
 
 def actions_of(command: str, cwd: str, home: str) -> list[Action]:
-    actions = list(_CommandLine(cwd, home).script(command, depth=0))
+    actions = list(islice(_CommandLine(cwd, home).script(command, depth=0), _MAX_ACTIONS))
+    if len(actions) == _MAX_ACTIONS:
+        actions.append(Unknown("it has too many parts"))
     # Models put an `echo` between their reads. Anywhere else it is a command like any other.
     separators = [each for each in actions if isinstance(each, Run) and _is_separator(each)]
     others = [each for each in actions if not (each.deny_only or (isinstance(each, Run) and _is_separator(each)))]
@@ -102,7 +109,7 @@ class _CommandLine:
     def _shell(self, run: Run, args: Sequence[Word], depth: int, *, is_plain: bool) -> Iterator[Action]:
         options = _leading(r"-[celux]+|--login|--noprofile|--norc", args)
         operand = next(iter(args[len(options) :]), None)
-        if operand is None or operand.startswith(("-", "+", "/dev/", "/proc/")):
+        if operand is None or not _is_script(operand):
             yield from (run, Unknown("it is a shell whose commands are not known beforehand"))
         elif any(re.fullmatch("-[celux]*c[celux]*", option) for option in options):
             yield replace(run, deny_only=is_plain)
@@ -126,7 +133,9 @@ class _CommandLine:
     def _hidden_in(self, name: str, args: Sequence[Word], depth: int) -> Iterator[Action]:
         """What a command that is not a plain read is known to do besides."""
         is_wrapper = name in _WRAPPERS and bool(args) and not (name == "command" and args[0] in ("-v", "-V"))
-        if is_wrapper or name in _EVALUATORS | _OTHER_SHELLS or (name, *args[:1]) == ("printf", "-v"):
+        has_index = name in _TAKE_VARIABLES and any(re.match(r"(-\w)?\w+\[", arg or "") for arg in args)
+        reads_stdin = name in (".", "source") and not any(map(_is_script, args[:1]))
+        if is_wrapper or has_index or reads_stdin or name in _EVALUATORS | _OTHER_SHELLS:
             yield Unknown(f"{name} may run any command")
         if name == "eval":
             yield from self.script(" ".join(arg or "$_" for arg in args), depth + 1)
@@ -145,14 +154,14 @@ class _CommandLine:
             yield from (each for each in named if os.path.lexists(each.path or ""))
 
     def _run_by_find(self, args: Sequence[Word], depth: int) -> Iterator[Action]:
-        if None in args:
+        if None in args or depth > _MAX_DEPTH:
             yield Unknown("find may run any command")
         for at, arg in enumerate(args):
-            if arg in ("-exec", "-execdir", "-ok", "-okdir") and depth < _MAX_DEPTH:
+            if arg in ("-exec", "-execdir", "-ok", "-okdir") and depth <= _MAX_DEPTH:
                 end = next((end for end in range(at, len(args)) if args[end] in (";", "+")), len(args))
                 words = tuple(None if "{}" in (word or "") else word for word in args[at + 1 : end])
                 self._folders |= {None} if arg.endswith("dir") else set()
-                yield from self._command(shell.Command(words, 0, in_loop=True), _MAX_DEPTH - 1)
+                yield from self._command(shell.Command(words, 0, in_loop=True), depth + 1)
 
     def _access(
         self,
@@ -176,7 +185,7 @@ def _unwrapped(command: shell.Command) -> Run:
     assigned, starts, is_altered = list(words[:at]), [at], False
     while at < len(words) and (name := (words[at] or "").rpartition("/")[2]) in _WRAPPERS and len(starts) <= _MAX_DEPTH:
         # A word that could be taken for several becomes one that no pattern matches.
-        following = "".join(f"{word} " if word and " " not in word else "? " for word in words[at + 1 :])
+        following = "".join(f"{word} " if word and " " not in word else "? " for word in words[at + 1 : at + 20])
         options = re.match(_WRAPPERS[name], following)
         inner = at + 1 + (options[0].count(" ") if options else 0)
         variables = _leading(r"(?s)\w+=.*", words[inner:]) if name in ("env", "sudo", "time") else []
@@ -190,6 +199,10 @@ def _unwrapped(command: shell.Command) -> Run:
         starts.append(at)
     is_altered |= not all(_HARMLESS_VARIABLE.fullmatch(word or "") for word in assigned)
     return Run(words, tuple(starts), is_altered)
+
+
+def _is_script(word: Word) -> bool:
+    return word is not None and not word.startswith(("-", "+", "/dev/", "/proc/"))
 
 
 def _leading(pattern: str, words: Sequence[Word]) -> list[str]:

@@ -4,7 +4,8 @@ import glob
 import os
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
+from functools import lru_cache, reduce
 from pathlib import Path
 
 from hostler.platform.files import within
@@ -16,52 +17,65 @@ _WILDCARD = re.compile(r"[*?[]")
 _BRACKETS = re.compile(r"\[!?.[^]]*\]")
 
 
-class Glob:
-    """It covers each path that it matches, and all that is inside such a folder."""
+Names = tuple[str, ...]
+Remaining = frozenset[Names]
+"""What is left of each glob that a path has matched so far. An empty one has matched whole."""
 
-    def __init__(self, folder: Path, names: list[str], *, ignore_case: bool) -> None:
+
+class Globs:
+    """They cover each path that one of them matches, and all that is inside such a folder."""
+
+    def __init__(self, globs: Iterable[tuple[Path, list[str]]], *, ignore_case: bool) -> None:
         self._fold = str.casefold if ignore_case else str
-        self._names = [self._fold(name) for name in (*map(glob.escape, folder.parts[1:]), *names)]
+        whole = ((*map(glob.escape, folder.parts[1:]), *names) for folder, names in globs)
+        self._start = _past_stars(tuple(map(self._fold, names)) for names in whole)
 
-    def covers(self, path: str) -> bool:
-        return len(self._names) in self._positions(path)
+    def cover(self, path: str) -> bool:
+        return () in self._after(path)
 
-    def covers_content_of(self, folder: str, *, with_hidden: bool) -> bool:
-        """Whether a file that it covers exists in the folder. True too if there is too much to look through."""
-        waiting, visited = [(folder, self._positions(folder))], 0
+    def cover_content_of(self, folder: str, *, with_hidden: bool) -> bool:
+        """Whether a file that they cover exists in the folder. True too if there is too much to look through."""
+        waiting, visited = [(folder, self._after(folder))], 0
         while waiting:
-            folder, positions = waiting.pop()
-            for entry in _entries(folder) if positions else ():
+            folder, remaining = waiting.pop()
+            for entry in _entries(folder) if remaining else ():
                 visited += 1
                 if with_hidden or not entry.name.startswith("."):
-                    inner = self._step(positions, entry.name)
-                    if len(self._names) in inner or visited > _MAX_VISITED:
+                    inner = _step(remaining, self._fold(entry.name))
+                    if () in inner or visited > _MAX_VISITED:
                         return True
                     if entry.is_dir(follow_symlinks=False):
                         waiting.append((entry.path, inner))
         return False
 
-    def _positions(self, path: str) -> set[int]:
-        """How many of the glob's names `path` can have matched."""
-        positions = self._past_stars({0})
-        for name in filter(None, path.split("/")):
-            positions = self._step(positions, name)
-        return positions
+    def _after(self, path: str) -> Remaining:
+        return reduce(_step, filter(None, self._fold(path).split("/")), self._start)
 
-    def _step(self, positions: set[int], name: str) -> set[int]:
-        following = set()
-        for at in positions:
-            if at == len(self._names) or self._names[at] == "**":
-                following.add(at)
-            elif fnmatchcase(self._fold(name), self._names[at]):
-                following.add(at + 1)
-        return self._past_stars(following)
 
-    def _past_stars(self, positions: set[int]) -> set[int]:
-        for at in range(min(positions, default=len(self._names)), len(self._names)):
-            if at in positions and self._names[at] == "**":
-                positions.add(at + 1)
-        return positions
+def _step(remaining: Remaining, name: str) -> Remaining:
+    any_next, unchanged = _compiled(remaining)
+    if not any_next.match(name):
+        return unchanged
+    return unchanged | _past_stars(rest[1:] for rest in remaining if rest and fnmatchcase(name, rest[0]))
+
+
+@lru_cache(maxsize=1024)
+def _compiled(remaining: Remaining) -> tuple[re.Pattern[str], Remaining]:
+    """A pattern for each name that takes some glob further, and what remains after any other name."""
+    following = {rest[0] for rest in remaining if rest} - {"**"}
+    unchanged = _past_stars(rest for rest in remaining if rest[:1] in ((), ("**",)))
+    return re.compile("|".join(map(translate, following)) or "(?!)"), unchanged
+
+
+def _past_stars(globs: Iterable[Names]) -> Remaining:
+    """`**` may match no folder at all."""
+    remaining = set()
+    for rest in globs:
+        remaining.add(rest)
+        while rest[:1] == ("**",):
+            rest = rest[1:]
+            remaining.add(rest)
+    return frozenset(remaining)
 
 
 def _entries(folder: str) -> Iterable[os.DirEntry[str]]:
@@ -72,19 +86,20 @@ def _entries(folder: str) -> Iterable[os.DirEntry[str]]:
         return
 
 
-def allow_glob(pattern: str, places: Places) -> Glob:
+def allow_glob(pattern: str, places: Places) -> Globs:
     """A symlink in the workspace is not followed, since the agent could have made it."""
     folder, names = _split(pattern, places)
     for workspace in (places.workspace, places.named_workspace):
         if within(folder, [workspace]):
-            return Glob(places.workspace / folder.relative_to(workspace), names, ignore_case=False)
-    return Glob(Path(os.path.realpath(folder)), names, ignore_case=False)
+            return Globs([(places.workspace / folder.relative_to(workspace), names)], ignore_case=False)
+    return Globs([(Path(os.path.realpath(folder)), names)], ignore_case=False)
 
 
-def deny_globs(pattern: str, places: Places) -> list[Glob]:
-    """As it is written and as it resolves, in any letter case, since some file systems ignore that."""
-    folder, names = _split(pattern, places)
-    return [Glob(each, names, ignore_case=True) for each in {folder, Path(os.path.realpath(folder))}]
+def deny_globs(patterns: Iterable[str], places: Places) -> Globs:
+    """Each as it is written and as it resolves, in any letter case, since some file systems ignore that."""
+    written = [_split(pattern, places) for pattern in patterns]
+    resolved = [(Path(os.path.realpath(folder)), names) for folder, names in written]
+    return Globs(written + resolved, ignore_case=True)
 
 
 def _split(pattern: str, places: Places) -> tuple[Path, list[str]]:

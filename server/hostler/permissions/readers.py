@@ -50,7 +50,7 @@ _OPTIONS = {
 }
 _FIND_FLAGS = {"-print", "-print0", "-prune", "-empty", "-not", "!", "-o", "-or", "-a", "-and", "(", ")"}
 _FIND_VALUED = {"-name", "-iname", "-path", "-ipath", "-type", "-maxdepth", "-mindepth", "-size", "-mtime", "-mmin"}
-_PRINTS_LINES = re.compile(r"(\s*(\d+|\$)(,(\d+|\$))?p\s*(;|$))+")
+_PRINTS_LINES = re.compile(r"(\s*+(\d++|\$)(,(\d++|\$))?p\s*+(;|$))++")
 
 READERS = {*_OPTIONS, "find"}
 

@@ -15,7 +15,8 @@ from tree_sitter import Language, Node, Parser
 
 from .actions import Unknown, Word
 
-_MAX_BYTES = 256 * 1024
+_MAX_BYTES = 64 * 1024
+_MAX_NODES = 3000
 _GROUPS = {"program", "list", "pipeline", "subshell", "compound_statement", "negated_command", "redirected_statement"}
 _GROUPS |= {"if_statement", "elif_clause", "else_clause", "while_statement", "do_group"}
 _PUNCTUATION = {"&&", "||", "|", "|&", ";", "&", "(", ")", "{", "}", "!"}
@@ -28,7 +29,7 @@ _PIECE = re.compile(
     | "(?P<double>(?:[^"\\$`]|\\[^\n]|{_VARIABLE}|\$(?=["\s|/)]))*+)" """,
     re.VERBOSE | re.ASCII,
 )
-_EXPANDED = re.compile(r"[*?[]|\{.*(,|\.\.)|^=|[=:]~", re.DOTALL)
+_EXPANDED = re.compile(r"[*?[]|^[^{]*+\{.*(,|\.\.)|^=|[=:]~", re.DOTALL)
 _REDIRECT = re.compile(r"\d*(?P<operator>>>|>\||[<>]&?)|&>>?")
 _HEREDOC = re.compile(r"<<(?P<tabs>-?) *(?P<quote>['\"]?)(?P<end>\w+)(?P=quote)(?=\s)", re.ASCII)
 
@@ -57,6 +58,8 @@ def parse(text: str, home: str) -> list[Part]:
     if len(source) > _MAX_BYTES or re.search(rb"[\x00-\x08\x0b-\x1f]", source):
         return [_UNPARSED]
     root = Parser(_bash()).parse(source).root_node
+    if root.descendant_count > _MAX_NODES:
+        return [_UNPARSED]
     try:
         parts = list(_Reader(source, home).statement(root, in_loop=False))
     except RecursionError:
@@ -104,13 +107,17 @@ class _Reader:
         word_nodes = [child for child in children if not child.type.endswith("_redirect")]
         yield from self._check_gaps(children, r"[ \t]+(\\\n[ \t]*)*")
         for child in children:
-            yield from self._check_word(child, in_loop) if child in word_nodes else self.statement(child, in_loop)
+            read = self.statement if child.type.endswith("_redirect") else self._check_word
+            yield from read(child, in_loop)
         texts = [self._word_text(child) for child in word_nodes]
-        assignments = next((at for at, text in enumerate(texts) if not re.match(r"[A-Za-z_]\w*=", text)), len(texts))
+        assignments = next((at for at, text in enumerate(texts) if not re.match(r"[A-Za-z_]\w*\+?=", text)), len(texts))
         following = self._text(node.end_byte, node.end_byte + 1)
         # A number before a redirection is a descriptor, and a `{name}` there is a variable that gets one.
         is_descriptor = following in ("<", ">") and re.fullmatch(r"\d+|\{.*\}", texts[-1] if texts else "")
         if is_descriptor or following not in " \t\n;&|<>)`" or _RESERVED.intersection(texts[assignments:][:1]):
+            yield _UNPARSED
+        # Bash evaluates the value of some variables, and of any variable that is used as a number or an index.
+        if any(re.search(r"\$\(|`", text) for text in texts[:assignments]):
             yield _UNPARSED
         yield Command(tuple(map(self._value, texts)), assignments, in_loop)
 
