@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,7 +72,7 @@ def headless(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
             "appendSystemPrompt": _instructions(launch, custom),
             "systemPromptSnapshot": False,  # Else a resume keeps the instructions of the first start.
             "forwardSubagentText": True,
-            "mcpServers": mcp_servers(launch),
+            "mcpServers": mcp_servers(launch, _unexpanded),
         },
     )
 
@@ -87,7 +87,7 @@ def interactive(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
     files = {
         settings: json.dumps(_settings(launch, custom, launch.api.key_env if launch.api else None)),
         instructions: _instructions(launch, custom),
-        mcp: json.dumps({"mcpServers": mcp_servers(launch)}),
+        mcp: json.dumps({"mcpServers": mcp_servers(launch, _unexpanded)}),
     }
     return Command(args=[*args, *_options(launch)], env={}, files=files, initialize={})
 
@@ -96,8 +96,8 @@ def settings_path(launch: Launch[ClaudeConfig]) -> Path:
     return launch.scratch / "claude-settings.json"
 
 
-def mcp_servers(launch: Launch[ClaudeConfig]) -> Json:
-    return {name: _mcp_server(server) for name, server in launch.mcp_servers.items()}
+def mcp_servers(launch: Launch[ClaudeConfig], escape: Callable[[str], str] = str) -> Json:
+    return {name: _mcp_server(server, escape) for name, server in launch.mcp_servers.items()}
 
 
 def skills_link(launch: Launch[ClaudeConfig]) -> Path:
@@ -170,21 +170,21 @@ def _instructions(launch: Launch[ClaudeConfig], custom: Custom) -> str:
     )
 
 
-def _mcp_server(server: p.McpServer) -> Json:
+def _mcp_server(server: p.McpServer, escape: Callable[[str], str]) -> Json:
     entry: Json = {"type": server.type}
     if server.type == "http":
-        entry["url"] = _literal(server.url)
-        entry["headers"] = {name: _literal(value) for name, value in (server.headers or {}).items()}
+        entry["url"] = escape(server.url)
+        entry["headers"] = {name: escape(value) for name, value in (server.headers or {}).items()}
     else:
-        entry["command"] = _literal(server.command)
-        entry["args"] = [_literal(arg) for arg in server.args or ()]
-        entry["env"] = {name: _literal(value) for name, value in (server.env or {}).items()}
+        entry["command"] = escape(server.command)
+        entry["args"] = [escape(arg) for arg in server.args or ()]
+        entry["env"] = {name: escape(value) for name, value in (server.env or {}).items()}
     if server.timeout_seconds:
         entry["timeout"] = server.timeout_seconds * 1000
     return entry
 
 
-def _literal(text: str) -> str:
+def _unexpanded(text: str) -> str:
     """Claude expands `${NAME}` in an MCP entry, as hostler has already. It has no escape, but it does have defaults."""
     return text.replace("${", "${HOSTLER_NEVER_SET:-$}{")
 

@@ -94,6 +94,7 @@ async def _restore_model(
 async def _set_up_older_release(claude: ClaudeConversation, launch: Launch[ClaudeConfig], host: Host) -> None:
     if launch.mcp_servers:
         host.emit(Starting(f"the MCP servers {', '.join(launch.mcp_servers)}"))
+        # Unlike `initialize`, this request expands no `${NAME}`, so nothing is escaped.
         await claude.request("mcp_set_servers", servers=mcp_servers(launch))
     with suppress(ProviderError):
         # A resumed conversation's totals do not begin at zero.
