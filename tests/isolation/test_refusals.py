@@ -1,5 +1,6 @@
 """What cannot be isolated is refused, and never runs."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 import trio
 from hostler.isolation import upstream_of, why_unavailable
 from hostler.sdk import Registry
+from hostler.testing.server import RpcError
 
 from tests.isolation.rigs import KEY, SANDBOX
 from tests.support.clis import CLI_BIN
@@ -29,6 +31,21 @@ def test_with_no_bubblewrap_nothing_runs(start_server, plugins, config, workspac
     server.call("config/update", agent_id=session.agent_id, patch={"isolation": SANDBOX})
     assert "bubblewrap" in session.run(": > after", status="failed").end["error"]["message"]
     assert [path.name for path in workspace.iterdir()] == ["before"]
+
+
+def test_a_trial_of_bubblewrap_that_hangs_holds_up_no_other_request(start_server, mock_config, tmp_path):
+    (tools := tmp_path / "tools").mkdir()
+    os.mkfifo(tools / "gate")
+    (tools / "bwrap").write_text(f"#!/bin/sh\ncat '{tools}/gate' >&2; exit 1\n")
+    (tools / "bwrap").chmod(0o755)
+    server = start_server({"PATH": f"{tools}:/usr/bin:/bin"})
+
+    spawn = server.send("session/spawn", config=mock_config() | {"isolation": SANDBOX})
+    with (tools / "gate").open("w") as gate:
+        assert server.spawn(mock_config()).run("hi").text == "echo: hi"
+        gate.write("released-marker")
+    with pytest.raises(RpcError, match="released-marker"):
+        server.result(spawn)
 
 
 def test_another_system_is_told_to_use_a_remote_server(monkeypatch):

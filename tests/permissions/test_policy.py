@@ -5,6 +5,10 @@ from hostler import protocol as p
 from hostler.agents.validation import Checker
 from hostler.permissions import decide, problems, suggest
 from hostler.sdk import Ask, Registry
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.docs import examples
 
 LETTERS = {"allow": "Y", "ask": "?", "deny": "N"}
 FREE, ASKED_READ, EDIT, REST, DENIED, UNSURE = "YYYY", "???Y", "N?YY", "N??Y", "NNNN", "N???"
@@ -293,3 +297,23 @@ def test_a_suggestion_covers_its_request(places, outcome, ask, expected):
     suggested = suggest(run(ask) if isinstance(ask, str) else ask, places)
     assert [each.model_dump() for each in suggested] == list(map(rule, expected))
     assert (outcome(ask, allow=expected) == FREE) == bool(expected)
+
+
+TEXT = st.lists(st.sampled_from([*"/~.*[$(`'\"<>;= \n\0\ud800é", "cat ", "cd ", "sh -c ", "env ", "find ", "<<E"]))
+
+
+@given(st.sampled_from(["command", "read", "search", "edit", "mcp", "other"]), *[st.none() | TEXT.map("".join)] * 3)
+def test_any_request_gets_an_answer(places, kind, command, path, cwd):
+    ask = Ask(kind, "Odd?", command=command, paths=path and [path], cwd=cwd)
+    permissions = p.Permissions(mode="read_only", deny=[rule("read:keys/*"), rule("edit:a"), rule("command:cat x")])
+    assert decide(permissions, ask, places).decision in LETTERS
+    assert problems({"allow": [each.to_wire() for each in suggest(ask, places)]}, "") == []
+
+
+def test_the_example_in_the_docs(server, workspace):
+    [config] = examples("permissions.md")
+    assert server.call("config/validate", config=config | {"workspace": str(workspace)}) == {"problems": []}
+
+
+def test_a_known_gap_an_allowed_program_may_do_what_a_rule_denies(outcome):
+    assert outcome("python3 -c 'print(open(\".env\").read())'", deny=["read:.env"]) == REST

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,21 +18,30 @@ _SETTINGS |= {"opencode.json", "opencode.jsonc"}
 
 @dataclass(frozen=True)
 class Places:
-    """All paths but `named_workspace` and `user_home` have their symlinks resolved."""
+    """`workspace`, `hostler_home` and `memory` have their symlinks resolved."""
 
     workspace: Path
     named_workspace: Path
     user_home: Path
     hostler_home: Path
-    readable: tuple[Path, ...] = ()
-    """The include roots and skills."""
+    roots: tuple[Path, ...] = ()
+    """The include roots, and the generated instructions."""
+    skills_dir: Path | None = None
     memory: Path | None = None
+
+    @cached_property
+    def _real_roots(self) -> list[Path]:
+        writable, reals = WritableFolders([self.workspace]), []
+        for root in (*self.roots, *(self.skills_dir.glob("*") if self.skills_dir else ())):
+            with suppress(OSError):
+                reals.append(writable.resolve(root))
+        return reals
 
     def is_memory(self, real: str) -> bool:
         return self.memory is not None and within(real, [self.memory])
 
     def is_readable(self, real: str) -> bool:
-        return self.is_memory(real) or within(real, [self.workspace, *self.readable])
+        return self.is_memory(real) or within(real, [self.workspace]) or within(real, self._real_roots)
 
     def is_editable(self, path: str) -> bool:
         """Whether it is in the workspace, and is no setting of git, a CLI or hostler."""
@@ -52,27 +62,19 @@ def places_of(home: Path, agent: p.Agent, session_id: str, provider: Provider[An
     config, folder = agent.config, Path(agent.folder)
     has_memory = config.memory is not False
     generated = home / "run" / agent.agent_id / provider.name
-    roots = [
-        home / "common",
-        generated,
-        *(generated / "skills").glob("*"),
-        *map(Path, config.include_directories or ()),
-    ]
+    roots = [home / "common", generated, *map(Path, config.include_directories or ())]
     if config.agent_class:
         roots.append(home / "classes" / config.agent_class)
     if has_memory:
         roots.append(folder)
     else:
         roots += [folder / "AGENTS.md", folder / ".agents", home / "sessions" / session_id / "conversations"]
-    writable, readable = WritableFolders([Path(config.workspace)]), []
-    for root in roots:
-        with suppress(OSError):
-            readable.append(writable.resolve(root))
     return Places(
         workspace=Path(os.path.realpath(config.workspace)),
         named_workspace=Path(config.workspace),
         user_home=Path((config.env or {}).get("HOME") or Path.home()),
         hostler_home=Path(os.path.realpath(home)),
-        readable=tuple(readable),
+        roots=tuple(roots),
+        skills_dir=generated / "skills",
         memory=Path(os.path.realpath(folder / "memory")) if has_memory else None,
     )

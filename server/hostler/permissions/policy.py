@@ -14,6 +14,7 @@ from .commands import actions_of
 from .globs import pattern_for
 from .places import Places
 from .rules import Denied, allows, real_path
+from .validation import problems
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def suggest(ask: Ask, places: Places) -> list[p.Rule]:
             if rule is None or not allows(rule, action, places):
                 return []
             rules.append(rule)
-    return rules
+    # A path or a word may hold what no rule can.
+    return [] if problems({"allow": [rule.model_dump() for rule in rules]}, "") else rules
 
 
 def _actions(ask: Ask, places: Places) -> list[Action]:

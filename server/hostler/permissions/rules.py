@@ -17,7 +17,7 @@ _MAX_PATH_CHARS = 4096
 
 def real_path(path: str | None) -> str | None:
     """None if it is not known. A path through /proc leads elsewhere for the agent than for the server."""
-    if path is None or "\0" in path or len(path) > _MAX_PATH_CHARS:
+    if path is None or re.search("[\0\ud800-\udfff]", path) or len(path) > _MAX_PATH_CHARS:
         return None
     if re.match(r"/+(proc|dev/fd|dev/stdin)(/|$)", os.path.normpath(path)):
         return None
