@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import json
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ from hostler.protocol.methods import METHODS, NOTIFICATIONS
 from jsonschema import Draft202012Validator
 
 from tests.clients.programs import SPEC
-from tests.clients.tools import execute
+from tests.clients.tools import TS_TOOLS, execute
 from tests.support.drift import ROOT
 
 pytestmark = pytest.mark.clients
@@ -116,3 +117,21 @@ def test_datamodel_code_generator_reads_the_schema_and_carries_it(corpus, tmp_pa
         theirs = generated[model.__name__]
         theirs.model_rebuild(_types_namespace=generated)
         assert theirs.model_validate(value).model_dump(mode="json", exclude_unset=True) == value
+
+
+def test_the_openrpc_generator_reads_the_document_alone_and_its_types_fit(corpus, tmp_path):
+    command = re.search(r"^open-rpc-generator (.*)", (ROOT / "schema/README.md").read_text(), re.MULTILINE)[1]
+    (tmp_path / "openrpc.json").write_bytes((ROOT / "schema/openrpc.json").read_bytes())
+    execute(TS_TOOLS / ".bin/open-rpc-generator", *command.split(), cwd=tmp_path)
+    generated = (tmp_path / "generated/client/typescript/src/index.ts").read_text()
+    assert [name for name in METHODS if f'this.request("{name}"' not in generated] == []
+
+    types = generated[generated.index("\nexport ") : generated.index("export interface Options")]
+    checks = [
+        f"({json.dumps(call['result'])}) satisfies {METHODS[call['method']].result.__name__};"
+        for call in corpus.calls
+        if "result" in call
+    ]
+    wrong = '// @ts-expect-error\n({"type": "message_delta", "text": 1}) satisfies Event;'
+    (tmp_path / "check.ts").write_text("\n".join([types, *checks, wrong]))
+    execute(TS_TOOLS / ".bin/tsc", "--strict", "--noEmit", "--lib", "es2022", "check.ts", cwd=tmp_path)

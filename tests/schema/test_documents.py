@@ -8,7 +8,7 @@ from hostler.protocol.methods import METHODS, NOTIFICATIONS
 from hostler.sdk.registry import Registry
 from jsonschema import Draft202012Validator
 from referencing import Registry as Documents
-from referencing import Resource
+from referencing.jsonschema import DRAFT202012
 
 from tests.support.drift import expect_committed
 
@@ -38,12 +38,12 @@ def test_drift_shows_the_difference_and_the_cure(tmp_path):
 def test_it_is_draft_2020_12_and_every_reference_resolves():
     document = schema.json_schema()
     Draft202012Validator.check_schema(document)
-    name = "hostler.schema.json"
-    resolver = Documents().with_resource(name, Resource.from_contents(document)).resolver(name)
-    references = set(re.findall(r'"\$ref": "(.*?)"', json.dumps([document, schema.openrpc()])))
-    assert len(references) > len(METHODS)
-    for reference in references:
-        resolver.lookup(reference)
+    for each in document, schema.openrpc():  # Neither refers to the other.
+        resolver = Documents().resolver_with_root(DRAFT202012.create_resource(each))
+        references = set(re.findall(r'"\$ref": "(.*?)"', json.dumps(each)))
+        assert len(references) > 50
+        for reference in references:
+            resolver.lookup(reference)
 
 
 def test_openrpc_has_every_method_notification_and_error():

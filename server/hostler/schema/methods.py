@@ -1,5 +1,6 @@
-"""The methods, notifications and errors, as an OpenRPC document that refers to the JSON Schema beside it."""
+"""The methods, notifications and errors, as an OpenRPC document that holds its own copy of the types."""
 
+import json
 from importlib.metadata import version
 from typing import Any
 
@@ -8,9 +9,9 @@ from hostler.protocol.errors import ERROR_CODES, ErrorType
 from hostler.protocol.methods import METHODS, NOTIFICATIONS, Method
 from hostler.rpc import errors
 
-from .wire_types import Json
+from .wire_types import Json, json_schema
 
-SCHEMA_FILE = "hostler.schema.json"
+_TYPES = "#/components/schemas/"
 
 _STANDARD_ERRORS = {
     "parse_error": (errors.PARSE_ERROR, "The message is not JSON in UTF-8."),
@@ -38,6 +39,7 @@ _MEANINGS: dict[ErrorType, str] = {
 
 
 def openrpc() -> Json:
+    types = json.loads(json.dumps(json_schema()["$defs"]).replace('"#/$defs/', f'"{_TYPES}'))
     standard = {name: {"code": code, "message": meaning} for name, (code, meaning) in _STANDARD_ERRORS.items()}
     own = {
         name: {"code": code, "message": _MEANINGS[name], "data": {"type": name}} for name, code in ERROR_CODES.items()
@@ -45,10 +47,10 @@ def openrpc() -> Json:
     return {
         "openrpc": "1.3.2",
         "info": {"title": "hostler", "version": version("hostler")},
-        "methods": [_describe(method) for method in METHODS.values()],
-        "components": {"errors": standard | own},
+        "methods": [_describe(method, types) for method in METHODS.values()],
+        "components": {"errors": standard | own, "schemas": types},
         "x-protocol-version": base.PROTOCOL_VERSION,
-        # OpenRPC has no place for what a server sends unasked.
+        # OpenRPC has no place for a server's notifications.
         "x-notifications": [{"name": name, "params": _reference(model)} for name, model in NOTIFICATIONS.items()],
         "x-limits": {
             "max_message_bytes": base.MAX_MESSAGE_BYTES,
@@ -59,9 +61,10 @@ def openrpc() -> Json:
     }
 
 
-def _describe(method: Method[Any, Any, Any]) -> Json:
+def _describe(method: Method[Any, Any, Any], types: Json) -> Json:
+    fields = types[method.params.__name__]["properties"]
     params = [
-        {"name": name, "required": field.is_required(), "schema": _reference(method.params, f"/properties/{name}")}
+        {"name": name, "required": field.is_required(), "schema": fields[name]}
         for name, field in method.params.model_fields.items()
     ]
     return {
@@ -74,5 +77,5 @@ def _describe(method: Method[Any, Any, Any]) -> Json:
     }
 
 
-def _reference(model: type, inside: str = "") -> Json:
-    return {"$ref": f"{SCHEMA_FILE}#/$defs/{model.__name__}{inside}"}
+def _reference(model: type) -> Json:
+    return {"$ref": _TYPES + model.__name__}
