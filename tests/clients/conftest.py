@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from hostler.testing.server import clean_env
 from tests.clients import programs
 from tests.clients.corpus import record
 from tests.clients.tools import RUST, TS_TOOLS, TYPESCRIPT, cargo, execute
+from tests.support.rigs.codex import CodexRig
 
 HERE = Path(__file__).parent
 
@@ -23,6 +25,7 @@ edition = "2021"
 
 [dependencies]
 hostler-client = {{ path = "{package}" }}
+serde = {{ version = "1", features = ["derive"] }}
 serde_json = "1"
 """
 
@@ -39,8 +42,9 @@ def typescript(tmp_path_factory, corpus):
     execute("npm", "pack", "--pack-destination", folder, cwd=TYPESCRIPT)
     (folder / "package.json").write_text('{"type": "module"}')
     execute("npm", "install", "--offline", "--no-audit", *folder.glob("*.tgz"), cwd=folder)
+    (folder / "node_modules/zod").symlink_to(TS_TOOLS / "zod")
 
-    for source in [TYPESCRIPT / "examples/chat.ts", *(HERE / "typescript").iterdir()]:
+    for source in [*(TYPESCRIPT / "examples").iterdir(), *(HERE / "typescript").iterdir()]:
         shutil.copy(source, folder)
     (folder / "round_trip.ts").write_text(programs.typescript(corpus))
     options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"]
@@ -64,7 +68,7 @@ def rust(tmp_path_factory, cargo_target, corpus):
 
     (folder / "Cargo.toml").write_text(_CONSUMER.format(package=crate.stem))
     sources = shutil.copytree(HERE / "rust", folder / "src/bin")
-    shutil.copy(folder / crate.stem / "examples/chat.rs", sources)
+    shutil.copytree(folder / crate.stem / "examples", sources, dirs_exist_ok=True)
     (sources / "round_trip.rs").write_text(programs.rust(corpus))
     cargo("build", "--bins", cwd=folder, target=cargo_target)
     return {path.stem: [cargo_target / "debug" / path.stem] for path in sources.iterdir()}
@@ -76,9 +80,25 @@ def language(request):
 
 
 @pytest.fixture
-def run(request, language, user_home, workspace):
+def env(user_home):
+    return clean_env(user_home)
+
+
+@pytest.fixture
+def codex(user_home, env):
+    """The real Codex on a scripted model, on the programs' PATH."""
+    with closing(CodexRig(user_home)) as rig:
+        env |= rig.env()
+        yield rig
+
+
+@pytest.fixture
+def run(request, language, env, workspace):
     """Runs one of the language's programs with `hostler` on the PATH, and returns what it printed."""
     commands = request.getfixturevalue(language)
-    env = clean_env(user_home)
-    env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]])
-    return lambda name, *arguments: execute(*commands[name], *arguments, cwd=workspace, env=env)
+
+    def run(name, *arguments):
+        path = os.pathsep.join([str(Path(sys.executable).parent), env["PATH"]])
+        return execute(*commands[name], *arguments, cwd=workspace, env=env | {"PATH": path})
+
+    return run

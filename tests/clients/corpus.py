@@ -55,6 +55,7 @@ def record(folder):
         _import_an_unknown_provider(server, workspace)
         _converse(server, workspace)
         _undo(server, workspace)
+        _control(server, workspace)
         server.call("shutdown")
         server.stop()
         return Corpus(list(server.calls), list(server.notifications))
@@ -111,6 +112,24 @@ def _undo(server, workspace):
     session.call("turn/reapply", paths=["made.txt"], dry_run=True)
 
 
+def _control(server, workspace):
+    options = {"type": "mock", "tool_calls": [{"name": "look", "input": {"id": 1}}], "answer": '{"late": [true, null]}'}
+    config = {"workspace": str(workspace), "provider": "mock", "provider_config": options}
+    tools = [{"name": "look", "description": "Looks", "input_schema": {"type": "object"}}]
+    session = server.spawn(config, tools=tools, limits={"seconds": 600.5, "tool_calls": 9})
+    turn = session.start("go", output_schema={"type": "object"})
+    call_id = turn.wait("tool_requested")["call_id"]
+    session.call("session/read")
+    session.call("tool/respond", call_id=call_id, output=[{"type": "image", "media_type": "image/png", "data": PIXEL}])
+    turn.finish()
+
+    deny = [{"type": "command", "prefix": "touch"}, {"type": "read", "path": ".env"}, {"type": "web"}]
+    session.call("session/update", patch={"permissions": {"mode": "edit", "deny": deny}, "tools": None})
+    session.call("session/switch", override={"provider_config": {"type": "mock", "scenario": "approval"}})
+    session.run("go")
+    session.journal()
+
+
 def _converse(server, workspace):
     config = {
         "workspace": str(workspace),
@@ -165,4 +184,7 @@ def _converse(server, workspace):
     clone = server.call("agent/clone", agent_id=session.agent_id, patch={"effort": None})["agent"]
     server.call("config/read", agent_id=clone["agent_id"])
     server.call("agent/delete", agent_id=clone["agent_id"])
+    server.call("settings/update", default_provider="mock")
+    server.call("settings/read")
+    server.call("agent/find", name="guide")
     server.call("agent/list")

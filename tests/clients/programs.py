@@ -118,4 +118,4 @@ def _literal(value):
     if not isinstance(value, dict):
         return json.dumps(value)
     text = "{" + ", ".join(f"{json.dumps(key)}: {_literal(each)}" for key, each in value.items()) + "}"
-    return f"pluginConfig({text})" if value.get("type") == "stranger" else text
+    return f"pluginConfig({text})" if value.get("type") in ("stranger", "worker") else text

@@ -4,6 +4,10 @@ import json
 
 import psutil
 import pytest
+from hostler.protocol import APP_SERVER
+from hostler.testing import Text
+
+from tests.clients.corpus import PIXEL
 
 pytestmark = pytest.mark.clients
 
@@ -23,6 +27,32 @@ def of(entries, type):
 
 def test_the_example_holds_a_conversation(run):
     assert run("chat") == "allowed\n[completed]\n"
+
+
+def test_the_example_lends_codex_a_tool_and_gets_a_typed_answer(run, codex):
+    codex.script([codex.call_mcp_tool(APP_SERVER, "order_status", {"id": "A1"})], [Text('{"reason": "Customs"}')])
+    assert run("order") == "Customs\n"
+    assert "Order A1 is held at customs." in codex.received()[-1]
+
+
+def test_a_session_runs_turns_and_answers_their_approvals(scenario):
+    seen = scenario("turns")
+
+    assert seen["answers"] == ["denied", "allowed", "denied"]
+    assert seen["streamed"][0] == "user_message" and seen["streamed"][-1] == "turn_completed"
+    assert "message_delta" in seen["streamed"]
+    assert seen["resumed"] == "allowed"
+    assert seen["failed"] == "rate_limit"
+
+
+def test_each_way_that_a_tool_ends_reaches_the_model_and_tools_outlast_a_server(scenario, start_server):
+    seen = scenario("tools", PIXEL)
+
+    before, after_the_kill = seen["replies"]
+    assert before == after_the_kill and before.splitlines()[:2] == ['{"n":40}', "Out of stock"]
+    picture = of(start_server().journal(seen["session_id"]), "tool_resolved")[2]
+    assert picture["output"] == [{"type": "image", "media_type": "image/png", "data": PIXEL}]
+    assert seen["endless"] == "interrupted"
 
 
 def test_a_server_killed_in_a_turn_costs_no_event_and_doubles_none(scenario, start_server):

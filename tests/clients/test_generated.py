@@ -18,7 +18,10 @@ def test_every_link_in_the_reference_has_one_heading():
     assert [link for link in links if anchors.count(link) != 1] == []
 
 
-@pytest.mark.parametrize("example", ["typescript/examples/chat.ts", "rust/examples/chat.rs"])
+@pytest.mark.parametrize(
+    "example",
+    ["typescript/examples/chat.ts", "typescript/examples/order.ts", "rust/examples/chat.rs", "rust/examples/order.rs"],
+)
 def test_each_readme_shows_the_example_that_is_run(example):
     path = ROOT / "clients" / example
     assert path.read_text() in (path.parents[1] / "README.md").read_text()

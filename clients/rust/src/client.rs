@@ -1,11 +1,11 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{json, Value};
 
 use crate::connection::Connection;
 use crate::inbox::Inboxes;
@@ -40,6 +40,8 @@ struct Shared {
     server: Mutex<Server>,
     inboxes: Arc<Inboxes>,
     running_sessions: Mutex<BTreeSet<String>>,
+    /// The tools that this client lent, by session. Each new server is given them again.
+    tools: Mutex<BTreeMap<String, Value>>,
     closed: Mutex<bool>,
     closing: Condvar,
 }
@@ -62,6 +64,7 @@ impl Client {
             server,
             inboxes,
             running_sessions: Mutex::default(),
+            tools: Mutex::default(),
             closed: false.into(),
             closing: Condvar::new(),
         })))
@@ -90,6 +93,7 @@ impl Client {
             self.0.running_sessions.lock().unwrap().extend(named.map(String::from));
         }
         let result: Value = connection.call(method, &params)?;
+        self.note_tools(method, &params, &result);
         let mut running = self.0.running_sessions.lock().unwrap();
         match method {
             "session/spawn" | "session/fork" => {
@@ -125,6 +129,20 @@ impl Client {
         Ok(server.connection.clone())
     }
 
+    fn note_tools(&self, method: &str, params: &Value, result: &Value) {
+        let given = match method {
+            "session/spawn" => params.get("tools"),
+            "session/update" => params["patch"].get("tools"),
+            _ => None,
+        };
+        let mut lent = self.0.tools.lock().unwrap();
+        if let (Some(tools), Some(id)) = (given, result["session"]["session_id"].as_str()) {
+            lent.insert(id.to_owned(), tools.clone());
+        } else if let ("session/delete", Some(id)) = (method, params["session_id"].as_str()) {
+            lent.remove(id);
+        }
+    }
+
     fn restart(&self, server: &mut Server) -> Result<()> {
         if server.connection.started.elapsed() > HEALTHY_AFTER {
             server.failed_starts = 0;
@@ -146,10 +164,14 @@ impl Client {
         Err(reason)
     }
 
-    /// Resuming ends the turn that the last server left open, and runs the queued ones.
+    /// Resuming ends the turn that the last server left open, and runs the queued ones, which may need the tools.
     fn resume_sessions(&self, connection: &Connection) {
         self.0.running_sessions.lock().unwrap().retain(|id| {
-            match connection.call::<Value>("session/resume", &SessionResumeParams::new(id)) {
+            let tools = self.0.tools.lock().unwrap().get(id).cloned();
+            let lent = tools.map_or(Ok(Value::Null), |tools| {
+                connection.call("session/update", &json!({"session_id": id, "patch": {"tools": tools}}))
+            });
+            match lent.and_then(|_| connection.call::<Value>("session/resume", &SessionResumeParams::new(id))) {
                 Err(Error::Refused { message, .. }) => {
                     (self.0.options.on_log)(&format!("Session {id} was not resumed: {message}"));
                     false

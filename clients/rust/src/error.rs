@@ -1,8 +1,9 @@
 use std::{fmt, io};
 
-use crate::protocol::{ErrorData, ErrorType};
+use crate::protocol::{ErrorData, ErrorType, TurnError};
 
 pub type Result<T> = std::result::Result<T, Error>;
+pub type RunResult<T> = std::result::Result<T, RunError>;
 
 #[derive(Debug)]
 pub enum Error {
@@ -45,5 +46,31 @@ impl std::error::Error for Error {}
 impl From<serde_json::Error> for Error {
     fn from(cause: serde_json::Error) -> Self {
         Self::Json(cause)
+    }
+}
+
+/// Why a turn gave no result.
+#[derive(Debug)]
+pub enum RunError {
+    Failed(Box<TurnError>),
+    Interrupted,
+    Client(Error),
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Failed(error) => f.write_str(&error.message),
+            Self::Interrupted => f.write_str("The turn was interrupted."),
+            Self::Client(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for RunError {}
+
+impl From<Error> for RunError {
+    fn from(error: Error) -> Self {
+        Self::Client(error)
     }
 }

@@ -1,6 +1,7 @@
 //! Blocking iterators over the server's notifications.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use serde_json::from_value;
@@ -24,6 +25,7 @@ impl Client {
             subscribed_on: Weak::new(),
             taken: VecDeque::new(),
             ended: false,
+            stop: Arc::default(),
         }
     }
 
@@ -42,9 +44,15 @@ pub struct Events {
     subscribed_on: Weak<Connection>,
     taken: VecDeque<SessionEvent>,
     ended: bool,
+    stop: Arc<AtomicBool>,
 }
 
 impl Events {
+    /// Ends the stream when `stop` is set and the session's streams are woken.
+    pub(crate) fn until(self, stop: Arc<AtomicBool>) -> Self {
+        Self { stop, ..self }
+    }
+
     fn wait(&mut self) -> Result<SessionEvent> {
         loop {
             match self.taken.pop_front() {
@@ -65,6 +73,9 @@ impl Events {
                 self.taken.push_back(from_value(params)?);
             }
             return Ok(());
+        }
+        if self.stop.load(Ordering::SeqCst) {
+            return Err(Error::Closed);
         }
         match self.read_journal(&self.client.connection()?) {
             Err(Error::Disconnected { .. }) => self.inbox.fall_behind(),

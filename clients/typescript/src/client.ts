@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { Connection, type ProcessOptions } from "./connection.js";
@@ -6,6 +7,7 @@ import { ConnectionError, HostlerError } from "./errors.js";
 import { Inbox } from "./inbox.js";
 import { Methods } from "./methods.js";
 import type * as p from "./protocol.js";
+import { type Callbacks, SessionHandle } from "./session.js";
 
 const RESTART_DELAYS_MS = [100, 500, 1000, 2000, 5000, 10_000, 30_000];
 const HEALTHY_AFTER_MS = 10_000;
@@ -17,6 +19,13 @@ const MOVE_A_SUBSCRIPTION = new Set(["session/resume", "events/subscribe", "sess
 export interface ClientOptions extends ProcessOptions, p.InitializeParams {
   /** The wait before each try to replace a server that has ended. With `[]` the client closes instead. */
   restartDelaysMs?: readonly number[];
+}
+
+type SessionSettings = Pick<p.SessionSpawnParams, "model" | "effort" | "permissions" | "limits">;
+
+/** With `agent_id`, the session is that agent's. Otherwise the other fields are the config of its agent. */
+export interface SpawnOptions extends Partial<p.AgentConfig>, SessionSettings, Callbacks {
+  agent_id?: string;
 }
 
 export interface ClientEvents extends Omit<p.NotificationTable, "session/event"> {
@@ -35,6 +44,8 @@ export class Client extends Methods {
   readonly #listeners = new EventEmitter().setMaxListeners(0);
   readonly #inboxes = new Set<Inbox>();
   readonly #runningSessions = new Set<string>();
+  /** The tools that this client lent, by session. Each new server is given them again. */
+  readonly #tools = new Map<string, p.ClientTool[]>();
   readonly #closing = new AbortController();
   #latest?: Connection;
   #ready: Promise<Connection>;
@@ -88,8 +99,34 @@ export class Client extends Methods {
     const sessionId = (result as Partial<p.SessionResult>).session?.session_id ?? named;
     if (sessionId && RUN_A_SESSION.has(method)) this.#runningSessions.add(sessionId);
     if (sessionId && STOP_A_SESSION.has(method)) this.#runningSessions.delete(sessionId);
+    if (sessionId) this.#noteTools(sessionId, method, params);
     if (MOVE_A_SUBSCRIPTION.has(method) || method === "agent/delete") this.#fallBehind(sessionId);
     return result;
+  }
+
+  /** Starts a session. The default workspace is the current folder. An agent with no `name` has no memory. */
+  async spawn(options: SpawnOptions = {}): Promise<SessionHandle> {
+    const { agent_id, model, effort, permissions, limits, tools, onApproval, ...config } = options;
+    const hasConfig = !agent_id || Object.keys(config).length > 0;
+    const { session } = await this.sessionSpawn({
+      agent_id,
+      config: hasConfig ? { ...config, workspace: absolute(config.workspace ?? ".") } : undefined,
+      model,
+      effort,
+      permissions,
+      limits,
+      tools: tools?.map(({ spec }) => spec),
+    });
+    return this.#handle({ session, pending_approvals: [] }, { tools, onApproval });
+  }
+
+  /** Goes on with a session, and lends it these tools. */
+  async resume(session_id: string, callbacks: Callbacks = {}): Promise<SessionHandle> {
+    const before = await this.sessionRead({ session_id });
+    const tools = callbacks.tools?.map(({ spec }) => spec);
+    if (tools) await this.sessionUpdate({ session_id, patch: { tools } });
+    await this.sessionResume({ session_id });
+    return this.#handle(before, callbacks);
   }
 
   /** Returns the function that removes the listener. `agent/changed` and `session/changed` need `watch`. */
@@ -153,15 +190,32 @@ export class Client extends Methods {
     await this.#latest?.close();
   }
 
+  #handle(state: p.SessionReadResult, callbacks: Callbacks): SessionHandle {
+    return new SessionHandle(this, state, callbacks, (text) => this.options.onLog?.(text));
+  }
+
+  #noteTools(sessionId: string, method: string, params: unknown): void {
+    const { tools, patch } = params as p.SessionSpawnParams & { patch?: { tools?: p.ClientTool[] | null } };
+    const given = method === "session/update" ? patch?.tools : tools;
+    if (given) this.#tools.set(sessionId, given);
+    else if (given === null || method === "session/delete") this.#tools.delete(sessionId);
+  }
+
+  /** Resuming ends the turn that the last server left open, and runs the queued ones, which may need the tools. */
+  async #resumeOn(connection: Connection, session_id: string): Promise<void> {
+    const tools = this.#tools.get(session_id);
+    if (tools) await connection.call("session/update", { session_id, patch: { tools } });
+    await connection.call("session/resume", { session_id });
+  }
+
   async #connect(): Promise<Connection> {
     const connection = new Connection(this.command, this.options, (method, params) => this.#notified(method, params));
     this.#latest = connection;
     try {
       const { client_info, watch } = this.options;
       this.info = await connection.call("initialize", { client_info, watch });
-      // Resuming ends the turn that the last server left open, and runs the queued ones.
       for (const session_id of this.#runningSessions) {
-        await connection.call("session/resume", { session_id }).catch((error: unknown) => {
+        await this.#resumeOn(connection, session_id).catch((error: unknown) => {
           if (!(error instanceof HostlerError)) throw error;
           this.#runningSessions.delete(session_id);
           this.options.onLog?.(`Session ${session_id} was not resumed: ${error.message}\n`);
@@ -177,7 +231,7 @@ export class Client extends Methods {
   async #supervise(): Promise<void> {
     let failure: unknown;
     try {
-      for (let connection = await this.#ready; ; ) {
+      for (let connection = await this.#ready; ;) {
         const since = Date.now();
         const end = await connection.ended;
         if (this.#closing.signal.aborted) break;
@@ -232,6 +286,11 @@ export class Client extends Methods {
   #emit(name: keyof ClientEvents, value: unknown): void {
     queueMicrotask(() => this.#listeners.emit(name, value));
   }
+}
+
+/** A path that starts with a slash may be a remote server's, so it stays as it is on any system. */
+function absolute(path: string): string {
+  return path.startsWith("/") ? path : resolve(path);
 }
 
 function unlessAborted<T>(promise: Promise<T>, signal?: AbortSignal): Promise<T> {

@@ -1,4 +1,5 @@
-import type { ErrorData, ErrorType } from "./protocol.js";
+import type { ErrorData, ErrorType, FailureKind, TurnError } from "./protocol.js";
+import type { Result } from "./session.js";
 
 /** The server refused a request. The message tells a person what to do. */
 export class HostlerError extends Error {
@@ -28,5 +29,21 @@ export class ConnectionError extends Error {
     readonly code?: string,
   ) {
     super(message);
+  }
+}
+
+/** A turn did not complete. `result` is what it had done by then. */
+export class TurnFailed extends Error {
+  override readonly name = "TurnFailed";
+
+  constructor(
+    readonly result: Result<undefined>,
+    readonly error?: TurnError,
+  ) {
+    super(error?.message ?? "The turn was interrupted.");
+  }
+
+  get kind(): FailureKind | "interrupted" {
+    return this.error?.kind ?? "interrupted";
   }
 }

@@ -1,11 +1,12 @@
 //! Each scenario prints what it saw, as JSON. tests/clients/test_behaviour.py judges it, and the same from TypeScript.
 
 use std::process::Command;
+use std::sync::{mpsc, Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use hostler_client::protocol::*;
-use hostler_client::{Change, Client, Error, Options, Result};
+use hostler_client::{Change, Client, Error, OnApproval, Options, Result, RunError, SessionHandle, SessionOptions, Tool};
 use serde_json::{json, Value};
 
 const AN_HOUR: Duration = Duration::from_secs(3600);
@@ -77,6 +78,76 @@ fn killed(client: &Client, texts: &[String]) -> Result<Value> {
         }
     });
     Ok(json!(until_end(events, &queued)?))
+}
+
+fn end_of(session: &SessionHandle) -> Value {
+    match session.run("go") {
+        Ok(result) => json!(result.text),
+        Err(RunError::Failed(error)) => json!(error.kind),
+        Err(RunError::Interrupted) => json!("interrupted"),
+        Err(error) => json!(error.to_string()),
+    }
+}
+
+fn turns(client: &Client) -> Result<Value> {
+    let on = |scenario, on_approval| {
+        let options = MockConfig { scenario: Some(scenario), ..Default::default() };
+        let config = Some(AgentConfig { provider_config: Some(options.into()), ..config() });
+        let spawn = SessionSpawnParams { config, ..Default::default() };
+        client.spawn(SessionOptions { spawn, on_approval, ..Default::default() })
+    };
+    let allow: OnApproval = Arc::new(|_, answer| answer.decision = Decision::Allow);
+    let panic: OnApproval = Arc::new(|_, answer| {
+        answer.decision = Decision::Allow;
+        panic!("No")
+    });
+    let mut answers = Vec::new();
+    for on_approval in [None, Some(allow.clone()), Some(panic)] {
+        answers.push(end_of(&on(MockConfigScenario::Approval, on_approval)?));
+    }
+    let session = on(MockConfigScenario::Approval, None)?;
+    let mut streamed = Vec::new();
+    session.stream::<()>(session.params("go"), |event| streamed.push(json!(event)["type"].clone())).unwrap();
+    let id = session.id.clone();
+    drop(session);
+    let resumed = end_of(&client.resume(&id, vec![], Some(allow))?);
+    let failed = end_of(&on(MockConfigScenario::RateLimit, None)?);
+    Ok(json!({"answers": answers, "streamed": streamed, "resumed": resumed, "failed": failed}))
+}
+
+fn tools(client: &Client, pixel: String) -> Result<Value> {
+    let schema = json!({"type": "object"});
+    let (began, has_begun) = mpsc::channel();
+    let began = Mutex::new(began);
+    let tools = vec![
+        Tool::new("double", "A test", &schema, |input: Value| {
+            input["n"].as_i64().map(|n| json!({"n": n * 2})).ok_or("No number")
+        })?,
+        Tool::new("broken", "A test", &schema, |_: Value| Err::<(), _>("Out of stock"))?,
+        Tool::with_content("picture", "A test", &schema, move |_: Value| {
+            serde_json::from_value(json!([{"type": "image", "media_type": "image/png", "data": pixel}]))
+        })?,
+        Tool::new("endless", "A test", &schema, move |_: Value| {
+            let sent = began.lock().unwrap().send(());
+            thread::sleep(AN_HOUR);
+            sent
+        })?,
+    ];
+    let calling = |names: &[&str]| {
+        let calls: Vec<_> = names.iter().map(|name| json!({"name": name, "input": {"n": 20}})).collect();
+        let provider_config = serde_json::from_value(json!({"type": "mock", "tool_calls": calls}))?;
+        let spawn = SessionSpawnParams { config: Some(AgentConfig { provider_config, ..config() }), ..Default::default() };
+        client.spawn(SessionOptions { spawn, tools: tools.clone(), ..Default::default() })
+    };
+    let waiting = &calling(&["endless"])?;
+    let endless = thread::scope(|scope| {
+        scope.spawn(move || has_begun.recv().map(|()| waiting.interrupt()));
+        end_of(waiting)
+    });
+    let session = calling(&["double", "broken", "picture"])?;
+    let before = end_of(&session);
+    kill(client);
+    Ok(json!({"session_id": session.id, "endless": endless, "replies": [before, end_of(&session)]}))
 }
 
 fn slow_reader(client: &Client, texts: &[String]) -> Result<Value> {
@@ -158,6 +229,8 @@ fn main() -> Result<()> {
     let client = start(&["hostler", "serve"], Options { initialize, ..Default::default() })?;
     let seen = match arguments[0].as_str() {
         "killed" => killed(&client, &arguments[1..]),
+        "turns" => turns(&client),
+        "tools" => tools(&client, arguments[1].clone()),
         "slow_reader" => slow_reader(&client, &arguments[1..]),
         "refusals" => refusals(&client),
         "commands" => commands(),

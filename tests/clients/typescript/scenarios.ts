@@ -1,5 +1,8 @@
 // Each scenario prints what it saw, as JSON. tests/clients/test_behaviour.py judges it, and the same from Rust.
-import { Client, type ClientOptions, ConnectionError, HostlerError, type MockConfig, type SessionEvent } from "hostler-client";
+import { once as nextEvent } from "node:events";
+import { Client, ConnectionError, Content, HostlerError, tool, type TurnFailed } from "hostler-client";
+import type { Callbacks, ClientOptions, MockConfig, SessionEvent } from "hostler-client";
+import { z } from "zod";
 
 const [name = "", ...texts] = process.argv.slice(2);
 const start = (options?: ClientOptions) => Client.start(undefined, options);
@@ -47,6 +50,59 @@ const scenarios: Record<string, (client: Client) => Promise<unknown>> = {
     return untilEnd(client.events(id), queued, ({ event }) => {
       if (event.type === "message_delta" && ++deltas === 3) kill(client);
     });
+  },
+
+  async turns(client) {
+    const on = (scenario: MockConfig["scenario"], onApproval?: Callbacks["onApproval"]) =>
+      client.spawn({ provider: "mock", provider_config: { type: "mock", scenario }, onApproval });
+    const answers = [];
+    for (const onApproval of [undefined, () => "allow" as const, () => Promise.reject(new Error("No"))]) {
+      answers.push((await (await on("approval", onApproval)).run("go")).text);
+    }
+    const session = await on("approval");
+    const streamed = [];
+    for await (const event of session.stream("go")) streamed.push(event.type);
+    await session.close();
+    const resumed = await client.resume(session.id, { onApproval: () => ({ decision: "allow" }) });
+    const failed = await (await on("rate_limit")).run("go").catch((error: unknown) => (error as TurnFailed).kind);
+    return { answers, streamed, resumed: (await resumed.run("go")).text, failed };
+  },
+
+  async tools(client) {
+    const input = z.object({ n: z.number() });
+    const description = "A test";
+    let cancelled: Promise<unknown> = Promise.reject(new Error("The endless tool never ran."));
+    cancelled.catch(() => undefined);
+    const tools = [
+      tool({ name: "double", description, input, run: ({ n }) => ({ n: n * 2 }) }),
+      tool({ name: "broken", description, input, run: () => Promise.reject(new Error("Out of stock")) }),
+      tool({
+        name: "picture",
+        description,
+        input: { type: "object" },
+        run: () => new Content([{ type: "image", media_type: "image/png", data: texts[0] ?? "" }]),
+      }),
+      tool({
+        name: "endless",
+        description,
+        input,
+        run(_, signal) {
+          void client.turnInterrupt({ session_id: waiting.id });
+          return (cancelled = nextEvent(signal, "abort"));
+        },
+      }),
+    ];
+    const calling = (...names: string[]) => {
+      const tool_calls = names.map((name) => ({ name, input: { n: 20 } }));
+      return client.spawn({ provider: "mock", provider_config: { type: "mock", tool_calls }, tools });
+    };
+    const waiting = await calling("endless");
+    const endless = await waiting.run("go").catch((error: unknown) => (error as TurnFailed).kind);
+    await cancelled;
+    const session = await calling("double", "broken", "picture");
+    const { text } = await session.run("go");
+    kill(client);
+    return { session_id: session.id, endless, replies: [text, (await session.run("go")).text] };
   },
 
   async slow_reader(client) {
