@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext, redirect_stdout
 from itertools import cycle
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import trio
@@ -18,6 +18,7 @@ from hostler import protocol as p
 from hostler.client import Client, RpcError
 
 from . import approvals, slash
+from .control import format_rule
 from .errors import CtrlC, Failure
 from .screen import can_ask, is_terminal, screen
 from .stdin import Script
@@ -31,7 +32,15 @@ _NOBODY_TO_ASK = "Nobody is at a terminal to answer this."
 
 
 class Chat:
-    def __init__(self, session: p.Session, script: Script | None, *, as_json: bool, remote: bool) -> None:
+    def __init__(
+        self,
+        session: p.Session,
+        script: Script | None,
+        *,
+        as_json: bool,
+        remote: bool,
+        output_schema: dict[str, Any] | None,
+    ) -> None:
         """With a `script` it runs those prompts, and shows no other window's turns."""
         self.session_id = session.session_id
         self.turns_ended = 0
@@ -42,6 +51,7 @@ class Chat:
         self._scripted = script is not None
         self._as_json = as_json
         self._remote = remote
+        self._output_schema = output_schema
         self._unattended = session.status == "stopped"
         """No other window runs the session, so the approvals of its queued turns are ours to answer."""
         self._seq = 0
@@ -53,7 +63,7 @@ class Chat:
         self._held: deque[p.SessionEvent] = deque()
         """Events that arrived while the user was typing."""
         self._commands = list(slash.NAMES)
-        self._transcript = Transcript(in_chat=not self._scripted)
+        self._transcript = Transcript(in_chat=not self._scripted, typed=output_schema is not None)
         self._keyboard: Keyboard | None = None
         self._interrupt_sent = False
 
@@ -156,7 +166,10 @@ class Chat:
         if not was_command:
             self._unsent = text, key
             turn = await self._client.turn_start(
-                session_id=self.session_id, input=[p.TextInput(text=text)], idempotency_key=key
+                session_id=self.session_id,
+                input=[p.TextInput(text=text)],
+                idempotency_key=key,
+                output_schema=self._output_schema,
             )
             self._unsent, self._own_turn = None, turn.turn_id
         await self._catch_up((await self._client.session_read(session_id=self.session_id)).session.last_seq)
@@ -211,6 +224,9 @@ class Chat:
                 answer = "deny", None, None
         else:
             screen.say(("yellow", "  There is no terminal to ask on, so this is denied."))
+            if rules := request.suggested_rules:
+                flags = " ".join(f"--allow {format_rule(rule)}" for rule in rules)
+                screen.say(("dim", f"  With a --mode, this would allow it: {flags}"))
             answer = "deny", _NOBODY_TO_ASK, None
         if answer:
             decision, message, answers = answer

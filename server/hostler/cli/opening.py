@@ -9,6 +9,7 @@ from hostler.client import Client
 
 from . import slash
 from .connection import server_path
+from .control import settings_of
 from .errors import Failure
 from .lookup import SHORT_ID, find_agent, find_session, folder_agent, last_session, name_of
 from .screen import screen
@@ -56,16 +57,22 @@ async def _resume(client: Client, args: argparse.Namespace, agent: p.Agent | Non
     else:
         session = await last_session(client, workspace=workspace)
     if args.provider or args.model:
-        return await slash.switch(client, session.session_id, args.provider, args.model)
+        session = await slash.switch(client, session.session_id, args.provider, args.model)
+    if patch := settings_of(args):
+        if args.deny and session.permissions:  # A patch replaces a list, which would lift the earlier bans.
+            earlier = [rule.to_wire() for rule in session.permissions.deny or ()]
+            patch["permissions"]["deny"] = earlier + [rule for rule in args.deny if rule not in earlier]
+        session = (await client.session_update(session_id=session.session_id, patch=patch)).session
     return session
 
 
 async def _spawn(client: Client, args: argparse.Namespace, agent: p.Agent | None, workspace: str) -> p.Session:
     override = p.ProviderChoice(provider=args.provider, model=args.model) if args.provider or args.model else None
+    settings = settings_of(args)
     try:
         if agent:
-            return (await client.session_spawn(agent_id=agent.agent_id, override=override)).session
-        return (await client.session_spawn(workspace=workspace, override=override)).session
+            return (await client.session_spawn(agent_id=agent.agent_id, override=override, **settings)).session
+        return (await client.session_spawn(workspace=workspace, override=override, **settings)).session
     except p.HostlerError as error:
         if error.data.type == "provider_not_installed" and not args.server:
             raise Failure(f"{error} `hostler setup` can do that, or choose another provider.") from None
@@ -91,5 +98,6 @@ def _greet(session: p.Session, agent: p.Agent) -> None:
     choice = session.provider + (f" ({session.model})" if session.model else "")
     others = (fallback.provider for fallback in agent.config.fallbacks or () if fallback.provider != session.provider)
     fallbacks = "".join(f", then {provider}" for provider in others)
-    screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}", ("dim", f" in {session.workspace}"))
+    mode = f", mode {session.permissions.mode}," if session.permissions else ""
+    screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}{mode}", ("dim", f" in {session.workspace}"))
     screen.say(("dim", "/help lists the commands. Ctrl-C interrupts a turn, and Ctrl-D leaves."))

@@ -11,6 +11,7 @@ from hostler.client import Client
 
 from .chat import Chat
 from .connection import ConnectionLost, add_json, add_server, connected
+from .control import add_control, read_schema
 from .errors import Failure
 from .lookup import SHORT_ID
 from .opening import open_session
@@ -26,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("words", nargs="*", metavar="PROMPT", help="run this and exit, with any piped text after it (default: chat)")
     add("-p", "--provider", metavar="P", help="`hostler doctor` lists them; mock needs no account")
     add("-m", "--model", metavar="M", help="the provider's model")
+    add("--effort", metavar="LEVEL", help="how hard the model thinks: low, medium, high, xhigh or max")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with a session (default: the last one here)")
     add("--fallback", action="append", metavar="P", help="go on with P at a rate limit. Repeatable; the agent keeps it")
     where = parser.add_mutually_exclusive_group()
@@ -34,7 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     stdin = parser.add_mutually_exclusive_group()
     stdin.add_argument("--lines", action="store_true", help="run each line of stdin as a turn of its own")
     stdin.add_argument("--no-stdin", action="store_true", help="do not read stdin")
+    add("--output-schema", type=read_schema, metavar="FILE", help="print only an answer that fits this JSON Schema")
     add_json(parser, "each event as a line of JSON")
+    add_control(parser)
     add_server(parser)
     parser.set_defaults(action=main)
 
@@ -59,7 +63,9 @@ async def main(args: argparse.Namespace) -> int:
                     screen.say(("yellow", "! Connected again."))
                 else:
                     session = await open_session(client, args, on_terminal=script is None)
-                    chat = Chat(session, script, as_json=args.json, remote=bool(args.server))
+                    chat = Chat(
+                        session, script, as_json=args.json, remote=bool(args.server), output_schema=args.output_schema
+                    )
                     if args.resume is not None:
                         await chat.recap(client)
                 signalled = await _run_until_signal(chat, client)

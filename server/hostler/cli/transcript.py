@@ -7,6 +7,7 @@ from datetime import datetime
 
 from hostler import protocol as p
 
+from .control import format_rule
 from .screen import Span, Style, count, one_line, screen
 
 _OUTPUT_LINES = 8
@@ -50,8 +51,10 @@ def show_failure(error: p.TurnError) -> None:
 
 
 class Transcript:
-    def __init__(self, in_chat: bool) -> None:
+    def __init__(self, in_chat: bool, typed: bool = False) -> None:
+        """With `typed`, stdout gets only each turn's typed answer, and messages go to stderr."""
         self._in_chat = in_chat
+        self._typed = typed
         self._streaming: dict[str, int] = {}
         """By item: the characters of a message that have been shown."""
         self._tools: dict[str, p.ToolStarted] = {}
@@ -86,6 +89,9 @@ class Transcript:
                 self._last_tool = None
             case p.ApprovalResolved() if event.decision in _DECISIONS:
                 screen.say(("dim", f"  {_DECISIONS[event.decision]}."))
+            case p.PermissionDecided(decision="deny"):
+                cause = f"the rule {format_rule(event.rule)}" if event.rule else f"the mode {event.mode}"
+                screen.say(("yellow", f"  Refused by {cause}: "), one_line(event.command or event.title))
             case p.FileMade():
                 screen.say(("cyan", "• "), ("bold", "File "), event.path)
             case p.Notice():
@@ -111,7 +117,7 @@ class Transcript:
         if event.type.startswith("reasoning"):
             screen.stream(sys.stderr, ("dim", text))
         else:
-            screen.stream(sys.stdout, text)
+            screen.stream(sys.stderr if self._typed else sys.stdout, text)
 
     def _heading(self, item_id: str) -> None:
         """Tools run side by side, so a title is repeated when other lines came between it and its output."""
@@ -139,11 +145,14 @@ class Transcript:
         del self._tools[event.item_id]
 
     def _turn_completed(self, event: p.TurnCompleted) -> None:
+        screen.end_line()
         self._approved_changes = None
         if event.error:
             show_failure(event.error)
         elif event.status == "interrupted":
             screen.say(("yellow", "Interrupted."))
+        elif self._typed:
+            screen.json(event.output, indent=None)
         if facts := " · ".join(self._facts(event)):
             screen.say(("dim", facts))
 
