@@ -42,6 +42,16 @@ def test_creating_and_editing_an_agent(open_window, server, workspace):
     field("More folders").fill("")
     field("Memory").select_option("Off")
     window.look("memory")
+    form.get_by_text("Permissions and limits", exact=True).click()
+    field("Deny").fill('[{"type": "command"}]')
+    expect(field("Deny")).to_have_attribute("aria-invalid", "true")
+    field("Mode").select_option("edit")
+    field("Deny").fill('[{"type": "command", "prefix": "touch"}]')
+    form.get_by_role("group", name="Limits").get_by_label("Tool calls").fill("40")
+    field("Scenario").select_option("approval")
+    expect(form.locator(".problem")).to_have_count(0)
+    field("Deny").scroll_into_view_if_needed()
+    window.look("permissions")
     form.get_by_text("Tools", exact=True).click()
     field("Add to MCP servers").click()
     card = form.get_by_role("group", name="MCP servers 1")
@@ -53,9 +63,13 @@ def test_creating_and_editing_an_agent(open_window, server, workspace):
     window.look("tools")
     form.get_by_role("button", name="Create Agent").click()
     expect(window.chat().locator(".greeting")).to_contain_text("Reviewer")
+    window.chat().send("Tidy up")
+    expect(window.chat().frame.get_by_role("note")).to_have_text("Refused by the rule command touch: touch mock.txt")
+    window.look("refusal")
     tools = {"docs": {"type": "stdio", "command": "docs-mcp", "env": {"QUERY": "a=b"}, "timeout_seconds": 90}}
-    common = {"name": "Reviewer", "workspace": str(workspace)}
-    options = {"type": "mock", "delay_ms": 5}
+    common = {"name": "Reviewer", "workspace": str(workspace), "limits": {"tool_calls": 40}}
+    common["permissions"] = {"mode": "edit", "deny": [{"type": "command", "prefix": "touch"}]}
+    options = {"type": "mock", "scenario": "approval", "delay_ms": 5}
     assert config() == common | {"provider": "mock", "provider_config": options, "mcp_servers": tools, "memory": False}
 
     window.command("hostler: Edit Agent")

@@ -139,13 +139,18 @@ def test_the_users_saves_stay_and_single_files_are_reverted_and_redone(open_wind
     window.sidebar.get_by_role("textbox").fill("renamed.md")
     window.page.keyboard.press("Enter")
     expect(window.tab("renamed.md")).to_be_visible()
+    # Nothing shows that a report has arrived, but a later request on the same connection is answered after it.
+    window.tab("Side by side").click()
+    window.command("hostler: Rename Session…")
+    window.type_in_picker("Reported", "title")
+    expect(window.tab("Reported")).to_be_visible()
     git("commit", "-qm", "Second", "--allow-empty")
     go_on.touch()
 
     card = chat.locator(".changes")
     expect(card.locator(".outside-changes")).to_contain_text("notes.md, old.md, renamed.md")
     expect(card.locator(".changed-file")).to_contain_text([".env ignored by git", "a.txt", "b.txt"])
-    assert "secret" not in card.inner_html()
+    assert "KEY=" not in card.inner_html()
     chat.button("Revert a.txt").click()
     expect(card).to_contain_text("3 files changed, 1 reverted")
     assert texts() == ["a", "agent", "KEY=new-secret"]

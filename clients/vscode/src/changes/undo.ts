@@ -36,7 +36,7 @@ export async function rewind(server: Server, session_id: string, turn_id: string
 
 async function askAboutFiles(server: Server, params: p.TurnRevertParams): Promise<string | undefined> {
   const ask = (message: string, files: string, ...buttons: string[]) => {
-    const detail = `A new session goes on from before this turn, and this one is kept.\n\n${files}`;
+    const detail = `A fork goes on from before this turn. This session is kept.\n\n${files}`;
     return vscode.window.showWarningMessage(message, { modal: true, detail }, ...buttons, WITHOUT_FILES);
   };
   try {

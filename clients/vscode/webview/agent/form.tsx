@@ -129,6 +129,7 @@ export function Form({ setup: { agent, defaults, providers, remote } }: { setup:
           </Frame>
           <Choice path="" {...shared} />
           {section("Instructions, skills and memory", ["agent_class", "include_directories", "skills", "memory"])}
+          {section("Permissions and limits", ["permissions", "limits"])}
           {section("Tools", ["mcp_servers"])}
           {section("Environment and isolation", ["isolation", "env", "unset_env"])}
           {section("When the provider fails", ["fallbacks"], <Fallbacks {...shared} />)}

@@ -28,6 +28,13 @@ const TIMEOUT: Schema = {
   description: "How long one tool call may take. Default: the CLI's own limit.",
 };
 
+const rules = (title: string, description: string): Schema => ({
+  type: "array",
+  items: { type: "object" },
+  title,
+  description,
+});
+
 export const FIELDS = {
   name: text("Name"),
   workspace: text("Workspace", "The absolute path of the folder that the agent works in."),
@@ -73,6 +80,35 @@ export const FIELDS = {
   },
   env: pairs("Variables", "They are stored as typed, so keep secrets out."),
   unset_env: lines("Hidden variables", "Inherited variables that the provider must not see."),
+  permissions: {
+    type: "object",
+    title: "Permissions",
+    description: "They hold on every provider. With no mode, each CLI follows its own settings.",
+    properties: {
+      mode: {
+        enum: ["read_only", "ask", "edit", "full"] satisfies p.Mode[],
+        title: "Mode",
+        description:
+          "`read_only` refuses all but reads, `ask` asks about the rest, `edit` also lets edits in the workspace run, and `full` lets everything run.",
+      },
+      allow: rules(
+        "Allow",
+        'Rules for what runs without asking, such as `[{"type": "command", "prefix": "npm test"}]`.',
+      ),
+      deny: rules("Deny", 'Rules for what is always refused, such as `[{"type": "read", "path": "**/.env"}]`.'),
+    } satisfies Record<keyof p.Permissions, Schema>,
+  },
+  limits: {
+    type: "object",
+    title: "Limits",
+    description: "A turn that goes past one of these fails.",
+    properties: {
+      seconds: { type: "number", title: "Seconds" },
+      tool_calls: { type: "integer", title: "Tool calls" },
+      tokens: { type: "integer", title: "Tokens" },
+      cost_usd: { type: "number", title: "Cost (USD)" },
+    } satisfies Record<keyof p.TurnLimits, Schema>,
+  },
   isolation: {
     title: "Isolation",
     description: "In the sandbox the provider sees its workspace alone and holds no real key. Linux only.",

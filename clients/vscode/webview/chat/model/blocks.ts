@@ -42,7 +42,13 @@ export interface NoticeBlock extends Base {
   notice: p.Notice;
 }
 
-export type Block = PromptBlock | TextBlock | ToolBlock | ApprovalBlock | FileBlock | NoticeBlock;
+/** An action that the session's permissions refused. */
+export interface RefusalBlock extends Base {
+  type: "refusal";
+  refusal: p.PermissionDecided;
+}
+
+export type Block = PromptBlock | TextBlock | ToolBlock | ApprovalBlock | FileBlock | NoticeBlock | RefusalBlock;
 
 export interface Turn extends Base {
   type: "turn";

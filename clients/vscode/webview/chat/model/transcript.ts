@@ -96,6 +96,10 @@ export class Transcript {
         return this.#markWaiting(approval.request, seq, false);
       }
 
+      case "permission_decided":
+        if (event.decision === "deny") this.#add(turn, { type: "refusal", key, seq, refusal: event });
+        return;
+
       case "file":
         return this.#add(turn, { type: "file", key, seq, path: event.path });
       case "notice": {

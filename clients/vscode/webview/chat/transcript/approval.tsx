@@ -22,6 +22,18 @@ export function ApprovalCard({ approval: { request, resolution } }: { approval: 
   return resolution ? <Resolved request={request} resolution={resolution} /> : <Pending request={request} />;
 }
 
+export function Refusal({ refusal: { rule, mode, command, title } }: { refusal: p.PermissionDecided }) {
+  return (
+    <div class="notice step" role="note">
+      <Icon name="circle-slash" tone="warning" />
+      <span class="wrapped">
+        Refused by the {rule ? "rule" : "mode"} <code>{rule ? Object.values(rule).join(" ") : mode}</code>:{" "}
+        {command ?? shortened(title)}
+      </span>
+    </div>
+  );
+}
+
 function titleOf({ title, kind }: p.ApprovalRequested): string {
   return kind === "command" ? title : shortened(title);
 }

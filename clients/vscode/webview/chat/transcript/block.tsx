@@ -5,7 +5,7 @@ import { Button, Fold, Icon, Prose } from "../../common/controls";
 import { host } from "../host";
 import { Markdown } from "../markdown/markdown";
 import type { Block, NoticeBlock, PromptBlock, TextBlock } from "../model/blocks";
-import { ApprovalCard } from "./approval";
+import { ApprovalCard, Refusal } from "./approval";
 import { MadeFile } from "./made-file";
 import { ToolCard } from "./tool";
 
@@ -40,6 +40,8 @@ function drawn(block: Block) {
       return <ToolCard tool={block} />;
     case "approval":
       return <ApprovalCard approval={block} />;
+    case "refusal":
+      return <Refusal refusal={block.refusal} />;
     case "file":
       return <MadeFile path={block.path} />;
     case "notice":

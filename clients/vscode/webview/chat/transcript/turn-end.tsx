@@ -13,6 +13,8 @@ const FAILURES: Partial<Record<string, string>> = {
   overloaded: "The model is overloaded",
   context_window: "The context is full",
   max_turns: "Step limit reached",
+  limit: "The turn reached one of its limits",
+  invalid_output: "The answer does not fit its schema",
   provider_exited: "The provider ended",
 };
 const FIXED_BY_SWITCHING = ["auth", "rate_limit", "overloaded"];
