@@ -14,7 +14,7 @@ export class TurnChanges {
   ) {}
 
   async summarize(): Promise<ChangeSummary> {
-    const { changes, outside_paths = [] } = await this.services.server.turnDiff(this.turn);
+    const { changes, outside_paths } = await this.services.server.turnDiff(this.turn);
     const files = changes.map(({ path, kind, diff, withheld }) => ({
       path,
       kind,

@@ -42,14 +42,14 @@ async function askAboutFiles(server: Server, params: p.TurnRevertParams): Promis
   try {
     const plan = await server.turnRevert({ ...params, dry_run: true });
     if (plan.paths.length) return await ask("Revert the files too?", describe(plan), WITH_FILES);
-    return plan.not_reverted?.length ? await ask("Rewind without the files?", describe(plan)) : WITHOUT_FILES;
+    return plan.not_reverted.length ? await ask("Rewind without the files?", describe(plan)) : WITHOUT_FILES;
   } catch (error) {
     if (!(error instanceof HostlerError)) throw error;
     return ask("The files cannot be reverted. Rewind without them?", error.message);
   }
 }
 
-function describe({ paths, not_reverted = [] }: p.TurnRevertResult): string {
+function describe({ paths, not_reverted }: p.TurnRevertResult): string {
   const section = (title: string, lines: string[]) => (lines.length ? [title, ...shortList(lines)].join("\n") : []);
   return [
     section(`${plural(paths.length, "file")} will be put back:`, paths),
@@ -59,7 +59,7 @@ function describe({ paths, not_reverted = [] }: p.TurnRevertResult): string {
     .join("\n\n");
 }
 
-function warnOfLeftovers(title: string, { not_reverted = [] }: p.TurnRevertResult): void {
+function warnOfLeftovers(title: string, { not_reverted }: p.TurnRevertResult): void {
   const lines = shortList(not_reverted.map(lineOf));
   if (lines.length) void vscode.window.showWarningMessage(inert(`${title}: ${lines.join(" ")}`));
 }
