@@ -364,7 +364,7 @@ def test_the_picker_switches_to_a_real_cli_which_gets_the_clients_mcp_servers(co
 
     def offered():
         results = [message.get("result") or message.get("params", {}).get("update") for message in client.received]
-        [picker] = [each["configOptions"] for each in results if each and "configOptions" in each][-1]
+        picker = [each["configOptions"][0] for each in results if each and "configOptions" in each][-1]
         return [option["value"] for group in picker["options"] for option in group["options"]]
 
     client.wait(lambda: "codex/gpt-5.5" in offered())

@@ -83,6 +83,7 @@ def test_each_bad_message_gets_its_error_and_the_next_request_works(pipe):
         (request("events/read", session_id="x", after_seq=10**30), 1, -32602),
         (request("turn/start", session_id="x", input=[]), 1, -32602),
         (request("turn/start", session_id="x", input=[{"type": "video"}]), 1, -32602),
+        (request("tool/respond", session_id="x", call_id="x", output=[0]), 1, -32602),
         (request("session/read", session_id="\0' OR 1"), 1, -32007),
         (request("initialize"), 1, -32003),
         (nested(101), 1, -32011),

@@ -109,6 +109,8 @@ def problems_of(error: ValidationError, raw: Any) -> list[Problem]:
             if steps and not tag_passed and isinstance(node, dict) and node.get("type") == step:
                 tag_passed = True
                 continue
+            if isinstance(step, str) and isinstance(node, list | str | int | float):
+                continue  # The member of a union that has no tag.
             steps.append(step)
             tag_passed = False
             node = node.get(step) if isinstance(node, dict) else node[int(step)] if isinstance(node, list) else None
