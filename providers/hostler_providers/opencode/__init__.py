@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 
 from hostler import protocol as p
 from hostler.sdk import (
@@ -63,6 +64,9 @@ class OpenCode(Provider[OpenCodeConfig]):
         questions=True,
         plans=True,
         usage=True,
+        token_limit=True,
+        cost_limit=True,
+        permissions=True,
         mcp=True,
         effort=True,
         endpoint=True,
@@ -80,7 +84,7 @@ class OpenCode(Provider[OpenCodeConfig]):
         host.emit(*map(ignored, setup.ignored), *overridden("model", launch.model, launch.custom_args, "--model", "-m"))
         if launch.config.transport == "run":
             return open_headless(launch, setup, host, self.capabilities)
-        return open_served(launch, setup, host)
+        return open_served(launch, setup, host, self.capabilities)
 
     def check(self, config: OpenCodeConfig, custom_args: Sequence[str]) -> list[p.Problem]:
         try:
@@ -96,7 +100,8 @@ class OpenCode(Provider[OpenCodeConfig]):
         return sandbox(model)
 
     def terminal(self, launch: Launch[OpenCodeConfig]) -> Terminal:
-        setup = self._prepare(launch)
+        # The terminal UI has no gate, so it needs the rules that make OpenCode ask by itself.
+        setup = self._prepare(replace(launch, must_ask=False))
         settings = setup.terminal_settings()
         if launch.env.get("OPENCODE_CONFIG"):
             additions = {"OPENCODE_CONFIG_CONTENT": json.dumps(over_inline(setup.user.inline, settings))}

@@ -183,6 +183,15 @@ class PermissionAsked(Request):
     metadata: Lenient[Metadata] = Field(default_factory=Metadata)
 
 
+class HeldCall(Request):
+    """From plugin.js: a call that waits at the gate."""
+
+    name: str
+    input: Json
+    mentioned: list[str]
+    """The files that a subagent's task names as `@path`, which OpenCode reads for it."""
+
+
 class Question(Model):
     question: str
     header: str | None = None

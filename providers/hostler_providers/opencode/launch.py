@@ -12,6 +12,7 @@ from hostler.sdk import Launch, ProviderError, without_flags
 
 from .config import OpenCodeConfig
 from .frames import Json
+from .gate import cannot_ask
 from .models import choose_models
 from .permissions import BANS, asking_rules, permission_settings
 from .plugin import plugin_settings, with_originals
@@ -125,7 +126,8 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
         ignored.append("port has no effect with the run transport.")
 
     mcp_servers = list({**setting(user.settings, "mcp", default={}), **launch.mcp_servers})
-    asking = [] if auto else asking_rules(mcp_servers, user.rule_names)
+    asked_servers = [name for name in mcp_servers if not (name == p.APP_SERVER and name in launch.mcp_servers)]
+    asking = [] if auto or launch.must_ask else asking_rules(asked_servers, user.rule_names)
     settings = permission_settings(asking, user.rule_names, context, user.worktree)
     settings["instructions"] = [str(file) for file in (context.document_path, *context.instruction_files)]
     if context.skills:
@@ -143,11 +145,17 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
     settings = merged(settings, models.settings)
 
     has_plugin = "--pure" not in extra_args and not is_on(launch.env, "OPENCODE_PURE")
+    if launch.must_ask and config.transport == "run":
+        raise cannot_ask("`opencode run` takes no answers. Use the serve transport.")
+    if launch.must_ask and not has_plugin:
+        raise cannot_ask("--pure or OPENCODE_PURE turns off hostler's plug-in. Remove it.")
     if asking and not has_plugin:
         ignored.append(
             "With --pure, OpenCode loads no plug-in, so a command such as `> file` runs without an approval."
         )
-    plugin = plugin_settings(asks=bool(asking), prints_events=config.transport == "run")
+    plugin = plugin_settings(
+        asks=bool(asking) or launch.must_ask, holds_calls=launch.must_ask, prints_events=config.transport == "run"
+    )
     additions = {**models.env, "OPENCODE_CONFIG_CONTENT": json.dumps(over_inline(user.inline, settings | plugin))}
     additions = with_originals("HOSTLER_OPENCODE_FOR_COMMANDS", additions, launch.env)
     # `opencode run` takes its folder from PWD.
@@ -162,7 +170,7 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
         # Some APIs take an effort only as a variant. A model that lacks the variant ignores it.
         variant=flags.variant or launch.effort,
         model_writes_title=bool(config.small_model),
-        auto=auto,
+        auto=auto and not launch.must_ask,
         port=port or 0,
         asking=asking,
         mcp_servers=mcp_servers,

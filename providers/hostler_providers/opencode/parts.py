@@ -1,14 +1,16 @@
 """The parts of OpenCode's messages, which both transports send, as reports."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from hostler import protocol as p
 from hostler.sdk import Ask, OpenTexts, Progress, Report, TextKind, file_change, parse_frame, plan_step
 
+from .calls import Call, Calls
 from .frames import (
+    HeldCall,
     Json,
     Metadata,
     Part,
@@ -21,23 +23,10 @@ from .frames import (
     ToolPart,
     ToolState,
 )
-from .permissions import tool_prefix
+from .gate import REFUSAL
 from .plugin import APPROVAL_MARK
 
-_Kind = Literal["command", "edit", "read", "search", "mcp", "subagent", "other"]
-_KINDS: dict[str, _Kind] = {
-    "bash": "command",
-    "edit": "edit",
-    "write": "edit",
-    "apply_patch": "edit",
-    "read": "read",
-    "glob": "search",
-    "grep": "search",
-    "websearch": "search",
-    "task": "subagent",
-}
-_SUBJECTS = ("command", "filePath", "pattern", "url", "query", "description", "name")
-_DENIED = ("The user rejected permission", "The user has specified a rule", "The user dismissed this question")
+_DENIED = ("The user rejected permission", "The user has specified a rule", "The user dismissed this question", REFUSAL)
 _STAMP_LAG_SECONDS = 0.5
 """A tool may begin a little before OpenCode records its start."""
 # By the reason that a step finished.
@@ -49,8 +38,7 @@ _CUT_ANSWERS = {
 
 @dataclass
 class _Tool:
-    name: str
-    input: Json
+    call: Call
     output: str = ""
     changes: list[p.FileChange] | None = None
 
@@ -62,8 +50,8 @@ def item_id(session_id: str, call_id: str) -> str:
 class Parts:
     """OpenCode sends a part whole each time that it changes."""
 
-    def __init__(self, mcp_servers: Sequence[str], context_window: int | None) -> None:
-        self._mcp_prefixes = tuple(map(tool_prefix, mcp_servers))
+    def __init__(self, calls: Calls, context_window: int | None) -> None:
+        self._calls = calls
         self._context_window = context_window
         self.new_turn()
 
@@ -139,25 +127,29 @@ class Parts:
             arguments = dict(state.input)
             if isinstance(command := arguments.get("command"), str):
                 arguments["command"] = command.removeprefix(APPROVAL_MARK)
-            self.running[item] = _Tool(part.tool, arguments)
+            call = self._calls.describe(part.tool, arguments)
+            self.running[item] = _Tool(call)
             yield p.ToolStarted(
                 item_id=item,
-                kind=self._kind(part.tool),
-                title=_title(part.tool, arguments),
+                kind=call.kind,
+                title=call.title,
                 input=arguments,
+                paths=call.paths,
+                server=call.server,
+                tool=call.tool,
                 parent_item_id=parent_item_id,
                 started_at=self._started_at(state),
             )
         tool = self.running[item]
         if state.status == "running":
-            if tool.name == "bash" and (more := _added(tool.output, state.metadata.output)):
+            if tool.call.name == "bash" and (more := _added(tool.output, state.metadata.output)):
                 tool.output = state.metadata.output
                 yield p.ToolOutput(item_id=item, text=more)
             return
         del self.running[item]
         self._finished.add(part.id)
-        if tool.name == "todowrite" and state.status == "completed" and not parent_item_id:
-            yield from _plan(tool.input)
+        if tool.call.name == "todowrite" and state.status == "completed" and not parent_item_id:
+            yield from _plan(tool.call.input)
         yield self._completed(item, tool, state)
 
     def _started_at(self, state: ToolState) -> str | None:
@@ -172,38 +164,45 @@ class Parts:
                 item_id=item, status="interrupted" if metadata.interrupted else status, output=state.error
             )
         # A command that was killed, as by its timeout, has no exit code.
-        failed = tool.name == "invalid" or (tool.name == "bash" and metadata.exit != 0)
+        failed = tool.call.name == "invalid" or (tool.call.name == "bash" and metadata.exit != 0)
         return p.ToolCompleted(
             item_id=item,
             status="failed" if failed else "completed",
             output=state.output,
             exit_code=metadata.exit,
-            changes=_changes(tool, metadata) if self._kind(tool.name) == "edit" else None,
+            changes=_changes(tool, metadata) if tool.call.kind == "edit" else None,
         )
 
     def permission(self, request: PermissionAsked, item: str | None) -> Ask:
-        name, metadata, patterns = request.permission, request.metadata, request.patterns
-        tool, kind = self.running.get(item or ""), self._kind(name)
+        name, metadata = request.permission, request.metadata
+        subject = ", ".join(pattern for pattern in request.patterns if pattern != "*")
         command = metadata.command.removeprefix(APPROVAL_MARK)
-        if kind == "command":
-            command = command or "\n".join(patterns)
-            workdir = tool.input.get("workdir") if tool else None
-            return Ask(kind, command, item, command, key=f"{workdir}:{command}")
-        if kind == "edit":
+        tool = self.running.get(item or "")
+        call = tool.call if tool else self._calls.describe(name, {"command": command} if command else {})
+        if name == "edit":
             changes = _diffs(metadata)
             if tool:
                 tool.changes = changes  # The result of a `write` has no diff.
-            paths = [change.path for change in changes] or patterns
-            return Ask(kind, f"Edit {', '.join(paths)}", item, changes=changes or None)
-        subject = ", ".join(pattern for pattern in patterns if pattern != "*")
+            paths = call.paths or [change.path for change in changes] or request.patterns
+            return replace(call, kind="edit", paths=paths).ask(item, changes)
         if name == "external_directory":
-            return Ask("other", f"Reach outside the workspace: {subject}", item, detail=command or None)
-        title = f"{name} {subject}".strip()
-        # With no pattern, only the arguments tell one call from another.
-        return Ask(kind, title, item, key=f"{title} {sorted(tool.input.items())}" if tool and not subject else None)
+            title = f"Reach outside the workspace: {subject}"
+            return replace(call.ask(item), kind="other", title=title, command=None, detail=command or None, key=None)
+        if name == call.name and call.input:
+            return call.ask(item)
+        # Such as `doom_loop`, or a request that a custom tool makes.
+        return replace(call.ask(item), title=f"{name} {subject}".strip(), key=None)
 
-    def _kind(self, name: str) -> _Kind:
-        return _KINDS.get(name) or ("mcp" if name.startswith(self._mcp_prefixes) else "other")
+    def held(self, request: HeldCall, item: str | None, text_of: Callable[[Path], str | None]) -> Ask:
+        """From the input as the tool will get it, which another plug-in may have changed since it was reported."""
+        call = self._calls.describe(request.name, request.input)
+        if request.mentioned:
+            title = f"Read for a subagent: {', '.join(request.mentioned)}"
+            return replace(call.ask(item), kind="read", title=title, paths=request.mentioned, key=None)
+        changes = self._calls.planned_changes(call, text_of)
+        if tool := self.running.get(item or ""):
+            tool.changes = changes
+        return call.ask(item, changes)
 
 
 def question(request: QuestionAsked, item: str | None) -> Ask:
@@ -214,11 +213,6 @@ def question(request: QuestionAsked, item: str | None) -> Ask:
     if not questions:
         return Ask("other", "OpenCode asks a question that hostler cannot read.", item, key=request.id)
     return Ask("question", questions[0].text, item, questions=questions)
-
-
-def _title(name: str, arguments: Json) -> str:
-    subject = next((str(arguments[key]) for key in _SUBJECTS if arguments.get(key)), "")
-    return subject if subject and name in ("bash", "task") else f"{name} {subject}".strip()
 
 
 def _added(before: str, now: str) -> str:
@@ -236,8 +230,8 @@ def _plan(arguments: Json) -> Iterator[p.PlanUpdated]:
 
 
 def _changes(tool: _Tool, metadata: Metadata) -> list[p.FileChange] | None:
-    if tool.name == "write" and not metadata.exists:
-        return [file_change(metadata.filepath, None, str(tool.input.get("content", "")))]
+    if tool.call.name == "write" and not metadata.exists:
+        return [file_change(metadata.filepath, None, str(tool.call.input.get("content", "")))]
     return _diffs(metadata) or tool.changes or None
 
 

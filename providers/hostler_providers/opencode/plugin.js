@@ -1,5 +1,10 @@
 // hostler's plug-in for OpenCode. plugin.py configures it, and says why each part is needed.
 
+import { existsSync } from "node:fs"
+import { homedir } from "node:os"
+import { join, resolve } from "node:path"
+import { createInterface } from "node:readline"
+
 const APPROVAL_MARK = ": needs approval; "
 
 // Text that cannot hold a redirection: a here-document's body, an escaped character, a quoted string, a comment.
@@ -54,24 +59,62 @@ function printEvent({ type, properties }) {
   else if (isNews(properties.part)) print({ type, properties })
 }
 
+// These change nothing outside the conversation. A subagent's own calls are held one by one.
+const BOOKKEEPING = new Set(["invalid", "plan_exit", "question", "skill", "task", "todowrite"])
+// How OpenCode finds `@path` in a subagent's task.
+const MENTION = /(?<![\w`])@(\.?[^\s`,.]*(?:\.[^\s`,.]+)*)/g
+
+function mentionedFiles(prompt, worktree) {
+  const names = Array.from(String(prompt).matchAll(MENTION), (match) => match[1]).filter(Boolean)
+  const paths = names.map((name) => (name.startsWith("~/") ? join(homedir(), name.slice(2)) : resolve(worktree, name)))
+  return paths.filter((path) => existsSync(path))
+}
+
+const heldCalls = new Map()
+let answers
+
+// gate.py is the other end. Each line begins afresh, since another plug-in may have printed half of one.
+function openGate() {
+  answers ??= createInterface({ input: process.stdin }).on("line", (line) => {
+    const answer = JSON.parse(line)
+    heldCalls.get(answer.id)?.(answer)
+    heldCalls.delete(answer.id)
+  })
+  process.stdout.write("\nhostler.ready\n")
+}
+
+async function passGate({ tool, sessionID, callID }, args, worktree) {
+  const mentioned = tool === "task" ? mentionedFiles(args.prompt, worktree) : []
+  if (BOOKKEEPING.has(tool) && mentioned.length === 0) return
+  const id = crypto.randomUUID()
+  const properties = { id, sessionID, tool: { callID }, name: tool, input: args ?? {}, mentioned }
+  const answer = await new Promise((settle) => {
+    heldCalls.set(id, settle)
+    process.stdout.write(`\nhostler.call ${id} ${JSON.stringify({ properties })}\n`)
+  })
+  if (!answer.allowed) throw new Error(answer.refusal)
+}
+
 // The variables in a record from plugin.py, and the record itself, each with its original value or null.
 function originals(record) {
   return Object.entries({ ...JSON.parse(process.env[record] ?? "{}"), [record]: null })
 }
 
-export default async function hostler(_context, options) {
+export default async function hostler({ worktree }, options) {
   for (const [name, value] of originals("HOSTLER_OPENCODE_BEFORE_START")) {
     if (value === null) delete process.env[name]
     else process.env[name] = value
   }
+  if (options.holdsCalls) openGate()
 
   return {
     "shell.env": async (_call, { env }) => {
       for (const [name, value] of originals("HOSTLER_OPENCODE_FOR_COMMANDS")) env[name] = value ?? undefined
       env.OPENCODE_SERVER_PASSWORD = env.OPENCODE_SERVER_USERNAME = undefined
     },
-    "tool.execute.before": async ({ tool }, { args }) => {
-      if (options.asks && tool === "bash" && escapesApproval(args.command ?? "")) {
+    "tool.execute.before": async (call, { args }) => {
+      if (options.holdsCalls) await passGate(call, args, worktree)
+      if (options.asks && call.tool === "bash" && escapesApproval(args.command ?? "")) {
         if (!args.command.startsWith(APPROVAL_MARK)) args.command = APPROVAL_MARK + args.command
       }
     },

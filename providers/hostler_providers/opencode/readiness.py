@@ -6,7 +6,7 @@ from hostler import protocol as p
 from hostler.sdk import Host, ProviderError, Starting
 
 from .launch import Setup
-from .replies import Agent, McpStatus, ModelProviders, Settings
+from .replies import Agent, McpStatus, ModelDetails, ModelProviders, Settings
 from .runtime import Runtime
 
 
@@ -26,7 +26,7 @@ async def default_model(runtime: Runtime, agent: Agent) -> str | None:
     return (await runtime.get("/config", Settings)).model
 
 
-async def context_window(runtime: Runtime, model: str) -> int | None:
+async def model_details(runtime: Runtime, model: str) -> ModelDetails:
     """Raises ProviderError if OpenCode cannot use the model."""
     provider_id, _, model_id = model.partition("/")
     usable = {each.id: each.models for each in (await runtime.get("/config/providers", ModelProviders)).providers}
@@ -39,16 +39,19 @@ async def context_window(runtime: Runtime, model: str) -> int | None:
         raise ProviderError("other", message)
     if model_id not in usable[provider_id]:
         raise ProviderError("other", f"Unknown model: {model}. `opencode models {provider_id}` lists them.")
-    return usable[provider_id][model_id].context_window or None
+    return usable[provider_id][model_id]
 
 
-async def wait_for_tools(runtime: Runtime, setup: Setup, host: Host) -> None:
-    """The first prompt would wait for these too, but without a word."""
+async def wait_for_tools(runtime: Runtime, setup: Setup, host: Host) -> list[str]:
+    """Returns the names of the MCP servers. The first prompt would wait for these too, but without a word."""
     if setup.waits_for_plugins:
         await runtime.get("/experimental/tool/ids", list[str])
     if setup.waits_for_mcp:
         host.emit(Starting(setup.waits_for_mcp))
-        for name, server in (await runtime.get("/mcp", dict[str, McpStatus])).items():
-            if server.status not in ("connected", "disabled"):
-                message = f"The MCP server {name} is not available: {server.error or server.status}"
-                host.emit(p.Notice(code="mcp_failed", message=message))
+    # A managed or remote config may bring more servers than those that hostler knows of.
+    servers = await runtime.get("/mcp", dict[str, McpStatus])
+    for name, server in servers.items():
+        if server.status not in ("connected", "disabled"):
+            message = f"The MCP server {name} is not available: {server.error or server.status}"
+            host.emit(p.Notice(code="mcp_failed", message=message))
+    return list(servers)

@@ -33,13 +33,15 @@ class Settings(Model):
     model: str | None = None
 
 
-class ModelLimits(Model):
+class ModelDetails(Model):
     context_window: Count = Field(default=0, validation_alias=AliasPath("limit", "context"))
+    input_price: Lenient[float] = Field(default=0, validation_alias=AliasPath("cost", "input"))
+    output_price: Lenient[float] = Field(default=0, validation_alias=AliasPath("cost", "output"))
 
 
 class ModelProvider(Model):
     id: str
-    models: dict[str, ModelLimits]
+    models: dict[str, ModelDetails]
 
 
 class ModelProviders(Model):

@@ -20,6 +20,7 @@ from hostler.sdk import (
     background,
 )
 
+from .calls import Calls
 from .config import OpenCodeConfig
 from .errors import START_TRIES, lost_database_race
 from .launch import Setup
@@ -43,9 +44,9 @@ async def open_headless(
         host.emit(Continuation(session_id))
     conversation = HeadlessConversation(launch, setup, host, session_id)
     conversation.model = setup.model
-    conversation.capabilities = capabilities.model_copy(
-        update={"approvals": False, "questions": False, "steering": False}
-    )
+    # It does not report what a subagent uses, so it cannot keep to a limit.
+    lacking = ("approvals", "questions", "steering", "permissions", "token_limit", "cost_limit")
+    conversation.capabilities = capabilities.model_copy(update=dict.fromkeys(lacking, False))
     yield conversation
 
 
@@ -77,7 +78,7 @@ class HeadlessConversation(Conversation):
 
     async def _run_process(self, prompt: Prompt) -> tuple[RunTranslator, ProviderError]:
         launch, setup = self._launch, self._setup
-        parts = Parts(setup.mcp_servers, setup.context_window)
+        parts = Parts(Calls(launch.workspace, setup.mcp_servers), setup.context_window)
         turn = RunTranslator(self._session_id, parts, endpoint=setup.endpoint, has_plugin=setup.has_plugin)
         text = prompt.joined if prompt.joined.strip() else "(no text)"  # OpenCode refuses a blank prompt.
         self._host.emit(Starting(setup.start_waits_for))

@@ -18,6 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 from .config import OpenCodeConfig
 from .errors import START_TRIES, failure, lost_database_race, warning
 from .frames import Error, Json, SessionError
+from .gate import Gate
 from .launch import Setup
 from .npm_wait import start_env
 
@@ -34,6 +35,7 @@ class Runtime:
     def __init__(self, child: Child, port: int, password: str, directory: str) -> None:
         self.port = port
         self.listeners: list[Callable[[Json], None]] = []
+        self.gate = Gate(child)
         self.stopped = False
         self.failure: ProviderError | None = None
         """Why the runtime is ending. A request that is cut off raises this."""
@@ -121,6 +123,13 @@ class Runtime:
         status = await self._exchange("GET", "/global/event", b"", receive)
         raise await self._child.exited() if connected else self.broken(f"its event stream answered {status}")
 
+    async def follow_output(self) -> None:
+        """Raises when the process exits. Other plug-ins may print here too."""
+        while (line := await self._child.receive_line()) is not None:
+            self.gate.feed(line)
+            self._dispatch({"type": "hostler.output"})  # Each listener then claims its calls from the gate.
+        raise await self._child.exited()
+
     def _dispatch(self, event: Json) -> None:
         failed = parse_frame(SessionError, event) if event.get("type") == "session.error" else None
         if failed and not failed.session_id:
@@ -156,7 +165,7 @@ async def _run_server(launch: Launch[OpenCodeConfig], setup: Setup, env: dict[st
             runtime = Runtime(child, port, password, str(launch.workspace))
             try:
                 async with background() as tasks:
-                    tasks.start_soon(_watch, child)
+                    tasks.start_soon(runtime.follow_output)
                     await tasks.start(runtime.follow_events)
                     yield runtime
             except ProviderError as error:
@@ -172,10 +181,3 @@ async def _announced_port(child: Child) -> int | None:
         if found := _LISTENING.search(line):
             return int(found[1])
     return None
-
-
-async def _watch(child: Child) -> None:
-    """Raises when the process exits. Until then it drains stdout, where a plug-in may print."""
-    while await child.receive_line() is not None:
-        pass
-    raise await child.exited()

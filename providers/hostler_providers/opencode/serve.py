@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import trio
+from hostler import protocol as p
 from hostler.sdk import (
     Answer,
     Continuation,
@@ -23,13 +24,14 @@ from hostler.sdk import (
     ignored,
 )
 
+from .calls import Calls
 from .config import OpenCodeConfig
-from .frames import Json, PermissionAsked, Request, RequestSettled
+from .frames import HeldCall, Json, PermissionAsked, Request, RequestSettled
 from .launch import Setup
 from .parts import Parts, item_id
 from .permissions import is_denied
-from .readiness import choose_agent, context_window, default_model, wait_for_tools
-from .replies import Agent
+from .readiness import choose_agent, default_model, model_details, wait_for_tools
+from .replies import Agent, ModelDetails
 from .runtime import NotFound, Runtime, start_runtime
 from .sessions import gave_no_answer, lost, open_session
 from .translate import ServeTranslator
@@ -39,7 +41,9 @@ _QUIET_SECONDS = 3
 
 
 @asynccontextmanager
-async def open_served(launch: Launch[OpenCodeConfig], setup: Setup, host: Host) -> AsyncIterator[Conversation]:
+async def open_served(
+    launch: Launch[OpenCodeConfig], setup: Setup, host: Host, capabilities: p.Capabilities
+) -> AsyncIterator[Conversation]:
     # A runtime reads the instruction files at each turn, and all else once.
     key = (
         "opencode",
@@ -58,15 +62,20 @@ async def open_served(launch: Launch[OpenCodeConfig], setup: Setup, host: Host) 
         # The first request makes OpenCode load the workspace's config and plug-ins.
         host.emit(Starting(setup.waits_for_plugins or "OpenCode to load its config"))
         agents = {agent.name: agent for agent in await runtime.get("/agent", list[Agent])}
+        if launch.must_ask:
+            await runtime.gate.check_ready()
         agent = choose_agent(agents, setup.agent)
         model = setup.model or await default_model(runtime, agent)
-        window = await context_window(runtime, model) if model else None
-        await wait_for_tools(runtime, setup, host)
+        details = await model_details(runtime, model) if model else ModelDetails()
+        mcp_servers = await wait_for_tools(runtime, setup, host)
         session = await open_session(runtime, launch, setup)
-        parts = Parts(setup.mcp_servers, window)
+        parts = Parts(Calls(launch.workspace, mcp_servers), details.context_window or None)
         translator = ServeTranslator(session.id, parts, forked=bool(launch.fork), endpoint=setup.endpoint)
         conversation = ServedConversation(launch, setup, host, runtime, tasks, translator, agents, agent.name)
         conversation.model = model
+        if not (details.input_price or details.output_price):
+            # OpenCode reports a cost of 0 for a model whose price it does not know.
+            conversation.capabilities = capabilities.model_copy(update={"cost_limit": False})
         host.emit(Continuation(session.id), *runtime.warnings)
         runtime.listeners.append(conversation.receive)
         try:
@@ -111,11 +120,14 @@ class ServedConversation(Conversation):
         self._requests = OpenRequests[str](tasks)
         self._unsettled: dict[str, Request] = {}
         """The requests that OpenCode still has open."""
+        self._passed: set[str] = set()
+        """The calls that the gate has let go in this turn."""
         self._changed = trio.Event()
 
     async def run(self, prompt: Prompt) -> None:
         turn = self._turn
         turn.new_turn()
+        self._passed.clear()
         self._running = True
         try:
             await self._send(prompt)
@@ -172,7 +184,7 @@ class ServedConversation(Conversation):
         await self._until(lambda: turn.state == "over", _QUIET_SECONDS)
 
     def receive(self, event: Json) -> None:
-        for output in self._turn.feed(event):
+        for output in (*self._turn.feed(event), *self._runtime.gate.claim(self._turn.follows)):
             if isinstance(output, Request):
                 self._unsettled[output.id] = output
                 self._requests.start(output.id, partial(self._answer, output))
@@ -236,19 +248,30 @@ class ServedConversation(Conversation):
         await self._reply(request, await self._decide(request))
 
     async def _decide(self, request: Request) -> Answer:
+        item = item_id(request.session_id, request.call_id) if request.call_id else None
         if isinstance(request, PermissionAsked):
             agent = self._agents.get(self._turn.agents.get(request.session_id) or self._agent)
             if agent and is_denied(request, agent.permission, self._setup.asking):
                 return Answer("deny", f"The rules of the {agent.name} agent forbid this.")
-            if self._setup.auto:
+            if self._setup.auto or item in self._passed:
                 return Answer("allow")
-        if request.call_id:
+        if item:
             # A request may overtake the call that it is about.
-            item = item_id(request.session_id, request.call_id)
             await self._until(lambda: item in self._turn.parts.running, _QUIET_SECONDS)
-        return await self._host.ask(self._turn.ask(request))
+        if not isinstance(request, HeldCall):
+            return await self._host.ask(self._turn.ask(request))
+        if not self._running:
+            return Answer("deny", "The turn is over.")
+        answer = await self._host.ask(self._turn.parts.held(request, item, self._launch.text_before_edit))
+        if item and answer.decision == "allow":
+            self._passed.add(item)
+        return answer
 
     async def _reply(self, request: Request, answer: Answer) -> None:
+        if isinstance(request, HeldCall):
+            self._unsettled.pop(request.id, None)
+            self._runtime.gate.answer(request.id, answer)
+            return
         allowed = answer.decision == "allow"
         body: Json = {}
         if isinstance(request, PermissionAsked):

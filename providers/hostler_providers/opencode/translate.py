@@ -83,9 +83,9 @@ class ServeTranslator:
         envelope = parse_frame(frames.Envelope, raw)
         if envelope is None or envelope.type in _REDUNDANT:
             return []
-        if envelope.type == "session.created" and self._follows(envelope.parent_id):
+        if envelope.type == "session.created" and self.follows(envelope.parent_id):
             self._subagents.setdefault(envelope.session_id, "")
-        if not self._follows(envelope.session_id):
+        if not self.follows(envelope.session_id):
             return []
         return translate_frame("opencode", raw, frames.EVENTS.get(envelope.type), self._translate)
 
@@ -123,7 +123,7 @@ class ServeTranslator:
                 self._overflow = None
                 yield summarised()
 
-    def _follows(self, session_id: str) -> bool:
+    def follows(self, session_id: str) -> bool:
         return bool(session_id) and (session_id == self.session_id or session_id in self._subagents)
 
     def _message(self, message: frames.Message) -> Iterator[Report]:

@@ -2,12 +2,14 @@
 
 import json
 from contextlib import asynccontextmanager
+from pathlib import Path
 from unittest.mock import AsyncMock, Mock
 
 import pytest
 import trio
 from hostler import protocol as p
 from hostler.sdk import Prompt, ProviderError, background
+from hostler_providers.opencode.calls import Calls
 from hostler_providers.opencode.launch import prepare
 from hostler_providers.opencode.parts import Parts
 from hostler_providers.opencode.run import HeadlessConversation
@@ -26,7 +28,7 @@ class SlowRuntime:
         launch, self.frames = make_launch(), frames_of("text")
         self.tasks, self.delay, self.host = tasks, delay, Mock()
         self.loop = None
-        self.translator = ServeTranslator(prompt_of(self.frames)["sessionID"], Parts([], None))
+        self.translator = ServeTranslator(prompt_of(self.frames)["sessionID"], Parts(Calls(Path("/work"), []), None))
         setup = prepare(launch, "opencode", UserConfig())
         self.conversation = ServedConversation(launch, setup, self.host, self, tasks, self.translator, {}, "build")
 

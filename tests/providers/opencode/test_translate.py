@@ -9,6 +9,7 @@ from unittest.mock import patch
 import pytest
 from hostler import protocol as p
 from hostler.sdk import Checkpoint, Continuation, Progress, Retry
+from hostler_providers.opencode.calls import Calls
 from hostler_providers.opencode.errors import failure
 from hostler_providers.opencode.frames import Error, Request, RequestSettled
 from hostler_providers.opencode.parts import Parts
@@ -32,7 +33,9 @@ class Replay:
     """A turn whose prompt is the first message in `frames`."""
 
     def __init__(self, frames, **options):
-        self.turn = ServeTranslator(prompt_of(frames)["sessionID"], Parts(["my docs"], 1000), **options)
+        self.turn = ServeTranslator(
+            prompt_of(frames)["sessionID"], Parts(Calls(Path("/work"), ["my docs"]), 1000), **options
+        )
         self.turn.unanswered.append(prompt_of(frames)["id"])
         self.outputs = []
 
@@ -125,7 +128,7 @@ def test_a_subagent_shows_its_tools_and_tokens_but_not_its_words():
 
 
 def test_another_session_sees_none_of_it():
-    other = ServeTranslator("ses_other", Parts([], None))
+    other = ServeTranslator("ses_other", Parts(Calls(Path("/work"), []), None))
     assert [output for name in SERVED for frame in frames_of(name) for output in other.feed(frame)] == []
 
 
@@ -213,7 +216,7 @@ def feed_run(turn, frames):
 
 
 def test_a_headless_turn():
-    turn, frames = RunTranslator(None, Parts([], None)), frames_of("run")
+    turn, frames = RunTranslator(None, Parts(Calls(Path("/work"), []), None)), frames_of("run")
     reports = feed_run(turn, frames)
     assert reports[:2] == [Progress(), Continuation(frames[-1]["sessionID"])]
     assert [report.message for report in reports if isinstance(report, Retry)] == ["Try later"]
@@ -230,20 +233,22 @@ def test_a_headless_turn():
 )
 def test_without_the_plug_in_a_retry_is_read_from_the_log(cause, futile):
     (line,) = [frame for frame in frames_of("run") if "stream error" in frame]
-    turn = RunTranslator(None, Parts([], None), has_plugin=False)
+    turn = RunTranslator(None, Parts(Calls(Path("/work"), []), None), has_plugin=False)
     assert turn.log(line.replace("Try later", cause)) == [Retry("rate_limit", cause, futile=futile)]
 
 
 def test_a_tool_that_is_first_seen_finished_began_with_its_step():
     output = [frame for frame in frames_of("run") if isinstance(frame, dict) and "timestamp" in frame]
-    reports = feed_run(RunTranslator(None, Parts([], None)), output)
+    reports = feed_run(RunTranslator(None, Parts(Calls(Path("/work"), []), None)), output)
     (started,) = [report for report in reports if isinstance(report, p.ToolStarted)]
     assert started.started_at == p.timestamp(output[0]["timestamp"] / 1000 - 0.5)
 
 
 def test_the_session_id_is_also_found_without_the_log():
     frames = [frame for frame in frames_of("run") if isinstance(frame, dict)]
-    assert Continuation(frames[-1]["sessionID"]) in feed_run(RunTranslator(None, Parts([], None)), frames)
+    assert Continuation(frames[-1]["sessionID"]) in feed_run(
+        RunTranslator(None, Parts(Calls(Path("/work"), []), None)), frames
+    )
 
 
 JUNK = st.sampled_from([None, True, -1, 1e300, "", "text", [], [None], {}, {"type": "x"}]).map(copy.deepcopy)
@@ -272,7 +277,7 @@ def test_damaged_frames_show_no_bug_and_no_tool_ends_before_it_starts(name, data
 
 def check_outputs(name, frames):
     if name == "run":
-        outputs = feed_run(RunTranslator(None, Parts([], None)), frames)
+        outputs = feed_run(RunTranslator(None, Parts(Calls(Path("/work"), []), None)), frames)
     else:
         turn = Replay(frames_of(name)).feed(frames)
         outputs = turn.outputs

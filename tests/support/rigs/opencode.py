@@ -35,6 +35,7 @@ class OpenCodeRig(CliRig):
         main = {
             "limit": {"context": CONTEXT_WINDOW, "output": 0},
             "modalities": {"input": ["text", "image"], "output": ["text"]},
+            "cost": {"input": 3, "output": 15},
         }
         provider = {
             "npm": "@ai-sdk/openai-compatible",
