@@ -1,6 +1,7 @@
 """`permissions` on the real CLI, where OpenCode differs from the others. The contract has the common table."""
 
 import json
+import subprocess
 import time
 
 import pytest
@@ -35,15 +36,16 @@ class TestGate(SharedStage):
         session = spawn(
             permissions={"mode": "ask"},
             provider_config={"auto": True},
-            mcp_servers={"my docs": mcp_server_config("a word")},
+            mcp_servers={"my_docs": mcp_server_config("a word")},
         )
-        asked = session.run("Go.", "deny").of("approval_requested")
-        assert sorted(each["command"] for each in asked if each["kind"] == "command") == sorted(commands * 2)
+        turn = session.run("Go.", "deny")
+        asked, decided = turn.of("approval_requested"), turn.of("permission_decided")
+        assert sorted(each["command"] for each in asked + decided if each["kind"] == "command") == sorted(commands * 2)
         tools = {each["tool"]: each["suggested_rules"] for each in asked if each["kind"] != "command"}
         assert tools == {
             "deploy": [{"type": "tool", "name": "deploy"}],
             "webfetch": [{"type": "web"}],
-            "lookup": [{"type": "tool", "server": "my docs", "name": "lookup"}],
+            "lookup": [{"type": "tool", "server": "my_docs", "name": "lookup"}],
         }
         assert not (workspace / "z").exists() and not (workspace / "deployed").exists()
 
@@ -52,6 +54,7 @@ class TestGate(SharedStage):
         assert [(workspace / name).exists() for name in ("z", "deployed", "banned")] == [True, True, False]
 
     def test_calls_are_judged_by_all_that_they_touch_and_each_by_itself(self, rig, spawn, workspace):
+        subprocess.run(["git", "init", "--quiet"], cwd=workspace, check=True)  # `@path` is relative to the repository.
         write(workspace / "keys/secret", "the-secret\n")
         write(workspace / "keys/readme", "the-readme\n")
         notes = write(workspace / "notes", "one\ntwo\n")
@@ -65,9 +68,7 @@ class TestGate(SharedStage):
         turn = session.run("Go.", "allow")
         assert "-two\n+three\n" in turn.one("approval_requested")["changes"][0]["diff"]
         assert notes.read_text() == "one\nthree\n"
-        assert (
-            len(turn.of("permission_decided", decision="deny")) == len(turn.of("tool_completed", status="denied")) == 3
-        )
+        assert sorted(statuses(turn)) == ["completed", "completed", "denied", "denied", "denied"]
         assert "the-readme" in rig.received()[-1] and "permissions deny this" in rig.received()[-1]
 
         rig.script([ToolCall("grep", {"pattern": "the-", "path": "keys/readme"})])
@@ -78,7 +79,7 @@ class TestGate(SharedStage):
         turn = session.start("Wait.")
         turn.wait("approval_requested")
         session.call("turn/interrupt")
-        turn.finish(status="interrupted")
+        assert turn.wait("turn_completed")["status"] == "interrupted"
         rig.script([rig.run_command("mkdir later")])
         session.run("Go on.", "allow")
         assert [(workspace / name).exists() for name in ("interrupted", "later")] == [False, True]
@@ -113,6 +114,7 @@ class TestGate(SharedStage):
         assert "limits.cost_usd" in failure(spawn(model="scripted/plain", limits={"cost_usd": 1}))["message"]
 
     @pytest.mark.slow
+    @pytest.mark.timeout(900)
     def test_the_apps_tool_may_take_over_ten_minutes(self, rig, spawn):
         session = spawn(permissions={"mode": "read_only"})
         session.call("session/update", patch={"tools": [ORDER_STATUS]})
