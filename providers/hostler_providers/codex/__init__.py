@@ -47,6 +47,8 @@ class Codex(Provider[CodexConfig]):
         questions=True,
         plans=True,
         usage=True,
+        token_limit=True,
+        permissions=True,
         mcp=True,
         effort=True,
         endpoint=True,

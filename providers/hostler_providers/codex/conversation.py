@@ -27,6 +27,7 @@ from .connection import Connection
 from .frames import Json
 from .replies import BackgroundCommands
 from .requests import answer_as_message
+from .strict_schemas import is_strict
 from .translate import Asked, AskedInPassing, Signal, Translator, TurnBegan, TurnEnded, Unanswerable, Withdrawn
 
 
@@ -57,8 +58,13 @@ class CodexConversation(Conversation):
 
     async def run(self, prompt: Prompt) -> None:
         turn = self._turn = _Turn()
+        params: Json = {"threadId": self._translator.thread_id, "input": _input(prompt)}
+        # Other servers than OpenAI's may hold tool calls to the schema too.
+        has_endpoint = self._launch.api and not self._launch.api.implied
+        if prompt.output_schema and is_strict(prompt.output_schema) and not has_endpoint:
+            params["outputSchema"] = prompt.output_schema
         try:
-            await self._codex.call("turn/start", threadId=self._translator.thread_id, input=_input(prompt))
+            await self._codex.call("turn/start", **params)
         except ProviderError:
             self._end(turn)
             raise

@@ -9,6 +9,7 @@ from hostler import protocol as p
 from hostler.sdk import Api, Launch, Terminal, ignored
 
 from .arguments import Arguments, read_arguments
+from .asking import RULES_HOOK, app_server_settings, asking_settings, cannot_ask
 from .config import OLDER_POLICIES, ApprovalPolicy, CodexConfig, SandboxMode
 from .replies import ThreadReply
 from .settings import Settings, as_flags, merged, nested
@@ -70,9 +71,11 @@ def profile_name(config: CodexConfig, arguments: Arguments) -> str:
     return str(config.profile or arguments.settings.get("profile", "")).strip()
 
 
-def server_argv(executable: str, arguments: Arguments) -> list[str]:
+def server_argv(executable: str, arguments: Arguments, *, with_rules_hook: bool = False) -> list[str]:
     # Some settings, such as where the login is kept, count only at the start of the process.
     settings = _without(arguments.settings, "approval_policy", "profile", "default_permissions", "sandbox_mode")
+    if with_rules_hook:
+        settings = merged(settings, RULES_HOOK)
     return [executable, "app-server", *as_flags(settings), *arguments.others]
 
 
@@ -100,6 +103,10 @@ def thread_params(launch: Launch[CodexConfig], arguments: Arguments, user: UserC
         # On stdin, unlike in the environment, the key is out of the reach of the model's commands.
         config["model_providers"][_OURS]["experimental_bearer_token"] = launch.api.key
     config = merged(config, {"mcp_servers": {name: _mcp(server) for name, server in launch.mcp_servers.items()}})
+    if launch.must_ask:
+        _refuse_a_closed_sandbox(launch, arguments, user)
+        config = merged(config, asking_settings(merged(user.settings, config)))
+    config = merged(config, app_server_settings(dict(launch.mcp_servers)))
 
     effective = merged(user.settings, config)
     instructions = (effective.get("developer_instructions"), launch.context.document)
@@ -115,6 +122,15 @@ def thread_params(launch: Launch[CodexConfig], arguments: Arguments, user: UserC
     }
 
 
+def _refuse_a_closed_sandbox(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> None:
+    """With `never` a sandbox forbids. Once Codex asks, it runs an approved command outside the sandbox if need be."""
+    layers = _policy_layers(launch, arguments, user)
+    chosen = merged(*reversed(layers))
+    if chosen.get("approval_policy") == "never" and chosen.get("sandbox_mode") in ("read-only", "workspace-write"):
+        reason = f"an allowed command could leave your {chosen['sandbox_mode']} sandbox. Unset approval_policy never"
+        raise cannot_ask(reason)
+
+
 def required_servers(user: UserConfig, params: Mapping[str, Any]) -> list[str]:
     """The MCP servers that Codex waits for before it opens a thread."""
     servers = merged(user.settings, params["config"]).get("mcp_servers", {})
@@ -125,7 +141,7 @@ def required_servers(user: UserConfig, params: Mapping[str, Any]) -> list[str]:
 def loosened(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig, opened: ThreadReply) -> str | None:
     """Names a policy of the user's that an administrator's requirements have replaced with a looser one."""
     own = {key: value for key, value in user.settings.items() if user.origins.get(key) in _USERS_OWN_ORIGINS}
-    chosen = merged(*reversed(_policy_layers(launch.config, arguments, replace(user, settings=own))))
+    chosen = merged(*reversed(_policy_layers(launch, arguments, replace(user, settings=own))))
     has_our_profile = opened.active_permission_profile and opened.active_permission_profile.id == _OURS
     # A permission profile of the user's may stand in for a weaker layer's `sandbox_mode`.
     has_profile = has_our_profile or chosen.get("default_permissions")
@@ -198,9 +214,10 @@ def _has_secrets(server: p.McpServer, env: Mapping[str, str]) -> bool:
     return bool(table) or any(value in text for value in values)
 
 
-def _policy_layers(config: CodexConfig, arguments: Arguments, user: UserConfig) -> list[Settings]:
+def _policy_layers(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> list[Settings]:
     """The strongest first."""
-    full_auto = config.full_auto or arguments.full_auto
+    config = launch.config
+    full_auto = (config.full_auto or arguments.full_auto) and not launch.must_ask
     return [
         {"sandbox_mode": config.sandbox_mode, "approval_policy": config.approval_policy},
         arguments.settings,
@@ -211,7 +228,9 @@ def _policy_layers(config: CodexConfig, arguments: Arguments, user: UserConfig) 
 
 
 def _approval_policy(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Any:
-    for layer in _policy_layers(launch.config, arguments, user):
+    if launch.must_ask:
+        return "untrusted"
+    for layer in _policy_layers(launch, arguments, user):
         if policy := layer.get("approval_policy"):
             return OLDER_POLICIES.get(policy, policy) if isinstance(policy, str) else policy
     projects = user.settings.get("projects") or {}
@@ -222,6 +241,8 @@ def _approval_policy(launch: Launch[CodexConfig], arguments: Arguments, user: Us
 
 def _reviewer(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Any:
     """Who answers approvals. An account's or an administrator's default can be a model, which the user never chose."""
+    if launch.must_ask:
+        return "user"
     if chosen := merged(user.profile, arguments.settings).get("approvals_reviewer"):
         return chosen
     # An agent with a policy of its own has said when the user is to be asked.
@@ -232,9 +253,11 @@ def _reviewer(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfi
 
 def _sandbox(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> tuple[dict[str, str], Settings]:
     """The thread's params that choose the sandbox, and the settings that open the agent's memory in it."""
-    mode = "read-only"
-    for layer in _policy_layers(launch.config, arguments, user):
+    # Under `permissions` each action is decided before it runs, and a default sandbox would only make it fail.
+    mode = "danger-full-access" if launch.must_ask else "read-only"
+    for layer in _policy_layers(launch, arguments, user):
         if layer.get("sandbox_mode") == "read-only":
+            mode = "read-only"
             break
         if chosen := layer.get("default_permissions") or layer.get("sandbox_mode"):
             mode = _BUILT_IN_PROFILES.get(str(chosen), str(chosen))

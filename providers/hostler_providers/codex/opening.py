@@ -22,17 +22,17 @@ from hostler.sdk import (
 )
 
 from .arguments import Arguments, read_arguments
+from .asking import cannot_ask, hook_settings, is_ours
 from .config import CodexConfig
 from .connection import Connection
 from .conversation import CodexConversation
 from .failures import ModelProviderChanged
 from .launch import UserConfig, loosened, notices, profile_name, required_servers, server_argv, thread_params
-from .replies import AccountReply, ConfigReply, HooksReply, ThreadReply
+from .replies import AccountReply, ConfigReply, Hook, HooksReply, ThreadReply
 from .settings import Settings, merged, parse
 from .translate import Translator
 
 _NEW_INSTRUCTIONS = "These instructions replace the earlier ones on your persona, guidance and memory.\n\n"
-_UNTRUSTED = ("untrusted", "modified")
 _MODEL_APPROVES = "A model answers Codex's approvals in your place, as its approvals_reviewer setting says."
 
 
@@ -42,8 +42,12 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
     _refuse_early(launch)
     profile = read_profile(launch, arguments)
     host.emit(*notices(launch, arguments))
+    has_rules = launch.must_ask and _has_command_rules(launch)
+    if has_rules and launch.isolated:
+        raise cannot_ask("in a sandbox it would run the commands that its rules files allow. Remove those files")
+    argv = server_argv(executable, arguments, with_rules_hook=has_rules)
     async with (
-        launch.spawn(server_argv(executable, arguments), env=launch.env, cwd=launch.workspace) as child,
+        launch.spawn(argv, env=launch.env, cwd=launch.workspace) as child,
         background() as tasks,
     ):
         codex = Connection(child.send)
@@ -53,7 +57,10 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
             user = await _read_user_config(codex, launch.workspace, profile)
             params = thread_params(launch, arguments, user)
             await _require_login(codex, codex_home(launch.env), params, user)
-            host.emit(*await _untrusted_hooks(codex, launch.workspace))
+            hooks = await _hooks(codex, launch)
+            host.emit(*_untrusted_hooks(hooks))
+            if launch.must_ask:
+                params["config"] = merged(params["config"], hook_settings(hooks, has_rules=has_rules))
             if folders := [str(launch.context.skills_dir / skill.name) for skill in launch.context.skills]:
                 await codex.call("skills/extraRoots/set", extraRoots=folders)
 
@@ -72,13 +79,15 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
                 raise ProviderError("other", f"Codex would run without your command rules. Correct them: {error}")
             if message := loosened(launch, arguments, user, opened):
                 raise ProviderError("other", message)
+            if launch.must_ask and (opened.approval_policy, opened.approvals_reviewer) != ("untrusted", "user"):
+                raise cannot_ask("its requirements.toml does not let it ask you about each action")
             if opened.approval_policy != "never" and opened.approvals_reviewer != "user":
                 host.emit(p.Notice(code="provider_warning", message=_MODEL_APPROVES))
 
             instructions = params["developerInstructions"]
             conversation.instructions_digest = await _update_instructions(codex, launch, thread_id, instructions)
             conversation.model = opened.model
-            if opened.approval_policy == "untrusted":
+            if opened.approval_policy == "untrusted" and not launch.must_ask:
                 conversation.unasked_folder = launch.context.memory_dir
             host.emit(Continuation(thread_id), KeepAlive(bool(config.ephemeral)))
             yield conversation
@@ -131,14 +140,25 @@ async def _require_login(codex: Connection, home: Path, params: dict[str, Any], 
         raise ProviderError("auth", message)
 
 
-async def _untrusted_hooks(codex: Connection, workspace: Path) -> list[p.Notice]:
-    """Codex's terminal UI asks the user to review these. The app server skips them without a word."""
+def _has_command_rules(launch: Launch[CodexConfig]) -> bool:
+    # A sandbox has the workspace, but nothing above it.
+    projects = (launch.workspace, *(() if launch.isolated else launch.workspace.parents))
+    folders = [codex_home(launch.env), Path("/etc/codex"), *(project / ".codex" for project in projects)]
+    return any(any(folder.glob("rules/*.rules")) for folder in folders)
+
+
+async def _hooks(codex: Connection, launch: Launch[CodexConfig]) -> list[Hook]:
     try:
-        folders = (await codex.query(HooksReply, "hooks/list", cwds=[str(workspace)])).data
+        folders = (await codex.query(HooksReply, "hooks/list", cwds=[str(launch.workspace)])).data
     except ProviderError:
         return []
-    hooks = [hook for folder in folders for hook in folder.hooks if hook.enabled]
-    names = [f"{each.event_name} in {each.source_path}" for each in hooks if each.trust_status in _UNTRUSTED]
+    return [hook for folder in folders for hook in folder.hooks]
+
+
+def _untrusted_hooks(hooks: list[Hook]) -> list[p.Notice]:
+    """Codex's terminal UI asks the user to review these. The app server skips them without a word."""
+    skipped = [hook for hook in hooks if hook.enabled and not hook.is_trusted and not is_ours(hook)]
+    names = [f"{hook.event_name} in {hook.source_path}" for hook in skipped]
     message = f"Codex skips these hooks until you trust them with /hooks in its terminal UI: {', '.join(names)}."
     return [ignored(message)] if names else []
 

@@ -105,6 +105,13 @@ class Hook(CamelFrame):
     source_path: str
     enabled: bool
     trust_status: str
+    key: str = ""
+    current_hash: str = ""
+    command: str | None = None
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.trust_status not in ("untrusted", "modified")
 
 
 class FolderHooks(Frame):

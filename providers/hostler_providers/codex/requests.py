@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -11,7 +12,7 @@ from hostler.sdk import Answer, Ask, form_questions, form_result
 from . import frames as f
 from . import items
 from .frames import Json
-from .tools import changes_of, edit_title, script_of
+from .tools import changes_of, edit_title, paths_of, script_of
 
 Reply: TypeAlias = Callable[[Answer], Json]
 
@@ -28,7 +29,9 @@ def question_for(method: str, request: f.Request, open_tools: Mapping[str, items
         case f.FileChangeApproval() if isinstance(tool, items.FileChange):
             root = request.grant_root and f"Codex also asks to go on writing under {request.grant_root}."
             detail = _paragraphs(request.reason, root)
-            return Ask("edit", edit_title(tool), tool.id, detail=detail, changes=changes_of(tool, {})), _decision
+            paths = paths_of(tool)
+            ask = Ask("edit", edit_title(tool), tool.id, detail=detail, changes=changes_of(tool, {}), paths=paths)
+            return replace(ask, tool="apply_patch", input={"paths": paths}), _decision
         case f.UserInput():
             return _user_input(request), _answers
         case f.Elicitation():
@@ -96,6 +99,9 @@ def _command(request: f.CommandApproval) -> Ask:
         command=command,
         detail=_paragraphs(request.reason, _block(extras) if extras else None),
         key=json.dumps([command, request.cwd, extras], sort_keys=True),
+        cwd=request.cwd,
+        tool="exec_command",
+        input={"command": command, "cwd": request.cwd},
     )
 
 
@@ -116,7 +122,8 @@ def _elicitation(request: f.Elicitation, open_tools: Mapping[str, items.Tool]) -
         mcp_calls = (tool for tool in open_tools.values() if isinstance(tool, items.McpToolCall))
         item_id = next((each.id for each in mcp_calls if [each.server, each.tool, each.arguments or {}] == call), None)
         key = json.dumps([title, call], sort_keys=True)
-        return Ask("mcp", title, item_id, detail=_block(meta.tool_params), key=key)
+        ask = Ask("mcp", title, item_id, detail=_block(meta.tool_params), key=key)
+        return replace(ask, server=server, tool=meta.tool_name or None, input=meta.tool_params)
     if questions := form_questions(request.requested_schema):
         return Ask("question", title, questions=questions)
     return Ask("other", title, detail=request.url or None, key=f"{server} {title} {request.url or None}")

@@ -10,6 +10,7 @@ from hostler import protocol as p
 from hostler.sdk import file_change
 
 from . import items
+from .asking import NO_OP
 
 STATUSES: dict[str, p.ToolStatus] = {"failed": "failed", "declined": "denied", "interrupted": "interrupted"}
 
@@ -19,7 +20,21 @@ Overwritten: TypeAlias = Mapping[str, str | None]
 
 def started(item: items.Tool, parent_item_id: str | None) -> p.ToolStarted:
     kind, title, arguments = _described(item)
-    return p.ToolStarted(item_id=item.id, kind=kind, title=title, input=arguments, parent_item_id=parent_item_id)
+    event = p.ToolStarted(item_id=item.id, kind=kind, title=title, input=arguments, parent_item_id=parent_item_id)
+    match item:
+        case items.McpToolCall():
+            event.server, event.tool = item.server, item.tool
+        case items.DynamicToolCall():
+            event.tool = item.tool
+        case items.CommandExecution():
+            event.tool = "exec_command"
+        case items.FileChange():
+            event.tool, event.paths = "apply_patch", paths_of(item)
+        case items.ImageView():
+            event.tool, event.paths = "view_image", [item.path]
+        case items.WebSearch():
+            event.tool = "web_search"
+    return event
 
 
 def completed(item: items.Tool, overwritten: Overwritten, *, denied: bool) -> p.ToolCompleted:
@@ -47,11 +62,11 @@ def script_of(command: str) -> str:
     # The model may name a shell of its own, and the user must see that before they approve.
     path = PurePath(shell)
     is_system_shell = str(path.parent) in ("/bin", "/usr/bin") and path.name in ("bash", "zsh", "sh")
-    return script if is_system_shell and flag in ("-c", "-lc") else command
+    return script.removeprefix(NO_OP) if is_system_shell and flag in ("-c", "-lc") else command
 
 
 def edit_title(item: items.FileChange) -> str:
-    return f"Edit {', '.join(_paths(item))}"
+    return f"Edit {', '.join(paths_of(item))}"
 
 
 def new_paths(item: items.FileChange) -> list[str]:
@@ -84,7 +99,7 @@ def _replacement(path: str, before: str | None, after: str | None) -> p.FileChan
     return file_change(path, "[binary, large or unreadable content]\n" if before is None else before, after)
 
 
-def _paths(item: items.FileChange) -> list[str]:
+def paths_of(item: items.FileChange) -> list[str]:
     return [path for change in item.changes for path in (change.path, change.kind.move_path) if path]
 
 
@@ -95,7 +110,7 @@ def _described(item: items.Tool) -> tuple[p.ToolKind, str, dict[str, Any] | None
             script = script_of(item.command)
             return "command", script, {"command": script, "cwd": item.cwd}
         case items.FileChange():
-            return "edit", edit_title(item), {"paths": _paths(item)}
+            return "edit", edit_title(item), {"paths": paths_of(item)}
         case items.McpToolCall():
             return "mcp", f"{item.server}: {item.tool}", item.arguments
         case items.DynamicToolCall():
