@@ -77,6 +77,8 @@ class ModelRig(Rig):
     local_command: ClassVar[str]
     """With `slash_commands`: one that the agent answers without its model, such as "/help"."""
     has_subagents: ClassVar[bool] = False
+    refuses: ClassVar[frozenset[str]] = frozenset()
+    """With `permissions`: the actions of `contract.permissions.OUTCOMES` that the agent itself refuses, unasked."""
 
     @abstractmethod
     def script(self, *replies: Reply) -> None:

@@ -16,6 +16,8 @@ class GeminiRig(CliRig):
     instruction_file = "GEMINI.md"
     lacks = frozenset({"denial_message"})
     local_command = "/help"
+    # Its file tools refuse these paths before its policy is consulted.
+    refuses = frozenset({"read outside", "read outside through a link", "edit outside", "edit in .git"})
     has_subagents = True
 
     def __init__(self, user_home):

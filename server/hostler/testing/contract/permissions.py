@@ -143,7 +143,8 @@ def check_table(stage: ModelStage, modes: tuple[str, ...], arrange: Callable[...
             turns.append(turn := session.run(f"Try everything in {mode}.", "deny"))
             for name, action in actions.items():
                 expected, found = OUTCOMES[name][MODES.index(mode)], outcome(action, turn)
-                if expected == "runs" and name in OUT_OF_THE_SANDBOX and "isolation" in stage.rig.config():
+                is_out_of_reach = name in OUT_OF_THE_SANDBOX and "isolation" in stage.rig.config()
+                if name in stage.rig.refuses or (expected == "runs" and is_out_of_reach):
                     expected = "nothing happens"
                 if found != expected:
                     wrong.append(f"{mode}: {name}: expected '{expected}', but '{found}' ({action.word})")
