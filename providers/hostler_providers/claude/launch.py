@@ -174,7 +174,8 @@ def _mcp_server(server: p.McpServer, escape: Callable[[str], str]) -> Json:
     entry: Json = {"type": server.type}
     if server.type == "http":
         entry["url"] = escape(server.url)
-        entry["headers"] = {name: escape(value) for name, value in (server.headers or {}).items()}
+        # Claude expands headers a second time as it connects.
+        entry["headers"] = {name: escape(escape(value)) for name, value in (server.headers or {}).items()}
     else:
         entry["command"] = escape(server.command)
         entry["args"] = [escape(arg) for arg in server.args or ()]
