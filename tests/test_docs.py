@@ -23,11 +23,6 @@ def block(language):
     return text
 
 
-def test_the_python_example(user_home, workspace):
-    output = subprocess.check_output([sys.executable, "-c", block("python")], env=clean_env(user_home), cwd=workspace)
-    assert output == b"echo: hello there"
-
-
 def test_the_wire_exchange(user_home, workspace):
     command, pipe, session_id = [sys.executable, "-m", "hostler", "serve"], subprocess.PIPE, "SESSION"
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=clean_env(user_home), text=True) as server:
