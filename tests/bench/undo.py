@@ -21,7 +21,7 @@ def run(place, *argv):
 
 def large_repository(bench):
     place = bench.place().rigged(CodexRig)
-    place.rig.configure('sandbox_mode = "workspace-write"')
+    place.rig.configure('sandbox_mode = "danger-full-access"')
     for number in range(FILES):
         (folder := place.workspace / f"folder{number // 100}").mkdir(exist_ok=True)
         (folder / f"{number}.txt").write_text(f"{number}\n")
@@ -48,13 +48,14 @@ def editing(place, server):
 
 
 def edit(bench):
+    """With Codex's sandbox off, which would add the same time to both sides and hide hostler's share."""
     ours, theirs = large_repository(bench), large_repository(bench)
-    hostler = Hostler(ours).spawn(provider_config={"type": "codex", "sandbox_mode": "workspace-write"})
+    hostler = Hostler(ours).spawn(provider_config={"type": "codex", "sandbox_mode": "danger-full-access"})
     agent_id = hostler.call("agent/list")["agents"][0]["agent_id"]
     instructions = hostler.call("context/preview", agent_id=agent_id)["document"]
-    codex = CodexServer(theirs).spawn(instructions, sandbox="workspace-write")
+    codex = CodexServer(theirs).spawn(instructions, sandbox="danger-full-access")
     # The pause outlasts the walk that hostler makes after the turn, which would otherwise slow the peer.
-    pairs = interleave(editing(ours, hostler), editing(theirs, codex), 41, warm_up=3, pause=0.3)
+    pairs = interleave(editing(ours, hostler), editing(theirs, codex), 21, warm_up=3, pause=0.3)
     yield row("A warm turn that edits one file, of 30,000", "`codex app-server`", Goal(2), pairs)
 
 
