@@ -12,7 +12,7 @@ from hostler.store.format import MIGRATIONS
 from hostler.testing import Server
 
 from tests.store.homes import FORMATS, pack
-from tests.support.puppet import ask_in_mid_message, given, play, plug_in, write
+from tests.support.puppet import ask_in_mid_message, ask_to_run, given, play, plug_in, write
 
 OPTIONS = {
     "claude": {"permission_mode": "plan", "max_turns": 7},
@@ -35,6 +35,21 @@ def add_agents(server, root):
     assert server.call("config/import", path=str(root / "wardian.json"))["agents"]
 
 
+def add_governed_session(server, work):
+    """It has permissions, limits and a tool of the app's."""
+    options = {"type": "mock", "tool_calls": [{"name": "look_up", "input": {}}]}
+    tools = [{"name": "look_up", "description": "Looks up.", "input_schema": {"type": "object"}}]
+    permissions = {"mode": "full", "deny": [{"type": "command", "prefix": "rm"}]}
+    config = {"workspace": str(work), "provider": "mock", "provider_config": options}
+    session = server.spawn(config, permissions=permissions, limits={"seconds": 600}, tools=tools)
+    turn = session.start("Look it up.")
+    session.call("tool/respond", call_id=turn.wait("tool_requested")["call_id"], output="found")
+    turn.finish()
+    session.call("session/switch", override={"provider": "left"})
+    session.run(play(ask_to_run, "rm x"))
+    return session
+
+
 def add_sessions(server, work):
     """Returns the ids that the test needs to go on with them."""
     mock = {"workspace": str(work), "provider": "mock", "provider_config": {"type": "mock", "scenario": "tour"}}
@@ -51,7 +66,8 @@ def add_sessions(server, work):
     switched.call("session/switch", override={"provider": "right", "model": "big"})
     right = switched.run("to the right")
     fork = switched.fork(override={"provider": "left"}, before_turn_id=edit.id)
-    for session in (tour, switched, fork):
+    governed = add_governed_session(server, work)
+    for session in (tour, switched, fork, governed):
         session.call("session/stop")
     return {
         "tour": tour.info,
@@ -92,7 +108,8 @@ def main():
         facts |= {"answers": answers(server, facts), **crash(server, root / "work")}
         (root / "facts.json").write_text(json.dumps(facts))
         # These are made again when they are needed.
-        shutil.rmtree(server.home / "run")
+        for name in ("run", "servers"):
+            shutil.rmtree(server.home / name)
         (server.home / "reserve").unlink()
         pack(root, FORMATS / f"{len(MIGRATIONS)}.zip")
 
