@@ -71,6 +71,14 @@ class TestClaudeAgentAcp(AgentTests, EditAndQuestionTests):
         assert not chosen.of("notice", code="mode_changed")
         assert "provider_config.mode" in default.wait("notice", code="mode_changed")["message"]
 
+    def test_a_dollar_sign_reaches_an_mcp_server_as_it_is(self, rig, spawn):
+        rig.script([rig.call_mcp_tool("docs", "lookup", {"word": "hay"})])
+        started = (
+            spawn(mcp_servers={"docs": mcp_server_config("pa$word $${HOME}")}).run("Go.", "allow").one("tool_started")
+        )
+        assert "hay means pa$word ${HOME}" in rig.received()[-1]
+        assert (started["server"], started["tool"], started["input"]) == ("docs", "lookup", {"word": "hay"})
+
 
 class TestCodexAcp(AgentTests, EditAndQuestionTests):
     rig_class = CodexAcpRig

@@ -9,6 +9,8 @@ import trio
 from hostler import protocol as p
 from hostler.sdk import (
     METHOD_NOT_FOUND,
+    Answer,
+    Ask,
     Child,
     Continuation,
     ContinuationLost,
@@ -120,12 +122,16 @@ class AcpConversation(Conversation):
         """The usage of a turn that ended without one, for an agent that records it elsewhere."""
         return []
 
-    async def _amended(self, report: Report) -> Report:
-        """A report with what the agent records elsewhere. Later frames wait for it."""
-        return report
+    async def _report(self, report: Report) -> None:
+        """An agent's subclass may add what that agent records elsewhere. Later frames wait for it."""
+        self._host.emit(report)
+
+    async def _answer(self, ask: Ask) -> Answer:
+        return await self._host.ask(ask)
 
     async def _start(self, choices: Mapping[str, str | None], own_mcp_servers: Sequence[str]) -> None:
         launch = self._launch
+        self._mcp_servers = [*launch.mcp_servers, *own_mcp_servers]
         hello = read(Hello, await self._peer.request("initialize", offer.INITIALIZE))
         if hello.protocol_version != offer.PROTOCOL_VERSION:
             message = f"The agent speaks version {hello.protocol_version} of the Agent Client Protocol."
@@ -168,7 +174,8 @@ class AcpConversation(Conversation):
         except RpcError as error:
             refusal = self._refusal(error)
         reports, stop = self._translator.end(result)
-        self._host.emit(*reports)
+        for report in reports:
+            await self._report(report)
         if not (result and result.usage):
             self._host.emit(*await self._usage_so_far())
         self._failure = refusal or stop
@@ -203,7 +210,7 @@ class AcpConversation(Conversation):
             self._requests.withdraw(envelope.withdrawn_id)
             return
         for report in self._translator.feed(envelope.method, frame):
-            self._host.emit(await self._amended(report))
+            await self._report(report)
         if self._translator.commands is not None:
             self._commands_listed.set()
 
@@ -227,7 +234,7 @@ class AcpConversation(Conversation):
             request.tool_call, f"permission-{request_id}", self._existing_text
         )
         self._host.emit(*reports)
-        if reply := requests.unasked_reply(request, tool, self._launch.context):
+        if not self._launch.must_ask and (reply := requests.unasked_reply(request, tool, self._launch.context)):
             self._peer.respond(request_id, reply)
         else:
             self._ask(request_id, requests.permission(request, ask, tool), requests.PERMISSION_CANCELLED)
@@ -252,7 +259,7 @@ class AcpConversation(Conversation):
 
     def _ask(self, request_id: RequestId, request: requests.Request, cancelled: Json) -> None:
         async def answer() -> None:
-            answer = await self._host.ask(request.ask)
+            answer = await self._answer(request.ask)
             if answer.decision == "cancelled":
                 self._cancel()  # Before the reply, or the agent takes that for a refusal and calls its model again.
             self._silence.reset()

@@ -123,6 +123,12 @@ class RawOutput(CamelFrame):
     )
 
 
+class CodexMcpCall(Frame):
+    server: Lenient[str | None] = None
+    tool: Lenient[str | None] = None
+    arguments: Lenient[Json | None] = None
+
+
 class QwenOption(Frame):
     label: str
     description: Text = ""
@@ -146,6 +152,10 @@ class ToolMeta(Frame):
     )
     exit_code: Lenient[StrictInt | None] = at("terminal_exit", "exit_code")
     is_mcp_tool_call: Lenient[bool] = False
+    """codex-acp then has the server, the tool and its arguments in the raw input."""
+    qwen_tool: Text = at("toolName", default="")
+    gemini_server: Text = at("gemini-cli", "mcp", "server_name", default="")
+    gemini_tool: Text = at("gemini-cli", "mcp", "tool_name", default="")
     questions: Rows[QwenQuestion] = at("qwenQuestions", default=())
 
 

@@ -75,7 +75,7 @@ def session_params(hello: Hello, launch: Launch[Any], dialect: Dialect) -> tuple
             servers.append({"type": "http", "name": name, "url": literal(server.url), "headers": pairs(server.headers)})
         else:
             notices.append(ignored(f"The MCP server {name} is left out: this agent takes none of type {server.type}."))
-        if server.timeout_seconds:
+        if server.timeout_seconds and name != p.APP_SERVER:
             message = f"timeout_seconds of the MCP server {name} is ignored: ACP cannot carry it."
             notices.append(ignored(f"{message} To change the limit, define the server in the agent's own settings."))
     params: Json = {"cwd": str(launch.workspace), "mcpServers": servers}

@@ -24,7 +24,9 @@ class Request:
 
 
 def unasked_reply(request: PermissionRequest, tool: Tool, context: Context) -> Json | None:
-    """The agent may change its memory, and read that, its skills and its include directories."""
+    """The agent may call the app's tools, change its memory, and read that, its skills and its include directories."""
+    if tool.server == p.APP_SERVER:
+        return _option(request, "allow_once")
     if tool.acp_kind in ("read", "search"):
         skills = [skill.folder for skill in context.skills]
         folders = [context.memory_dir, context.skills_dir, *skills, *context.directories]

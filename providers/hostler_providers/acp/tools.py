@@ -1,6 +1,7 @@
 """One tool call, put together from its updates."""
 
 import json
+import re
 import shlex
 from collections.abc import Callable
 from typing import TypeAlias
@@ -8,11 +9,12 @@ from typing import TypeAlias
 from hostler import protocol as p
 from hostler.sdk import Ask, Progress, Report, file_change
 
-from .frames import RawOutput, ToolCall, ToolContent, ToolUpdate
+from .frames import CodexMcpCall, Json, RawOutput, ToolCall, ToolContent, ToolMeta, ToolUpdate, read
 
 ExistingText: TypeAlias = Callable[[str], str | None]
 """The text of the file at a path, or None if there is no such file."""
 
+_MCP_NAME = re.compile(r"mcp__(.+?)__(.+)")
 _KINDS: dict[str, p.ToolKind] = {
     "execute": "command",
     "edit": "edit",
@@ -32,7 +34,10 @@ class Tool:
         self.acp_kind = ""
         """The first kind given. A permission request may describe the same call more vaguely."""
         self.started = self.ended = self.denied = False
-        self._is_mcp = False
+        self.server: str | None = None
+        self.name: str | None = None
+        """The tool's name on its MCP server, or else in the agent."""
+        self._mcp_arguments: Json | None = None
         self._diffs: list[ToolContent] = []
         self._replaced: dict[str, str | None] = {}
         self._streamed_content = ""
@@ -41,7 +46,7 @@ class Tool:
 
     @property
     def kind(self) -> p.ToolKind:
-        return "mcp" if self._is_mcp else _KINDS.get(self.acp_kind, "other")
+        return "mcp" if self.server else _KINDS.get(self.acp_kind, "other")
 
     @property
     def approval_kind(self) -> p.ApprovalKind:
@@ -61,7 +66,12 @@ class Tool:
 
     @property
     def paths(self) -> list[str]:
-        return [location.path for location in self.call.locations or ()] + [diff.path for diff in self._diffs]
+        paths = [location.path for location in self.call.locations or ()] + [diff.path for diff in self._diffs]
+        return [] if self.kind == "command" else list(dict.fromkeys(paths))
+
+    @property
+    def input(self) -> Json | None:
+        return self._mcp_arguments or self.call.raw_input or None
 
     @property
     def content(self) -> str:
@@ -106,7 +116,7 @@ class Tool:
         command, changes, detail = self.command, self._changes(), self.content or None
         meta = call.meta.model_extra if call.meta else None
         # A title alone is too little for `allow_session`: "Run" or "lookup" would cover every later call.
-        identity = [self.acp_kind, self.title, detail, self.paths, self.call.raw_input, meta]
+        identity = [self.acp_kind, self.server, self.name, self.title, detail, self.paths, self.call.raw_input, meta]
         return Ask(
             kind=self.approval_kind,
             title=self.title,
@@ -114,6 +124,11 @@ class Tool:
             command=command,
             detail=detail,
             changes=changes,
+            paths=self.paths or None,
+            server=self.server,
+            tool=self.name,
+            input=self.input,
+            web=self.acp_kind == "fetch",
             key=None if command or changes else json.dumps(identity, sort_keys=True),
         )
 
@@ -121,9 +136,16 @@ class Tool:
         if self.started:
             return []
         self.started = True
-        return [
-            p.ToolStarted(item_id=self.item_id, kind=self.kind, title=self.title, input=self.call.raw_input or None)
-        ]
+        started = p.ToolStarted(
+            item_id=self.item_id,
+            kind=self.kind,
+            title=self.title,
+            input=self.input,
+            paths=self.paths or None,
+            server=self.server,
+            tool=self.name,
+        )
+        return [started]
 
     def _is_being_written(self) -> bool:
         """Whether the model is still writing the arguments. Some agents leave a call `pending` while it runs."""
@@ -134,13 +156,27 @@ class Tool:
         self.call = self.call.model_copy(update={name: value for name, value in call if value is not None})
         self.acp_kind = self.acp_kind or call.kind or ""
         self._diffs = [each for each in call.content or () if each.type == "diff"] or self._diffs
-        self._is_mcp |= (call.name or "").startswith("mcp__")
+        if self.server is None:
+            self._identify(call)
         if meta := call.meta:
-            self._is_mcp |= meta.is_mcp_tool_call
             if meta.output:
                 self._terminal.append(meta.output)
             if meta.exit_code is not None:
                 self._terminal_exit = meta.exit_code
+
+    def _identify(self, call: ToolCall) -> None:
+        """ACP has no field for an MCP tool's server. Each agent has its own place for it."""
+        meta = call.meta or ToolMeta()
+        name = call.name or meta.qwen_tool
+        if meta.is_mcp_tool_call:
+            mcp_call = read(CodexMcpCall, call.raw_input)
+            self.server, self.name, self._mcp_arguments = mcp_call.server, mcp_call.tool, mcp_call.arguments
+        elif meta.gemini_server:
+            self.server, self.name = meta.gemini_server, meta.gemini_tool
+        elif found := _MCP_NAME.fullmatch(name):
+            self.server, self.name = found[1], found[2]
+        else:
+            self.name = name or self.name
 
     def _new_content(self) -> str:
         """An update replaces the content, so output arrives as all of it so far."""

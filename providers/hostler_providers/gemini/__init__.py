@@ -32,7 +32,8 @@ from .conversation import GeminiConversation
 from .launch import acp_argv, environment, escape_imports, notices, terminal
 from .login import GOOGLE_ACCOUNT, auth_type, login
 from .mcp import mcp_notices, mcp_servers
-from .policy import names_mode, policy, policy_path
+from .must_ask import check_mcp_denials, copied_rules
+from .policy import copied_policy_path, names_mode, policy, policy_path
 from .sandbox import sandbox
 from .settings import Settings, read_settings
 
@@ -62,6 +63,7 @@ class Gemini(Provider[GeminiConfig]):
         executable, settings = self._prepare(launch)
         argv = acp_argv(executable, launch, settings)
         hook_notices = restrictions.check_hooks(launch, settings)
+        check_mcp_denials(launch, settings)
         launch = replace(launch, env=environment(launch, settings), mcp_servers=mcp_servers(launch))
         self._check_login(launch, settings, host)
         # Where its settings turn the plan mode off, Gemini falls back to one that writes. Asking again makes it fail.
@@ -97,6 +99,8 @@ class Gemini(Provider[GeminiConfig]):
         restrictions.check_trust(launch, settings)
         restrictions.check_policies(launch.config, launch.workspace, launch.open)
         policy_path(launch).write_text(policy(launch, settings), encoding="utf-8")
+        if launch.must_ask:
+            copied_policy_path(launch).write_text(copied_rules(launch, settings), encoding="utf-8")
         return self.cli_path(launch.config, launch.env), settings
 
     async def version(self, config: GeminiConfig, env: Mapping[str, str]) -> str | None:

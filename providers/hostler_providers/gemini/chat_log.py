@@ -1,4 +1,4 @@
-"""Reads Gemini's own record of a chat for what it leaves out over ACP: exit codes, and an unfinished turn's tokens."""
+"""Reads Gemini's own record of a chat for what it leaves out over ACP: arguments, exit codes and each call's tokens."""
 
 import os
 import re
@@ -13,11 +13,11 @@ from hostler import protocol as p
 from hostler.sdk import CamelFrame, Count, Frame, Lenient
 from pydantic import AliasPath, AwareDatetime, Field, ValidationError
 
-from hostler_providers.acp.frames import Rows, Text
+from hostler_providers.acp.frames import Json, Rows, Text
 
 _MAX_READ_BYTES = 64 * 1024 * 1024
 _RECORD_SECONDS = 3
-"""How long to wait for a command's record. Gemini writes it just after it has reported the command's end."""
+"""How long to wait for a record. Gemini writes that of a command's end just after it has reported it."""
 
 _TRAILER = re.compile(
     r"(?:\nExit Code: (?P<code>-?\d{1,9}))?(?P<signal>\nSignal: \w+)?"
@@ -35,6 +35,7 @@ class _Tokens(Frame):
 
 class _ToolCall(Frame):
     id: str
+    args: Lenient[Json] = Field(default_factory=dict)
     output: Text = Field(default="", validation_alias=AliasPath("result", 0, "functionResponse", "response", "output"))
 
 
@@ -53,29 +54,47 @@ class ChatLog:
         self._folder, self._open = folder, open
         self._pattern = f"tmp/*/chats/session-*-{re.sub(r'[^0-9a-f]', '', session_id[:8])}.jsonl"
         self._offsets: dict[Path, int] = {}
+        self._reading = trio.Lock()
         self.begin_turn()
 
     def begin_turn(self) -> None:
         self._turn_start = datetime.now(UTC)
         self._tokens: dict[str, _Tokens] = {}
+        self._taken: set[str] = set()
+        self._arguments: dict[str, Json] = {}
         self._outputs: dict[str, str] = {}
 
-    async def usage(self) -> list[p.Usage]:
-        """One for each of the turn's model calls that has ended."""
-        await trio.to_thread.run_sync(self._read_new)
+    async def new_usage(self) -> list[p.Usage]:
+        """One for each of the turn's model calls that has ended since this was last asked."""
+        await self._read()
+        new = [tokens for message_id, tokens in self._tokens.items() if message_id not in self._taken]
+        self._taken |= self._tokens.keys()
         return [
             p.Usage(input_tokens=each.input, cached_input_tokens=each.cached, output_tokens=each.output + each.thoughts)
-            for each in self._tokens.values()
+            for each in new
         ]
 
     async def with_result(self, command: p.ToolCompleted) -> p.ToolCompleted:
         """Adds the exit code, and takes the output as it was printed. Without a record the command stays as it is."""
-        with trio.move_on_after(_RECORD_SECONDS):
-            await trio.to_thread.run_sync(self._read_new)
-            while self._offsets and command.item_id not in self._outputs:
-                await trio.sleep(0.005)
-                await trio.to_thread.run_sync(self._read_new)
+        await self._wait_until(lambda: command.item_id in self._outputs)
         return _with_result(command, self._outputs.pop(command.item_id, ""))
+
+    async def arguments(self, call_id: str) -> Json | None:
+        """None if there is no record of the call."""
+        await self._wait_until(lambda: call_id in self._arguments)
+        return self._arguments.get(call_id)
+
+    async def _wait_until(self, is_recorded: Callable[[], bool]) -> None:
+        with trio.move_on_after(_RECORD_SECONDS):
+            while not is_recorded():
+                await self._read()
+                if is_recorded() or not self._offsets:
+                    return
+                await trio.sleep(0.005)
+
+    async def _read(self) -> None:
+        async with self._reading:
+            await trio.to_thread.run_sync(self._read_new)
 
     def _read_new(self) -> None:
         self._offsets = self._offsets or dict.fromkeys(self._folder.glob(self._pattern), 0)
@@ -100,6 +119,7 @@ class ChatLog:
         with suppress(ValidationError):
             message = _ModelMessage.model_validate_json(line)
             if message.timestamp >= self._turn_start:
+                self._arguments |= {call.id: call.args for call in message.tool_calls}
                 self._outputs |= {call.id: call.output for call in message.tool_calls if call.output}
                 if message.tokens:
                     self._tokens[message.id] = message.tokens

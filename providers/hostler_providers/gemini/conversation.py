@@ -6,13 +6,14 @@ from functools import cached_property
 
 import trio
 from hostler import protocol as p
-from hostler.sdk import KeepAlive, Prompt, Report
+from hostler.sdk import Answer, Ask, KeepAlive, Prompt, Report
 
 from hostler_providers.acp.conversation import AcpConversation
 from hostler_providers.acp.dialects import Dialect
 from hostler_providers.acp.frames import Hello
 from hostler_providers.acp.offer import CAPABILITIES
 
+from .arguments import asked_with, started_with
 from .chat_log import ChatLog
 from .settings import user_folder
 from .translate import GeminiTranslator
@@ -27,6 +28,8 @@ class GeminiConversation(AcpConversation):
             "plans": False,
             "questions": False,
             "effort": False,
+            "permissions": True,
+            "token_limit": True,
             "endpoint": True,
             "terminal": True,
             "memory": "instructions",
@@ -42,6 +45,7 @@ class GeminiConversation(AcpConversation):
 
     async def run(self, prompt: Prompt) -> None:
         self._chat_log.begin_turn()
+        self._reported: list[p.Usage] = []
         await super().run(prompt)
 
     def _dialect(self, hello: Hello) -> Dialect:
@@ -51,15 +55,31 @@ class GeminiConversation(AcpConversation):
         return GeminiTranslator(self._launch.env.get("GOOGLE_GEMINI_BASE_URL"))
 
     async def _usage_so_far(self) -> list[p.Usage]:
-        return await self._chat_log.usage()
+        usage = await self._chat_log.new_usage()
+        self._reported += usage
+        return usage
 
-    async def _amended(self, report: Report) -> Report:
+    async def _report(self, report: Report) -> None:
         match report:
+            case p.ToolStarted():
+                arguments = await self._chat_log.arguments(report.item_id) or {}
+                self._host.emit(*await self._usage_so_far())
+                report = started_with(arguments, report, self._launch, self._mcp_servers)
             case p.ToolCompleted(status="completed") if report.item_id.startswith("run_shell_command__"):
                 if found := _BACKGROUND.match(report.output or ""):
                     self._tasks.start_soon(self._keep_alive_for, int(found[1]))
-                return await self._chat_log.with_result(report)
-        return report
+                report = await self._chat_log.with_result(report)
+            case p.Usage():
+                report = _remainder(report, self._reported)
+        self._host.emit(report)
+
+    async def _answer(self, ask: Ask) -> Answer:
+        arguments = await self._chat_log.arguments(ask.item_id or "")
+        if arguments is None and self._launch.must_ask:
+            message = f"{ask.title} is refused: Gemini's chat file lacks its arguments, which `permissions` needs."
+            self._host.emit(p.Notice(code="provider_warning", message=message))
+            return Answer("deny")
+        return await self._host.ask(asked_with(arguments or {}, ask, self._launch))
 
     async def _keep_alive_for(self, pid: int) -> None:
         """Gemini does not say when the command ends, so its process is watched. In a sandbox it cannot be."""
@@ -71,6 +91,15 @@ class GeminiConversation(AcpConversation):
             await trio.sleep(1)
         self._background_commands -= 1
         self._host.emit(KeepAlive(self._background_commands > 0))
+
+
+def _remainder(total: p.Usage, reported: list[p.Usage]) -> p.Usage:
+    """The prompt's answer has the whole turn's tokens, and those of calls that led to a tool are reported already."""
+    return p.Usage(
+        input_tokens=max(0, total.input_tokens - sum(each.input_tokens for each in reported)),
+        cached_input_tokens=max(0, total.cached_input_tokens - sum(each.cached_input_tokens for each in reported)),
+        output_tokens=max(0, total.output_tokens - sum(each.output_tokens for each in reported)),
+    )
 
 
 def _is_running(pid: int) -> bool:

@@ -1,14 +1,18 @@
 """Gemini's command line and environment, from the config. No I/O."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import Launch, ProviderError, Terminal, ignored, overridden
+from hostler.sdk import Launch, ProviderError, Terminal, ignored, overridden, values_of, without_flags
 
 from .config import GeminiConfig
 from .login import API_KEY, auth_type
-from .policy import edits_unasked, policy, policy_path
+from .policy import copied_policy_path, edits_unasked, policy, policy_path
 from .settings import Settings
+
+Paths = Sequence[str | Path]
 
 _NO_KEY = "none"
 """Stands in for the key of an endpoint that needs none, so that the user's Google key is not sent there."""
@@ -25,19 +29,53 @@ def escape_imports(text: str) -> str:
     )
 
 
+def included_folders(launch: Launch[GeminiConfig]) -> list[Path]:
+    context = launch.context
+    skills = (skill.folder for skill in context.skills)
+    return [context.document_path.parent, context.memory_dir, *skills, *context.directories]
+
+
+def _approvals(launch: Launch[GeminiConfig], settings: Settings) -> tuple[str | None, Paths, Paths]:
+    """The approval mode, the policies and the admin policies. Either list replaces what the user's settings name."""
+    config = launch.config
+    if launch.must_ask:
+        named = values_of(launch.custom_args, "--approval-mode")
+        is_plan = (config.mode or (named[-1] if named else settings.approval_mode)) == "plan"
+        # The admin policies are among the copies, so the settings' list is replaced with a folder that has none.
+        no_policies = [launch.scratch / "none"] if settings.admin_policy_paths else []
+        return "plan" if is_plan else "default", [policy_path(launch), copied_policy_path(launch)], no_policies
+    added = [*(config.policy or ()), *([policy_path(launch)] if policy(launch, settings) else ())]
+    users = settings.policy_paths or [settings.folder / "policies"]
+    return (
+        "default" if edits_unasked(launch, settings) else config.mode,
+        [*users, *added] if added else [],
+        [*settings.admin_policy_paths, *config.admin_policy] if config.admin_policy else [],
+    )
+
+
+def _allowed_servers(launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
+    """The flag replaces both of the settings' lists. The app's tools must be on any list that is in force."""
+    named = launch.config.allowed_mcp_server_names or []
+    if p.APP_SERVER not in launch.mcp_servers:
+        return named
+    if named or values_of(launch.custom_args, "--allowed-mcp-server-names"):
+        return [*named, p.APP_SERVER]
+    kept = [name for name in settings.allowed_mcp_servers if name not in settings.excluded_mcp_servers]
+    return [*kept, p.APP_SERVER] if settings.allowed_mcp_servers else []
+
+
 def options(launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
     """What ACP and the terminal UI share."""
-    config, context = launch.config, launch.context
-    readable = [context.document_path.parent, context.memory_dir, *(skill.folder for skill in context.skills)]
-    mode = "default" if edits_unasked(launch, settings) else config.mode
-    policies = [*(config.policy or ()), *([policy_path(launch)] if policy(launch, settings) else ())]
-    # Either policy flag replaces what the user's settings name.
-    users_policies = settings.policy_paths or [settings.folder / "policies"]
-    lists = {
-        "include-directories": [*readable, *context.directories],
-        "policy": [*users_policies, *policies] if policies else (),
-        "admin-policy": [*settings.admin_policy_paths, *config.admin_policy] if config.admin_policy else (),
-        "allowed-mcp-server-names": config.allowed_mcp_server_names or (),
+    config, custom_args = launch.config, list(launch.custom_args)
+    if launch.must_ask:
+        valued = ("--approval-mode", "--policy", "--admin-policy", "--yolo")
+        custom_args = without_flags(custom_args, bare=("-y",), valued=valued)
+    mode, policies, admin_policies = _approvals(launch, settings)
+    lists: dict[str, Paths] = {
+        "include-directories": included_folders(launch),
+        "policy": policies,
+        "admin-policy": admin_policies,
+        "allowed-mcp-server-names": _allowed_servers(launch, settings),
         "extensions": config.extensions or (),
     }
     argv = [f"--{flag}={value}" for flag, value in (("model", launch.model), ("approval-mode", mode)) if value]
@@ -46,7 +84,7 @@ def options(launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
             if "," in value and "/" in value:
                 raise ProviderError("other", f"Gemini splits --{flag} at commas, so it cannot be given {value}.")
             argv.append(f"--{flag}={value}")
-    return [*argv, *(["--screen-reader"] if config.screen_reader else []), *launch.custom_args]
+    return [*argv, *(["--screen-reader"] if config.screen_reader else []), *custom_args]
 
 
 def additions(launch: Launch[GeminiConfig], settings: Settings) -> dict[str, str]:

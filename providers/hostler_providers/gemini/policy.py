@@ -7,11 +7,16 @@ from pathlib import Path
 
 from hostler.sdk import Launch
 
+from . import must_ask
 from .config import GeminiConfig
 from .settings import Settings
 
 # Gemini matches a pattern against a call's arguments as JSON, with a NUL around each argument.
 _PATH = r'\x00"file_path":"'
+
+
+def copied_policy_path(launch: Launch[GeminiConfig]) -> Path:
+    return launch.scratch / "copied-policy.toml"
 
 
 def policy_path(launch: Launch[GeminiConfig]) -> Path:
@@ -20,8 +25,10 @@ def policy_path(launch: Launch[GeminiConfig]) -> Path:
 
 def policy(launch: Launch[GeminiConfig], settings: Settings) -> str:
     """Empty if hostler needs none."""
-    edits = _workspace_edits(launch.workspace) if edits_unasked(launch, settings) else ""
-    return edits + ("" if launch.context.memory else _no_own_memory())
+    rules = "" if launch.context.memory else _no_own_memory()
+    if launch.must_ask:
+        return rules + must_ask.own_rules()
+    return rules + (_workspace_edits(launch.workspace) if edits_unasked(launch, settings) else "")
 
 
 def names_mode(custom_args: Sequence[str]) -> bool:

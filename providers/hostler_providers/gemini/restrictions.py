@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import BinaryIO
@@ -57,15 +57,21 @@ def check_hooks(launch: Launch[GeminiConfig], settings: Settings) -> list[p.Noti
 
 
 def _extension_hooks(launch: Launch[GeminiConfig], settings: Settings) -> Iterator[Hook]:
+    for folder in enabled_extensions(launch, settings):
+        path = folder / "hooks" / "hooks.json"
+        yield from SettingsFile.model_validate(read_json(path, launch.read_text)).hooks_in(path)
+
+
+def enabled_extensions(launch: Launch[GeminiConfig], settings: Settings) -> Iterator[Path]:
+    """The folders of those that have hooks or policies."""
     root = settings.folder / "extensions"
     for installed in sorted(root.glob("*/")):
         install = read_json(installed / ".gemini-extension-install.json", launch.read_text)
         folder = Path(str(install.get("source"))) if install.get("type") == "link" else installed
-        path = folder / "hooks" / "hooks.json"
-        if path.exists():
+        if (folder / "hooks").exists() or (folder / "policies").exists():
             name = str(read_json(folder / "gemini-extension.json", launch.read_text).get("name", installed.name))
             if _is_enabled(name, launch, root):
-                yield from SettingsFile.model_validate(read_json(path, launch.read_text)).hooks_in(path)
+                yield folder
 
 
 def _is_enabled(extension: str, launch: Launch[GeminiConfig], root: Path) -> bool:
@@ -113,14 +119,18 @@ def check_auth_type(auth_type: str, settings: Settings) -> None:
 def check_policies(config: GeminiConfig, workspace: Path, open: Callable[[Path], BinaryIO] = open_file) -> None:
     if config.admin_policy and any((SYSTEM / "policies").glob("*.toml")):
         raise ProviderError("other", f"Gemini ignores admin_policy while {SYSTEM / 'policies'} has policies.")
-    for name in filter(str.strip, [*(config.policy or ()), *(config.admin_policy or ())]):
+    for file in policy_files([*(config.policy or ()), *(config.admin_policy or ())], workspace):
+        if fault := policy_fault(file, open):
+            raise ProviderError("other", f"Gemini would ignore the policy {file}: {fault}.")
+
+
+def policy_files(paths: Sequence[str | Path], workspace: Path) -> Iterator[Path]:
+    for name in filter(str.strip, map(str, paths)):
         path = workspace / Path(name).expanduser()
-        for file in sorted(path.glob("*.toml")) if path.is_dir() else [path]:
-            if fault := _policy_fault(file, open):
-                raise ProviderError("other", f"Gemini would ignore the policy {file}: {fault}.")
+        yield from sorted(path.glob("*.toml")) if path.is_dir() else [path]
 
 
-def _policy_fault(file: Path, open: Callable[[Path], BinaryIO]) -> str | None:
+def policy_fault(file: Path, open: Callable[[Path], BinaryIO]) -> str | None:
     try:
         with open(file) as opened:
             tables = tomllib.load(opened)

@@ -26,6 +26,10 @@ class _HookGroup(Frame):
     hooks: Rows[_HookCommand] = ()
 
 
+class _McpServer(Frame):
+    trust: Lenient[bool] = False
+
+
 class _Sandbox(Frame):
     enabled: Lenient[bool] = False
 
@@ -49,7 +53,11 @@ class SettingsFile(CamelFrame):
     hooks_enabled: Lenient[bool | None] = at("hooksConfig", "enabled")
     disabled_hooks: Rows[str] = at("hooksConfig", "disabled", default=())
     hooks: Lenient[dict[str, OnErrorOmit[tuple[OnErrorOmit[_HookGroup], ...]]]] = Field(default_factory=dict)
-    mcp_servers: Lenient[Json] = Field(default_factory=dict)
+    mcp_servers: Lenient[dict[str, OnErrorOmit[_McpServer]]] = Field(default_factory=dict)
+    allowed_mcp_servers: Lenient[tuple[str, ...] | None] = at("mcp", "allowed")
+    excluded_mcp_servers: Rows[str] = at("mcp", "excluded", default=())
+    allowed_tools: Lenient[tuple[str, ...] | None] = at("tools", "allowed")
+    core_tools: Lenient[tuple[str, ...] | None] = at("tools", "core")
     policy_paths: Rows[str] = ()
     admin_policy_paths: Rows[str] = ()
 
@@ -74,6 +82,11 @@ class Settings:
     hooks: tuple[Hook, ...] = ()
     disabled_hooks: tuple[str, ...] = ()
     mcp_servers: tuple[str, ...] = ()
+    trusted_mcp_servers: tuple[str, ...] = ()
+    allowed_mcp_servers: tuple[str, ...] = ()
+    excluded_mcp_servers: tuple[str, ...] = ()
+    allowed_tools: tuple[str, ...] = ()
+    core_tools: tuple[str, ...] | None = None
     policy_paths: tuple[str, ...] = ()
     admin_policy_paths: tuple[str, ...] = ()
 
@@ -95,6 +108,7 @@ def read_settings(env: Mapping[str, str], workspace: Path | None = None, read: R
 
     sandbox = strongest(lambda file: file.sandbox)
     sandbox = env.get("GEMINI_SANDBOX", "").strip().lower() or sandbox
+    servers = {name: server for file in reversed(files.values()) for name, server in file.mcp_servers.items()}
     return Settings(
         folder,
         auth_type=strongest(lambda file: file.auth_type),
@@ -105,7 +119,12 @@ def read_settings(env: Mapping[str, str], workspace: Path | None = None, read: R
         hooks_enabled=strongest(lambda file: file.hooks_enabled) is not False,
         hooks=tuple(hook for path, file in files.items() for hook in file.hooks_in(path)),
         disabled_hooks=tuple(name for file in files.values() for name in file.disabled_hooks),
-        mcp_servers=tuple(name for file in files.values() for name in file.mcp_servers),
+        mcp_servers=tuple(servers),
+        trusted_mcp_servers=tuple(name for name, server in servers.items() if server.trust),
+        allowed_mcp_servers=strongest(lambda file: file.allowed_mcp_servers) or (),
+        excluded_mcp_servers=tuple(name for file in files.values() for name in file.excluded_mcp_servers),
+        allowed_tools=strongest(lambda file: file.allowed_tools) or (),
+        core_tools=strongest(lambda file: file.core_tools),
         policy_paths=tuple(path for file in files.values() for path in file.policy_paths),
         admin_policy_paths=tuple(path for file in files.values() for path in file.admin_policy_paths),
     )

@@ -19,25 +19,25 @@ _EXIT = re.compile(r"Command exited with code: (\d{1,3})")
 class GeminiTool(Tool):
     """Its id starts with the tool's name, and a command is its title."""
 
-    @property
-    def name(self) -> str:
-        return self.item_id.partition("__")[0]
+    def __init__(self, item_id: str) -> None:
+        super().__init__(item_id)
+        self.name = self._own_name = item_id.partition("__")[0]
 
     @property
     def kind(self) -> p.ToolKind:
-        if self.name.startswith("mcp_"):
+        if self._own_name.startswith("mcp_"):
             return "mcp"
         return "subagent" if self.acp_kind == "think" else super().kind
 
     @property
     def approval_kind(self) -> p.ApprovalKind:
-        return "plan" if self.name == "exit_plan_mode" else self.kind
+        return "plan" if self._own_name == "exit_plan_mode" else self.kind
 
     @property
     def title(self) -> str:
         if self.call.title is None:  # A call that a policy or its path refuses has no start.
-            return self.name
-        return f"Enter plan mode: {super().title}" if self.name == "enter_plan_mode" else super().title
+            return self._own_name
+        return f"Enter plan mode: {super().title}" if self._own_name == "enter_plan_mode" else super().title
 
     @property
     def command(self) -> str | None:

@@ -3,7 +3,7 @@
 import json
 import sys
 
-from hostler.testing import Hold, HttpError, Text
+from hostler.testing import Hold, HttpError, Text, ToolCall
 from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
@@ -82,3 +82,11 @@ class TestGemini(ProviderTest):
         write(workspace / "open", "")
         assert turn.finish("allow").one("tool_completed")["output"] == "hay means grass"
         assert "timeout_seconds" in session.wait("notice", code="setting_ignored")["message"]
+
+    def test_without_memory_nothing_is_saved_in_geminis_own(self, rig, spawn, workspace):
+        own = [rig.folder / "GEMINI.md", rig.folder / "tmp/work-space/memory/MEMORY.md"]
+        for memory in (False, True):
+            rig.script(*([ToolCall("write_file", {"file_path": str(path), "content": "A fact."})] for path in own))
+            spawn(memory=memory, provider_config={"yolo": True}).run("Remember it.")
+            assert all(str(path) in rig.received()[-1] for path in own)
+            assert [path.exists() for path in own] == [memory, memory]

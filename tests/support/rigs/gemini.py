@@ -18,7 +18,6 @@ class GeminiRig(CliRig):
     local_command = "/help"
     # Its file tools refuse these paths before its policy is consulted.
     refuses = frozenset({"read outside", "read outside through a link", "edit outside", "edit in .git"})
-    has_subagents = True
 
     def __init__(self, user_home):
         super().__init__(user_home)
@@ -49,10 +48,6 @@ class GeminiRig(CliRig):
 
     def read_file(self, path):
         return ToolCall("read_file", {"file_path": str(path)})
-
-    def will_delegate(self, *replies):
-        start = ToolCall("invoke_agent", {"agent_name": "generalist", "prompt": "Try."})
-        self.script([start], *replies, [ToolCall("complete_task", {"result": {"response": "Tried."}})])
 
     def read_image(self, path):
         return ToolCall("read_file", {"file_path": str(path)})
