@@ -36,7 +36,8 @@ class Gemini(Isolated, GeminiRig):
 
 class OpenCode(Isolated, OpenCodeRig):
     def config(self):
-        return super().config() | {"model": "main"}
+        options = {"type": "opencode", "input_modalities": ["image"]}
+        return super().config() | {"model": "main", "provider_config": options}
 
 
 class Acp(Isolated, AcpRig):

@@ -36,6 +36,12 @@ def test_each_fault_fails_one_turn_and_no_other_session_notices(server, workspac
     assert not other.of("notice")
 
 
+def test_one_that_loads_no_plug_in_takes_no_permissions(server, workspace, options, transport):
+    config = {"workspace": str(workspace), "provider": "opencode", "provider_config": options}
+    error = server.spawn(config, permissions={"mode": "read_only"}).run("Hello.", status="failed").end["error"]
+    assert {"serve": "did not load hostler's plug-in", "run": "serve transport"}[transport] in error["message"]
+
+
 def test_one_that_never_answers_fails_at_the_deadline(start_server, workspace, options, transport):
     server = start_server({"HOSTLER_HANDSHAKE_SECONDS": "5"})
     config = {"workspace": str(workspace), "provider": "opencode", "provider_config": options}
