@@ -1,6 +1,7 @@
 """The real CLI under real conditions: a model that stumbles, a registry that is silent, a login that changes."""
 
 import json
+import re
 import shutil
 import socket
 import sys
@@ -18,7 +19,7 @@ PER_MINUTE = "You exceeded your current quota, please check your plan. Please re
 
 
 def notices(turn):
-    return [notice["code"] for notice in turn.of("notice")]
+    return [notice["code"] for notice in turn.of("notice") if notice["code"] != "provider_starting"]
 
 
 def slow_mcp_server(seconds):
@@ -66,7 +67,8 @@ class Conditions(SharedStage):
         theirs = '{"permission": {"bash": "allow"}}'
         rig.script([rig.run_command("env > seen")], [rig.run_command("> made")])
         spawn(mcp_servers={"docs": mcp_server_config("mcp-token")}, env={"OPENCODE_CONFIG_CONTENT": theirs}).run("Go.")
-        seen = (workspace / "seen").read_text()
+        # That variable has only the names and digests of what hostler added.
+        seen = re.sub("HOSTLER_ADDED_ENV=.*", "", (workspace / "seen").read_text())
         assert f"OPENCODE_CONFIG_CONTENT={theirs}\n" in seen
         assert [word for word in ("mcp-token", "AGENTS.md", "PASSWORD", "npm_config") if word in seen] == []
         assert (workspace / "made").exists()
