@@ -56,6 +56,8 @@ class Claude(Provider[ClaudeConfig]):
         questions=True,
         plans=True,
         usage=True,
+        token_limit=True,
+        permissions=True,
         mcp=True,
         effort=True,
         endpoint=True,

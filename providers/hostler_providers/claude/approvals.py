@@ -15,7 +15,7 @@ PLAN_MODE_DENIAL = Answer("deny", "Plan mode allows no edits. Present the plan w
 _INCIDENTAL_INPUT = ("description", "timeout")
 
 
-def tool_ask(call: Call, request: Request, change: p.FileChange | None) -> Ask:
+def tool_ask(call: Call, request: Request, change: p.FileChange | None, cwd: str | None) -> Ask:
     is_command = call.kind == "command"
     detail = request.decision_reason or (call.input.description if is_command else "")
     ask = Ask(
@@ -23,10 +23,16 @@ def tool_ask(call: Call, request: Request, change: p.FileChange | None) -> Ask:
         title=call.title,
         item_id=request.tool_use_id or None,
         command=call.subject if is_command else None,
+        cwd=cwd if is_command else None,
         detail=detail or None,
         changes=[change] if change else None,
         key=json.dumps(_identity(call), sort_keys=True),
         background=bool(request.agent_id),
+        paths=call.paths(cwd or ""),
+        server=call.server,
+        tool=call.tool,
+        input=call.arguments,
+        web=call.is_web,
     )
     if call.name == "ExitPlanMode":
         return replace(ask, kind="plan", title="Leave plan mode", detail=call.input.plan or None)
@@ -38,9 +44,7 @@ def tool_ask(call: Call, request: Request, change: p.FileChange | None) -> Ask:
 
 def tool_reply(call: Call, answer: Answer) -> Json:
     if answer.decision != "allow":
-        unanswered = "The request was withdrawn before the user answered."
-        default = "The user denied this." if answer.decision == "deny" else unanswered
-        return {"behavior": "deny", "message": answer.message or default}
+        return {"behavior": "deny", "message": _refusal(answer)}
     if call.name != "AskUserQuestion":
         return {"behavior": "allow"}
     answers = {
@@ -49,6 +53,19 @@ def tool_reply(call: Call, answer: Answer) -> Json:
         if (chosen := answer.answers.get(str(n)))
     }
     return {"behavior": "allow", "updatedInput": {**call.arguments, "answers": answers}}
+
+
+def hook_reply(answer: Answer) -> Json:
+    """The hook never grants anything, so what Claude's own rules and mode forbid stays forbidden."""
+    if answer.decision == "allow":
+        return {}
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": _refusal(answer)}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}
+
+
+def _refusal(answer: Answer) -> str:
+    unanswered = "The request was withdrawn before the user answered."
+    return answer.message or ("The user denied this." if answer.decision == "deny" else unanswered)
 
 
 def elicitation_ask(request: Request) -> Ask:

@@ -6,6 +6,16 @@ from pydantic import Field
 from .frames import Json, ModelUsage, Rows, Text
 
 
+class HookInput(Frame):
+    """The `input` of a `hook_callback` for `PreToolUse`."""
+
+    tool_name: Text = ""
+    tool_input: Lenient[Json] = Field(default_factory=dict)
+    tool_use_id: Text = ""
+    agent_id: Text = ""
+    cwd: Text = ""
+
+
 class Request(Frame):
     """`can_use_tool` has the first group of fields, and `elicitation` the second."""
 

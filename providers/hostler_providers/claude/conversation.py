@@ -7,7 +7,6 @@ from functools import partial
 import trio
 from hostler import protocol as p
 from hostler.sdk import (
-    Answer,
     Child,
     ContinuationLost,
     Conversation,
@@ -16,18 +15,17 @@ from hostler.sdk import (
     OpenRequests,
     Prompt,
     ProviderError,
-    all_inside,
     form_result,
 )
 
 from . import approvals
 from .config import ClaudeConfig
-from .control import ControlCancelRequest, ControlRequest, ControlResponse, InitializeReply, Request, Response
+from .control import ControlCancelRequest, ControlRequest, ControlResponse, HookInput, InitializeReply, Response
 from .disk import SavedModel
 from .failures import is_lost, reason_of
 from .frames import Json, Result
+from .gate import Gate
 from .launch import user_message
-from .tools import Call
 from .translate import Translator
 from .turns import Began, Ended, ModelChosen
 
@@ -59,6 +57,7 @@ class ClaudeConversation(Conversation):
             resumable="--no-session-persistence" not in launch.custom_args,
         )
         self._turns = self.translator.turns
+        self._gate = Gate(launch, host, self.translator)
         self._turn = _Pending()
         self._reported = trio.lowlevel.ParkingLot()
         self._ready = False
@@ -145,6 +144,8 @@ class ClaudeConversation(Conversation):
             elif isinstance(output, ModelChosen):
                 SavedModel(self._launch).choose(output.name)
             else:
+                if isinstance(output, p.ToolCompleted):
+                    self._gate.forget(output.item_id)
                 self._host.emit(output)
         self._reported.unpark_all()
 
@@ -158,11 +159,9 @@ class ClaudeConversation(Conversation):
         request = frame.request
         response: Json = {"subtype": "success", "request_id": frame.request_id}
         if request.subtype == "can_use_tool":
-            call = Call(request.tool_name, request.input)
-            answer = await self._decide(call, request)
-            if answer.decision == "deny":
-                self.translator.denied.add(request.tool_use_id)
-            response["response"] = approvals.tool_reply(call, answer)
+            response["response"] = await self._gate.can_use_tool(request)
+        elif request.subtype == "hook_callback":
+            response["response"] = await self._gate.before_tool(HookInput.model_validate(request.input))
         elif request.subtype == "elicitation":
             answer = await self._host.ask(approvals.elicitation_ask(request))
             response["response"] = form_result(request.requested_schema, answer)
@@ -170,19 +169,3 @@ class ClaudeConversation(Conversation):
             self._host.emit(p.ProviderEvent(provider="claude", payload=raw))
             response |= {"subtype": "error", "error": "hostler does not know this request."}
         self._child.send({"type": "control_response", "response": response})
-
-    async def _decide(self, call: Call, request: Request) -> Answer:
-        change = None
-        if call.kind == "edit":
-            path = self._launch.workspace / call.subject
-            if self.translator.permission_mode == "plan":
-                # Claude turns plan mode's ban into a question, for the memory too.
-                if not all_inside([str(path)], [self._launch.context.memory_dir]):
-                    return approvals.PLAN_MODE_DENIAL
-                if request.decision_reason_type == "mode":
-                    return Answer("allow")
-            with suppress(OSError, ValueError):
-                change = await trio.to_thread.run_sync(
-                    lambda: call.change(self._launch.text_before_edit(path)), abandon_on_cancel=True
-                )
-        return await self._host.ask(approvals.tool_ask(call, request, change))

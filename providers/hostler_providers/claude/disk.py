@@ -109,6 +109,11 @@ def oversized_transcript(launch: Launch[ClaudeConfig]) -> Path | None:
     return next((path for path in transcripts if path.stat().st_size > int(limit)), None)
 
 
+def plans_dir(launch: Launch[ClaudeConfig]) -> Path:
+    """Where Claude drafts a plan in plan mode."""
+    return _config_dir(launch) / "plans"
+
+
 def _settings_files(launch: Launch[ClaudeConfig]) -> Iterator[Settings]:
     project = launch.workspace / ".claude"
     for path in (_config_dir(launch) / "settings.json", *(project / name for name in _SETTINGS_NAMES)):

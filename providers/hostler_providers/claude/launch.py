@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hostler import protocol as p
-from hostler.sdk import Api, Launch, Prompt, without_flags
+from hostler.sdk import Api, Launch, Prompt, values_of, without_flags
 
 from .config import ClaudeConfig
 from .control import Settings
@@ -27,6 +27,7 @@ _ENV_DEFAULTS = {
     "CLAUDE_CODE_ENABLE_TASKS": "0",  # Picks TodoWrite, which always states the whole plan.
     "CLAUDE_CODE_STARTUP_FAILURE_RESULTS": "1",
 }
+_HOOK_SECONDS = 2_000_000  # It waits for a person. This is about the most that a JavaScript timer takes.
 _KEY_VARIABLE = "HOSTLER_ENDPOINT_KEY"
 _OTHER_LOGINS = (
     *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
@@ -59,6 +60,11 @@ def headless(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
     if all(each.sandbox.fail_if_unavailable is None for each in custom.files):
         # Otherwise a sandbox that the user has enabled, and that cannot start, is dropped with a line on stderr.
         settings = _merged(settings, {"sandbox": {"failIfUnavailable": True}})
+    if launch.must_ask and not _never_asks(launch, custom):
+        # The hook alone would miss a call that another hook rewrites, and a command that a skill runs as it loads.
+        settings = _merged(settings, {"permissions": {"ask": ["*"]}, "sandbox": {"autoAllowBashIfSandboxed": False}})
+    if p.APP_SERVER in launch.mcp_servers:
+        settings = _merged(settings, {"permissions": {"allow": [f"mcp__{p.APP_SERVER}"]}})
     env = {**_ENV_DEFAULTS, **launch.env}
     if launch.api:
         # The settings export these to commands too. Only what is also set here is hidden from a hostler run by one.
@@ -73,6 +79,7 @@ def headless(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
             "systemPromptSnapshot": False,  # Else a resume keeps the instructions of the first start.
             "forwardSubagentText": True,
             "mcpServers": mcp_servers(launch, _unexpanded),
+            "hooks": {"PreToolUse": [_hook(launch)]},
         },
     )
 
@@ -97,7 +104,10 @@ def settings_path(launch: Launch[ClaudeConfig]) -> Path:
 
 
 def mcp_servers(launch: Launch[ClaudeConfig], escape: Callable[[str], str] = str) -> Json:
-    return {name: _mcp_server(server, escape) for name, server in launch.mcp_servers.items()}
+    servers = {name: _mcp_server(server, escape) for name, server in launch.mcp_servers.items()}
+    if p.APP_SERVER in servers:
+        servers[p.APP_SERVER]["alwaysLoad"] = True  # Else the model has to find its tools with ToolSearch.
+    return servers
 
 
 def skills_link(launch: Launch[ClaudeConfig]) -> Path:
@@ -132,6 +142,19 @@ def user_message(prompt: Prompt, uuid: str, *, joins: bool) -> Json:
     if not joins:
         frame["priority"] = "later"  # Else it would be folded into work that Claude began by itself.
     return frame
+
+
+def _hook(launch: Launch[ClaudeConfig]) -> Json:
+    hook: Json = {"hookCallbackIds": ["hostler"], "timeout": _HOOK_SECONDS}
+    # Only the hook says where a command will run, so commands always pass through it.
+    return hook | ({"onFailure": "block"} if launch.must_ask else {"matcher": "Bash|PowerShell|Monitor"})
+
+
+def _never_asks(launch: Launch[ClaudeConfig], custom: Custom) -> bool:
+    """Whether the mode is `dontAsk`, in which an `ask` rule would deny all that it covers."""
+    flag, *files = (each.permissions.default_mode for each in custom.files)
+    by_rank = [*files, flag, launch.config.permission_mode, *values_of(launch.custom_args, "--permission-mode")]
+    return next(filter(None, reversed(by_rank)), None) == "dontAsk"
 
 
 def _options(launch: Launch[ClaudeConfig]) -> list[str]:

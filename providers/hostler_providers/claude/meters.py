@@ -1,6 +1,7 @@
 """Tokens, cost, context fill and quotas."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 
 from hostler import protocol as p
 
@@ -14,17 +15,33 @@ class Meters:
         self.last_request = Tokens()
         """Its tokens are the context's fill, and cost no round trip as `get_context_usage` does."""
         self.exhausted_until: float | None = None
+        self._by_message: dict[str, p.Usage] = {}
+        self._ahead = p.Usage()
+        """What has been reported, and no result has counted yet."""
 
     def update_last_request(self, counts: Tokens) -> None:
         """A `message_delta` gives only some of the counts."""
         self.last_request = self.last_request.model_copy(update=counts.model_dump(exclude_defaults=True))
+
+    def during(self, message_id: str, tokens: Tokens) -> Iterator[p.Usage]:
+        """One call of the model, which may be seen several times. Its cost comes only with the result."""
+        seen = self._by_message.get(message_id, p.Usage())
+        new = _less(_usage(tokens), seen)
+        if new.input_tokens or new.output_tokens:
+            self._by_message[message_id] = seen.plus(new)
+            self._ahead = self._ahead.plus(new)
+            yield new
 
     def after(self, result: Result, model: str) -> Iterator[p.Usage | p.LimitsUpdated]:
         used = result.model_usage_since_last_result
         if used is None:  # Older releases give only the totals.
             used = {name: _growth(self.totals.get(name), total) for name, total in result.model_usage.items()}
         self.totals = result.model_usage or self.totals
-        yield from (_usage(each) for each in used.values() if each.input_tokens or each.output_tokens)
+        counted = reduce(p.Usage.plus, map(_priced, used.values()), p.Usage())
+        rest, self._ahead = _less(counted, self._ahead), _less(self._ahead, counted)
+        self._by_message.clear()
+        if rest.input_tokens or rest.output_tokens or rest.cost_usd:
+            yield rest
         if fill := sum(self.last_request.model_dump().values()):
             window = result.model_usage.get(model, ModelUsage()).context_window
             yield p.LimitsUpdated(context_used=fill, context_window=window or None)
@@ -56,11 +73,24 @@ def _growth(before: ModelUsage | None, after: ModelUsage) -> ModelUsage:
     )
 
 
-def _usage(used: ModelUsage) -> p.Usage:
+def _less(usage: p.Usage, reported: p.Usage) -> p.Usage:
+    """Takes away tokens. The cost stays."""
+    return p.Usage(
+        input_tokens=max(0, usage.input_tokens - reported.input_tokens),
+        cached_input_tokens=max(0, usage.cached_input_tokens - reported.cached_input_tokens),
+        output_tokens=max(0, usage.output_tokens - reported.output_tokens),
+        cost_usd=usage.cost_usd,
+    )
+
+
+def _priced(used: ModelUsage) -> p.Usage:
+    # For a model that it does not know, such as a local one, Claude makes a price up.
+    return _usage(used).plus(None if used.cost_basis == "unknown" else p.Usage(cost_usd=used.cost_usd))
+
+
+def _usage(used: ModelUsage | Tokens) -> p.Usage:
     return p.Usage(
         input_tokens=used.input_tokens + used.cache_read_input_tokens + used.cache_creation_input_tokens,
         cached_input_tokens=used.cache_read_input_tokens,
         output_tokens=used.output_tokens,
-        # For a model that it does not know, such as a local one, Claude makes a price up.
-        cost_usd=None if used.cost_basis == "unknown" else used.cost_usd,
     )

@@ -1,7 +1,9 @@
 """Claude's tool calls as hostler's events."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from pathlib import Path
 
 from hostler import protocol as p
 from hostler.sdk import file_change, plan_step
@@ -25,10 +27,16 @@ _TOOLS: dict[str, tuple[p.ToolKind, Callable[[ToolInput], str]]] = {
     "Task": ("subagent", lambda input: input.description),
     "Skill": ("other", lambda input: input.skill),
 }
+_WEB_TOOLS = ("WebFetch", "WebSearch", "SandboxNetworkAccess")
+# These touch nothing but Claude's own state. What a skill or a subagent goes on to do is a call of its own.
+_BOOKKEEPING = (
+    *("TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "TaskStop"),
+    *("ToolSearch", "Skill", "Agent", "Task", "EnterPlanMode"),
+)
 
 
 class Call:
-    def __init__(self, name: str, arguments: Json) -> None:
+    def __init__(self, name: str, arguments: Json, servers: Collection[str] = ()) -> None:
         self.name = name
         self.arguments = arguments
         """As the model wrote them, to show and to pass back."""
@@ -39,6 +47,23 @@ class Call:
         if name in _TOOLS:
             self.kind, subject_of = _TOOLS[name]
             self.subject = subject_of(self.input)
+        self.server: str | None
+        self.server, self.tool = _split_mcp_name(name, servers) if self.kind == "mcp" else (None, name)
+        self.is_web = name in _WEB_TOOLS
+        # An isolated subagent gets a git worktree or a remote machine.
+        self.is_bookkeeping = name in _BOOKKEEPING and not self.input.isolation
+
+    def paths(self, cwd: str = "") -> list[str] | None:
+        """Claude resolves a relative path from where its shell is, which is `cwd`."""
+        if self.is_web or self.kind not in ("read", "edit", "search"):
+            return None
+        if self.kind != "search":
+            return [_resolved(self.subject, cwd)] if self.subject else None
+        folder = _resolved(self.input.path or ".", cwd)
+        if self.name == "Glob":  # Its pattern can lead out of the folder.
+            literal = re.split(r"[*?\[{]", self.subject)[0].rpartition("/")
+            return [_resolved(literal[0] + literal[1], folder)]
+        return [folder]
 
     @property
     def title(self) -> str:
@@ -60,6 +85,22 @@ class Call:
             old += "\n"  # Claude deletes the line's end with it.
         after = text.replace(old, new, -1 if self.input.replace_all else 1) if old else new
         return file_change(self.subject, before, after)
+
+
+def _resolved(path: str, cwd: str) -> str:
+    """As Claude does it: blanks around the path are dropped, and `..` is applied before any link is followed."""
+    path = path.strip()
+    return os.path.normpath(path if path.partition("/")[0] == "~" else Path(cwd, path))
+
+
+def _split_mcp_name(name: str, servers: Collection[str]) -> tuple[str, str]:
+    """The server and the tool in `mcp__SERVER__TOOL`. Either may hold `__`, and Claude replaces odd characters."""
+    for server in sorted(servers, key=len, reverse=True):
+        prefix = f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"
+        if name.startswith(prefix):
+            return server, name.removeprefix(prefix)
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    return server, tool
 
 
 def completed(call: Call, block: Block, frame: User, *, denied: bool) -> p.ToolCompleted:

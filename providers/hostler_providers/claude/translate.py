@@ -55,6 +55,7 @@ class Translator:
         self.meters = Meters()
         self.model = ""
         self.permission_mode = ""
+        self.servers: list[str] = []
         self.background_tasks: set[str] = set()
         self.denied: set[str] = set()
         """Tool calls that were refused. Older releases report them as failed."""
@@ -145,6 +146,7 @@ class Translator:
             yield Continuation(self._session_id)
             if not self._resumable:
                 yield KeepAlive(True)
+        self.servers = [server.name for server in frame.mcp_servers]
         failed = {server.name for server in frame.mcp_servers if server.status == "failed"}
         for name in sorted(failed - self._failed_servers):
             yield p.Notice(code="mcp_failed", message=f"Claude Code could not start or reach the MCP server {name}.")
@@ -162,6 +164,7 @@ class Translator:
             self.meters.last_request = event.message.usage
         elif event.type == "message_delta" and event.usage:
             self.meters.update_last_request(event.usage)
+            yield from self.meters.during(self._message_id, self.meters.last_request)
 
     def _delta(self, kind: TextKind, text: str) -> Iterator[Output]:
         if not text:
@@ -205,6 +208,7 @@ class Translator:
             self._run.replaying = False
             if message.id != self._message_id:
                 self.meters.last_request = message.usage
+                yield from self.meters.during(message.id, message.usage)
             yield from self._answer(frame)
 
     def _answer(self, frame: f.Assistant) -> Iterator[Output]:
@@ -220,6 +224,8 @@ class Translator:
 
     def _subagent(self, frame: f.Assistant) -> Iterator[Output]:
         parent = frame.parent_tool_use_id
+        if self.turns.active:
+            yield from self.meters.during(frame.message.id, frame.message.usage)
         for block in frame.message.content:
             if block.type == "tool_use":
                 started = self._tool_started(block, frame)
@@ -240,12 +246,15 @@ class Translator:
         yield from self._answer(frame)
 
     def _tool_started(self, block: f.Block, frame: f.Assistant) -> p.ToolStarted:
-        call = self._calls[block.id] = Call(block.name, block.input)
+        call = self._calls[block.id] = Call(block.name, block.input, self.servers)
         return p.ToolStarted(
             item_id=block.id,
             kind=call.kind,
             title=call.title,
             input=block.input,
+            paths=call.paths(),
+            server=call.server,
+            tool=call.tool,
             parent_item_id=frame.parent_tool_use_id or None,
             started_at=p.timestamp(frame.timestamp.timestamp()) if frame.timestamp else None,
         )

@@ -2,6 +2,7 @@
 
 import copy
 import json
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -81,7 +82,9 @@ def test_an_edit_without_the_original_file_uses_the_hunks():
 
 def test_usage_sums_the_requests_and_the_fill_is_the_last_one():
     outputs = replay("tools")
-    (usage,), (limits,) = of(outputs, p.Usage), of(outputs, p.LimitsUpdated)
+    (*calls, cost), (limits,) = of(outputs, p.Usage), of(outputs, p.LimitsUpdated)
+    assert len(calls) > 1 and all(call.cost_usd is None for call in calls)
+    usage = reduce(p.Usage.plus, calls, cost)
     assert (usage.input_tokens, usage.cached_input_tokens, usage.output_tokens) == (800, 320, 160)
     assert usage.cost_usd > 0
     assert limits.context_used == 120 < limits.context_window
@@ -91,7 +94,7 @@ def test_usage_sums_the_requests_and_the_fill_is_the_last_one():
 
 
 def test_a_local_model_has_no_price():
-    assert of(replay("local_model"), p.Usage)[0].cost_usd is None
+    assert {usage.cost_usd for usage in of(replay("local_model"), p.Usage)} == {None}
 
 
 def test_the_task_tools_make_a_plan():
