@@ -85,6 +85,7 @@ class Settings(Frame):
     """A `settings.json`, or all of them merged."""
 
     model: Text = ""
+    env: Lenient[Json] = Field(default_factory=dict)
     permissions: Lenient[Permissions] = Field(default_factory=Permissions)
     sandbox: Lenient[SandboxSettings] = Field(default_factory=SandboxSettings)
 

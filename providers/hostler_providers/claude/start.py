@@ -28,6 +28,9 @@ async def start(claude: ClaudeConversation, launch: Launch[ClaudeConfig], host: 
     settings = await _settings(claude)
     for error in settings.errors:
         _report_settings_error(launch, host, error)
+    if launch.must_ask and _is_bare(launch, settings):
+        message = "Claude Code skips the hook that permissions need under --bare or CLAUDE_CODE_SIMPLE. Remove that."
+        raise ProviderError("other", message)
     await _set_permission_mode(claude, launch, host, hello, settings)
     if await _restore_model(claude, launch, host, settings):
         settings = await _settings(claude)
@@ -41,6 +44,11 @@ async def start(claude: ClaudeConversation, launch: Launch[ClaudeConfig], host: 
 
 async def _settings(claude: ClaudeConversation) -> SettingsReply:
     return SettingsReply.model_validate(await claude.request("get_settings"))
+
+
+def _is_bare(launch: Launch[ClaudeConfig], settings: SettingsReply) -> bool:
+    values = (str(env.get("CLAUDE_CODE_SIMPLE", "")) for env in (launch.env, settings.effective.env))
+    return "--bare" in launch.custom_args or any(each.strip().lower() in ("1", "true", "yes", "on") for each in values)
 
 
 def _report_settings_error(launch: Launch[ClaudeConfig], host: Host, error: SettingsError) -> None:

@@ -83,7 +83,7 @@ class TestOwnSettings(ClaudeTest):
         spawn(permissions=READ_ONLY, provider_config={"permission_mode": "dontAsk"}).run("Go.")
         assert made(workspace) == ["made-it"]
 
-    @pytest.mark.parametrize("flag", ["--bare", "--safe-mode", '--settings={"disableAllHooks": true}'])
+    @pytest.mark.parametrize("flag", ["--safe-mode", '--settings={"disableAllHooks": true}'])
     def test_turning_hooks_off_does_not_turn_permissions_off(self, rig, spawn, workspace, flag):
         rig.script([rig.run_command("touch made-it")])
         config = {"permission_mode": "dontAsk", "allowed_tools": ["Bash"]}
@@ -91,6 +91,12 @@ class TestOwnSettings(ClaudeTest):
             permissions=READ_ONLY, provider_config=config, custom_args=shlex.quote(flag), env={"ANTHROPIC_API_KEY": "k"}
         )
         assert (statuses(session.run("Go.")), made(workspace)) == (["denied"], [])
+
+    @pytest.mark.parametrize("fields", [{"custom_args": "--bare"}, {"env": {"CLAUDE_CODE_SIMPLE": "1"}}])
+    def test_bare_mode_is_refused(self, rig, spawn, fields):
+        error = spawn(permissions=READ_ONLY, **fields).run("Go.", status="failed").end["error"]
+        assert "--bare" in error["message"]
+        assert rig.model.requests == []
 
 
 class TestRequests(ClaudeTest):
