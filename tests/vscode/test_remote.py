@@ -21,7 +21,7 @@ def codex(host):
     """Codex as the host's user has it."""
     rig = CodexRig(host.home)
     rig.configure(f'projects."{host.workspace}".trust_level = "trusted"')
-    rig.script([Text("Said over there.")])
+    rig.script([rig.write_file(host.workspace / "far.txt", "made over there")], [Text("Said over there.")])
     yield rig
     rig.close()
 
@@ -37,13 +37,9 @@ def test_over_ssh_files_travel_in_the_protocol_and_a_drop_loses_nothing(host, co
     chat.button("Open in the diff editor").click()
     before, after = window.diff_editor()
     expect(before).to_contain_text("Helo")
-    (host.workspace / "far.txt").write_text("made over there\n")
     chat.button("Allow").click()
     expect(chat.frame.get_by_role("img", name="Generated image")).to_have_js_property("naturalWidth", 160)
-    expect(chat.locator(".changed-file")).to_contain_text("far.txt")
-    (host.workspace / "far.txt").unlink()
-    chat.button("Show the changes to far.txt").click()
-    expect(after).to_contain_text("made over there")
+    expect(chat.finished).to_have_count(1)
 
     chat.button("Attach a file").click()
     window.pick("local.txt")
@@ -67,8 +63,12 @@ def test_over_ssh_files_travel_in_the_protocol_and_a_drop_loses_nothing(host, co
     with Server(host.home) as beside:
         options = {"type": "codex", "executable": str(codex.executable)}
         session = beside.spawn({"workspace": str(host.workspace), "provider": "codex", "provider_config": options})
-        session.run("Go far")
+        session.run("Go far", "allow")
         session.call("session/stop")
+    (host.workspace / "far.txt").unlink()
     window.open_chat("Go far")
+    window.chat(having=".changed-file").button("Show the changes to far.txt").click()
+    expect(after).to_contain_text("made over there")
+    window.tab("Go far").click()
     window.command("hostler: Open in Terminal")
     window.expect_codex_to_show("Said over there.")
