@@ -75,11 +75,12 @@ class TestGemini(ProviderTest):
 
     def test_mcp_servers_join_the_users_own_and_what_they_lose_is_said(self, rig, spawn, mcp_url):
         secret = r"pa$word ${HOME} \$x"
-        local = mcp_server_config(secret)
+        escaped = secret.replace("${", "$${")
+        local = mcp_server_config(escaped)
         rig.write_settings(mcpServers={"mine": mcp_server_config("own")})
         servers = {
             "local": local | {"env": local["env"] | {"PYTHONPATH": "lib"}},
-            "web": {"type": "http", "url": mcp_url, "headers": {"x-secret": secret}},
+            "web": {"type": "http", "url": mcp_url, "headers": {"x-secret": escaped}},
             "broken": {"type": "stdio", "command": "no-such-server"},
         }
         session = spawn(mcp_servers=servers)
