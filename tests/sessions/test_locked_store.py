@@ -49,3 +49,19 @@ def test_a_dead_servers_turn_is_ended_once_the_lock_is_free(start_server, left):
         first.kill()
         assert follower.call("session/read")["session"]["session_id"] == session.id
     follower.turn(turn.id).finish(status="interrupted")
+
+
+def test_two_windows_updates_both_hold(server, start_server, left):
+    session, other = server.spawn(left(), permissions={"mode": "ask"}), start_server()
+    other.call("session/read", session_id=session.id)
+    patches = {server: {"deny": [{"type": "web"}]}, other: {"mode": "read_only"}}
+    with locked(server):
+        sent = {
+            each: each.send("session/update", session_id=session.id, patch={"permissions": patch})
+            for each, patch in patches.items()
+        }
+        for each in sent:
+            each.call("session/read", session_id=session.id)
+    for each, request in sent.items():
+        each.result(request)
+    assert session.call("session/read")["session"]["permissions"] == patches[server] | patches[other]

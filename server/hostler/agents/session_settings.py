@@ -7,7 +7,8 @@ _STRICTEST_FIRST: tuple[p.Mode, ...] = ("read_only", "ask", "edit", "full")
 
 
 def permissions_of(config: p.AgentConfig, session: SessionRecord) -> p.Permissions | None:
-    return merged(config.permissions, session.permissions)
+    permissions = merged(config.permissions, session.permissions)
+    return permissions and permissions.model_copy(update={"mode": permissions.mode or "ask"})
 
 
 def limits_of(config: p.AgentConfig, session: SessionRecord) -> p.TurnLimits | None:
@@ -23,11 +24,11 @@ def merged(under: p.Permissions | None, over: p.Permissions | None) -> p.Permiss
     under, over = under or p.Permissions(), over or p.Permissions()
     deny = [*(under.deny or ()), *(rule for rule in over.deny or () if rule not in (under.deny or ()))]
     allow = under.allow if over.allow is None else over.allow
-    return p.Permissions(mode=over.mode or under.mode or "ask", allow=allow, deny=deny or None)
+    return p.Permissions(mode=over.mode or under.mode, allow=allow, deny=deny or None)
 
 
 def inherited(parent: p.Permissions | None, childs_agent: p.Permissions | None) -> p.Permissions | None:
-    """What a child session starts with. If its agent has permissions too, it gets only what both grant."""
+    """What a child on another agent starts with. If that has permissions too, it gets only what both grant."""
     if parent is None or childs_agent is None:
         return parent and parent.model_copy(update={"allow": parent.allow or []})
     mode = next(mode for mode in _STRICTEST_FIRST if mode in (parent.mode, childs_agent.mode))

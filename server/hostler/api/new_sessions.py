@@ -105,8 +105,10 @@ class NewSessionsApi:
         from_parent = None
         if parent:
             config = self._agents.read(parent.agent_id).config
-            of_own_agent = None if parent.agent_id == agent.agent_id else agent.config.permissions
-            from_parent = inherited(permissions_of(config, parent), of_own_agent)
+            if parent.agent_id == agent.agent_id:
+                from_parent = parent.permissions  # A copy of the agent's would hide a later change to them.
+            else:
+                from_parent = inherited(permissions_of(config, parent), agent.config.permissions)
             isolation = isolation_of(config, parent.isolation)
             draft = replace(draft, parent_session_id=parent.session_id, isolation=isolation)
         settings = {"permissions": params.permissions, "limits": params.limits, "tools": params.tools}

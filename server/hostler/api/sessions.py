@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from typing import Any
 
 import trio
 
@@ -75,7 +76,13 @@ class SessionsApi:
         return await self._described(params.session_id)
 
     async def update(self, params: p.SessionUpdateParams) -> p.SessionResult:
-        session, patch = self._store.sessions.get(params.session_id), params.patch
+        while not await self._try_to_patch(self._store.sessions.get(params.session_id), params.patch):
+            pass
+        await self._store.database.sync()
+        return await self._described(params.session_id)
+
+    async def _try_to_patch(self, session: SessionRecord, patch: dict[str, Any]) -> bool:
+        """False, with nothing written, if another window has changed what the patch was merged into."""
         agent = self._agents.read(session.agent_id)
         if unknown := patch.keys() - p.SessionSettings.model_fields.keys():
             problems = [p.Problem(path=p.pointer(name), message=f"Unknown field: {name}") for name in sorted(unknown)]
@@ -92,6 +99,9 @@ class SessionsApi:
             )
         spec = self._specs.current(new)
         async with self._store.transaction():
+            now = self._store.sessions.get(session.session_id)
+            if (now.permissions, now.limits, now.override) != (session.permissions, session.limits, session.override):
+                return False
             if choice:
                 self._store.sessions.update(session, override=new.override, fallback=None, fallback_until=None)
                 self._store.sessions.update(session, provider=spec.provider.name, model=spec.choice.model)
@@ -102,8 +112,7 @@ class SessionsApi:
             if "tools" in patch:
                 self._store.sessions.update(session, tools=new.tools, tools_client_id=new.tools_client_id)
             self._store.mailbox.post(session.key, Command("switch"))
-        await self._store.database.sync()
-        return await self._described(params.session_id)
+        return True
 
     async def resume(self, params: p.SessionResumeParams) -> p.SessionReadResult:
         session = await self._supervisor.current(params.session_id)
