@@ -1,6 +1,7 @@
 """Deadlines of minutes, in one process and on trio's mock clock."""
 
-from contextlib import asynccontextmanager
+import sqlite3
+from contextlib import asynccontextmanager, closing
 
 import pytest
 import trio
@@ -8,6 +9,7 @@ from hostler import protocol as p
 from hostler import sdk
 from hostler.api import Host
 from hostler.engine.turn_snapshots import TurnSnapshots
+from hostler.json_schemas import SchemaChecker
 
 from tests.support.puppet import play, plug_in, write
 
@@ -40,10 +42,11 @@ def spawn(monkeypatch, tmp_path, left):
                 await api.new_sessions.spawn(p.SessionSpawnParams(config=config, limits=limits))
             ).session.session_id
 
-            async def run(text):
+            async def run(text, **params):
                 """The turn's end, and the seconds that it took. `run.notices` has the session's notices."""
                 started = trio.current_time()
-                turn = await api.turns.start(p.TurnStartParams(session_id=session_id, input=[p.TextInput(text=text)]))
+                input = [p.TextInput(text=text)]
+                turn = await api.turns.start(p.TurnStartParams(session_id=session_id, input=input, **params))
                 while True:
                     page = await api.events.read(p.EventsReadParams(session_id=session_id))
                     entries = p.EventsReadResult.model_validate_json(page.to_json()).events
@@ -195,3 +198,68 @@ async def test_a_limit_of_seconds_leaves_out_the_wait_for_a_person(autojump_cloc
     async with spawn(limits={"seconds": 50}) as run:
         end, seconds = await run(play(ask_and_work_on))
     assert (end.error.kind, seconds) == ("limit", 550)
+
+
+async def hold_up_the_runner(agent, database, seconds):
+    """Another program locks the store, and the runner waits to commit what the provider has just said."""
+
+    async def lock():
+        with closing(sqlite3.connect(database, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            await trio.sleep(seconds)
+
+    await trio.sleep(1)
+    trio.lowlevel.spawn_system_task(lock)
+    await trio.sleep(1)
+    agent.emit(p.Notice(code="retrying", message="Held up."))
+    await trio.sleep(1)
+
+
+async def answer_and_exit(agent, database):
+    async def exit_soon():
+        await trio.sleep(1)
+        raise sdk.ProviderError("provider_exited", "Gone.")
+
+    await hold_up_the_runner(agent, database, 10)
+    agent.say("done")
+    agent.tasks.start_soon(exit_soon)
+
+
+async def test_a_retry_that_ends_while_the_store_is_locked_brings_no_fallback(autojump_clock, spawn, tmp_path):
+    async def recover(agent):
+        agent.emit(sdk.Retry("overloaded", "Busy.", 7))
+        await hold_up_the_runner(agent, tmp_path / "home/hostler.db", 100)
+        agent.say("on")
+
+    async with spawn([{"provider": "right"}], script=play(recover)) as run:
+        end, _ = await run("hi")
+    assert end.status == "completed" and {notice.code for notice in run.notices} == {"retrying"}
+
+
+async def test_a_provider_that_exits_after_its_answer_has_completed_the_turn(autojump_clock, spawn, tmp_path):
+    async with spawn() as run:
+        end, _ = await run(play(answer_and_exit, tmp_path / "home/hostler.db"))
+    assert (end.status, run.notices[-1].code) == ("completed", "provider_failed")
+
+
+async def test_a_conversation_that_is_lost_before_a_correction_is_asked_again(autojump_clock, spawn, tmp_path):
+    def opening(agent):
+        async def run(prompt):
+            if (began := agent.workspace / "began").exists():
+                agent.say('"asked again"' if prompt.text == "How late?" else '"told nothing"')
+            else:
+                began.touch()
+                await answer_and_exit(agent, tmp_path / "home/hostler.db")
+
+        if agent.launch.resume:
+            raise sdk.ContinuationLost("Unknown.")
+        agent.run = run
+
+    async def no_problems(*_):
+        return []
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SchemaChecker, "_ask", no_problems)  # Its child would need the real clock.
+        async with spawn(opening=play(opening)) as run:
+            end, _ = await run("How late?", output_schema={"type": "string"})
+    assert end.output == "asked again"

@@ -37,6 +37,29 @@ def test_a_child_on_another_agent_gets_what_both_grant(server, left):
     assert child.info["permissions"] == {"mode": "read_only", "allow": [], "deny": [NO_RM]}
 
 
+@pytest.mark.parametrize("own", [None, {"deny": [NO_RM]}])
+def test_a_child_follows_its_agents_permissions_as_its_parent_does(server, left, own):
+    parent = server.spawn(left() | {"permissions": {"mode": "full", "allow": [MAKE]}}, permissions=own)
+    child = server.spawn(parent_session_id=parent.id)
+    assert child.info["permissions"] == parent.info["permissions"]
+    server.call("config/update", agent_id=parent.agent_id, patch={"permissions": {"mode": "read_only", "allow": None}})
+    assert [decision_on(child, command) for command in ("make", "touch x")] == ["deny", "deny"]
+
+
+def test_first_permissions_are_not_put_off_by_work_that_the_provider_began(session, workspace):
+    async def begin_more_on_cue(agent):
+        agent.say("waiting")
+        await agent.wait_for_file("go")
+        agent.host.begin_turn(trio.lowlevel.checkpoint)
+
+    turn = session.start(play(begin_more_on_cue))
+    turn.wait("message_completed")
+    update(session, permissions={"mode": "read_only"})
+    (workspace / "go").touch()
+    session.wait("provider_started", resumed=True)
+    assert len(session.of("turn_completed")) == 2
+
+
 def test_a_new_mode_holds_in_the_running_turn_but_first_permissions_from_the_next(session, workspace):
     async def ask_on_cue(agent, cue):
         agent.say(f"must ask: {agent.launch.must_ask}")

@@ -145,8 +145,11 @@ class Runner:
         return Move.STOP
 
     async def _prepare(self) -> Move:
-        self._should_warm = False
-        queued = None if self._provider.has_unprompted_work else self._records.next_queued()
+        queued = None
+        if not self._provider.has_unprompted_work:
+            if (queued := self._records.next_queued()) is None:
+                return Move.WITHDRAWN  # Another server has just interrupted it.
+            self._should_warm = False
         try:
             turn = self._new_turn(queued)
         except p.HostlerError as refusal:
@@ -177,7 +180,8 @@ class Runner:
 
     async def _connect(self, turn: Turn) -> Move:
         is_unprompted = not turn.input and self._provider.has_unprompted_work and not turn.failed_choices
-        if not turn.is_interrupted and not is_unprompted:
+        is_new_process = not is_unprompted and not self._provider.serves(turn.spec)
+        if is_new_process and not turn.is_interrupted:
             await self._start_provider(turn.spec)
             turn.failure = None  # The end of the provider that was replaced is no failure of this turn.
         while not (turn.is_interrupted or turn.failure or self._provider.is_ready):
@@ -187,6 +191,8 @@ class Runner:
         if reason := turn.spec.why_unfit(self._live.capabilities):
             turn.failure = sdk.ProviderError("other", reason)
             return Move.FAILED
+        if is_new_process and self._store.histories.get(self._session, turn.spec.provider.name).state == "new":
+            turn.attempt = None  # A steer or a correction would mean nothing to a new conversation.
         if turn.attempt is None:
             turn.attempt = Attempt(has_prompt=is_unprompted)
             if is_unprompted:
@@ -449,7 +455,7 @@ class Runner:
             await posted.wait()
 
     async def _receive(self, deadline: float = math.inf) -> None:
-        """Waits for a message, but not past `deadline`, and handles every message that has come."""
+        """Waits for a message, but not past `deadline`, and handles those that have come, up to the work's end."""
         if trio.current_time() >= self._journal.commit_at:
             await self._journal.commit()
         limited = self._turn if self._state in NEEDS_PROVIDER else None
@@ -458,15 +464,21 @@ class Runner:
         message = None
         with trio.move_on_at(min(deadline, self._journal.commit_at)):
             message = await self._inbox.receive()
+        # The deadline may have passed during the commit, with messages waiting that came in time.
+        message = message or self._next_message()
         while message is not None:
             await self._handle(message)
-            try:
-                message = self._inbox.receive_nowait()
-            except trio.WouldBlock:
-                message = None
+            # What follows the work's end, such as the CLI's exit, does not change its outcome.
+            message = None if isinstance(message, WorkDone) else self._next_message()
         if self._turn:
             self._set_status("running")
             self._check_limits(self._turn)
+
+    def _next_message(self) -> Message | None:
+        try:
+            return self._inbox.receive_nowait()
+        except trio.WouldBlock:
+            return None
 
     def _check_limits(self, turn: Turn) -> None:
         now = trio.current_time()
