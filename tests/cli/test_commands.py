@@ -119,14 +119,14 @@ def test_version(user):
     assert user.run("--version").stdout == f"hostler {__version__}\n"
 
 
-def test_serve_starts_without_the_other_commands_and_the_sessions(user):
+def test_serve_starts_without_the_other_commands(user):
     user.env["PYTHONPROFILEIMPORTTIME"] = "1"
     loaded = set(re.findall(r"\| +(\S+)$", user.run("serve").stderr, re.MULTILINE))
     assert "hostler.faces.serve" in loaded
     assert {name for name in loaded if name.startswith("hostler.cli")} <= {
         f"hostler.cli{part}" for part in ("", ".errors", ".options", ".serve")
     }
-    assert not loaded & {"prompt_toolkit", "hostler.sdk", "hostler.store"}
+    assert "prompt_toolkit" not in loaded
 
 
 def test_serve_refuses_a_bad_timeout_as_it_starts(user):

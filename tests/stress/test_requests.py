@@ -5,12 +5,14 @@ import json
 import shutil
 from collections import Counter
 
+import pytest
 from hostler.protocol import METHODS
 from hostler.schema import json_schema
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.stress.probes import piped, text
+from tests.support.sizes import sized
 
 DEFINITIONS = json_schema()["$defs"]
 WORDS = [
@@ -43,6 +45,7 @@ class World:
         self.pipe, self.folder = pipe, folder
         (folder / "note.txt").write_text("one\ntwo\n")
         (folder / "state.json").write_text(json.dumps([{"session_id": "a", "folder": str(folder), "provider": "mock"}]))
+        (folder.parent / "elsewhere").mkdir()
         self.values = {}
 
     def renew(self):
@@ -65,9 +68,12 @@ class World:
         made = pipe.until("file")["event"]["path"]
         running, pending = start()
         paths = ["note.txt", str(self.folder / "state.json"), str(self.folder), made]
+        calling, call_id = self._start_a_tool_call()
         self.values = {
             "agent_id": [agent_id],
-            "session_id": [session_id],
+            "name": [agent_id],
+            "session_id": [session_id, session_id, calling],
+            "call_id": [call_id],
             "turn_id": [done, running],
             "approval_id": [answered, pending],
             "workspace": [str(self.folder)],
@@ -80,13 +86,20 @@ class World:
             "cursor": ["1", "99"],
         }
 
+    def _start_a_tool_call(self):
+        options = {"type": "mock", "tool_calls": [{"name": "wait"}]}
+        config = {"workspace": str(self.folder.parent / "elsewhere"), "provider": "mock", "provider_config": options}
+        tools = [{"name": "wait", "description": "Waits.", "input_schema": {"type": "object"}}]
+        session_id = self.pipe.call("session/spawn", config=config, tools=tools)["session"]["session_id"]
+        self.pipe.call("turn/start", session_id=session_id, input=text("hello"))
+        return session_id, self.pipe.until("tool_requested")["event"]["call_id"]
+
     def draw(self, rng, schema, name=""):
         if name and rng.random() < 0.04:
             return copy.deepcopy(rng.choice(JUNK))
         if name == "patch":
-            return {
-                key: value for key, value in self.draw(rng, DEFINITIONS["AgentConfig"]).items() if rng.random() < 0.7
-            }
+            fields = self.draw(rng, DEFINITIONS[rng.choice(["AgentConfig", "SessionSpawnParams"])])
+            return {key: value for key, value in fields.items() if rng.random() < 0.7}
         if name == "provider_config":
             return {"type": "mock", "scenario": rng.choice(["echo", "approval", "rate_limit", *JUNK[:9]])}
         if "$ref" in schema:
@@ -123,6 +136,7 @@ class World:
         return copy.deepcopy(rng.choice(JUNK))
 
 
+@pytest.mark.timeout(sized(900, 3600))  # Thousands of requests, many of which start a process.
 def test_no_request_is_an_internal_error_or_goes_unanswered(user_home, workspace, record_property):
     methods = sorted(METHODS.keys() - {"shutdown"})
     # A CLI on the developer's PATH must stay out of reach.
