@@ -46,7 +46,7 @@ class World:
         (folder / "note.txt").write_text("one\ntwo\n")
         (folder / "state.json").write_text(json.dumps([{"session_id": "a", "folder": str(folder), "provider": "mock"}]))
         (folder.parent / "elsewhere").mkdir()
-        self.values = {}
+        self.values, self.calling = {}, None
 
     def renew(self):
         pipe, config = self.pipe, {"workspace": str(self.folder), "provider": "mock"}
@@ -68,11 +68,11 @@ class World:
         made = pipe.until("file")["event"]["path"]
         running, pending = start()
         paths = ["note.txt", str(self.folder / "state.json"), str(self.folder), made]
-        calling, call_id = self._start_a_tool_call()
+        self.calling, call_id = self._start_a_tool_call()
         self.values = {
             "agent_id": [agent_id],
             "name": [agent_id],
-            "session_id": [session_id, session_id, calling],
+            "session_id": [session_id, session_id, self.calling],
             "call_id": [call_id],
             "turn_id": [done, running],
             "approval_id": [answered, pending],
@@ -151,6 +151,8 @@ def test_no_request_is_an_internal_error_or_goes_unanswered(user_home, workspace
             world.renew()
             for method in rng.choices(methods, [0.1 if name.endswith("/delete") else 1 for name in methods], k=150):
                 params = world.draw(rng, DEFINITIONS[METHODS[method].params.__name__])
+                if "call_id" in params and rng.random() < 0.7:
+                    params["session_id"] = world.calling
                 reply = pipe.ask(method, **params)
                 assert reply.get("error", {}).get("code") != -32603, (method, params)
                 assert reply.get("error", {}).get("data", {}).get("type") != "storage", (method, params, reply)
