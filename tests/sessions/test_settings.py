@@ -37,6 +37,15 @@ def test_a_child_on_another_agent_gets_what_both_grant(server, left):
     assert child.info["permissions"] == {"mode": "read_only", "allow": [], "deny": [NO_RM]}
 
 
+def test_a_child_in_another_workspace_is_denied_what_its_parent_is(server, left, workspace, tmp_path):
+    (first := tmp_path / "app [1]").mkdir()
+    permissions = {"mode": "full", "deny": [{"type": "read", "path": ".env"}]}
+    parent = server.spawn(left() | {"workspace": str(first)}, permissions=permissions)
+    child = server.spawn(left(), parent_session_id=parent.id)
+    paths = [first / ".env", workspace / ".env", first / "notes"]
+    assert [decision_on(child, f"cat '{path}'") for path in paths] == ["deny", "deny", "allow"]
+
+
 @pytest.mark.parametrize("own", [None, {"deny": [NO_RM]}])
 def test_a_child_follows_its_agents_permissions_as_its_parent_does(server, left, own):
     parent = server.spawn(left() | {"permissions": {"mode": "full", "allow": [MAKE]}}, permissions=own)

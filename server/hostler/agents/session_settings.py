@@ -1,6 +1,7 @@
 """A session's own permissions and limits, over its agent's."""
 
 from hostler import protocol as p
+from hostler.permissions import absolute_glob
 from hostler.store import SessionRecord
 
 _STRICTEST_FIRST: tuple[p.Mode, ...] = ("read_only", "ask", "edit", "full")
@@ -34,3 +35,10 @@ def inherited(parent: p.Permissions | None, childs_agent: p.Permissions | None) 
     mode = next(mode for mode in _STRICTEST_FIRST if mode in (parent.mode, childs_agent.mode))
     allow = [rule for rule in parent.allow or () if rule in (childs_agent.allow or ())]
     return p.Permissions(mode=mode, allow=allow, deny=parent.deny)
+
+
+def away_from(workspace: str, permissions: p.Permissions | None) -> p.Permissions | None:
+    """For a child in another workspace: what a relative `deny` rule covers in this one stays denied."""
+    rules = [rule for rule in (permissions and permissions.deny) or () if isinstance(rule, p.ReadRule | p.EditRule)]
+    absolute: list[p.Rule] = [rule.model_copy(update={"path": absolute_glob(rule.path, workspace)}) for rule in rules]
+    return permissions and merged(permissions, p.Permissions(deny=absolute))

@@ -8,7 +8,7 @@ import trio
 
 from hostler import protocol as p
 from hostler.agents import Agents, Choice
-from hostler.agents.session_settings import inherited, merged, permissions_of
+from hostler.agents.session_settings import away_from, inherited, merged, permissions_of
 from hostler.engine.supervisor import Supervisor
 from hostler.history.archive import archive_turn
 from hostler.history.fork import fork_session
@@ -109,6 +109,8 @@ class NewSessionsApi:
                 from_parent = parent.permissions  # A copy of the agent's would hide a later change to them.
             else:
                 from_parent = inherited(permissions_of(config, parent), agent.config.permissions)
+            if config.workspace != agent.config.workspace:
+                from_parent = away_from(config.workspace, from_parent)
             isolation = isolation_of(config, parent.isolation)
             draft = replace(draft, parent_session_id=parent.session_id, isolation=isolation)
         settings = {"permissions": params.permissions, "limits": params.limits, "tools": params.tools}

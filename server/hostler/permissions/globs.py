@@ -115,7 +115,18 @@ def _split(pattern: str, places: Places) -> tuple[Path, list[str]]:
 def pattern_for(real: str, places: Places) -> str:
     """The glob that covers this path alone."""
     pattern = os.path.relpath(real, places.workspace) if within(real, [places.workspace]) else real
-    return re.sub(r"^[~!]", r"./\g<0>", re.sub(r"[*?[{\\]", r"[\g<0>]", pattern))
+    return re.sub(r"^[~!]", r"./\g<0>", _escaped(pattern))
+
+
+def absolute_glob(pattern: str, workspace: str) -> str:
+    """The glob that covers, from any workspace, what `pattern` covers in this one."""
+    if pattern.partition("/")[0] in ("", "~"):
+        return pattern
+    return f"{_escaped(os.path.realpath(workspace))}/{pattern}"
+
+
+def _escaped(path: str) -> str:
+    return re.sub(r"[*?[{\\]", r"[\g<0>]", path)
 
 
 def glob_fault(pattern: str) -> str | None:
