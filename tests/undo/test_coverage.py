@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.support.puppet import given
-from tests.support.worker import command, edit, work
+from tests.support.worker import approval, command, edit, work
 from tests.undo.user import diff_of
 
 LARGE = "x" * (2**20 + 1)
@@ -44,6 +44,20 @@ def test_an_ignored_secret_is_restored_and_never_shown(session, user, script):
     session.call("session/switch", override={"provider": "right"})
     handoff = given(session.run("What happened?"))["preamble"]
     assert ".env" in handoff and "hunter2" not in json.dumps([diff, handoff, session.journal()])
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [["cp .env copy"], ["mv .env copy", "echo B=1 >> copy"], ["mv config settings; echo B=1 >> settings/local.yml"]],
+    ids=["copied", "renamed and then edited", "moved and edited at once"],
+)
+def test_an_ignored_secret_is_not_shown_under_another_name(session, user, scripts):
+    user.commit({".gitignore": ".env\nconfig/local.yml\n", ".env": "KEY=hunter2\n", "config/local.yml": "hunter2\n"})
+    turn = session.start(work(*(step for script in scripts for step in (approval, command(script))), edit("a", "1")))
+    turn.finish("allow")
+    changes = session.call("turn/diff")["changes"]
+    assert "hunter2" not in json.dumps(changes)
+    assert [change["path"] for change in changes if not change.get("withheld")] == ["a"]
 
 
 def test_what_git_tracks_is_covered_whatever_the_rules_say(session, user):

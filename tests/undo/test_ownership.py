@@ -1,7 +1,9 @@
 """A turn owns only what it did."""
 
 import pytest
+import trio
 from hostler import protocol as p
+from hostler import sdk
 
 from tests.support.puppet import play, write
 from tests.support.worker import approval, command, edit, pause, work
@@ -17,6 +19,28 @@ def test_what_the_user_saves_while_an_approval_waits_stays(session, user):
     assert diff_of(turn) == (["made"], ["README.md", "notes.md"])
     assert session.call("turn/revert") == {"paths": ["made"], "turn_ids": [turn.id], "not_reverted": []}
     assert user.files() == {"README.md": "mine", "notes.md": "notes"}
+
+
+def test_tools_that_run_while_another_tools_approval_waits_are_the_turns(session, user):
+    gate = user.gate()
+
+    async def in_parallel(agent):
+        agent.emit(p.ToolStarted(item_id="asks", kind="command", title="asks"))
+        async with trio.open_nursery() as tools:
+            tools.start_soon(agent.host.ask, sdk.Ask("command", "Run?", item_id="asks"))
+            for step in (pause(gate), command("echo made > made"), edit("edited", "1")):
+                await step(agent)
+            agent.say("ran")
+        agent.emit(p.ToolCompleted(item_id="asks", status="completed"))
+
+    turn = session.start(work(in_parallel))
+    session.server.wait(lambda: turn.unanswered, "an approval")
+    with user.during(turn, gate):
+        user.write({"early": "mine"})
+    turn.wait("message_completed", text="ran")
+    with user.during_approval(turn):
+        user.write({"late": "mine"})
+    assert diff_of(turn.finish()) == (["edited", "made"], ["early", "late"])
 
 
 @pytest.mark.parametrize("files", [0, 3000], ids=["small", "too large to walk again at the end"])

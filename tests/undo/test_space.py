@@ -3,9 +3,10 @@
 import os
 import random
 
+import pytest
 from hostler.testing.waiting import eventually
 
-from tests.support.worker import command, edit, work
+from tests.support.worker import approval, command, edit, work
 from tests.undo.user import size_of
 
 
@@ -38,6 +39,18 @@ def test_a_deleted_session_frees_only_what_no_other_needs(server, spawn, user):
     assert 300_000 < size_of(server.home / "snapshots", "pack-*") < 310_000
     kept.call("turn/revert")
     assert (user.workspace / "mine").read_bytes() == noise(300_000)
+
+
+@pytest.mark.parametrize("removed_by", ["a revert", "the turn"])
+def test_a_file_that_only_a_deleted_session_had_leaves_the_home(server, spawn, user, removed_by):
+    user.write({"a": "a"})
+    deleted, _kept = spawn(), spawn()
+    steps = [command("head -c 300000 /dev/urandom > made"), approval]
+    deleted.run(work(*steps, *[command("rm made")] * (removed_by == "the turn")), "allow")
+    if removed_by == "a revert":
+        deleted.call("turn/revert")
+    deleted.call("session/delete")
+    assert size_of(server.home / "snapshots", "pack-*") < 10_000
 
 
 def test_twenty_small_appends_cost_less_than_a_second_copy(server, session, user):

@@ -165,10 +165,8 @@ class Snapshots:
                         await in_thread(repo.delete)
             kept = stored & needed
             for shadow, workspace in {(one.shadow, one.workspace) for one in unused if one.shadow in kept}:
-                turns = [snapshot for snapshot in unused if snapshot.shadow == shadow]
-                repack = any(snapshot.state != "unchanged" for snapshot in turns)
-                forget = [snapshot.turn_id for snapshot in turns]
-                await self.named(shadow, workspace).tidy(self._running_turn_ids, forget, repack=repack)
+                forget = [snapshot.turn_id for snapshot in unused if snapshot.shadow == shadow]
+                await self.named(shadow, workspace).tidy(self._running_turn_ids, forget)
         except SnapshotUnavailable as error:
             raise p.HostlerError("storage", str(error)) from None
         async with self._store.transaction():

@@ -100,6 +100,11 @@ class Blobs:
         lines = self.git("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=join_records(blobs, "\n"))
         return {blob: int(size) for blob, size in map(str.split, split_records(lines, "\n")) if size.isdigit()}
 
+    def stored(self) -> set[str]:
+        if not self.packs():  # As when git is not installed.
+            return set()
+        return set(split_records(self.git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)"), "\n"))
+
     def sync(self) -> None:
         for path in (*self._packs.glob("pack-*"), self._packs):
             if path.stat().st_mtime > time.time() - _UNSYNCED_SECONDS:

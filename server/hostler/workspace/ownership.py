@@ -11,7 +11,8 @@ from pathlib import Path
 
 from hostler import protocol as p
 
-from .entries import Change, Move, Step, TurnChanges, display, lies_in, parents, same
+from .entries import Change, Move, Step, TurnChanges, display, join, lies_in, parents, same
+from .manifest import Folders
 
 LATE_SECONDS = 0.5
 """How long a tool may have run before we hear of it, unless its event says when it began."""
@@ -34,6 +35,8 @@ class Claim(IntEnum):
 class _Span:
     start: float
     end: float = math.inf
+    surely_from: float = math.inf
+    """From this time on the tool is known to have run, even while the approvals of other tools waited."""
 
 
 class _Spans:
@@ -63,13 +66,20 @@ class Activity:
         """Every tool that may write, but for the edits that have named their files."""
         self.edits: list[tuple[str, _Span]] = []
         self.waits: dict[str, _Span] = {}
+        self._asking: dict[str, str | None] = {}
+        """The tool of each approval that is waiting, if it names one."""
+        self._subagents: set[str] = set()
 
     def add(self, time: float, event: p.Event) -> None:
         if event.type == "tool_started" and event.kind not in ("read", "search"):
             told = event.started_at and datetime.fromisoformat(event.started_at).timestamp()
             self.commands[event.item_id] = _Span(min(told, time) - _TICK_SECONDS if told else time - LATE_SECONDS)
+            if event.kind == "subagent":
+                self._subagents.add(event.item_id)
         elif event.type == "tool_completed" and (span := self.commands.get(event.item_id)):
             span.end = time
+            if self._ran_beside_an_approval(event):
+                span.surely_from = max([span.start, *(wait.end for wait in self.waits.values() if wait.end < math.inf)])
             if event.status == "denied":
                 del self.commands[event.item_id]
             elif event.status == "completed" and event.changes:
@@ -77,11 +87,19 @@ class Activity:
                 self.edits += [(change.path, span) for change in event.changes]
         elif event.type == "approval_requested":
             self.waits[event.approval_id] = _Span(time)
+            self._asking[event.approval_id] = event.item_id
             span = self.commands.get(event.item_id or "")
             if span and time - span.start < 2 * LATE_SECONDS:
                 span.start = time  # A tool that asks at once has not run yet.
         elif event.type == "approval_resolved" and (span := self.waits.get(event.approval_id)):
             span.end = min(span.end, time - _TICK_SECONDS)
+            self._asking.pop(event.approval_id, None)
+
+    def _ran_beside_an_approval(self, event: p.ToolCompleted) -> bool:
+        """Whether the tool ran to its end while only other tools waited. A subagent's own tools are reported too."""
+        has_run = event.status == "completed" or event.exit_code is not None
+        is_anothers = bool(self._asking) and {None, event.item_id}.isdisjoint(self._asking.values())
+        return has_run and is_anothers and event.item_id not in self._subagents
 
     def hold_answer(self, start: float, end: float) -> None:
         """An approval has been answered, but until `end` the provider did not know."""
@@ -104,6 +122,7 @@ class Claims:
         self._inside = f"{str(activity.workspace).rstrip('/')}/"
         self.waits = _Spans(list(activity.waits.values()))
         self.commands = _Spans(list(activity.commands.values()) if activity.reports_tools else [activity.lifetime])
+        self._beside_waits = _Spans([_Span(span.surely_from, span.end) for span in list(activity.commands.values())])
         self.edits: dict[str, list[_Span]] = {}
         self._edited_in: dict[str, list[_Span]] = {}
         for name, span in list(activity.edits):
@@ -114,12 +133,13 @@ class Claims:
 
     def on(self, path: str, time: float) -> Claim:
         lifetime = self._activity.lifetime
-        if time in self.waits or not lifetime.start <= time <= lifetime.end:
+        if not lifetime.start <= time <= lifetime.end:
             return Claim.NONE
+        is_waiting = time in self.waits
         edits = self.edits.get(path) or self._edited_in.get(path) or []
-        if any(span.start <= time <= span.end for span in edits):
+        if any((span.surely_from if is_waiting else span.start) <= time <= span.end for span in edits):
             return Claim.EDIT
-        if time in self.commands and path.startswith(self._inside):
+        if time in (self._beside_waits if is_waiting else self.commands) and path.startswith(self._inside):
             return Claim.COMMAND if self._activity.reports_tools else Claim.UNREPORTED
         return Claim.NONE
 
@@ -132,8 +152,10 @@ def _real_path(workspace: Path, name: str) -> str | None:
         return None
 
 
-def attribute(steps: Iterable[Step], workspace: Path, own: Claims, others: Sequence[Claims]) -> TurnChanges:
-    """Sorts the steps of one turn's time into its own changes and those of others."""
+def attribute(
+    steps: Iterable[Step], workspace: Path, own: Claims, others: Sequence[Claims], folders: Folders
+) -> TurnChanges:
+    """Sorts the steps of one turn's time into its own changes and those of others. `folders` is the last snapshot."""
     by_path: dict[str, list[Step]] = {}
     for step in steps:
         by_path.setdefault(step.change.path, []).append(step)
@@ -148,7 +170,7 @@ def attribute(steps: Iterable[Step], workspace: Path, own: Claims, others: Seque
             changes.outside.append(path)
     for change in _without_moves(net, changes):
         _classify(change, changes)
-    changes.withheld = _withheld(changes.files, by_path)
+    changes.withheld = _withheld(changes.files, by_path, folders) if changes.files else []
     return changes
 
 
@@ -212,9 +234,15 @@ def _classify(change: Change, changes: TurnChanges) -> None:
             listed.append(Change(path, old_side, new_side))
 
 
-def _withheld(files: list[Change], steps: dict[str, list[Step]]) -> list[str]:
-    """The files that were ignored at any time in the turn, and those that now hold what an ignored file held."""
-    paths, blobs = set(), set()
+def _withheld(files: list[Change], steps: dict[str, list[Step]], folders: Folders) -> list[str]:
+    """The files that were ignored at any time in the turn, and those that were copied or moved from an ignored file."""
+    paths, gone_names = set(), set()
+    blobs = {
+        entry.blob
+        for folder, entries in folders.items()
+        for name, entry in entries.items()
+        if entry.ignored and entry.blob and entry.size and join(folder, name) not in steps
+    }
     for path, path_steps in steps.items():
         for step in path_steps:
             old, new = step.change.old, step.change.new
@@ -222,4 +250,13 @@ def _withheld(files: list[Change], steps: dict[str, list[Step]]) -> list[str]:
                 paths.add(path)
             if old and old.ignored and old.blob and old.size:
                 blobs.add(old.blob)
-    return [change.path for change in files if change.path in paths or (change.new and change.new.blob in blobs)]
+            if old and old.ignored and not old.is_folder and new is None:
+                gone_names.add(path.rpartition("/")[2])
+
+    def is_withheld(change: Change) -> bool:
+        # The old side of an update is not compared, or a template such as .env.example could never be shown.
+        versions = [step.change.new for step in steps[change.path]] if change.new else [change.old]
+        may_have_moved = change.old is None and change.path.rpartition("/")[2] in gone_names
+        return change.path in paths or may_have_moved or any(entry and entry.blob in blobs for entry in versions)
+
+    return [change.path for change in files if is_withheld(change)]

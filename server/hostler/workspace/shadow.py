@@ -195,7 +195,8 @@ class ShadowRepo:
         self.capture(only=edited if can_defer else None)
         steps = self.manifest.steps_of(turn_id)
         timely = [step for step in steps if step.time <= ended_at or step.change.path in edited]
-        changes = attribute(timely, self.workspace, own, [Claims(other) for other in others()] if timely else [])
+        rivals = [Claims(other) for other in others()] if timely else []
+        changes = attribute(timely, self.workspace, own, rivals, self.manifest.folders())
         changes.steps = len(steps)
         self._note_edits_out_of_reach(own, changes)
         if edges := own.commands.edges:
@@ -265,11 +266,10 @@ class ShadowRepo:
         )
         return [path for path, entry in entries if spans and entry.is_folder and has_change(self.workspace / path)]
 
-    async def tidy(self, running: Callable[[], list[str]], forget: Sequence[str] = (), *, repack: bool = False) -> None:
+    async def tidy(self, running: Callable[[], list[str]], forget: Sequence[str] = ()) -> None:
         """Drops the turns in `forget`, and packs the blobs if that is due. `running` gives the ids of running turns."""
         async with self.locked():
-            is_due = await in_thread(self._prune, running(), forget)
-            if not (is_due or repack):
+            if not await in_thread(self._prune, running(), forget):
                 return
         with self._explaining_errors():
             await self._repack()
@@ -287,11 +287,14 @@ class ShadowRepo:
     def _prune(self, running: list[str], forget: Sequence[str]) -> bool:
         """Returns whether the blobs should be packed anew."""
         self.manifest.forget_turns(forget)
+        if forget and self.manifest.folders():
+            with suppress(SnapshotUnavailable, OSError):
+                self.capture()  # The last snapshot may hold files of those turns that the workspace no longer has.
         self.changes_of(list(self.manifest.unchecked_turns()))
         self.manifest.keep_steps_of(running)
         for file in set(self.path.glob("heartbeat-*")) - set(map(self.heartbeat_file, running)):
             file.unlink()
-        return self.blobs.is_untidy()
+        return self.blobs.is_untidy() or bool(forget and self.blobs.stored() - self.manifest.blobs().keys())
 
     def _needed_blobs(self, packed: Collection[str]) -> dict[str, str]:
         return {blob: path for blob, path in self.manifest.blobs().items() if blob not in packed}
