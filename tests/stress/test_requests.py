@@ -72,7 +72,7 @@ class World:
         self.values = {
             "agent_id": [agent_id],
             "name": [agent_id],
-            "session_id": [session_id, session_id, self.calling],
+            "session_id": [session_id],
             "call_id": [call_id],
             "turn_id": [done, running],
             "approval_id": [answered, pending],
