@@ -57,6 +57,7 @@ class Claude(Provider[ClaudeConfig]):
         plans=True,
         usage=True,
         token_limit=True,
+        cost_limit=True,
         permissions=True,
         mcp=True,
         effort=True,

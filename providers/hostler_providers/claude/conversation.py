@@ -20,7 +20,15 @@ from hostler.sdk import (
 
 from . import approvals
 from .config import ClaudeConfig
-from .control import ControlCancelRequest, ControlRequest, ControlResponse, HookInput, InitializeReply, Response
+from .control import (
+    ControlCancelRequest,
+    ControlRequest,
+    ControlResponse,
+    HookInput,
+    InitializeReply,
+    Response,
+    UsageReply,
+)
 from .disk import SavedModel
 from .failures import is_lost, reason_of
 from .frames import Json, Result
@@ -147,7 +155,14 @@ class ClaudeConversation(Conversation):
                 if isinstance(output, p.ToolCompleted):
                     self._gate.forget(output.item_id)
                 self._host.emit(output)
+                if isinstance(output, p.Usage) and self._launch.has_cost_limit and self._turns.active:
+                    self._tasks.start_soon(self._report_cost)
         self._reported.unpark_all()
+
+    async def _report_cost(self) -> None:
+        with suppress(ProviderError):
+            reply = UsageReply.model_validate(await self.request("get_usage", skip_behaviors=True))
+            self._host.emit(*self.translator.meters.cost_so_far(reply.session.model_usage))
 
     def _settle_request(self, response: Response) -> None:
         if pending := self._requests.pop(response.request_id, None):

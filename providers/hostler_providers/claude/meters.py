@@ -18,19 +18,27 @@ class Meters:
         self._by_message: dict[str, p.Usage] = {}
         self._ahead = p.Usage()
         """What has been reported, and no result has counted yet."""
+        self._cost_ahead = 0.0
 
     def update_last_request(self, counts: Tokens) -> None:
         """A `message_delta` gives only some of the counts."""
         self.last_request = self.last_request.model_copy(update=counts.model_dump(exclude_defaults=True))
 
     def during(self, message_id: str, tokens: Tokens) -> Iterator[p.Usage]:
-        """One call of the model, which may be seen several times. Its cost comes only with the result."""
+        """One call of the model, which may be seen several times. The stream does not give its cost."""
         seen = self._by_message.get(message_id, p.Usage())
         new = _less(_usage(tokens), seen)
         if new.input_tokens or new.output_tokens:
             self._by_message[message_id] = seen.plus(new)
             self._ahead = self._ahead.plus(new)
             yield new
+
+    def cost_so_far(self, totals: Mapping[str, ModelUsage]) -> Iterator[p.Usage]:
+        """From the conversation's totals in the middle of a turn."""
+        cost = sum(_priced(_growth(self.totals.get(name), total)).cost_usd or 0 for name, total in totals.items())
+        if cost > self._cost_ahead:
+            yield p.Usage(cost_usd=cost - self._cost_ahead)
+            self._cost_ahead = cost
 
     def after(self, result: Result, model: str) -> Iterator[p.Usage | p.LimitsUpdated]:
         used = result.model_usage_since_last_result
@@ -39,6 +47,8 @@ class Meters:
         self.totals = result.model_usage or self.totals
         counted = reduce(p.Usage.plus, map(_priced, used.values()), p.Usage())
         rest, self._ahead = _less(counted, self._ahead), _less(self._ahead, counted)
+        rest.cost_usd = rest.cost_usd and max(0, rest.cost_usd - self._cost_ahead)
+        self._cost_ahead = 0
         self._by_message.clear()
         if rest.input_tokens or rest.output_tokens or rest.cost_usd:
             yield rest

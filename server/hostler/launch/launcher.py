@@ -106,6 +106,7 @@ class Launcher:
             resume=None if fresh else history.continuation,
             fork=Fork(history.fork_of, history.fork_checkpoint) if fresh and history.fork_of else None,
             must_ask=spec.must_ask,
+            has_cost_limit=spec.has_cost_limit,
             handshake_seconds=self._handshake_seconds,
         )
         notices += [p.Notice(code="context_omitted", message=f"{part.title}: {part.reason}") for part in omitted]

@@ -26,6 +26,7 @@ class LaunchSpec:
     has_permissions: bool
     must_ask: bool
     """The CLI has to ask before each action. The permissions themselves can change while it runs."""
+    has_cost_limit: bool
     tools: list[p.ClientTool]
     limits: p.TurnLimits | None = field(compare=False)
     agent: p.Agent = field(compare=False)
@@ -109,6 +110,7 @@ class LaunchSpecs:
         unrelated = {"name", "fallbacks", "permissions", "limits", *p.ProviderChoice.model_fields}
         isolation, permissions = isolation_of(config, session.isolation), permissions_of(config, session)
         restricts = permissions is not None and (permissions.mode != "full" or bool(permissions.deny))
+        limits = limits_of(config, session)
         spec = LaunchSpec(
             choice=choice,
             settings={name: value for name, value in vars(config).items() if name not in unrelated},
@@ -116,8 +118,9 @@ class LaunchSpecs:
             git=git_stamp(Path(config.workspace)) if isolation else None,
             has_permissions=permissions is not None,
             must_ask=restricts or (permissions is not None and choice.provider.capabilities.permissions),
+            has_cost_limit=bool(limits and limits.cost_usd),
             tools=session.tools or [],
-            limits=limits_of(config, session),
+            limits=limits,
             agent=agent,
             session=session,
             fallback=fallback,

@@ -132,6 +132,8 @@ class Launch(Generic[C]):
     """hostler's sandbox is around the CLI."""
     must_ask: bool = False
     """With the capability `permissions`: send an `Ask` before every action, a subagent's too, whatever is granted."""
+    has_cost_limit: bool = False
+    """With the capability `cost_limit`: cost is needed after each call of the model, not only at the end."""
     handshake_seconds: float = 30
     """What `open` may take. An adapter applies it to a process that it starts later."""
     spawn: process.Spawn = field(default=process.spawn, compare=False)

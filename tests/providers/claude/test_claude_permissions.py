@@ -162,3 +162,13 @@ class TestAppTools(ClaudeTest):
         turn.session.call("tool/respond", call_id=call_id, output="SHIPPED-LATE")
         assert statuses(turn.finish()) == ["completed"]
         assert "SHIPPED-LATE" in rig.received()[-1]
+
+
+class TestCost(ClaudeTest):
+    def test_cost_that_is_reported_early_for_a_limit_is_not_counted_twice(self, rig, spawn):
+        session, costs = spawn(), []
+        for limits in (None, {"cost_usd": 100}, {"cost_usd": 100}):
+            session.call("session/update", patch={"limits": limits})
+            rig.script([rig.run_command("ls")], [rig.run_command("pwd")])
+            costs.append(session.run("Look.", "allow").end["usage"]["cost_usd"])
+        assert costs[0] > 0 and costs == pytest.approx([costs[0]] * 3)
