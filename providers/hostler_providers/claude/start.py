@@ -40,6 +40,8 @@ async def start(claude: ClaudeConversation, launch: Launch[ClaudeConfig], host: 
         host.emit(ignored(f"effort {launch.effort} is not used: {claude.model} runs with {effort}."))
     if tuple(map(int, re.findall(r"\d+", hello.claude_code_version))) < _FULL_PROTOCOL:
         await _set_up_older_release(claude, launch, host)
+    elif launch.has_cost_limit:
+        await _read_totals(claude)
 
 
 async def _settings(claude: ClaudeConversation) -> SettingsReply:
@@ -104,7 +106,11 @@ async def _set_up_older_release(claude: ClaudeConversation, launch: Launch[Claud
         host.emit(Starting(f"the MCP servers {', '.join(launch.mcp_servers)}"))
         # Unlike `initialize`, this request expands no `${NAME}`, so nothing is escaped.
         await claude.request("mcp_set_servers", servers=mcp_servers(launch))
+    await _read_totals(claude)
+
+
+async def _read_totals(claude: ClaudeConversation) -> None:
+    """A resumed conversation's totals do not begin at zero."""
     with suppress(ProviderError):
-        # A resumed conversation's totals do not begin at zero.
         reply = UsageReply.model_validate(await claude.request("get_usage", skip_behaviors=True))
         claude.translator.meters.totals = reply.session.model_usage
