@@ -1,5 +1,8 @@
 """A turn owns only what it did."""
 
+import fcntl
+import os
+
 import pytest
 import trio
 from hostler import protocol as p
@@ -7,7 +10,7 @@ from hostler import sdk
 
 from tests.support.puppet import play, write
 from tests.support.worker import approval, command, edit, pause, work
-from tests.undo.user import diff_of
+from tests.undo.user import MOMENT, diff_of
 
 
 def test_what_the_user_saves_while_an_approval_waits_stays(session, user):
@@ -144,6 +147,35 @@ def test_a_command_that_is_reported_after_it_ran_is_the_turns(session):
         )
 
     assert diff_of(session.run(play(scenario))) == (["made"], [])
+
+
+@pytest.mark.parametrize("first", ["a command", "an edit"])
+def test_a_removal_is_the_turns_though_an_edit_in_its_folder_follows_at_once(server, session, user, first):
+    user.write({"a": "a", "old/b": "b"})
+    before, started, done = user.files(), user.gate(), user.gate()
+
+    async def remove_by_edit(agent):
+        agent.emit(p.ToolStarted(item_id="1", kind="edit", title="a"))
+        (agent.workspace / "a").unlink()
+        changes = [p.FileChange(path="a", kind="delete", diff="")]
+        agent.emit(p.ToolCompleted(item_id="1", status="completed", changes=changes))
+
+    async def moment(agent):
+        await trio.sleep(MOMENT)
+
+    steps = [command("rm a; mv old new"), moment, edit("new/c", "c")] if first == "a command" else [remove_by_edit]
+    turn = session.start(work(pause(started), *steps, moment, edit("d", "d"), pause(done)))
+    turn.wait("message_completed")
+    # No snapshot comes between the tools, as in a workspace that takes long to walk.
+    shadow = os.open(next(server.home.glob("snapshots/*")), os.O_RDONLY)
+    fcntl.flock(shadow, fcntl.LOCK_EX)
+    started.touch()
+    turn.wait("message_completed", text=done.name)
+    os.close(shadow)
+    done.touch()
+    assert diff_of(turn.finish())[1] == []
+    session.call("turn/revert")
+    assert user.files() == before
 
 
 def test_an_edit_between_turns_is_in_neither(session, user):

@@ -269,7 +269,9 @@ class Capture:
             new = entry_at(self._manifest, path)
             # A file that stops being ignored gets a step too, so that its text stays withheld for the rest of the turn.
             if not same(old, new) or (old and new and old.ignored != new.ignored):
-                yield Step(Change(path, old, new), min(self._time_of(path, since), time.time()))
+                changed = min(self._time_of(path, since), time.time())
+                has_own_time = new is not None and new.ctime / 1e9 >= since
+                yield Step(Change(path, old, new), changed, changed if has_own_time else since)
 
     def _time_of(self, path: str, since: float) -> float:
         """Moving a folder leaves the timestamps in it alone, so an old one yields to that of a folder that is new."""

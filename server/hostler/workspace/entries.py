@@ -75,6 +75,8 @@ class Step(NamedTuple):
 
     change: Change
     time: float
+    earliest: float
+    """Before `time` if that is only a folder's timestamp, which a later change in the folder would have moved."""
     disowned: bool = False
     """A client reported it as the user's, or a revert made it."""
 

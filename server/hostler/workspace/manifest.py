@@ -19,7 +19,8 @@ PRAGMA journal_size_limit = 1000000;
 CREATE TABLE IF NOT EXISTS state (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS folders (path BLOB PRIMARY KEY, entries TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS steps (
-    position INTEGER PRIMARY KEY AUTOINCREMENT, change TEXT NOT NULL, time REAL NOT NULL, disowned INTEGER NOT NULL
+    position INTEGER PRIMARY KEY AUTOINCREMENT, change TEXT NOT NULL, time REAL NOT NULL, earliest REAL NOT NULL,
+    disowned INTEGER NOT NULL
 );
 CREATE TABLE IF NOT EXISTS turns (
     turn_id TEXT PRIMARY KEY, position INTEGER NOT NULL, heads TEXT NOT NULL, changes TEXT, unchecked_until REAL
@@ -99,8 +100,8 @@ class Manifest:
                 database.execute("DELETE FROM folders WHERE path = ?", [os.fsencode(folder)])
                 if (entries := self._folders.get(folder)) is not None:
                     database.execute("INSERT INTO folders VALUES (?, ?)", [os.fsencode(folder), json.dumps(entries)])
-            rows = ((json.dumps(step.change), step.time, step.disowned) for step in steps)
-            database.executemany("INSERT INTO steps VALUES (NULL, ?, ?, ?)", rows)
+            rows = ((json.dumps(step.change), step.time, step.earliest, step.disowned) for step in steps)
+            database.executemany("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?)", rows)
         if changed_folders:
             self._revision = state.revision
 
@@ -113,8 +114,8 @@ class Manifest:
 
     def _steps(self, condition: str, value: object) -> Iterator[tuple[int, Step]]:
         rows = self._database.execute(f"SELECT * FROM steps WHERE {condition} ORDER BY position", [value])
-        for position, change, time, disowned in rows:
-            yield position, Step(Change.from_json(json.loads(change)), time, bool(disowned))
+        for position, change, time, earliest, disowned in rows:
+            yield position, Step(Change.from_json(json.loads(change)), time, earliest, bool(disowned))
 
     def disown(self, positions: list[int]) -> None:
         with self._database as database:

@@ -52,6 +52,9 @@ class _Spans:
     def __contains__(self, time: float) -> bool:
         return bisect_right(self.edges, time) % 2 == 1
 
+    def overlap(self, start: float, end: float) -> bool:
+        return start in self or bisect_right(self.edges, start) != bisect_right(self.edges, end)
+
 
 class Activity:
     """When a turn's tools ran and its approvals waited."""
@@ -123,6 +126,7 @@ class Claims:
         self.waits = _Spans(list(activity.waits.values()))
         self.commands = _Spans(list(activity.commands.values()) if activity.reports_tools else [activity.lifetime])
         self._beside_waits = _Spans([_Span(span.surely_from, span.end) for span in list(activity.commands.values())])
+        self._editing = _Spans(span for _, span in list(activity.edits))
         self.edits: dict[str, list[_Span]] = {}
         self._edited_in: dict[str, list[_Span]] = {}
         for name, span in list(activity.edits):
@@ -131,15 +135,19 @@ class Claims:
                 for folder in parents(path):
                     self._edited_in.setdefault(folder, []).append(span)
 
-    def on(self, path: str, time: float) -> Claim:
-        lifetime = self._activity.lifetime
+    def on(self, path: str, step: Step) -> Claim:
+        lifetime, time = self._activity.lifetime, step.time
         if not lifetime.start <= time <= lifetime.end:
             return Claim.NONE
         is_waiting = time in self.waits
+        # An edit of a neighbour may have moved the folder's timestamp, and then the change may be older.
+        earliest = step.earliest if time in self._editing and not is_waiting else time
         edits = self.edits.get(path) or self._edited_in.get(path) or []
-        if any((span.surely_from if is_waiting else span.start) <= time <= span.end for span in edits):
+        if any((span.surely_from if is_waiting else span.start) <= time and earliest <= span.end for span in edits):
             return Claim.EDIT
-        if time in (self._beside_waits if is_waiting else self.commands) and path.startswith(self._inside):
+        if (self._beside_waits if is_waiting else self.commands).overlap(earliest, time) and path.startswith(
+            self._inside
+        ):
             return Claim.COMMAND if self._activity.reports_tools else Claim.UNREPORTED
         return Claim.NONE
 
@@ -178,8 +186,8 @@ def _split(path: str, steps: list[Step], own: Claims, others: Sequence[Claims]) 
     """The turn's steps and the others'. A step that may be either's is in both lists."""
     mine, theirs = [], []
     for step in steps:
-        claim = Claim.NONE if step.disowned else own.on(path, step.time)
-        rival = max((other.on(path, step.time) for other in others), default=Claim.NONE)
+        claim = Claim.NONE if step.disowned else own.on(path, step)
+        rival = max((other.on(path, step) for other in others), default=Claim.NONE)
         if claim and claim >= rival:
             mine.append(step)
         if claim <= rival:
