@@ -71,6 +71,16 @@ def test_what_git_tracks_is_covered_whatever_the_rules_say(session, user):
     assert user.files()[".vscode/settings.json"] == "mine"
 
 
+def test_what_git_tracks_stays_covered_when_its_folder_comes_to_ignore_itself(session, user):
+    user.commit({"src/a": "0"})
+    before = user.files()
+    first = session.run(work(command("echo '*' > src/.gitignore; echo 1 > src/a")))
+    assert diff_of(first) == (["src/.gitignore", "src/a"], [])
+    assert diff_of(session.run(work(edit("src/a", "2")))) == (["src/a"], [])
+    session.call("turn/revert", turn_id=first.id, later_turns=True)
+    assert user.files() == before
+
+
 def test_a_submodule_has_its_own_rules(session, user):
     user.sh(
         "git init -q ../library; cd ../library; mkdir dist; echo old | tee dist/tracked a.log; git add .;"

@@ -183,7 +183,9 @@ class Capture:
             ignored = ignored and not self._rules.is_tracked(path)
         entry = self._entry(info, ignored)
         if is_folder:
-            ignored = ignored or self._ignores_itself(path)
+            # Like any new rule, this one reaches a known folder only once its changes have been found.
+            if self._scope.reclassify or not (old and old.blob == ""):
+                ignored = ignored or self._ignores_itself(path)
             wanted = name != ".git" and (not ignored or self._rules.is_tracked(path))
             if wanted and os.access(path, os.R_OK | os.X_OK, dir_fd=self._root):
                 entry = entry._replace(blob="")
