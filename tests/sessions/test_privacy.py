@@ -51,7 +51,7 @@ def test_a_deletion_that_a_crash_cut_short_is_finished_at_the_next_start(server,
     session.run(WORD)
     session.run(play(write, {"file.txt": "text"}))
     server.stop()
-    sql(server.home, "INSERT INTO orphans SELECT key, session_id, agent_id FROM sessions")
+    sql(server.home, "INSERT INTO orphans SELECT key, session_id, agent_id, state_id FROM sessions")
     with closing(sqlite3.connect(server.home / "hostler.db")) as database:
         database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; DELETE FROM sessions")
     server.start()
