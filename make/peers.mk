@@ -1,9 +1,7 @@
 # Other people's ACP agents and clients. They need Node 22, which comes from conda-forge and so needs micromamba.
+# They take 1.3 GB and about eight minutes, so .ci/run leaves them out.
 PEERS := tests/peers/node_modules/.installed
 PEERS_NODE := .tools/node/.installed
-
-CI_SETUP += $(PEERS)
-CI_TARGETS += test-peers
 
 .PHONY: test-peers
 
