@@ -29,6 +29,18 @@ def test_ten_sessions_cost_what_one_does_and_the_space_returns(server, spawn, us
     assert not list((server.home / "snapshots").iterdir())
 
 
+def test_two_windows_delete_each_others_sessions_at_once(server, start_server, spawn, user):
+    windows = [server, start_server()]
+    for number in range(12):
+        sessions = [spawn(on=window) for window in windows]
+        for session in sessions:
+            session.run(work(command(f"echo {session.id} > {number}.txt")))
+        pairs = zip(windows, reversed(sessions), strict=True)
+        requests = [(window, window.send("session/delete", session_id=session.id)) for window, session in pairs]
+        assert [window.result(request) for window, request in requests] == [{}, {}]
+        assert not list((server.home / "snapshots").iterdir())
+
+
 def test_a_deleted_session_frees_only_what_no_other_needs(server, spawn, user):
     (user.workspace / "mine").write_bytes(noise(300_000))
     (user.workspace / "theirs").write_bytes(noise(400_000))

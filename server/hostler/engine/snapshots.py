@@ -17,12 +17,13 @@ import trio
 from trio.to_thread import run_sync as in_thread
 
 from hostler import protocol as p
+from hostler.platform.locks import lock_folder
 from hostler.store import MAX_SEQ, Store, TurnSnapshot, session_folder
 from hostler.workspace.entries import TurnChanges, display
-from hostler.workspace.errors import SnapshotUnavailable
+from hostler.workspace.errors import SnapshotUnavailable, explaining_errors
 from hostler.workspace.format_1 import convert_turn
 from hostler.workspace.ownership import Activity
-from hostler.workspace.shadow import ShadowRepo
+from hostler.workspace.shadow import LOCK_SECONDS, ShadowRepo
 
 log = logging.getLogger(__name__)
 
@@ -157,13 +158,7 @@ class Snapshots:
         await self.convert_format_1(session_id)
         unused = self._store.snapshots.unused()
         try:
-            stored, needed = {path.name for path in self._home.glob("snapshots/*")}, self._needed_shadows()
-            for shadow in stored - needed:
-                repo = self.named(shadow, "")
-                async with repo.locked():
-                    if shadow not in self._needed_shadows():  # A session may have come meanwhile.
-                        await in_thread(repo.delete)
-            kept = stored & needed
+            kept = await self._delete_unneeded_shadows()
             for shadow, workspace in {(one.shadow, one.workspace) for one in unused if one.shadow in kept}:
                 forget = [snapshot.turn_id for snapshot in unused if snapshot.shadow == shadow]
                 await self.named(shadow, workspace).tidy(self._running_turn_ids, forget)
@@ -171,6 +166,18 @@ class Snapshots:
             raise p.HostlerError("storage", str(error)) from None
         async with self._store.transaction():
             self._store.snapshots.delete(unused)
+
+    async def _delete_unneeded_shadows(self) -> set[str]:
+        """Returns those that stay."""
+        folder = self._home / "snapshots"
+        with explaining_errors(folder):
+            async with lock_folder(folder, LOCK_SECONDS, create=False):  # One server at a time deletes.
+                for shadow in {path.name for path in folder.glob("*")} - self._needed_shadows():
+                    await self.named(shadow, str(folder / shadow)).delete_unless(partial(self._is_needed, shadow))
+                return {path.name for path in folder.glob("*")}
+
+    def _is_needed(self, shadow: str) -> bool:
+        return shadow in self._needed_shadows()
 
     def _needed_shadows(self) -> set[str]:
         current = {self.of_workspace(workspace).path.name for workspace in self._store.sessions.workspaces()}

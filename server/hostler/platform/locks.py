@@ -37,15 +37,24 @@ class NumberedLocks:
 
 
 @asynccontextmanager
-async def lock_folder(path: Path, timeout: float) -> AsyncIterator[None]:
-    """Creates the folder if need be. Its holder may delete it. Raises TimeoutError, or another OSError."""
+async def lock_folder(path: Path, timeout: float, *, create: bool = True) -> AsyncIterator[bool]:
+    """Its holder may delete the folder. Raises TimeoutError, or another OSError.
+
+    Without `create`, it gives False and holds no lock if there is no such folder.
+    """
     deadline = time.monotonic() + timeout
     while True:
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+        except FileNotFoundError:
+            if not create:
+                yield False
+                return
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            continue
         try:
             if _try_to_lock(descriptor, path):
-                yield
+                yield True
                 return
         finally:
             os.close(descriptor)

@@ -161,8 +161,12 @@ class Database:
             while connection.execute("PRAGMA freelist_count").fetchone()[0]:
                 connection.executescript("PRAGMA incremental_vacuum(1000)")
                 time.sleep(0.005)  # Other writers go between the steps.
-            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise HostlerError("storage", f"Cannot compact the store {self.path}. {_ADVICE['BUSY']}")
+            # SQLite waits for readers and writers here, but not for another server's checkpoint.
+            deadline = time.monotonic() + _BUSY_SECONDS
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise HostlerError("storage", f"Cannot compact the store {self.path}. {_ADVICE['BUSY']}")
+                time.sleep(0.01)
 
     def check(self) -> None:
         """Reads the whole file. Call it after an unforeseen error, since SQLite returns some damage as odd values."""

@@ -1,3 +1,9 @@
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
 class SnapshotUnavailable(Exception):
     """A snapshot could not be taken, read or restored. The message is for a person."""
 
@@ -26,3 +32,13 @@ class RevertConflict(Exception):
         reason = "someone else changed these files during the turn, or they have changed since"
         super().__init__(f"All files were left as they are, because {reason}: {', '.join(paths[:20])}.")
         self.paths = paths
+
+
+@contextmanager
+def explaining_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError:
+        raise SnapshotUnavailable("Another hostler server holds the snapshots and does not respond.") from None
+    except (OSError, sqlite3.Error) as error:
+        raise SnapshotUnavailable(f"Cannot use the snapshots of {folder}: {error}.") from error

@@ -38,6 +38,12 @@ def entry_at(folders: Folders, path: str) -> Entry | None:
     return folders.get(folder, {}).get(name)
 
 
+def remove_manifest(path: Path) -> None:
+    # Another process removes SQLite's side files when it closes its connection, which it does without the lock.
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
 @dataclass
 class State:
     revision: int = 0
@@ -61,8 +67,7 @@ class Manifest:
                 raise
             # The earlier turns' changes are lost in any case, and later turns need not suffer.
             self.close()
-            for part in path.parent.glob(f"{path.name}*"):
-                part.unlink()
+            remove_manifest(path)
             self._open()
         self._inode = path.stat().st_ino
         self._folders: Folders = {}

@@ -21,13 +21,14 @@ from hostler.platform.locks import lock_folder
 from .blobs import Blobs
 from .capture import Capture, Scope, change_time
 from .entries import TurnChanges, join, lies_in, parents, same
-from .errors import GitFailed, SnapshotUnavailable, TooLarge
+from .errors import GitFailed, SnapshotUnavailable, TooLarge, explaining_errors
 from .ignores import IgnoreRules
-from .manifest import Manifest, State, entry_at
+from .manifest import Manifest, State, entry_at, remove_manifest
 from .ownership import NOT_COVERED, Activity, Claims, attribute
 from .revert import STAGING
 
-_LOCK_SECONDS = 300
+LOCK_SECONDS = 300
+_MANIFEST = "manifest.db"
 _REFUSAL_SECONDS = 900
 _QUICK_SECONDS = 0.01
 _SEARCH_SECONDS = 2
@@ -51,8 +52,8 @@ class ShadowRepo:
 
     @asynccontextmanager
     async def locked(self) -> AsyncIterator[None]:
-        with self._explaining_errors():
-            async with self._queue, lock_folder(self.path, _LOCK_SECONDS):
+        with explaining_errors(self.workspace):
+            async with self._queue, lock_folder(self.path, LOCK_SECONDS):
                 if self._manifest and self._manifest.was_deleted():
                     self._manifest = None
                 try:
@@ -61,21 +62,12 @@ class ShadowRepo:
                     self._manifest = None  # Opening it again may mend it.
                     raise
 
-    @contextmanager
-    def _explaining_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except TimeoutError:
-            raise SnapshotUnavailable("Another hostler server holds the snapshots and does not respond.") from None
-        except (OSError, sqlite3.Error) as error:
-            raise SnapshotUnavailable(f"Cannot use the snapshots of {self.workspace}: {error}.") from error
-
     @property
     def manifest(self) -> Manifest:
         if self._manifest is None:
             if not (self.path / "HEAD").exists():
                 self.blobs.create()
-            self._manifest = Manifest(self.path / "manifest.db")
+            self._manifest = Manifest(self.path / _MANIFEST)
         return self._manifest
 
     @contextmanager
@@ -268,21 +260,29 @@ class ShadowRepo:
 
     async def tidy(self, running: Callable[[], list[str]], forget: Sequence[str] = ()) -> None:
         """Drops the turns in `forget`, and packs the blobs if that is due. `running` gives the ids of running turns."""
-        async with self.locked():
-            if not await in_thread(self._prune, running(), forget):
+        async with self._packing_lock(create=False) as exists:
+            if not exists:
                 return
-        with self._explaining_errors():
-            await self._repack()
+            async with self.locked():
+                should_pack = await in_thread(self._prune, running(), forget)
+            if should_pack:
+                await self._repack()
+
+    @asynccontextmanager
+    async def _packing_lock(self, *, create: bool) -> AsyncIterator[bool]:
+        """Taken before `locked`. It keeps a second packer or a deletion away, and lets turns go on."""
+        with explaining_errors(self.workspace):
+            async with lock_folder(self.path / "refs", LOCK_SECONDS, create=create) as exists:
+                yield exists
 
     async def _repack(self) -> None:
         """Turns go on during the slow part. What they have stored meanwhile goes into a second pack."""
-        async with lock_folder(self.path / "refs", _LOCK_SECONDS):
-            async with self.locked():
-                blobs = await in_thread(self._needed_blobs, ())
-            packs = await in_thread(self.blobs.pack, blobs)
-            async with self.locked():
-                packs |= await in_thread(self.blobs.pack, await in_thread(self._needed_blobs, blobs))
-                await in_thread(self.blobs.remove_all_but, packs)
+        async with self.locked():
+            blobs = await in_thread(self._needed_blobs, ())
+        packs = await in_thread(self.blobs.pack, blobs)
+        async with self.locked():
+            packs |= await in_thread(self.blobs.pack, await in_thread(self._needed_blobs, blobs))
+            await in_thread(self.blobs.remove_all_but, packs)
 
     def _prune(self, running: list[str], forget: Sequence[str]) -> bool:
         """Returns whether the blobs should be packed anew."""
@@ -299,9 +299,13 @@ class ShadowRepo:
     def _needed_blobs(self, packed: Collection[str]) -> dict[str, str]:
         return {blob: path for blob, path in self.manifest.blobs().items() if blob not in packed}
 
-    def delete(self) -> None:
-        self._manifest = None
-        shutil.rmtree(self.path)
+    async def delete_unless(self, is_needed: Callable[[], bool]) -> None:
+        """`is_needed` is asked once the locks are held."""
+        async with self._packing_lock(create=True), self.locked():
+            if not is_needed():
+                self._manifest = None
+                await in_thread(remove_manifest, self.path / _MANIFEST)
+                await in_thread(shutil.rmtree, self.path)
 
 
 def _privacy(state: State) -> Callable[[str], bool]:
