@@ -1,5 +1,6 @@
 """Fixtures for every suite. A test of one provider gets its own from `hostler.testing.fixtures.ProviderTest`."""
 
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -21,6 +22,8 @@ settings.load_profile("hostler")
 
 
 def pytest_configure(config):
+    # A shell's background job ignores SIGINT, and the programs that tests press Ctrl-C in would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     use_a_clean_temporary_folder()
 
 

@@ -36,6 +36,11 @@ NUMBERS = [0, 1, 2, -1, 2**31, 2**32, 2**53, 2**63, 10**30]
 JUNK = [None, True, 1.5, [], {}, [[]], [None], {"type": None}, {"type": {}}, {"type": []}, {"": ""}, *WORDS, *NUMBERS]
 # These name programs to run and places to reach, which are not for chance to choose.
 LEFT_OUT = ("executable", "command", "endpoint", "mcp_servers", "isolation")
+# Other requests soon take away what these act on, so they go first.
+PERISHABLE = ["turn/file", "turn/steer", "tool/respond", "approval/respond", "turn/revert", "turn/reapply"]
+TOOLS = [{"name": "wait", "description": "Waits.", "input_schema": {"type": "object"}}]
+CALLS_A_TOOL = {"type": "mock", "tool_calls": [{"name": "wait"}]}
+TOUR = {"type": "mock", "scenario": "tour"}
 
 
 class World:
@@ -54,20 +59,21 @@ class World:
             pipe.call("session/delete", session_id=session["session_id"])
         for agent in pipe.call("agent/list")["agents"]:
             pipe.call("agent/delete", agent_id=agent["agent_id"])
-        config["provider_config"] = {"type": "mock", "scenario": "tour"}
+        config["provider_config"] = CALLS_A_TOOL
         agent_id = pipe.call("agent/create", config=config)["agent"]["agent_id"]
-        session_id = pipe.call("session/spawn", agent_id=agent_id)["session"]["session_id"]
+        session_id = pipe.call("session/spawn", agent_id=agent_id, tools=TOOLS)["session"]["session_id"]
+        done = self._change_a_file(session_id)
+        pipe.call("session/switch", session_id=session_id, override={"provider_config": TOUR})
 
         def start():
             turn_id = pipe.call("turn/start", session_id=session_id, input=text("hello"))["turn_id"]
             return turn_id, pipe.until("approval_requested")["event"]["approval_id"]
 
-        done, answered = start()
-        (self.folder / "note.txt").write_text(f"one\n{done}\n")
+        _, answered = start()
         pipe.send("approval/respond", session_id=session_id, approval_id=answered, decision="allow")
         made = pipe.until("file")["event"]["path"]
         running, pending = start()
-        paths = ["note.txt", str(self.folder / "state.json"), str(self.folder), made]
+        paths = ["note.txt", "note.txt", str(self.folder / "state.json"), str(self.folder), made, made]
         self.calling, call_id = self._start_a_tool_call()
         self.values = {
             "agent_id": [agent_id],
@@ -86,11 +92,19 @@ class World:
             "cursor": ["1", "99"],
         }
 
+    def _change_a_file(self, session_id):
+        """While a tool runs, so that the change is the turn's."""
+        turn_id = self.pipe.call("turn/start", session_id=session_id, input=text("hello"))["turn_id"]
+        call_id = self.pipe.until("tool_requested")["event"]["call_id"]
+        (self.folder / "note.txt").write_text(f"one\n{turn_id}\n")
+        self.pipe.send("tool/respond", session_id=session_id, call_id=call_id, output="done")
+        assert self.pipe.until("turn_completed")["event"]["changed_paths"] == ["note.txt"]
+        return turn_id
+
     def _start_a_tool_call(self):
-        options = {"type": "mock", "tool_calls": [{"name": "wait"}]}
-        config = {"workspace": str(self.folder.parent / "elsewhere"), "provider": "mock", "provider_config": options}
-        tools = [{"name": "wait", "description": "Waits.", "input_schema": {"type": "object"}}]
-        session_id = self.pipe.call("session/spawn", config=config, tools=tools)["session"]["session_id"]
+        workspace = str(self.folder.parent / "elsewhere")
+        config = {"workspace": workspace, "provider": "mock", "provider_config": CALLS_A_TOOL}
+        session_id = self.pipe.call("session/spawn", config=config, tools=TOOLS)["session"]["session_id"]
         self.pipe.call("turn/start", session_id=session_id, input=text("hello"))
         return session_id, self.pipe.until("tool_requested")["event"]["call_id"]
 
@@ -99,7 +113,8 @@ class World:
             return copy.deepcopy(rng.choice(JUNK))
         if name == "patch":
             fields = self.draw(rng, DEFINITIONS[rng.choice(["AgentConfig", "SessionSpawnParams"])])
-            return {key: value for key, value in fields.items() if rng.random() < 0.7}
+            share = rng.random()
+            return {key: value for key, value in fields.items() if rng.random() < share}
         if name == "provider_config":
             return {"type": "mock", "scenario": rng.choice(["echo", "approval", "rate_limit", *JUNK[:9]])}
         if "$ref" in schema:
@@ -149,7 +164,8 @@ def test_no_request_is_an_internal_error_or_goes_unanswered(user_home, workspace
         @given(st.randoms(use_true_random=True))
         def fuzz(rng):
             world.renew()
-            for method in rng.choices(methods, [0.1 if name.endswith("/delete") else 1 for name in methods], k=150):
+            weights = [0.1 if name.endswith("/delete") else 1 for name in methods]
+            for method in PERISHABLE * 4 + rng.choices(methods, weights, k=130):
                 params = world.draw(rng, DEFINITIONS[METHODS[method].params.__name__])
                 if "call_id" in params and rng.random() < 0.7:
                     params["session_id"] = world.calling

@@ -27,7 +27,7 @@ class SlowRuntime:
     def __init__(self, tasks, delay):
         launch, self.frames = make_launch(), frames_of("text")
         self.tasks, self.delay, self.host = tasks, delay, Mock()
-        self.loop = None
+        self.loop, self.gate = None, Mock(claim=lambda is_mine: [])
         self.translator = ServeTranslator(prompt_of(self.frames)["sessionID"], Parts(Calls(Path("/work"), []), None))
         setup = prepare(launch, "opencode", UserConfig())
         self.conversation = ServedConversation(launch, setup, self.host, self, tasks, self.translator, {}, "build")
