@@ -5,7 +5,7 @@ FUZZERS := $(filter-out tests/stress/%,$(shell grep -rl --include='test_*.py' '^
 .PHONY: stress test-slow
 
 # They spend their time waiting, so more of them run at once than there are processors.
-test-slow: $(VENV) $(CLIS) ## Run the tests that wait for minutes, such as those of slow models
+test-slow: $(VENV) $(CLIS) ## Run the tests that take minutes, such as those of slow models
 	$(PYTEST) -n 6 --timeout=1800 -m "slow and not ($(EXTRA_SUITES))" $(ARGS)
 
 stress: test-slow ## The slow tests, then kill, starve, flood, fuzz and soak at full size (SEED=N repeats a run)

@@ -1,3 +1,4 @@
+import pytest
 from hostler.testing import contract
 
 from tests.support.rigs.opencode import OpenCodeRig, OpenCodeRunRig
@@ -7,6 +8,7 @@ class TestOpenCode(contract.ProviderContract):
     rig_class = OpenCodeRig
 
 
+@pytest.mark.slow  # tests/providers/opencode has the quick tests of this transport.
 class TestOpenCodeRun(contract.ProviderContract):
     rig_class = OpenCodeRunRig
 

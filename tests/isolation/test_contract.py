@@ -22,9 +22,11 @@ class TestCodex(Contract):
     rig_class = rigs.Codex
 
 
+@pytest.mark.slow
 class TestGemini(Contract):
     rig_class = rigs.Gemini
 
 
+@pytest.mark.slow
 class TestOpenCode(Contract):
     rig_class = rigs.OpenCode
