@@ -14,7 +14,7 @@ def completed_tools(server, *calls):
     """A turn of these calls, each of which must succeed. It answers the calls of the app's tool."""
     server.place.rig.script(*([call] for call in calls))
     server.prompt()
-    statuses = []
+    completed = 0
     while (type := event_type(message := server.read())) != "turn_completed":
         assert type != "approval_requested", message
         if type == "tool_requested":
@@ -22,13 +22,15 @@ def completed_tools(server, *calls):
             output = f"{call['input']['word']} means hay"
             server.send("tool/respond", session_id=server.session_id, call_id=call["call_id"], output=output)
         elif type == "tool_completed":
-            statuses.append(message["params"]["event"]["status"])
-    assert statuses == ["completed"] * len(calls), statuses
+            assert message["params"]["event"]["status"] == "completed", message
+            completed += 1
+    assert completed == len(calls)
 
 
 def unattended(bench, **config):
-    place = bench.place().rigged(CodexRig)
-    return Hostler(place).spawn(**place.rig.unattended_config(), **config)
+    """Without Codex's own sandbox, which is off under `permissions` too and costs more than asking does."""
+    options = {"type": "codex", "sandbox_mode": "danger-full-access", "approval_policy": "never"}
+    return Hostler(bench.place().rigged(CodexRig)).spawn(provider_config=options, **config)
 
 
 def allowed_commands(bench):
@@ -37,7 +39,7 @@ def allowed_commands(bench):
     calls = [sandboxed(f"touch file{number}.txt") for number in range(COMMANDS)]
     samplers = (timed(completed_tools, server, *calls) for server in (ours, unattended(bench)))
     work = f"A turn of {COMMANDS} commands that a rule allows"
-    yield row(work, "unasked, with `full_auto`", Goal(1.3, or_more=10 * COMMANDS), interleave(*samplers, 15, pause=0.1))
+    yield row(work, "the same turn, unasked", Goal(1.3, or_more=10 * COMMANDS), interleave(*samplers, 15, pause=0.1))
 
 
 def app_tool(bench):
