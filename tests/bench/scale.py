@@ -119,7 +119,7 @@ def skills(bench):
         server.call("session/delete", session_id=server.session_id)
         return elapsed
 
-    pairs = interleave(timed(compose, home, agent, Codex()), start, 21)
+    pairs = interleave(timed(compose, home, agent, Codex(), home / "agents" / agent.agent_id), start, 21)
     yield row("Composing with 200 skills", "Codex's start with none", Goal(0.1), pairs)
 
 
