@@ -62,7 +62,9 @@ def edit(bench):
 def one_shot(bench):
     place = large_repository(bench)
     ours = timed(run, place, *HOSTLER, "run", "--provider", "codex", "hi")
-    pairs = interleave(ours, timed(run, place, place.rig.executable, "exec", "hi"), 11)
+    # With no network, Codex would wait 5 s at its exit to send analytics, which would flatter hostler.
+    peer = timed(run, place, place.rig.executable, "-c", "analytics.enabled=false", "exec", "hi")
+    pairs = interleave(ours, peer, 11)
     yield row('`hostler run "hi"` in 30,000 files, after an earlier session', "`codex exec`", Goal(6), pairs)
 
 
