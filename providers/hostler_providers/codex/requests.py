@@ -118,12 +118,15 @@ def _elicitation(request: f.Elicitation, open_tools: Mapping[str, items.Tool]) -
     server, meta = request.server_name, request.meta
     title = request.message or request.title or f"The MCP server {server} asks to go on"
     if meta.codex_approval_kind == "mcp_tool_call":
-        call = [server, meta.tool_name, meta.tool_params]
         mcp_calls = (tool for tool in open_tools.values() if isinstance(tool, items.McpToolCall))
-        item_id = next((each.id for each in mcp_calls if [each.server, each.tool, each.arguments or {}] == call), None)
-        key = json.dumps([title, call], sort_keys=True)
+        alike = [each for each in mcp_calls if (each.server, each.arguments or {}) == (server, meta.tool_params)]
+        # Codex 0.155 does not name the tool here. The open calls do, unless several tools have the same input.
+        names = {each.tool for each in alike}
+        name = meta.tool_name or (names.pop() if len(names) == 1 else None)
+        item_id = next((each.id for each in alike if each.tool == name), None)
+        key = json.dumps([title, [server, name, meta.tool_params]], sort_keys=True)
         ask = Ask("mcp", title, item_id, detail=_block(meta.tool_params), key=key)
-        return replace(ask, server=server, tool=meta.tool_name or None, input=meta.tool_params)
+        return replace(ask, server=server, tool=name, input=meta.tool_params)
     if questions := form_questions(request.requested_schema):
         return Ask("question", title, questions=questions)
     return Ask("other", title, detail=request.url or None, key=f"{server} {title} {request.url or None}")

@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 from hostler import protocol as p
 from hostler.sdk import Answer, KeepAlive, Progress, Retry
+from hostler_providers.codex.frames import Elicitation
+from hostler_providers.codex.items import McpToolCall
+from hostler_providers.codex.requests import question_for
 from hostler_providers.codex.translate import Asked, Translator, TurnEnded, Unanswerable
 from hypothesis import given
 from hypothesis import strategies as st
@@ -165,6 +168,18 @@ def test_permissions_are_granted_for_the_turn_alone():
     (asked,) = request("item/permissions/requestApproval", permissions=wanted)
     assert asked.reply(Answer("allow")) == {"permissions": wanted, "scope": "turn"}
     assert asked.reply(Answer("deny"))["permissions"] == {}
+
+
+@pytest.mark.parametrize(("open_calls", "named"), [(["lookup"], "lookup"), (["lookup", "delete"], None)])
+def test_an_mcp_approval_with_no_tool_name_takes_it_from_the_open_call(open_calls, named):
+    tools = {
+        name: McpToolCall(type="mcpToolCall", id=name, server="docs", tool=name, arguments={"word": "hay"})
+        for name in open_calls
+    }
+    meta = {"codex_approval_kind": "mcp_tool_call", "tool_params": {"word": "hay"}}
+    asked = Elicitation.model_validate({"id": 7, "params": {"serverName": "docs", "_meta": meta}})
+    ask, _ = question_for("mcpServer/elicitation/request", asked, tools)
+    assert (ask.server, ask.tool, ask.item_id) == ("docs", named, named)
 
 
 def test_an_mcp_form_becomes_questions_with_typed_answers():
