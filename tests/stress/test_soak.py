@@ -14,6 +14,8 @@ from tests.support.puppet import fail, play
 from tests.support.sizes import SEED, sized
 
 TURNS = sized(150, 10_000)
+# Two SQLite page caches and pydantic's string cache take this long to reach their fixed sizes.
+WARM_UP_TURNS = sized(0, 10_000)
 OPEN_SESSIONS = 4
 
 
@@ -89,6 +91,7 @@ class Life:
 def test_memory_descriptors_threads_and_children_stay_flat(user_home, puppets, left, record_property):
     with piped(user_home, puppets, watch=True) as pipe:
         life = Life(pipe, left)
+        life.live(WARM_UP_TURNS)
         warm, *later = [life.live(TURNS // 5) for _ in range(5)]
     record_property("turns", TURNS)
     record_property("sessions", next(life.names))

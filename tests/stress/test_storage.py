@@ -342,6 +342,7 @@ def test_damage_to_any_page_is_a_storage_error_and_never_a_crash(user_home, mock
         server.kill()
         sql(server.home, "PRAGMA wal_checkpoint(TRUNCATE)")
         sound = (server.home / "hostler.db").read_bytes()
+    snapshots = shutil.copytree(server.home / "snapshots", user_home / "snapshots")
     rng, pages, errors = random.Random(SEED), range(0, len(sound), 4096), 0
     calls = [(name, {}) for name in ("session/list", "agent/list", "config/export")]
     calls += [(name, {"session_id": session.id}) for name in ("session/read", "events/read", "session/fork")]
@@ -352,6 +353,7 @@ def test_damage_to_any_page_is_a_storage_error_and_never_a_crash(user_home, mock
         for file in server.home.glob("hostler.db*"):
             file.unlink()
         (server.home / "hostler.db").write_bytes(sound)
+        shutil.copytree(snapshots, server.home / "snapshots", dirs_exist_ok=True)  # The last case deleted the session.
         damage(server.home, page + 4096 - len(junk), junk)
         with piped(user_home, watch=True) as pipe:
             for method, params in calls:
