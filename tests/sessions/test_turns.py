@@ -63,8 +63,7 @@ def test_a_steered_turn_answers_both(server, mock_config):
     turn = session.start("first")
     turn.wait("approval_requested")
     assert session.steer("second") == {"turn_id": turn.id, "steered": True}
-    # The answer can end the mock's work before it takes the steer. That is then its next prompt, in the same turn.
-    assert turn.finish("allow").text in ("allowed\necho: second", "allowed\nallowed")
+    assert turn.finish("allow").text == "allowed\necho: second"
 
 
 def test_stop_ends_every_turn_and_a_prompt_resumes(session):

@@ -163,10 +163,16 @@ class LiveProvider:
 
         async def pass_on_steers() -> None:
             async for prompt in steers:
-                async with steering:
-                    if answered or not await self._conversation.steer(prompt):
+                if answered:
+                    return
+                # `async with` would yield first, and let an approval's answer that was sent later overtake the steer.
+                steering.acquire_nowait()
+                try:
+                    if not await self._conversation.steer(prompt):
                         return
                     self._send(SteerTaken())
+                finally:
+                    steering.release()
 
         try:
             with scope:
