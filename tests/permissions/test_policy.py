@@ -50,7 +50,7 @@ def title(value):
 @pytest.mark.parametrize(
     ("ask", "expected"),
     [
-        (touch("read", "a.txt", "../shared/notes.md", f"{MEMORY}/index.md"), FREE),
+        (touch("read", "a.txt", "../included/notes.md", f"{MEMORY}/index.md"), FREE),
         (touch("search"), FREE),
         (touch("read"), ASKED_READ),
         (touch("read", "a.txt", "../outside/x"), ASKED_READ),
@@ -59,7 +59,7 @@ def title(value):
         (touch("edit", "a.txt", "new/é.txt", "../link/b"), EDIT),
         (touch("edit", f"{MEMORY}/new.md"), FREE),
         (Ask("edit", "Edit?", changes=[p.FileChange(path="../outside/x", kind="add", diff="")], paths=["a.txt"]), REST),
-        *((touch("edit", path), REST) for path in ("out/x", "../shared/notes.md", f"{MEMORY}/../AGENTS.md", "a\0")),
+        *((touch("edit", path), REST) for path in ("out/x", "../included/notes.md", f"{MEMORY}/../AGENTS.md", "a\0")),
         *((touch("edit", path), REST) for path in (".git/config", "src/.GIT/x", ".claude/settings.json", "rules.json")),
         (touch("edit"), REST),
         (Ask("mcp", "Call?", server="docs", tool="lookup"), REST),
