@@ -7,7 +7,11 @@ from tests.schema.compatibility import Documents, breaks
 
 BASELINE = Path(__file__).with_name("baseline")
 # Each has its upgrade step in CHANGELOG.md. `make schema-baseline` at a release makes this list empty again.
-ANNOUNCED = ["requests: turn/revert was TurnParams and is TurnRevertParams"]
+ANNOUNCED = [
+    "requests: agent/delete was AgentParams and is AgentDeleteParams",
+    "requests: session/delete was SessionParams and is SessionDeleteParams",
+    "requests: turn/revert was TurnParams and is TurnRevertParams",
+]
 
 
 def test_clients_of_the_baseline_still_work():

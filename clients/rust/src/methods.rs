@@ -18,6 +18,11 @@ impl Client {
         self.call("provider/models", &params)
     }
 
+    /// A page of the conversations that a CLI keeps, newest first. Changes nothing and calls no model.
+    pub fn provider_sessions(&self, params: ProviderSessionsParams) -> Result<ProviderSessionsResult> {
+        self.call("provider/sessions", &params)
+    }
+
     /// The settings of the home.
     pub fn settings_read(&self) -> Result<Settings> {
         self.call("settings/read", &Empty {})
@@ -44,7 +49,7 @@ impl Client {
     }
 
     /// Deletes an agent with its sessions and memory, never a workspace. A `conflict` while one of its turns runs.
-    pub fn agent_delete(&self, params: AgentParams) -> Result<()> {
+    pub fn agent_delete(&self, params: AgentDeleteParams) -> Result<()> {
         self.call::<Empty>("agent/delete", &params).map(drop)
     }
 
@@ -113,6 +118,16 @@ impl Client {
         self.call("session/list", &params)
     }
 
+    /// A page of the titles, prompts, answers, commands and paths that have the words.
+    pub fn session_search(&self, params: SessionSearchParams) -> Result<SessionSearchResult> {
+        self.call("session/search", &params)
+    }
+
+    /// Queues a turn that shortens what the provider remembers, as the prompt `/compact` does. The journal stays.
+    pub fn session_compact(&self, params: SessionCompactParams) -> Result<TurnStartResult> {
+        self.call("session/compact", &params)
+    }
+
     /// Moves a session to another provider or model, from its next turn.
     pub fn session_switch(&self, params: SessionSwitchParams) -> Result<SessionResult> {
         self.call("session/switch", &params)
@@ -128,14 +143,39 @@ impl Client {
         self.call::<Empty>("session/stop", &params).map(drop)
     }
 
-    /// Stops a session and erases all that the home holds of it.
-    pub fn session_delete(&self, params: SessionParams) -> Result<()> {
+    /// Stops a session and erases all that the home holds of it. A `conflict` while it has unapplied work.
+    pub fn session_delete(&self, params: SessionDeleteParams) -> Result<()> {
         self.call::<Empty>("session/delete", &params).map(drop)
     }
 
     /// Stops the idle provider and gives the command that opens the conversation in its own terminal UI.
     pub fn session_launch(&self, params: SessionParams) -> Result<SessionLaunchResult> {
         self.call("session/launch", &params)
+    }
+
+    /// What has changed in a session's worktree.
+    pub fn session_diff(&self, params: SessionParams) -> Result<SessionDiffResult> {
+        self.call("session/diff", &params)
+    }
+
+    /// A changed file of a worktree, at its start and now, whole.
+    pub fn session_file(&self, params: SessionFileParams) -> Result<TurnFileResult> {
+        self.call("session/file", &params)
+    }
+
+    /// Runs a command in a session's worktree, and in its sandbox if it is isolated.
+    pub fn session_check(&self, params: SessionCheckParams) -> Result<SessionCheckResult> {
+        self.call("session/check", &params)
+    }
+
+    /// Merges a worktree's changes into the workspace, all or none. A `conflict` names the files.
+    pub fn session_apply(&self, params: SessionApplyParams) -> Result<SessionApplyResult> {
+        self.call("session/apply", &params)
+    }
+
+    /// Tokens and cost, summed by day, provider and workspace.
+    pub fn usage_read(&self, params: UsageReadParams) -> Result<UsageReadResult> {
+        self.call("usage/read", &params)
     }
 
     /// Queues a prompt and answers once it is on disk. Subscribes the caller and resumes a stopped session.

@@ -153,6 +153,8 @@ pub struct AgentConfig {
     pub permissions: Option<Permissions>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limits: Option<TurnLimits>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<WorktreeConfig>,
     /// Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallbacks: Option<Vec<ProviderChoice>>,
@@ -179,7 +181,25 @@ impl AgentConfig {
             isolation: None,
             permissions: None,
             limits: None,
+            worktree: None,
             fallbacks: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AgentDeleteParams {
+    pub agent_id: String,
+    /// Delete it even if a worktree of its sessions holds work that is not applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discard: Option<bool>,
+}
+
+impl AgentDeleteParams {
+    pub fn new(agent_id: impl Into<String>) -> Self {
+        Self {
+            agent_id: agent_id.into(),
+            discard: None,
         }
     }
 }
@@ -387,6 +407,10 @@ pub struct Capabilities {
     pub resume: bool,
     /// Copies a conversation itself, with no handoff.
     pub native_fork: bool,
+    /// Lists and reads the conversations that its CLI keeps.
+    pub transcripts: bool,
+    /// Shortens a conversation itself. Otherwise hostler asks for a summary and begins a new one.
+    pub native_compact: bool,
     /// Takes a message into a running turn.
     pub steering: bool,
     /// Runs its own slash commands.
@@ -1796,6 +1820,71 @@ impl ProviderModelsResult {
     }
 }
 
+/// A conversation that a CLI keeps.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProviderSession {
+    pub provider_session_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    pub workspace: String,
+    pub updated_at: String,
+    /// The session that has it, if one does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
+}
+
+impl ProviderSession {
+    pub fn new(provider_session_id: impl Into<String>, workspace: impl Into<String>, updated_at: impl Into<String>) -> Self {
+        Self {
+            provider_session_id: provider_session_id.into(),
+            title: None,
+            workspace: workspace.into(),
+            updated_at: updated_at.into(),
+            session_id: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProviderSessionsParams {
+    pub provider: String,
+    /// Only the conversations that were held in this folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    /// Look with this agent's environment and executable.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+}
+
+impl ProviderSessionsParams {
+    pub fn new(provider: impl Into<String>) -> Self {
+        Self {
+            provider: provider.into(),
+            workspace: None,
+            agent_id: None,
+            cursor: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProviderSessionsResult {
+    pub sessions: Vec<ProviderSession>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+impl ProviderSessionsResult {
+    pub fn new(sessions: Vec<ProviderSession>) -> Self {
+        Self {
+            sessions,
+            next_cursor: None,
+        }
+    }
+}
+
 /// A provider is ready for prompts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "provider_started")]
@@ -1969,6 +2058,24 @@ tagged_union! {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SearchMatch {
+    pub session_id: String,
+    /// The event that matches, or 0 for the title.
+    pub seq: i64,
+    pub snippet: String,
+}
+
+impl SearchMatch {
+    pub fn new(session_id: impl Into<String>, seq: i64, snippet: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            seq,
+            snippet: snippet.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ServerInfo {
     pub name: String,
     pub version: String,
@@ -2002,6 +2109,11 @@ pub struct Session {
     pub limits: Option<TurnLimits>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<ClientTool>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detached: Option<bool>,
+    /// The folder that it works in, if it has a checkout of its own. `workspace` is then where its work is applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
     /// The total of its turns.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
@@ -2011,6 +2123,43 @@ pub struct Session {
     pub title: Option<String>,
     pub created_at: String,
     pub updated_at: String,
+    /// When a prompt last came or a turn last completed, or else when it was created.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub used_at: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionApplyParams {
+    pub session_id: String,
+    /// Make a new branch of this name in the workspace's repository, and leave the workspace's files alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+}
+
+impl SessionApplyParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            branch: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionApplyResult {
+    pub paths: Vec<String>,
+    /// What `turn/revert` takes to undo it. Absent with `branch`, and when there was nothing to apply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<String>,
+}
+
+impl SessionApplyResult {
+    pub fn new(paths: Vec<String>) -> Self {
+        Self {
+            paths,
+            turn_id: None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -2026,6 +2175,89 @@ impl SessionChanged {
         Self {
             session_id: session_id.into(),
             session: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionCheckParams {
+    pub session_id: String,
+    /// For `sh -c`.
+    pub command: String,
+}
+
+impl SessionCheckParams {
+    pub fn new(session_id: impl Into<String>, command: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            command: command.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionCheckResult {
+    pub exit_code: i64,
+    /// Its stdout and stderr together. The middle of a long one is cut.
+    pub output: String,
+}
+
+impl SessionCheckResult {
+    pub fn new(exit_code: i64, output: impl Into<String>) -> Self {
+        Self {
+            exit_code,
+            output: output.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionCompactParams {
+    pub session_id: String,
+    /// What the summary should keep.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
+}
+
+impl SessionCompactParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            instructions: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionDeleteParams {
+    pub session_id: String,
+    /// Delete it even if its worktree holds work that is not applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discard: Option<bool>,
+}
+
+impl SessionDeleteParams {
+    pub fn new(session_id: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            discard: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionDiffResult {
+    pub changes: Vec<FileChange>,
+    pub added_lines: i64,
+    pub removed_lines: i64,
+}
+
+impl SessionDiffResult {
+    pub fn new(changes: Vec<FileChange>, added_lines: i64, removed_lines: i64) -> Self {
+        Self {
+            changes,
+            added_lines,
+            removed_lines,
         }
     }
 }
@@ -2055,6 +2287,22 @@ impl SessionEvent {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionFileParams {
+    pub session_id: String,
+    /// A path from `session/diff`.
+    pub path: String,
+}
+
+impl SessionFileParams {
+    pub fn new(session_id: impl Into<String>, path: impl Into<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            path: path.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionForkParams {
     pub session_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -2062,6 +2310,9 @@ pub struct SessionForkParams {
     /// Leave out this turn and all later ones. Files are not changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before_turn_id: Option<String>,
+    /// Work in a checkout of its own, which starts from the source's files as they stand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<bool>,
 }
 
 impl SessionForkParams {
@@ -2070,6 +2321,7 @@ impl SessionForkParams {
             session_id: session_id.into(),
             r#override: None,
             before_turn_id: None,
+            worktree: None,
         }
     }
 }
@@ -2101,6 +2353,9 @@ pub struct SessionListParams {
     pub agent_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workspace: Option<String>,
+    /// Order by `used_at`. Default: by `created_at`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by_last_use: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cursor: Option<String>,
     /// Default 100; a page holds at most 1,000.
@@ -2202,6 +2457,45 @@ impl SessionResumeParams {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionSearchParams {
+    /// Plain words, all of which must occur. No character has a special meaning.
+    pub query: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<String>,
+}
+
+impl SessionSearchParams {
+    pub fn new(query: impl Into<String>) -> Self {
+        Self {
+            query: query.into(),
+            workspace: None,
+            agent_id: None,
+            cursor: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionSearchResult {
+    pub matches: Vec<SearchMatch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+impl SessionSearchResult {
+    pub fn new(matches: Vec<SearchMatch>) -> Self {
+        Self {
+            matches,
+            next_cursor: None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionSpawnParams {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -2214,6 +2508,9 @@ pub struct SessionSpawnParams {
     pub limits: Option<TurnLimits>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<ClientTool>>,
+    /// Runs in a worker process, which outlives its client and its server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detached: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_id: Option<String>,
     /// In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one.
@@ -2228,9 +2525,12 @@ pub struct SessionSpawnParams {
     /// provider choice too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent_session_id: Option<String>,
-    /// Continue a conversation that was begun in the CLI itself.
+    /// Continue a conversation that was begun in the CLI itself. Its turns so far join the journal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provider_session_id: Option<String>,
+    /// Work in a checkout of its own, which starts from the workspace as it stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<bool>,
 }
 
 string_enum! {
@@ -2268,7 +2568,7 @@ impl SessionSwitchParams {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionUpdateParams {
     pub session_id: String,
-    /// A JSON Merge Patch of `model`, `effort`, `permissions`, `limits` and `tools`, as `session/spawn` takes them.
+    /// A JSON Merge Patch of `model`, `effort`, `permissions`, `limits`, `tools` and `detached`, as in a spawn.
     pub patch: BTreeMap<String, Value>,
 }
 
@@ -2907,6 +3207,36 @@ impl Usage {
     }
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UsageReadParams {
+    /// Only the turns that ended from this time on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UsageReadResult {
+    pub totals: Vec<UsageTotal>,
+}
+
+impl UsageReadResult {
+    pub fn new(totals: Vec<UsageTotal>) -> Self {
+        Self {
+            totals,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UsageTotal {
+    /// As YYYY-MM-DD, in the server's time zone.
+    pub day: String,
+    pub provider: String,
+    pub workspace: String,
+    pub turns: i64,
+    pub usage: Usage,
+}
+
 /// A prompt or a steer, journalled when it is accepted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "user_message")]
@@ -2942,4 +3272,15 @@ impl WorkspaceSavedParams {
             paths,
         }
     }
+}
+
+/// How a new worktree is made ready.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WorktreeConfig {
+    /// Patterns, as in `.gitignore`, of the ignored files to copy into it, such as `.env`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy_ignored: Option<Vec<String>>,
+    /// A command that `sh -c` runs in it before the first turn, such as `npm ci`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
 }

@@ -23,6 +23,11 @@ export abstract class Methods {
     return this.call("provider/models", params, signal);
   }
 
+  /** A page of the conversations that a CLI keeps, newest first. Changes nothing and calls no model. */
+  providerSessions(params: p.ProviderSessionsParams, signal?: AbortSignal): Promise<p.ProviderSessionsResult> {
+    return this.call("provider/sessions", params, signal);
+  }
+
   /** The settings of the home. */
   settingsRead(params: p.Empty = {}, signal?: AbortSignal): Promise<p.Settings> {
     return this.call("settings/read", params, signal);
@@ -49,7 +54,7 @@ export abstract class Methods {
   }
 
   /** Deletes an agent with its sessions and memory, never a workspace. A `conflict` while one of its turns runs. */
-  agentDelete(params: p.AgentParams, signal?: AbortSignal): Promise<p.Empty> {
+  agentDelete(params: p.AgentDeleteParams, signal?: AbortSignal): Promise<p.Empty> {
     return this.call("agent/delete", params, signal);
   }
 
@@ -118,6 +123,16 @@ export abstract class Methods {
     return this.call("session/list", params, signal);
   }
 
+  /** A page of the titles, prompts, answers, commands and paths that have the words. */
+  sessionSearch(params: p.SessionSearchParams, signal?: AbortSignal): Promise<p.SessionSearchResult> {
+    return this.call("session/search", params, signal);
+  }
+
+  /** Queues a turn that shortens what the provider remembers, as the prompt `/compact` does. The journal stays. */
+  sessionCompact(params: p.SessionCompactParams, signal?: AbortSignal): Promise<p.TurnStartResult> {
+    return this.call("session/compact", params, signal);
+  }
+
   /** Moves a session to another provider or model, from its next turn. */
   sessionSwitch(params: p.SessionSwitchParams, signal?: AbortSignal): Promise<p.SessionResult> {
     return this.call("session/switch", params, signal);
@@ -133,14 +148,39 @@ export abstract class Methods {
     return this.call("session/stop", params, signal);
   }
 
-  /** Stops a session and erases all that the home holds of it. */
-  sessionDelete(params: p.SessionParams, signal?: AbortSignal): Promise<p.Empty> {
+  /** Stops a session and erases all that the home holds of it. A `conflict` while it has unapplied work. */
+  sessionDelete(params: p.SessionDeleteParams, signal?: AbortSignal): Promise<p.Empty> {
     return this.call("session/delete", params, signal);
   }
 
   /** Stops the idle provider and gives the command that opens the conversation in its own terminal UI. */
   sessionLaunch(params: p.SessionParams, signal?: AbortSignal): Promise<p.SessionLaunchResult> {
     return this.call("session/launch", params, signal);
+  }
+
+  /** What has changed in a session's worktree. */
+  sessionDiff(params: p.SessionParams, signal?: AbortSignal): Promise<p.SessionDiffResult> {
+    return this.call("session/diff", params, signal);
+  }
+
+  /** A changed file of a worktree, at its start and now, whole. */
+  sessionFile(params: p.SessionFileParams, signal?: AbortSignal): Promise<p.TurnFileResult> {
+    return this.call("session/file", params, signal);
+  }
+
+  /** Runs a command in a session's worktree, and in its sandbox if it is isolated. */
+  sessionCheck(params: p.SessionCheckParams, signal?: AbortSignal): Promise<p.SessionCheckResult> {
+    return this.call("session/check", params, signal);
+  }
+
+  /** Merges a worktree's changes into the workspace, all or none. A `conflict` names the files. */
+  sessionApply(params: p.SessionApplyParams, signal?: AbortSignal): Promise<p.SessionApplyResult> {
+    return this.call("session/apply", params, signal);
+  }
+
+  /** Tokens and cost, summed by day, provider and workspace. */
+  usageRead(params: p.UsageReadParams = {}, signal?: AbortSignal): Promise<p.UsageReadResult> {
+    return this.call("usage/read", params, signal);
   }
 
   /** Queues a prompt and answers once it is on disk. Subscribes the caller and resumes a stopped session. */

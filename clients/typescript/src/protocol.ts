@@ -100,8 +100,15 @@ export interface AgentConfig {
   /** Without it, each CLI follows its own settings and `provider_config`. */
   permissions?: Permissions;
   limits?: TurnLimits;
+  worktree?: WorktreeConfig;
   /** Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`. */
   fallbacks?: ProviderChoice[];
+}
+
+export interface AgentDeleteParams {
+  agent_id: string;
+  /** Delete it even if a worktree of its sessions holds work that is not applied. */
+  discard?: boolean;
 }
 
 export interface AgentFindParams {
@@ -190,6 +197,10 @@ export interface Capabilities {
   resume: boolean;
   /** Copies a conversation itself, with no handoff. */
   native_fork: boolean;
+  /** Lists and reads the conversations that its CLI keeps. */
+  transcripts: boolean;
+  /** Shortens a conversation itself. Otherwise hostler asks for a summary and begins a new one. */
+  native_compact: boolean;
   /** Takes a message into a running turn. */
   steering: boolean;
   /** Runs its own slash commands. */
@@ -810,6 +821,30 @@ export interface ProviderModelsResult {
   models: ModelInfo[];
 }
 
+/** A conversation that a CLI keeps. */
+export interface ProviderSession {
+  provider_session_id: string;
+  title?: string;
+  workspace: string;
+  updated_at: string;
+  /** The session that has it, if one does. */
+  session_id?: string;
+}
+
+export interface ProviderSessionsParams {
+  provider: string;
+  /** Only the conversations that were held in this folder. */
+  workspace?: string;
+  /** Look with this agent's environment and executable. */
+  agent_id?: string;
+  cursor?: string;
+}
+
+export interface ProviderSessionsResult {
+  sessions: ProviderSession[];
+  next_cursor?: string;
+}
+
 /** A provider is ready for prompts. */
 export interface ProviderStarted {
   type: "provider_started";
@@ -866,6 +901,13 @@ export type Resolution = "allow" | "allow_session" | "deny" | "cancelled";
 
 export type Rule = CommandRule | ReadRule | EditRule | ToolRule | WebRule;
 
+export interface SearchMatch {
+  session_id: string;
+  /** The event that matches, or 0 for the title. */
+  seq: number;
+  snippet: string;
+}
+
 export interface ServerInfo {
   name: string;
   version: string;
@@ -883,6 +925,9 @@ export interface Session {
   permissions?: Permissions;
   limits?: TurnLimits;
   tools?: ClientTool[];
+  detached?: boolean;
+  /** The folder that it works in, if it has a checkout of its own. `workspace` is then where its work is applied. */
+  worktree?: string;
   /** The total of its turns. */
   usage?: Usage;
   status: SessionStatus;
@@ -890,12 +935,56 @@ export interface Session {
   title?: string;
   created_at: string;
   updated_at: string;
+  /** When a prompt last came or a turn last completed, or else when it was created. */
+  used_at?: string;
+}
+
+export interface SessionApplyParams {
+  session_id: string;
+  /** Make a new branch of this name in the workspace's repository, and leave the workspace's files alone. */
+  branch?: string;
+}
+
+export interface SessionApplyResult {
+  paths: string[];
+  /** What `turn/revert` takes to undo it. Absent with `branch`, and when there was nothing to apply. */
+  turn_id?: string;
 }
 
 export interface SessionChanged {
   session_id: string;
   /** Absent when it was deleted. */
   session?: Session;
+}
+
+export interface SessionCheckParams {
+  session_id: string;
+  /** For `sh -c`. */
+  command: string;
+}
+
+export interface SessionCheckResult {
+  exit_code: number;
+  /** Its stdout and stderr together. The middle of a long one is cut. */
+  output: string;
+}
+
+export interface SessionCompactParams {
+  session_id: string;
+  /** What the summary should keep. */
+  instructions?: string;
+}
+
+export interface SessionDeleteParams {
+  session_id: string;
+  /** Delete it even if its worktree holds work that is not applied. */
+  discard?: boolean;
+}
+
+export interface SessionDiffResult {
+  changes: FileChange[];
+  added_lines: number;
+  removed_lines: number;
 }
 
 /** An event in its session's journal. */
@@ -908,11 +997,19 @@ export interface SessionEvent {
   event: Event;
 }
 
+export interface SessionFileParams {
+  session_id: string;
+  /** A path from `session/diff`. */
+  path: string;
+}
+
 export interface SessionForkParams {
   session_id: string;
   override?: ProviderChoice;
   /** Leave out this turn and all later ones. Files are not changed. */
   before_turn_id?: string;
+  /** Work in a checkout of its own, which starts from the source's files as they stand. */
+  worktree?: boolean;
 }
 
 export interface SessionLaunchResult {
@@ -926,6 +1023,8 @@ export interface SessionLaunchResult {
 export interface SessionListParams {
   agent_id?: string;
   workspace?: string;
+  /** Order by `used_at`. Default: by `created_at`. */
+  by_last_use?: boolean;
   cursor?: string;
   /** Default 100; a page holds at most 1,000. */
   limit?: number;
@@ -962,12 +1061,27 @@ export interface SessionResumeParams {
   after_seq?: number;
 }
 
+export interface SessionSearchParams {
+  /** Plain words, all of which must occur. No character has a special meaning. */
+  query: string;
+  workspace?: string;
+  agent_id?: string;
+  cursor?: string;
+}
+
+export interface SessionSearchResult {
+  matches: SearchMatch[];
+  next_cursor?: string;
+}
+
 export interface SessionSpawnParams {
   model?: string;
   effort?: Effort;
   permissions?: Permissions;
   limits?: TurnLimits;
   tools?: ClientTool[];
+  /** Runs in a worker process, which outlives its client and its server. */
+  detached?: boolean;
   agent_id?: string;
   /** In place of `agent_id`: uses the agent that an earlier spawn made from an equal config, else creates one. */
   config?: AgentConfig;
@@ -979,8 +1093,10 @@ export interface SessionSpawnParams {
    * provider choice too.
    */
   parent_session_id?: string;
-  /** Continue a conversation that was begun in the CLI itself. */
+  /** Continue a conversation that was begun in the CLI itself. Its turns so far join the journal. */
   provider_session_id?: string;
+  /** Work in a checkout of its own, which starts from the workspace as it stands. */
+  worktree?: boolean;
 }
 
 export type SessionStatus = "starting" | "idle" | "running" | "waiting" | "stopped";
@@ -998,7 +1114,7 @@ export interface SessionSwitchParams {
 
 export interface SessionUpdateParams {
   session_id: string;
-  /** A JSON Merge Patch of `model`, `effort`, `permissions`, `limits` and `tools`, as `session/spawn` takes them. */
+  /** A JSON Merge Patch of `model`, `effort`, `permissions`, `limits`, `tools` and `detached`, as in a spawn. */
   patch: Record<string, unknown>;
 }
 
@@ -1250,6 +1366,24 @@ export interface Usage {
   cost_usd?: number;
 }
 
+export interface UsageReadParams {
+  /** Only the turns that ended from this time on. */
+  since?: string;
+}
+
+export interface UsageReadResult {
+  totals: UsageTotal[];
+}
+
+export interface UsageTotal {
+  /** As YYYY-MM-DD, in the server's time zone. */
+  day: string;
+  provider: string;
+  workspace: string;
+  turns: number;
+  usage: Usage;
+}
+
 /** A prompt or a steer, journalled when it is accepted. */
 export interface UserMessage {
   type: "user_message";
@@ -1267,17 +1401,26 @@ export interface WorkspaceSavedParams {
   paths: string[];
 }
 
+/** How a new worktree is made ready. */
+export interface WorktreeConfig {
+  /** Patterns, as in `.gitignore`, of the ignored files to copy into it, such as `.env`. */
+  copy_ignored?: string[];
+  /** A command that `sh -c` runs in it before the first turn, such as `npm ci`. */
+  setup?: string;
+}
+
 export interface MethodTable {
   "initialize": { params: InitializeParams; result: InitializeResult };
   "shutdown": { params: Empty; result: Empty };
   "provider/list": { params: ProviderListParams; result: ProviderListResult };
   "provider/models": { params: ProviderModelsParams; result: ProviderModelsResult };
+  "provider/sessions": { params: ProviderSessionsParams; result: ProviderSessionsResult };
   "settings/read": { params: Empty; result: Settings };
   "settings/update": { params: SettingsUpdateParams; result: SettingsUpdateResult };
   "agent/create": { params: ConfigParams; result: AgentResult };
   "agent/list": { params: Empty; result: AgentListResult };
   "agent/find": { params: AgentFindParams; result: AgentResult };
-  "agent/delete": { params: AgentParams; result: Empty };
+  "agent/delete": { params: AgentDeleteParams; result: Empty };
   "agent/clone": { params: AgentCloneParams; result: AgentResult };
   "config/read": { params: AgentParams; result: AgentResult };
   "config/update": { params: ConfigUpdateParams; result: AgentResult };
@@ -1291,11 +1434,18 @@ export interface MethodTable {
   "session/rename": { params: SessionRenameParams; result: SessionResult };
   "session/update": { params: SessionUpdateParams; result: SessionResult };
   "session/list": { params: SessionListParams; result: SessionListResult };
+  "session/search": { params: SessionSearchParams; result: SessionSearchResult };
+  "session/compact": { params: SessionCompactParams; result: TurnStartResult };
   "session/switch": { params: SessionSwitchParams; result: SessionResult };
   "session/fork": { params: SessionForkParams; result: SessionResult };
   "session/stop": { params: SessionParams; result: Empty };
-  "session/delete": { params: SessionParams; result: Empty };
+  "session/delete": { params: SessionDeleteParams; result: Empty };
   "session/launch": { params: SessionParams; result: SessionLaunchResult };
+  "session/diff": { params: SessionParams; result: SessionDiffResult };
+  "session/file": { params: SessionFileParams; result: TurnFileResult };
+  "session/check": { params: SessionCheckParams; result: SessionCheckResult };
+  "session/apply": { params: SessionApplyParams; result: SessionApplyResult };
+  "usage/read": { params: UsageReadParams; result: UsageReadResult };
   "turn/start": { params: TurnStartParams; result: TurnStartResult };
   "turn/steer": { params: TurnSteerParams; result: TurnSteerResult };
   "turn/interrupt": { params: TurnInterruptParams; result: Empty };

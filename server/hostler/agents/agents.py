@@ -106,7 +106,9 @@ class Agents:
         """A session as a client sees it, with the permissions and limits that are in force."""
         config, last_seq = self.read(session.agent_id).config, self._store.mailbox.last_seq(session.key)
         in_force = {"permissions": permissions_of(config, session), "limits": limits_of(config, session)}
-        return p.Session.model_validate({**vars(session), **in_force, "last_seq": last_seq})
+        return p.Session.model_validate(
+            {**vars(session), **in_force, "detached": session.detached or None, "last_seq": last_seq}
+        )
 
     async def update(self, agent_id: str, patch: Json) -> p.Agent:
         async with self._store.transaction():

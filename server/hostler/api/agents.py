@@ -40,7 +40,7 @@ class AgentsApi:
         moved = await self._agents.set_default_provider(name)
         return p.SettingsUpdateResult(default_provider=name, moved_agent_ids=list(moved))
 
-    async def delete(self, params: p.AgentParams) -> p.Empty:
+    async def delete(self, params: p.AgentDeleteParams) -> p.Empty:
         self._agents.read(params.agent_id)
         await self._sessions.delete_all_of(params.agent_id)
         await self._agents.delete(params.agent_id)

@@ -16,7 +16,7 @@ from hostler.launch.spec import LaunchSpecs
 from hostler.store import Store
 
 from .new_sessions import NewSessionsApi
-from .sessions import SessionsApi
+from .session_lists import SessionListsApi
 
 Settings = dict[str, Any]
 
@@ -29,14 +29,14 @@ class EditorsApi:
         agents: Agents,
         specs: LaunchSpecs,
         new_sessions: NewSessionsApi,
-        sessions: SessionsApi,
+        session_lists: SessionListsApi,
     ) -> None:
         self._home = home
         self._store = store
         self._agents = agents
         self._specs = specs
         self._new_sessions = new_sessions
-        self._sessions = sessions
+        self._session_lists = session_lists
 
     async def spawn(self, folder: str, settings: Settings) -> p.Session:
         fields = {name: value for name, value in settings.items() if value not in (None, "")}
@@ -59,7 +59,7 @@ class EditorsApi:
             query.agent_id = agent.agent_id
             if folder and _is_same_project(folder, agent.config.workspace):
                 query.workspace = None
-        return await self._sessions.list(query)
+        return await self._session_lists.list(query)
 
     def session(self, session_id: str) -> p.Session:
         return self._agents.describe(self._store.sessions.get(session_id))

@@ -28,16 +28,18 @@ from .feeds import Feeds
 from .files import FilesApi
 from .new_sessions import NewSessionsApi
 from .providers import ProvidersApi
+from .session_lists import SessionListsApi
 from .session_settings import SettingsChecker
 from .sessions import SessionsApi
 from .table import Api
 from .terminal import TerminalApi
 from .turns import TurnsApi
 from .undo import UndoApi
+from .worktrees import WorktreesApi
 
 
 class Host:
-    def __init__(self, home: Path, tasks: trio.Nursery) -> None:
+    def __init__(self, home: Path, tasks: trio.Nursery, *, is_worker: bool = False) -> None:
         """Call `end_turns` before `tasks` is cancelled, and `close` after."""
         timeouts = Timeouts()
         self.home = home
@@ -62,10 +64,15 @@ class Host:
             schemas=self._schemas,
             hooks=tasks,
             idle_seconds=timeouts.idle,
+            in_worker=is_worker,
         )
         self._supervisor = Supervisor(self._store, self._agents, self._snapshots, tasks, new_runner)
         for service in (self._store, self._supervisor, self._purger, self._snapshots, self._reverts):
             tasks.start_soon(service.run)
+
+    @property
+    def supervisor(self) -> Supervisor:
+        return self._supervisor
 
     def connect(self, notify: Callable[[str, Any], None], has_room: Callable[[], Awaitable[None]]) -> Api:
         """One client's API. Its subscriptions go to `notify`, as fast as `has_room` allows."""
@@ -74,17 +81,20 @@ class Host:
         settings = SettingsChecker(self._schemas, store.client_id)
         new_sessions = NewSessionsApi(store, agents, specs, settings, supervisor, feeds)
         sessions = SessionsApi(store, agents, specs, settings, supervisor, self._purger, feeds)
+        session_lists = SessionListsApi(store, agents, supervisor)
         return Api(
-            providers=ProvidersApi(self._registry, agents),
+            providers=ProvidersApi(self._registry, agents, store),
             agents=AgentsApi(self.home, agents, sessions),
             new_sessions=new_sessions,
             sessions=sessions,
+            session_lists=session_lists,
+            worktrees=WorktreesApi(),
             terminal=TerminalApi(store, specs, self._launcher, supervisor, sessions),
             turns=TurnsApi(store, specs, self._schemas, supervisor, feeds),
             undo=UndoApi(store, supervisor, self._snapshots, self._reverts),
             events=EventsApi(store, supervisor, feeds),
             files=FilesApi(self.home, store, agents),
-            editors=EditorsApi(self.home, store, agents, specs, new_sessions, sessions),
+            editors=EditorsApi(self.home, store, agents, specs, new_sessions, session_lists),
             feeds=feeds,
             client_id=store.client_id,
             check_store=store.database.check,

@@ -72,6 +72,7 @@ class NewSessionsApi:
             limits=source.limits,
             tools=source.tools,
             tools_client_id=source.tools_client_id,
+            detached=source.detached,
         )
         spec = self._specs.make(agent, draft)
         await spec.check()
@@ -113,7 +114,12 @@ class NewSessionsApi:
                 from_parent = away_from(config.workspace, from_parent)
             isolation = isolation_of(config, parent.isolation)
             draft = replace(draft, parent_session_id=parent.session_id, isolation=isolation)
-        settings = {"permissions": params.permissions, "limits": params.limits, "tools": params.tools}
+        settings = {
+            "permissions": params.permissions,
+            "limits": params.limits,
+            "tools": params.tools,
+            "detached": params.detached,
+        }
         draft = await self._settings.applied(draft, settings, has_mode=bool(from_parent or agent.config.permissions))
         return replace(draft, permissions=merged(from_parent, draft.permissions)) if from_parent else draft
 

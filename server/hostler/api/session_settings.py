@@ -1,4 +1,4 @@
-"""Checks what a session sets for itself: its permissions, limits and tools."""
+"""Checks what a session sets for itself: its permissions, limits and tools, and whether it is detached."""
 
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -27,6 +27,8 @@ class SettingsChecker:
             session = replace(session, permissions=_permissions(raw["permissions"], has_mode, problems))
         if "limits" in raw:
             session = replace(session, limits=_parsed(p.TurnLimits, raw["limits"], "/limits", problems))
+        if "detached" in raw:
+            session = replace(session, detached=bool(_parsed(bool, raw["detached"], "/detached", problems)))
         if "tools" in raw:
             tools = _parsed(list[p.ClientTool], raw["tools"], "/tools", problems) or []
             problems += await self._tool_problems(tools)

@@ -1,10 +1,7 @@
 """The life of sessions: reading, changing and ending them. `new_sessions.py` begins them."""
 
-import os
 from dataclasses import replace
 from typing import Any
-
-import trio
 
 from hostler import protocol as p
 from hostler.agents import Agents
@@ -109,6 +106,8 @@ class SessionsApi:
                 self._store.sessions.update(session, permissions=new.permissions)
             if "limits" in patch:
                 self._store.sessions.update(session, limits=new.limits)
+            if "detached" in patch:
+                self._store.sessions.update(session, detached=new.detached)
             if "tools" in patch:
                 self._store.sessions.update(session, tools=new.tools, tools_client_id=new.tools_client_id)
             self._store.mailbox.post(session.key, Command("switch"))
@@ -144,7 +143,7 @@ class SessionsApi:
         async with self._supervisor.stopped(params.session_id):
             return p.Empty()
 
-    async def delete(self, params: p.SessionParams) -> p.Empty:
+    async def delete(self, params: p.SessionDeleteParams) -> p.Empty:
         async with self._supervisor.stopped(params.session_id) as session:
             async with self._store.transaction():
                 self._store.sessions.delete(session)
@@ -163,7 +162,7 @@ class SessionsApi:
             for session in sessions:
                 self.refuse_during_a_turn(session)
             for session in sessions:
-                await self.delete(p.SessionParams(session_id=session.session_id))
+                await self.delete(p.SessionDeleteParams(session_id=session.session_id))
 
     def refuse_during_a_turn(self, session: SessionRecord) -> None:
         if session.status != "stopped" and self._store.turns.unfinished(session):
@@ -172,28 +171,3 @@ class SessionsApi:
 
     async def _described(self, session_id: str) -> p.SessionResult:
         return p.SessionResult(session=self._agents.describe(await self._supervisor.current(session_id)))
-
-    async def _same_folders(self, workspace: str) -> list[str]:
-        """Each stored workspace that is this folder, under whatever symlink."""
-        stored = self._store.sessions.workspaces()
-
-        def compare() -> list[str]:
-            real = os.path.realpath(workspace) if workspace.startswith("/") and "\0" not in workspace else None
-            return [one for one in stored if os.path.realpath(one) == real]
-
-        return await trio.to_thread.run_sync(compare, abandon_on_cancel=True)
-
-    # Last, because its name hides the built-in from the annotations after it.
-    async def list(self, params: p.SessionListParams) -> p.SessionListResult:
-        if params.cursor is not None and not (params.cursor.isdecimal() and len(params.cursor) < 18):
-            raise p.HostlerError("not_found", "That cursor is not one that session/list gave.")
-        if params.agent_id is not None:
-            self._agents.read(params.agent_id)
-        await self._supervisor.recover_abandoned()
-        limit = min(params.limit or 100, 1000)
-        workspaces = None if params.workspace is None else await self._same_folders(params.workspace)
-        before = int(params.cursor) if params.cursor else None
-        found = self._store.sessions.newest(limit + 1, before, agent_id=params.agent_id, workspaces=workspaces)
-        next_cursor = str(found[limit - 1].key) if len(found) > limit else None
-        sessions = [self._agents.describe(session) for session in found[:limit]]
-        return p.SessionListResult(sessions=sessions, next_cursor=next_cursor)

@@ -13,10 +13,12 @@ from .feeds import Feeds
 from .files import FilesApi
 from .new_sessions import NewSessionsApi
 from .providers import ProvidersApi
+from .session_lists import SessionListsApi
 from .sessions import SessionsApi
 from .terminal import TerminalApi
 from .turns import TurnsApi
 from .undo import UndoApi
+from .worktrees import WorktreesApi
 
 __all__ = ["Api", "Serialized"]
 
@@ -31,6 +33,8 @@ class Api:
     agents: AgentsApi
     new_sessions: NewSessionsApi
     sessions: SessionsApi
+    session_lists: SessionListsApi
+    worktrees: WorktreesApi
     terminal: TerminalApi
     turns: TurnsApi
     undo: UndoApi
@@ -57,6 +61,7 @@ class Api:
 
         bind(methods.provider_list, self.providers.list)
         bind(methods.provider_models, self.providers.models)
+        bind(methods.provider_sessions, self.providers.sessions)
         bind(methods.settings_read, self.agents.read_settings)
         bind(methods.settings_update, self.agents.update_settings)
         bind(methods.agent_create, self.agents.create)
@@ -75,12 +80,19 @@ class Api:
         bind(methods.session_read, self.sessions.read)
         bind(methods.session_rename, self.sessions.rename)
         bind(methods.session_update, self.sessions.update)
-        bind(methods.session_list, self.sessions.list)
+        bind(methods.session_list, self.session_lists.list)
+        bind(methods.session_search, self.session_lists.search)
+        bind(methods.session_compact, self.turns.compact)
         bind(methods.session_switch, self.sessions.switch)
         bind(methods.session_fork, self.new_sessions.fork)
         bind(methods.session_stop, self.sessions.stop)
         bind(methods.session_delete, self.sessions.delete)
         bind(methods.session_launch, self.terminal.launch)
+        bind(methods.session_diff, self.worktrees.diff)
+        bind(methods.session_file, self.worktrees.file)
+        bind(methods.session_check, self.worktrees.check)
+        bind(methods.session_apply, self.worktrees.apply)
+        bind(methods.usage_read, self.session_lists.usage)
         bind(methods.turn_start, self.turns.start)
         bind(methods.turn_steer, self.turns.steer)
         bind(methods.turn_interrupt, self.turns.interrupt)

@@ -39,6 +39,10 @@ class TurnsApi:
         await self._sync(session, turn_id)
         return p.TurnStartResult(turn_id=turn_id)
 
+    async def compact(self, params: p.SessionCompactParams) -> p.TurnStartResult:
+        command = p.TextInput(text=f"/compact {params.instructions or ''}".strip())
+        return await self.start(p.TurnStartParams(session_id=params.session_id, input=[command]))
+
     async def steer(self, params: p.TurnSteerParams) -> p.TurnSteerResult:
         await self._supervisor.let_turn_begin(params.session_id)
         session = await self._ready_for(params.session_id, p.UserMessage(input=params.input))

@@ -132,6 +132,9 @@ class LiveProvider:
     def start_prompt(self, prompt: sdk.Prompt) -> None:
         self._start_work(partial(self._conversation.run, prompt))
 
+    def start_compaction(self, instructions: str) -> None:
+        self._start_work(partial(self._conversation.compact, instructions))
+
     def start_unprompted_work(self) -> None:
         turn = self._unprompted.popleft()
         for report in turn.reports:

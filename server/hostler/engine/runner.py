@@ -77,6 +77,7 @@ class Runner:
         schemas: SchemaChecker,
         hooks: trio.Nursery,
         idle_seconds: float,
+        in_worker: bool,
     ) -> None:
         self._session = session
         self._store = store
@@ -85,6 +86,7 @@ class Runner:
         self._schemas = schemas
         self._hooks = hooks
         self._idle_seconds = idle_seconds
+        self._in_worker = in_worker
         sender, self._inbox = trio.open_memory_channel[Message](math.inf)
         self.send = sender.send_nowait
         self._snapshots = TurnSnapshots(store, snapshots, reverts, self._record)
@@ -102,6 +104,8 @@ class Runner:
         self._interrupt_seconds: float = _INTERRUPT_SECONDS
         self._should_warm = True
         self._should_stop = False
+        self._should_move = False
+        """`detached` has changed, so the session belongs in another process."""
 
     async def run(self) -> None:
         async with sdk.background() as self._tasks:
@@ -133,15 +137,23 @@ class Runner:
         self._last_active = trio.current_time()
         while not self._should_stop:
             provider = self._provider
+            has_work = provider.has_unprompted_work or provider.keep_alive or bool(self._approvals.pending)
+            if self._should_move and not has_work:
+                break
             if provider.has_unprompted_work or self._records.next_queued():
                 return Move.TURN_DUE
             if self._should_warm:
                 await self._warm()
                 continue
             self._set_status("starting" if provider.live and not provider.is_ready else "idle")
-            may_close = provider.is_ready and not provider.keep_alive and not self._approvals.pending
-            close_at = self._last_active + self._idle_seconds if may_close else math.inf
-            await (self._receive(close_at) if trio.current_time() < close_at else self._close_provider())
+            may_end = not has_work and (provider.is_ready or (self._in_worker and not provider.live))
+            end_at = self._last_active + self._idle_seconds if may_end else math.inf
+            if trio.current_time() < end_at:
+                await self._receive(end_at)
+            elif self._in_worker:
+                break
+            else:
+                await self._close_provider()
         return Move.STOP
 
     async def _prepare(self) -> Move:
@@ -550,6 +562,7 @@ class Runner:
                 self._stop()
             elif command.type == "switch":
                 self._should_warm = True
+                self._should_move = self._records.session().detached != self._in_worker
             elif command.type == "answer":
                 resolved = self._store.event(self._session, command.seq, p.ApprovalResolved)
                 self._snapshots.observe(resolved)

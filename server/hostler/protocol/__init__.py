@@ -4,6 +4,7 @@ from .agents import (
     Agent,
     AgentChanged,
     AgentCloneParams,
+    AgentDeleteParams,
     AgentFindParams,
     AgentListResult,
     AgentParams,
@@ -61,6 +62,7 @@ from .config import (
     ProviderConfig,
     StdioMcpServer,
     TurnLimits,
+    WorktreeConfig,
 )
 from .errors import ERROR_CODES, ErrorData, ErrorType, HostlerError, Problem, describe, pointer, problems_of
 from .events import (
@@ -94,6 +96,17 @@ from .events import (
     TurnStatus,
     UserMessage,
 )
+from .history import (
+    ProviderSession,
+    ProviderSessionsParams,
+    ProviderSessionsResult,
+    SearchMatch,
+    SessionSearchParams,
+    SessionSearchResult,
+    UsageReadParams,
+    UsageReadResult,
+    UsageTotal,
+)
 from .lifecycle import ClientInfo, InitializeParams, InitializeResult, Limits, ServerInfo
 from .methods import METHODS, NOTIFICATIONS, Method, Methods
 from .permissions import CommandRule, EditRule, Mode, Permissions, ReadRule, Rule, ToolRule, WebRule
@@ -114,6 +127,8 @@ from .sessions import (
     FileReadResult,
     Session,
     SessionChanged,
+    SessionCompactParams,
+    SessionDeleteParams,
     SessionForkParams,
     SessionLaunchResult,
     SessionListParams,
@@ -157,6 +172,14 @@ from .undo import (
     TurnRevertResult,
     WorkspaceSavedParams,
 )
+from .worktrees import (
+    SessionApplyParams,
+    SessionApplyResult,
+    SessionCheckParams,
+    SessionCheckResult,
+    SessionDiffResult,
+    SessionFileParams,
+)
 
 __all__ = [
     "APP_SERVER",
@@ -173,6 +196,7 @@ __all__ = [
     "AgentChanged",
     "AgentCloneParams",
     "AgentConfig",
+    "AgentDeleteParams",
     "AgentFindParams",
     "AgentListResult",
     "AgentParams",
@@ -252,6 +276,9 @@ __all__ = [
     "ProviderListResult",
     "ProviderModelsParams",
     "ProviderModelsResult",
+    "ProviderSession",
+    "ProviderSessionsParams",
+    "ProviderSessionsResult",
     "ProviderStarted",
     "Question",
     "QuestionOption",
@@ -261,11 +288,20 @@ __all__ = [
     "ReasoningDelta",
     "Resolution",
     "Rule",
+    "SearchMatch",
     "Seq",
     "ServerInfo",
     "Session",
+    "SessionApplyParams",
+    "SessionApplyResult",
     "SessionChanged",
+    "SessionCheckParams",
+    "SessionCheckResult",
+    "SessionCompactParams",
+    "SessionDeleteParams",
+    "SessionDiffResult",
     "SessionEvent",
+    "SessionFileParams",
     "SessionForkParams",
     "SessionLaunchResult",
     "SessionListParams",
@@ -275,6 +311,8 @@ __all__ = [
     "SessionRenameParams",
     "SessionResult",
     "SessionResumeParams",
+    "SessionSearchParams",
+    "SessionSearchResult",
     "SessionSettings",
     "SessionSpawnParams",
     "SessionStatus",
@@ -317,9 +355,13 @@ __all__ = [
     "TurnSteerResult",
     "Unknown",
     "Usage",
+    "UsageReadParams",
+    "UsageReadResult",
+    "UsageTotal",
     "UserMessage",
     "WebRule",
     "WorkspaceSavedParams",
+    "WorktreeConfig",
     "describe",
     "pointer",
     "problems_of",

@@ -24,6 +24,11 @@ class AgentParams(Model):
     agent_id: str
 
 
+class AgentDeleteParams(AgentParams):
+    discard: bool | None = None
+    """Delete it even if a worktree of its sessions holds work that is not applied."""
+
+
 class AgentResult(Model):
     agent: Agent
 

@@ -75,6 +75,15 @@ class TurnLimits(Model):
     cost_usd: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
 
 
+class WorktreeConfig(Model):
+    """How a new worktree is made ready."""
+
+    copy_ignored: list[str] | None = None
+    """Patterns, as in `.gitignore`, of the ignored files to copy into it, such as `.env`."""
+    setup: str | None = None
+    """A command that `sh -c` runs in it before the first turn, such as `npm ci`."""
+
+
 class ProviderChoice(Model):
     """Which provider runs, and how."""
 
@@ -112,5 +121,6 @@ class AgentConfig(ProviderChoice):
     permissions: Permissions | None = None
     """Without it, each CLI follows its own settings and `provider_config`."""
     limits: TurnLimits | None = None
+    worktree: WorktreeConfig | None = None
     fallbacks: list[ProviderChoice] | None = None
     """Tried in order when a turn fails with `rate_limit`, `overloaded` or `auth`."""

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, ParamSpec, Self, TypeVar, cast, overload
 
-from . import agents, approvals, events, lifecycle, providers, sessions, tools, turns, undo
+from . import agents, approvals, events, history, lifecycle, providers, sessions, tools, turns, undo, worktrees
 from .base import Empty, Model
 
 P = ParamSpec("P")
@@ -53,6 +53,12 @@ class Methods:
     provider_models = Method(
         "provider/models", providers.ProviderModelsParams, providers.ProviderModelsResult, "A provider's models."
     )
+    provider_sessions = Method(
+        "provider/sessions",
+        history.ProviderSessionsParams,
+        history.ProviderSessionsResult,
+        "A page of the conversations that a CLI keeps, newest first. Changes nothing and calls no model.",
+    )
 
     settings_read = Method("settings/read", Empty, agents.Settings, "The settings of the home.")
     settings_update = Method(
@@ -66,7 +72,7 @@ class Methods:
     )
     agent_delete = Method(
         "agent/delete",
-        agents.AgentParams,
+        agents.AgentDeleteParams,
         Empty,
         "Deletes an agent with its sessions and memory, never a workspace. A `conflict` while one of its turns runs.",
     )
@@ -126,6 +132,18 @@ class Methods:
     session_list = Method(
         "session/list", sessions.SessionListParams, sessions.SessionListResult, "A page of sessions, newest first."
     )
+    session_search = Method(
+        "session/search",
+        history.SessionSearchParams,
+        history.SessionSearchResult,
+        "A page of the titles, prompts, answers, commands and paths that have the words.",
+    )
+    session_compact = Method(
+        "session/compact",
+        sessions.SessionCompactParams,
+        turns.TurnStartResult,
+        "Queues a turn that shortens what the provider remembers, as the prompt `/compact` does. The journal stays.",
+    )
     session_switch = Method(
         "session/switch",
         sessions.SessionSwitchParams,
@@ -146,15 +164,42 @@ class Methods:
     )
     session_delete = Method(
         "session/delete",
-        sessions.SessionParams,
+        sessions.SessionDeleteParams,
         Empty,
-        "Stops a session and erases all that the home holds of it.",
+        "Stops a session and erases all that the home holds of it. A `conflict` while it has unapplied work.",
     )
     session_launch = Method(
         "session/launch",
         sessions.SessionParams,
         sessions.SessionLaunchResult,
         "Stops the idle provider and gives the command that opens the conversation in its own terminal UI.",
+    )
+    session_diff = Method(
+        "session/diff", sessions.SessionParams, worktrees.SessionDiffResult, "What has changed in a session's worktree."
+    )
+    session_file = Method(
+        "session/file",
+        worktrees.SessionFileParams,
+        undo.TurnFileResult,
+        "A changed file of a worktree, at its start and now, whole.",
+    )
+    session_check = Method(
+        "session/check",
+        worktrees.SessionCheckParams,
+        worktrees.SessionCheckResult,
+        "Runs a command in a session's worktree, and in its sandbox if it is isolated.",
+    )
+    session_apply = Method(
+        "session/apply",
+        worktrees.SessionApplyParams,
+        worktrees.SessionApplyResult,
+        "Merges a worktree's changes into the workspace, all or none. A `conflict` names the files.",
+    )
+    usage_read = Method(
+        "usage/read",
+        history.UsageReadParams,
+        history.UsageReadResult,
+        "Tokens and cost, summed by day, provider and workspace.",
     )
 
     turn_start = Method(

@@ -16,6 +16,10 @@ class Capabilities(Model):
     """Continues its own conversation in a new process."""
     native_fork: bool = False
     """Copies a conversation itself, with no handoff."""
+    transcripts: bool = False
+    """Lists and reads the conversations that its CLI keeps."""
+    native_compact: bool = False
+    """Shortens a conversation itself. Otherwise hostler asks for a summary and begins a new one."""
     steering: bool = False
     """Takes a message into a running turn."""
     slash_commands: bool = False

@@ -29,6 +29,9 @@ class Session(Model):
     """Those in force: the session's own, over its agent's. So are `limits`."""
     limits: TurnLimits | None = None
     tools: list[ClientTool] | None = None
+    detached: bool | None = None
+    worktree: str | None = None
+    """The folder that it works in, if it has a checkout of its own. `workspace` is then where its work is applied."""
     usage: Usage | None = None
     """The total of its turns."""
     status: SessionStatus
@@ -36,6 +39,8 @@ class Session(Model):
     title: str | None = None
     created_at: Time
     updated_at: Time
+    used_at: Time | None = None
+    """When a prompt last came or a turn last completed, or else when it was created."""
 
 
 class SessionParams(Model):
@@ -59,11 +64,13 @@ class SessionSettings(Model):
     permissions: SkipValidation[Permissions] | None = None
     limits: SkipValidation[TurnLimits] | None = None
     tools: SkipValidation[list[ClientTool]] | None = None
+    detached: bool | None = None
+    """Runs in a worker process, which outlives its client and its server."""
 
 
 class SessionUpdateParams(SessionParams):
     patch: dict[str, Any]
-    """A JSON Merge Patch of `model`, `effort`, `permissions`, `limits` and `tools`, as `session/spawn` takes them."""
+    """A JSON Merge Patch of `model`, `effort`, `permissions`, `limits`, `tools` and `detached`, as in a spawn."""
 
 
 class SessionSpawnParams(SessionSettings):
@@ -77,7 +84,9 @@ class SessionSpawnParams(SessionSettings):
     """Inherit this session's isolation and permissions. Unless `override` or `config` names a provider, inherit
     its provider choice too."""
     provider_session_id: str | None = None
-    """Continue a conversation that was begun in the CLI itself."""
+    """Continue a conversation that was begun in the CLI itself. Its turns so far join the journal."""
+    worktree: bool | None = None
+    """Work in a checkout of its own, which starts from the workspace as it stands."""
 
 
 class SessionResumeParams(SessionParams):
@@ -90,9 +99,21 @@ class SessionRenameParams(SessionParams):
     """Default: the start of the first prompt."""
 
 
+class SessionDeleteParams(SessionParams):
+    discard: bool | None = None
+    """Delete it even if its worktree holds work that is not applied."""
+
+
+class SessionCompactParams(SessionParams):
+    instructions: str | None = None
+    """What the summary should keep."""
+
+
 class SessionListParams(Model):
     agent_id: str | None = None
     workspace: str | None = None
+    by_last_use: bool | None = None
+    """Order by `used_at`. Default: by `created_at`."""
     cursor: str | None = None
     limit: Annotated[int, Field(ge=1)] | None = None
     """Default 100; a page holds at most 1,000."""
@@ -115,6 +136,8 @@ class SessionForkParams(SessionParams):
     override: SkipValidation[ProviderChoice] | None = None
     before_turn_id: str | None = None
     """Leave out this turn and all later ones. Files are not changed."""
+    worktree: bool | None = None
+    """Work in a checkout of its own, which starts from the source's files as they stand."""
 
 
 class SessionLaunchResult(Model):

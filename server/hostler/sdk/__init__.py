@@ -33,6 +33,7 @@ from .process import Child, Spawn, output_of, spawn
 from .provider import Adoption, Cli, Exchange, Provider
 from .registry import Registry
 from .sandbox import PublicApi, Sandbox
+from .transcripts import PastEvent, PastPrompt, TakeEvent, Transcript, TranscriptPage, TranscriptQuery
 
 __all__ = [
     "METHOD_NOT_FOUND",
@@ -64,6 +65,8 @@ __all__ = [
     "LineFraming",
     "OpenRequests",
     "OpenTexts",
+    "PastEvent",
+    "PastPrompt",
     "Peer",
     "Progress",
     "Prompt",
@@ -78,8 +81,12 @@ __all__ = [
     "Skill",
     "Spawn",
     "Starting",
+    "TakeEvent",
     "Terminal",
     "TextKind",
+    "Transcript",
+    "TranscriptPage",
+    "TranscriptQuery",
     "UnknownFrame",
     "all_inside",
     "announced_wait",

@@ -177,6 +177,10 @@ class Conversation(ABC):
         """Adds a message while `run` runs. Return False if it is too late: the host then runs it next, in this turn."""
         return False
 
+    async def compact(self, instructions: str) -> None:
+        """With `native_compact`: stands in for `run`, and emits the notice `context_compacted` when it is done."""
+        raise NotImplementedError
+
     async def interrupt(self) -> None:
         """Called after `run` was cancelled. Ends the CLI's turn and its commands, and returns when it is ready again.
 

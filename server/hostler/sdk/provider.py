@@ -18,6 +18,7 @@ from .errors import ProviderError
 from .launch import InstructionSpec, Launch, Terminal
 from .process import output_of
 from .sandbox import Sandbox
+from .transcripts import TakeEvent, Transcript, TranscriptPage, TranscriptQuery
 
 C = TypeVar("C", bound=Config)
 
@@ -109,6 +110,22 @@ class Provider(ABC, Generic[C]):
 
     async def models(self, config: C, env: Mapping[str, str]) -> list[p.ModelInfo]:
         return []
+
+    async def list_transcripts(self, query: TranscriptQuery[C], cursor: str | None) -> TranscriptPage:
+        """With `transcripts`: a page, newest first. Like the next two, it changes nothing and calls no model."""
+        raise NotImplementedError
+
+    async def find_transcript(self, query: TranscriptQuery[C], id: str) -> Transcript | None:
+        """With `transcripts`: the conversation of that id, in whichever folder. The id is as a user typed it."""
+        raise NotImplementedError
+
+    async def read_transcript(self, query: TranscriptQuery[C], id: str, after: float | None, take: TakeEvent) -> None:
+        """With `transcripts`: gives `take` the conversation, oldest first, or only the turns that began after `after`.
+
+        Each turn of a session begins with a call that has `after`, so that one must be quick and start no process.
+        It gives nothing if the CLI keeps no times, or if the conversation is gone.
+        """
+        raise NotImplementedError
 
     def sandbox(self, config: C, model: str | None) -> Sandbox:
         """What the CLI needs under isolation. Raises ProviderError for a config that cannot be isolated."""

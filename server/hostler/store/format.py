@@ -182,6 +182,16 @@ MIGRATIONS = [
         selection TEXT NOT NULL
     );
 
+    ALTER TABLE sessions ADD COLUMN detached INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE sessions ADD COLUMN worktree TEXT;
+    ALTER TABLE sessions ADD COLUMN used_at TEXT;
+    UPDATE sessions SET used_at = max(created_at, coalesce((
+        SELECT max(time) FROM turns JOIN events ON position = (session << 32 | coalesce(end_seq, first_seq))
+        WHERE session = key
+    ), created_at));
+    CREATE INDEX sessions_by_use ON sessions (used_at);
+    CREATE INDEX histories_by_continuation ON provider_histories (continuation);
+
     ALTER TABLE sessions ADD COLUMN permissions TEXT;
     ALTER TABLE sessions ADD COLUMN limits TEXT;
     ALTER TABLE sessions ADD COLUMN tools TEXT;

@@ -48,6 +48,9 @@ class SessionRecord:
     tools: list[p.ClientTool] | None = None
     tools_client_id: str | None = None
     """The client that gave `tools` last, and so runs their calls."""
+    detached: bool = False
+    worktree: str | None = None
+    """The folder of its own checkout."""
     usage: p.Usage | None = None
     fallback: int | None = None
     """The index in the agent's `fallbacks` that the session is on, until `fallback_until`."""
@@ -58,6 +61,7 @@ class SessionRecord:
     title: str | None = None
     created_at: str = field(default_factory=_now)
     updated_at: str = field(default_factory=_now)
+    used_at: str = field(default_factory=_now)
 
 
 class SessionFields(TypedDict, total=False):
@@ -69,7 +73,9 @@ class SessionFields(TypedDict, total=False):
     limits: p.TurnLimits | None
     tools: list[p.ClientTool] | None
     tools_client_id: str | None
+    detached: bool
     usage: p.Usage
+    used_at: str
     fallback: int | None
     fallback_until: float | None
     should_run: bool
@@ -142,12 +148,22 @@ class SessionTable:
         agent_id: str | None = None,
         workspaces: list[str] | None = None,
     ) -> list[SessionRecord]:
-        filters: dict[str, object] = {"key < ?": before or 2**62}
-        if agent_id is not None:
-            filters["agent_id = ?"] = agent_id
-        if workspaces is not None:
-            filters["workspace IN (SELECT value FROM json_each(?))"] = json.dumps(workspaces)
+        filters = {"key < ?": before or 2**62} | _filters(agent_id, workspaces)
         return self._select(f"{' AND '.join(filters)} ORDER BY key DESC LIMIT ?", *filters.values(), limit)
+
+    def last_used(
+        self,
+        limit: int,
+        before: tuple[str, int] | None,
+        *,
+        agent_id: str | None = None,
+        workspaces: list[str] | None = None,
+    ) -> list[SessionRecord]:
+        """`before` is the `used_at` and the key of the last session of the page before."""
+        filters = _filters(agent_id, workspaces)
+        condition = " AND ".join(["(used_at, key) < (?, ?)", *filters])
+        values = (*(before or ("9", 0)), *filters.values(), limit)
+        return self._select(f"{condition} ORDER BY used_at DESC, key DESC LIMIT ?", *values)
 
     def uses_state(self, state_id: str) -> bool:
         return bool(self._database.read("SELECT 1 FROM sessions WHERE state_id = ? LIMIT 1", state_id))
@@ -167,6 +183,15 @@ class SessionTable:
         return [_record(row) for row in self._database.read(f"SELECT * FROM sessions WHERE {condition}", *values)]
 
 
+def _filters(agent_id: str | None, workspaces: list[str] | None) -> dict[str, object]:
+    filters: dict[str, object] = {}
+    if agent_id is not None:
+        filters["agent_id = ?"] = agent_id
+    if workspaces is not None:
+        filters["workspace IN (SELECT value FROM json_each(?))"] = json.dumps(workspaces)
+    return filters
+
+
 def _columns(fields: Mapping[str, object]) -> dict[str, object]:
     return {name: _column(value) for name, value in fields.items()}
 
@@ -182,4 +207,5 @@ def _record(row: sqlite3.Row) -> SessionRecord:
     for name, model in _MODEL_COLUMNS.items():
         fields[name] = fields[name] and model.model_validate_json(fields[name])
     fields["tools"] = fields["tools"] and [p.ClientTool.model_validate(tool) for tool in json.loads(fields["tools"])]
+    fields["detached"] = bool(fields["detached"])
     return SessionRecord(**fields)

@@ -95,10 +95,15 @@ class Store:
         return self.record_all(session, [(turn_id, event) for event in events])
 
     def record_all(
-        self, session: SessionRecord, events: Iterable[tuple[str | None, p.Event]], scrub: Callable[[str], str] = str
+        self,
+        session: SessionRecord,
+        events: Iterable[tuple[str | None, p.Event]],
+        scrub: Callable[[str], str] = str,
+        *,
+        at: float | None = None,
     ) -> int:
         """Keeps the tables in step with the journal. A second resolution of one request is left out."""
-        now, entries = p.timestamp(time.time()), list[Entry]()
+        now, entries = p.timestamp(time.time() if at is None else at), list[Entry]()
         seq = self.mailbox.last_seq(session.key)
         for turn_id, event in events:
             if isinstance(event, p.ApprovalResolved) and not self.approvals.resolve(session, event.approval_id):
@@ -106,21 +111,25 @@ class Store:
             if isinstance(event, p.ToolResolved) and not self.tool_calls.resolve(session, event.call_id):
                 continue
             seq += 1
-            self._update_tables(session, turn_id, event, seq)
+            self._update_tables(session, turn_id, event, seq, now)
             entries.append(Entry(now, turn_id, event.type, vars(event).get("item_id"), scrub(event.to_json())))
         self.mailbox.append(session.key, entries)
         return seq
 
-    def _update_tables(self, session: SessionRecord, turn_id: str | None, event: p.Event, seq: int) -> None:
+    def _update_tables(self, session: SessionRecord, turn_id: str | None, event: p.Event, seq: int, now: str) -> None:
         if event.type == "status_changed":
             self.sessions.update(session, status=event.status)
         elif event.type == "approval_requested":
             self.approvals.add(session, ApprovalRecord(event.approval_id, seq, turn_id, pending=True))
         elif event.type == "tool_requested":
             self.tool_calls.add(session, ToolCallRecord(event.call_id, seq, turn_id, pending=True))
+        elif event.type == "user_message":
+            self.sessions.update(session, used_at=now)
         elif event.type == "turn_started" and turn_id:
             self.turns.update(session, turn_id, state="running", start_seq=seq)
         elif event.type == "turn_completed" and turn_id:
             self.turns.update(session, turn_id, state="done", end_seq=seq)
+            if event.status == "completed":  # A restart ends turns in the other ways, and is no use.
+                self.sessions.update(session, used_at=now)
             if event.usage:
                 self.sessions.update(session, usage=event.usage.plus(self.sessions.get(session.session_id).usage))

@@ -170,7 +170,7 @@ class AcpFace(Service):
 
     async def _delete(self, params: requests.OneSession, request: Request) -> Json:
         try:
-            await self._api.sessions.delete(p.SessionParams(session_id=params.session_id))
+            await self._api.sessions.delete(p.SessionDeleteParams(session_id=params.session_id))
         except p.HostlerError as error:
             if error.data.type != "not_found":  # In ACP, deleting an unknown session succeeds.
                 raise
