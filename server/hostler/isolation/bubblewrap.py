@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -90,6 +90,7 @@ async def spawn_sandboxed(
     state: Path,
     network: bool,
     access: Access | None,
+    own_git: bool = False,
 ) -> AsyncIterator[sdk.Child]:
     python = Path(sys.executable).resolve()
     env = {**env, "PATH": path_for(argv[0], env)}
@@ -100,7 +101,7 @@ async def spawn_sandboxed(
         trio.socket.from_stdlib_socket(ours) as control,
         theirs,
         _passwd(state) as passwd,
-        git_mounts(workspace.resolve()) as git,
+        nullcontext([]) if own_git else git_mounts(workspace.resolve()) as git,
     ):
         command = [
             *(shutil.which("bwrap") or "bwrap", *_namespaces(network=network)),

@@ -22,9 +22,19 @@ _PASSED_ENV = ("PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "NO_COLOR", "GI
 
 
 def confine(
-    launch: sdk.Launch[Any], sandbox: sdk.Sandbox, *, home: Path, state: Path, network: bool, access: Access | None
+    launch: sdk.Launch[Any],
+    sandbox: sdk.Sandbox,
+    *,
+    home: Path,
+    state: Path,
+    network: bool,
+    access: Access | None,
+    own_git: bool = False,
 ) -> sdk.Launch[Any]:
-    """`launch` has the real key, and the environment from `sandbox_environment`. `state` is its HOME."""
+    """`launch` has the real key, and the environment from `sandbox_environment`. `state` is its HOME.
+
+    With `own_git` the workspace is a session's worktree, whose `.git` is the agent's own to write.
+    """
     state.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in sandbox.state.values():
         if not os.path.lexists(state / name):
@@ -56,7 +66,15 @@ def confine(
             if server.type == "stdio":
                 files.add_command([server.command, *(server.args or ())], env.get("PATH", os.defpath), workspace)
         return spawn_sandboxed(
-            argv, env=env, cwd=cwd, view=files, workspace=workspace, state=state, network=network, access=access
+            argv,
+            env=env,
+            cwd=cwd,
+            view=files,
+            workspace=workspace,
+            state=state,
+            network=network,
+            access=access,
+            own_git=own_git,
         )
 
     return replace(launch, api=access.api if access else None, isolated=True, spawn=spawn, open=view().open)
