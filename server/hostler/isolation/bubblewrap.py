@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import IO
 
@@ -101,7 +101,7 @@ async def spawn_sandboxed(
         trio.socket.from_stdlib_socket(ours) as control,
         theirs,
         _passwd(state) as passwd,
-        nullcontext([]) if own_git else git_mounts(workspace.resolve()) as git,
+        git_mounts(workspace.resolve(), own_git=own_git) as git,
     ):
         command = [
             *(shutil.which("bwrap") or "bwrap", *_namespaces(network=network)),

@@ -13,7 +13,7 @@ _OPTIONAL = ("commondir", "config.worktree", "modules", "worktrees")
 
 
 @contextmanager
-def git_mounts(workspace: Path) -> Iterator[list[tuple[str, int, Path]]]:
+def git_mounts(workspace: Path, *, own_git: bool) -> Iterator[list[tuple[str, int, Path]]]:
     """Each mount as an option, a descriptor and a target. Given a path, a running agent could swap in a symlink."""
     with ExitStack() as stack:
 
@@ -23,7 +23,7 @@ def git_mounts(workspace: Path) -> Iterator[list[tuple[str, int, Path]]]:
             return descriptor
 
         git = workspace / ".git"
-        if not os.path.lexists(git):
+        if own_git or not os.path.lexists(git):
             yield []
             return
         top = open_path(git)
