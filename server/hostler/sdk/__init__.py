@@ -26,6 +26,7 @@ from .flags import contradicted, overridden, values_of, without_flags
 from .forms import form_questions, form_result
 from .frames import CamelFrame, Count, Frame, Lenient, UnknownFrame, parse_frame, translate_frame
 from .helpers import all_inside, file_change, home_in, ignored, lines_of, parse_jsonc, plan_step
+from .json_lines import JsonLines, open_json_lines, seconds_of, take_all
 from .launch import Api, Context, Fork, InstructionSpec, Launch, Skill, Terminal, open_file, read_text
 from .open_requests import OpenRequests
 from .open_texts import OpenTexts, TextKind
@@ -58,6 +59,7 @@ __all__ = [
     "Frame",
     "Host",
     "InstructionSpec",
+    "JsonLines",
     "KeepAlive",
     "Launch",
     "Legacy",
@@ -104,6 +106,7 @@ __all__ = [
     "kind_of_status",
     "lines_of",
     "open_file",
+    "open_json_lines",
     "output_of",
     "overridden",
     "parse_frame",
@@ -111,7 +114,9 @@ __all__ = [
     "plan_step",
     "read_text",
     "repository_root",
+    "seconds_of",
     "spawn",
+    "take_all",
     "translate_frame",
     "values_of",
     "without_flags",

@@ -1,0 +1,152 @@
+"""Reads another program's JSON Lines file in bounded memory, whatever its size and its faults."""
+
+import os
+import stat
+from codecs import BOM_UTF8
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from time import monotonic
+from typing import Any, BinaryIO, TypeAlias
+
+import trio
+
+from hostler.protocol import Notice
+from hostler.rpc import decode
+
+from .errors import ProviderError
+from .transcripts import PastEvent, TakeEvent
+
+Row: TypeAlias = dict[str, Any]
+
+MAX_ROW_BYTES = 16 * 1024 * 1024
+_BLOCK_BYTES = 16 * 1024
+_MAX_NESTING = 100
+_BATCH_SECONDS = 0.02
+
+
+class JsonLines:
+    """The rows of a file, each with its offset. Every method blocks, so use it in a thread or under `take_all`."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._skipped: set[int] = set()
+        status = os.fstat(file.fileno())
+        self.size = status.st_size
+        """As it was when the file was opened. What is added later is not read."""
+        self.modified_at = status.st_mtime
+
+    def rows(self, start: int = 0) -> Iterator[tuple[int, Row]]:
+        """Oldest first, from the offset `start`. Lines that are too long or no JSON object are skipped."""
+        while start < self.size:
+            self._file.seek(start)
+            line = self._file.readline(min(MAX_ROW_BYTES + 1, self.size - start))
+            if not line:
+                return
+            end = start + len(line)
+            if len(line) > MAX_ROW_BYTES:
+                self.skip(start)
+                while line and not line.endswith(b"\n"):
+                    line = self._file.readline(_BLOCK_BYTES)
+                    end += len(line)
+            elif (row := self._parse(start, line)) is not None:
+                yield start, row
+            start = end
+
+    def rows_backwards(self, stop: int = 0) -> Iterator[tuple[int, Row]]:
+        """Newest first, as far as the last row that begins at or after the offset `stop`."""
+        end = self.size
+        for start in self._line_starts(stop):
+            if end - start > MAX_ROW_BYTES:
+                self.skip(start)
+            elif (row := self._parse(start, self._read(start, end))) is not None:
+                yield start, row
+            end = start
+
+    def start_after(self, after: float, time_of: Callable[[Row], float | None]) -> int:
+        """The offset from which no row has a time up to `after`. It reads no further back than that."""
+        start = self.size
+        if self.modified_at > after:
+            for offset, row in self.rows_backwards():
+                if (time := time_of(row)) is not None and time <= after:
+                    break
+                start = offset
+        return start
+
+    def skip(self, offset: int) -> None:
+        """Counts a row that the caller cannot use."""
+        self._skipped.add(offset)
+
+    def notices(self) -> list[Notice]:
+        """One notice for all the rows that were skipped, if any."""
+        if not (count := len(self._skipped)):
+            return []
+        rows = "1 row of the transcript was" if count == 1 else f"{count} rows of the transcript were"
+        message = f"{rows} left out: cut short, over {MAX_ROW_BYTES // 2**20} MB, or in an unknown form."
+        return [Notice(code="transcript_skipped", message=message)]
+
+    def _line_starts(self, stop: int) -> Iterator[int]:
+        end, first = self.size, max(stop - 1, 0)
+        while end > first:
+            start = max(end - _BLOCK_BYTES, first)
+            block = self._read(start, end)
+            index = len(block)
+            while (index := block.rfind(b"\n", 0, index)) >= 0:
+                yield start + index + 1
+            end = start
+        if stop <= 0:
+            yield 0
+
+    def _read(self, start: int, end: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(end - start)
+
+    def _parse(self, offset: int, line: bytes) -> Row | None:
+        line = line.removeprefix(BOM_UTF8)
+        if not line or line.isspace():
+            return None
+        with suppress(ValueError):
+            if isinstance(row := decode(line, errors="replace", max_nesting=_MAX_NESTING), dict):
+                return row
+        self.skip(offset)
+        return None
+
+
+@contextmanager
+def open_json_lines(path: Path) -> Iterator[JsonLines]:
+    """Raises OSError, also for a pipe or a device, which could block for ever."""
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            raise OSError(f"{path} is not a file")
+        yield JsonLines(file)
+
+
+def seconds_of(timestamp: object) -> float | None:
+    """An ISO 8601 time as seconds since 1970. None for anything else."""
+    try:
+        return datetime.fromisoformat(timestamp).timestamp() if isinstance(timestamp, str) else None
+    except (ValueError, OverflowError):
+        return None
+
+
+async def take_all(events: Generator[PastEvent, None, None], take: TakeEvent) -> None:
+    """Runs a generator that blocks in a thread, a batch at a time. Its OSError becomes a ProviderError."""
+
+    def next_batch() -> tuple[list[PastEvent], bool]:
+        batch, deadline = [], monotonic() + _BATCH_SECONDS
+        try:
+            for event in events:
+                batch.append(event)
+                if monotonic() > deadline:
+                    return batch, True
+        except OSError as error:
+            raise ProviderError("other", f"Cannot read the transcript: {error}") from None
+        return batch, False
+
+    with closing(events):
+        has_more = True
+        while has_more:
+            batch, has_more = await trio.to_thread.run_sync(next_batch)
+            for event in batch:
+                await take(event)
