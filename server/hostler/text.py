@@ -21,6 +21,17 @@ def is_clear(input: Sequence[p.Input]) -> bool:
     return len(input) == 1 and text_of(input).strip() == "/clear"
 
 
+def compact_instructions(input: Sequence[p.Input]) -> str | None:
+    """What follows `/compact`, or None if the input is not that command."""
+    words = text_of(input).split(maxsplit=1)
+    return "".join(words[1:]).strip() if len(input) == 1 and words[:1] == ["/compact"] else None
+
+
+def is_host_command(input: Sequence[p.Input]) -> bool:
+    """A command of hostler's, which is never a steer and takes none."""
+    return is_clear(input) or compact_instructions(input) is not None
+
+
 def fenced(text: str) -> str:
     """Quotes text so that nothing in it can end the quote."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))

@@ -21,6 +21,7 @@ from hostler.launch.spec import LaunchSpecs
 from hostler.sdk import Registry
 from hostler.store import Store
 
+from .adoption import AdoptionApi
 from .agents import AgentsApi
 from .editors import EditorsApi
 from .events import EventsApi
@@ -79,12 +80,14 @@ class Host:
         store, agents, specs, supervisor = self._store, self._agents, self._specs, self._supervisor
         feeds = Feeds(store, agents, self._tasks, notify, has_room)
         settings = SettingsChecker(self._schemas, store.client_id)
+        adoption = AdoptionApi(store, agents, specs, supervisor)
         new_sessions = NewSessionsApi(store, agents, specs, settings, supervisor, feeds)
         sessions = SessionsApi(store, agents, specs, settings, supervisor, self._purger, feeds)
         session_lists = SessionListsApi(store, agents, supervisor)
         return Api(
             providers=ProvidersApi(self._registry, agents, store),
             agents=AgentsApi(self.home, agents, sessions),
+            adoption=adoption,
             new_sessions=new_sessions,
             sessions=sessions,
             session_lists=session_lists,

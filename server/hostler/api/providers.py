@@ -1,8 +1,14 @@
 """The registered providers."""
 
+from pathlib import Path
+
+import trio
+
 from hostler import protocol as p
 from hostler.agents import Agents
-from hostler.launch.provider_status import list_models, list_providers
+from hostler.launch.provider_status import list_models, list_providers, list_transcripts
+from hostler.launch.secrets import learn_config
+from hostler.engine.commands import title_of
 from hostler.sdk import Registry
 from hostler.store import Store
 
@@ -21,7 +27,25 @@ class ProvidersApi:
         return p.ProviderModelsResult(models=models)
 
     async def sessions(self, params: p.ProviderSessionsParams) -> p.ProviderSessionsResult:
-        raise NotImplementedError
+        provider = self._registry.get(params.provider.strip().lower())
+        if params.workspace is not None and not (Path(params.workspace).is_absolute() and "\0" not in params.workspace):
+            raise p.HostlerError.invalid_config([p.Problem(path="/workspace", message="Must be an absolute path")])
+        workspace = None if params.workspace is None else await trio.Path(params.workspace).resolve()
+        config = self._config(params.agent_id)
+        page = await list_transcripts(provider, config, Path(workspace) if workspace else None, params.cursor)
+        if config:
+            learn_config(config)
+        sessions = [
+            p.ProviderSession(
+                provider_session_id=transcript.id,
+                title=title_of([p.TextInput(text=transcript.title or "")]) or None,
+                workspace=str(transcript.workspace),
+                updated_at=p.timestamp(transcript.updated_at),
+                session_id=self._store.histories.holder(provider.name, transcript.id),
+            )
+            for transcript in page.transcripts
+        ]
+        return p.ProviderSessionsResult(sessions=sessions, next_cursor=page.next_cursor)
 
     def _config(self, agent_id: str | None) -> p.AgentConfig | None:
         return self._agents.read(agent_id).config if agent_id else None

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from hostler import protocol as p
 
+from .adoption import AdoptionApi
 from .agents import AgentsApi
 from .editors import EditorsApi
 from .events import EventsApi, Serialized
@@ -31,6 +32,7 @@ Handler = Callable[[Any], Awaitable[p.Model | Serialized[Any]]]
 class Api:
     providers: ProvidersApi
     agents: AgentsApi
+    adoption: AdoptionApi
     new_sessions: NewSessionsApi
     sessions: SessionsApi
     session_lists: SessionListsApi
@@ -72,7 +74,7 @@ class Api:
         bind(methods.config_read, self.agents.read)
         bind(methods.config_update, self.agents.update)
         bind(methods.config_validate, self.agents.validate)
-        bind(methods.config_import, self.agents.import_file)
+        bind(methods.config_import, self.adoption.import_file)
         bind(methods.config_export, self.agents.export)
         bind(methods.context_preview, self.agents.preview)
         bind(methods.session_spawn, self.new_sessions.spawn)

@@ -14,6 +14,7 @@ from hostler.launch.secrets import learn_config
 from hostler.launch.spec import LaunchSpecs
 from hostler.rpc.codec import to_bytes
 from hostler.store import SessionRecord, Store
+from hostler.text import compact_instructions
 
 from .feeds import Feeds
 
@@ -32,6 +33,8 @@ class TurnsApi:
         schema = params.output_schema
         if schema is not None and (problems := await self._schemas.schema_problems(schema, "/output_schema")):
             raise p.HostlerError.invalid_config(problems)
+        if schema is not None and compact_instructions(params.input) is not None:
+            raise p.HostlerError.invalid_config([p.Problem(path="/output_schema", message="/compact has no answer")])
         prompt = p.UserMessage(input=params.input, output_schema=schema)
         session = await self._ready_for(params.session_id, prompt, params.idempotency_key)
         async with self._store.transaction():

@@ -8,7 +8,7 @@ import secrets
 from hostler import protocol as p
 from hostler.launch.secrets import OF_ALL_SESSIONS
 from hostler.store import Command, SessionRecord, Store, TurnRecord
-from hostler.text import is_clear, summary_of
+from hostler.text import is_host_command, summary_of
 
 _TITLE_CHARS = 80
 
@@ -41,7 +41,7 @@ def queue(store: Store, session: SessionRecord, prompt: p.UserMessage, idempoten
 
 def steer(store: Store, session: SessionRecord, input: list[p.Input]) -> p.TurnSteerResult:
     turn = store.turns.running(session)
-    if not turn or not turn.steerable or is_clear(input):
+    if not turn or not turn.steerable or is_host_command(input):
         return p.TurnSteerResult(turn_id=queue(store, session, p.UserMessage(input=input)), steered=False)
     seq = store.record(session, turn.turn_id, p.UserMessage(input=input))
     store.mailbox.post(session.key, Command("steer", turn.turn_id, seq))

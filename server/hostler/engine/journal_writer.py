@@ -62,9 +62,9 @@ class JournalWriter:
     async def transaction(self) -> AsyncIterator[None]:
         """The body finds the earlier events in the store, and its own are committed with its other writes."""
         async with self._store.transaction():
-            self._write()
+            self.write()
             yield
-            self._write()
+            self.write()
         self._committed_at = trio.current_time()
 
     async def commit(self) -> None:
@@ -72,7 +72,8 @@ class JournalWriter:
             async with self.transaction():
                 pass
 
-    def _write(self) -> None:
+    def write(self, at: float | None = None) -> None:
+        """Needs a transaction of the store. `at` dates the events, if they are not of now."""
         if not self._waiting:
             return
         waiting, self._waiting = self._waiting, []
@@ -80,4 +81,4 @@ class JournalWriter:
             (turn_id, one.kind(item_id=one.item_id, text="".join(one.parts)) if isinstance(one, _Deltas) else one)
             for turn_id, one in waiting
         )
-        self._store.record_all(self._session, events, lambda body: cut_event(self.secrets.mask_json(body)))
+        self._store.record_all(self._session, events, lambda body: cut_event(self.secrets.mask_json(body)), at=at)

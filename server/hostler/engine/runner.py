@@ -24,9 +24,9 @@ from hostler.launch.prompts import prompt_of
 from hostler.launch.secrets import OF_ALL_SESSIONS
 from hostler.launch.spec import LaunchSpec, LaunchSpecs
 from hostler.store import SessionRecord, Store, TurnRecord
-from hostler.text import is_clear
+from hostler.text import compact_instructions, is_clear, is_host_command
 
-from . import fallbacks, typed_answers
+from . import compaction, fallbacks, typed_answers
 from .approvals import Approvals
 from .commands import new_turn_id
 from .items import ItemEvent, Items
@@ -46,6 +46,7 @@ from .messages import (
     Withdrawn,
     WorkDone,
 )
+from .past_turns import PastTurns, sources_of
 from .provider_slot import ProviderSlot
 from .reverts import Reverts
 from .snapshots import Snapshots
@@ -102,6 +103,7 @@ class Runner:
         self._status: p.SessionStatus = "stopped"
         self._last_active = trio.current_time()
         self._interrupt_seconds: float = _INTERRUPT_SECONDS
+        self._transcript_notice: p.Notice | None = None
         self._should_warm = True
         self._should_stop = False
         self._should_move = False
@@ -125,6 +127,7 @@ class Runner:
             State.CONNECTING: self._connect,
             State.WORKING: self._work,
             State.CHECKING: self._check_answer,
+            State.COMPACTING: self._go_on_from_summary,
             State.RECOVERING: self._recover,
             State.INTERRUPTING: self._interrupt,
             State.FINISHING: self._finish,
@@ -170,6 +173,8 @@ class Runner:
             async with self._journal.transaction():
                 self._records.end_queued(queued.turn_id, p.TurnError(kind="other", message=refusal.message))
             return Move.WITHDRAWN
+        if turn.input:
+            await self._add_past_turns(turn.spec)
         if not is_clear(turn.input):
             await self._receive_during(partial(self._snapshots.begin, turn.id, turn.spec), until_stop=True)
         async with self._journal.transaction():
@@ -180,10 +185,7 @@ class Runner:
         return Move.BEGAN_CLEAR if is_clear(turn.input) else Move.BEGAN
 
     async def _clear(self, turn: Turn) -> Move:
-        await self._close_provider()
-        provider = turn.spec.provider
-        if continuation := self._store.histories.get(self._session, provider.name).continuation:
-            await self._agents.forget_conversation(self._session.agent_id, provider, continuation)
+        await self._end_conversation(turn.spec)
         async with self._journal.transaction():
             self._records.cleared(turn)
             self._end(turn, [])
@@ -211,7 +213,7 @@ class Runner:
                 turn.attempt.knows_all = not self._handoffs.missed_by(turn.spec)
                 self._start_work(turn, turn.attempt, None)
             steerable = bool(self._live.capabilities.steering)
-            if steerable != bool(turn.spec.provider.capabilities.steering):
+            if steerable != bool(turn.spec.provider.capabilities.steering) and not is_host_command(turn.input):
                 async with self._journal.transaction():
                     self._records.set_steerable(turn, steerable)
         return Move.PROVIDER_READY
@@ -223,6 +225,8 @@ class Runner:
         while not (turn.is_interrupted or turn.failure):
             if not attempt.is_busy:
                 if attempt.has_prompt and not (attempt.correction or turn.waiting_steers):
+                    if attempt.is_summary:
+                        return Move.SUMMARISED
                     return Move.ANSWERED if turn.output_schema is None else Move.ANSWERED_FOR_SCHEMA
                 await self._give_next_work(turn, attempt)
             elif trio.current_time() < (deadline := attempt.retries.deadline(has_fallback=has_fallback)):
@@ -246,6 +250,18 @@ class Runner:
         turn.corrections += 1
         turn.attempt.correction = typed_answers.correction(fault)
         return Move.TRY_AGAIN
+
+    async def _go_on_from_summary(self, turn: Turn) -> Move:
+        self._items.close_all("completed")
+        if not self._items.last_message.strip():
+            turn.failure = sdk.ProviderError("invalid_output", compaction.NO_SUMMARY)
+            return Move.FAILED
+        turn.attempt = None
+        await self._end_conversation(turn.spec)
+        async with self._journal.transaction():
+            self._records.summarised(turn)
+        self._should_warm = True
+        return Move.ANSWERED
 
     async def _recover(self, turn: Turn) -> Move:
         failure, had_started, spec = turn.failure, turn.attempt is not None, turn.spec
@@ -323,7 +339,7 @@ class Runner:
         self._turn = turn
         turn.limits.start(trio.current_time())
         provider = self._live if self._provider.serves(turn.spec) else turn.spec.provider
-        self._records.begin(turn, steerable=provider.capabilities.steering and not is_clear(turn.input))
+        self._records.begin(turn, steerable=provider.capabilities.steering and not is_host_command(turn.input))
         self._set_status("running")
         if turn.input:
             self._records.record_provider(turn.spec, turn.id)
@@ -371,10 +387,34 @@ class Runner:
         except p.HostlerError as error:
             self._record(p.Notice(code="provider_failed", message=error.message))
             return
+        await self._add_past_turns(spec)
+        if self._should_stop or self._should_warm:
+            return
         async with self._journal.transaction():
             self._records.record_provider(spec, None)
         await self._start_provider(spec)
         self._tasks.start_soon(self._snapshots.warm, spec)
+
+    async def _add_past_turns(self, spec: LaunchSpec) -> None:
+        if not (sources := sources_of(self._store, self._agents, spec)):
+            return
+        await self._journal.commit()
+        past = PastTurns(self._store, self._session, spec.agent)
+
+        async def add() -> None:
+            for source in sources:
+                if (notice := await past.add_from(source)) and notice != self._transcript_notice:
+                    self._transcript_notice = notice
+                    self._record(notice)
+
+        await self._receive_during(add, until_stop=True)
+        if past.has_added:
+            self._provider.retire()  # A running CLI has not read those turns.
+
+    async def _end_conversation(self, spec: LaunchSpec) -> None:
+        await self._close_provider()
+        if continuation := self._store.histories.get(self._session, spec.provider.name).continuation:
+            await self._agents.forget_conversation(self._session.agent_id, spec.provider, continuation)
 
     async def _start_provider(self, spec: LaunchSpec) -> None:
         if not self._provider.serves(spec):
@@ -398,15 +438,32 @@ class Runner:
                 prompt = prompt_of(turn.waiting_steers[0], turn.spec)
                 turn.given_steers += turn.waiting_steers.popleft()
                 self._start_work(turn, attempt, prompt)
+            elif (instructions := compact_instructions(turn.input)) is not None:
+                await self._start_compaction(turn, attempt, instructions)
             else:
-                self._start_work(turn, attempt, await self._first_prompt(turn, attempt))
+                prompt = typed_answers.asking_for(turn.output_schema, prompt_of(turn.input_so_far, turn.spec))
+                self._start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt))
         except p.HostlerError as refusal:
             if refusal.data.type == "storage":
                 raise
             turn.failure = sdk.ProviderError("other", refusal.message)
 
-    async def _first_prompt(self, turn: Turn, attempt: Attempt) -> sdk.Prompt:
-        prompt = typed_answers.asking_for(turn.output_schema, prompt_of(turn.input_so_far, turn.spec))
+    async def _start_compaction(self, turn: Turn, attempt: Attempt, instructions: str) -> None:
+        history = self._store.histories.get(self._session, turn.spec.provider.name)
+        has_conversation, missed = history.state != "new" or history.fork_of, self._handoffs.missed_by(turn.spec)
+        if not (has_conversation or missed):
+            turn.failure = sdk.ProviderError("other", compaction.NOTHING_TO_COMPACT)
+        elif has_conversation and self._live.capabilities.native_compact:
+            attempt.has_prompt, attempt.is_busy, attempt.knows_all = True, True, not missed
+            self._live.start_compaction(instructions)
+        elif has_conversation and self._live.is_command("/compact"):
+            self._start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt_of(turn.input, turn.spec)))
+        else:
+            attempt.is_summary = True
+            prompt = compaction.summary_prompt(instructions)
+            self._start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt))
+
+    async def _first_prompt(self, turn: Turn, attempt: Attempt, prompt: sdk.Prompt) -> sdk.Prompt:
         history = self._store.histories.get(self._session, turn.spec.provider.name)
         if transitions.prompted(history) != history:
             async with self._journal.transaction():

@@ -15,6 +15,8 @@ class State(Enum):
     WORKING = auto()
     CHECKING = auto()
     """The answer is being checked against the turn's `output_schema`."""
+    COMPACTING = auto()
+    """The provider has written a summary, and its conversation is being ended."""
     RECOVERING = auto()
     """The provider has failed. The turn may go on with a new conversation or a fallback."""
     INTERRUPTING = auto()
@@ -31,6 +33,7 @@ class Move(Enum):
     PROVIDER_READY = auto()
     ANSWERED = auto()
     ANSWERED_FOR_SCHEMA = auto()
+    SUMMARISED = auto()
     FAILED = auto()
     INTERRUPTED = auto()
     TRY_AGAIN = auto()
@@ -62,12 +65,17 @@ MOVES: dict[State, dict[Move, State]] = {
     State.WORKING: {
         Move.ANSWERED: State.FINISHING,
         Move.ANSWERED_FOR_SCHEMA: State.CHECKING,
+        Move.SUMMARISED: State.COMPACTING,
         Move.FAILED: State.RECOVERING,
         Move.INTERRUPTED: State.INTERRUPTING,
     },
     State.CHECKING: {
         Move.ANSWERED: State.FINISHING,
         Move.TRY_AGAIN: State.CONNECTING,
+        Move.FAILED: State.RECOVERING,
+    },
+    State.COMPACTING: {
+        Move.ANSWERED: State.FINISHING,
         Move.FAILED: State.RECOVERING,
     },
     State.RECOVERING: {

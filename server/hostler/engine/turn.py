@@ -27,6 +27,8 @@ class Attempt:
     """How many of the waiting steers the busy provider has been offered."""
     correction: sdk.Prompt | None = None
     """What the provider is told next, because its answer did not fit the schema."""
+    is_summary: bool = False
+    """The provider was asked for a summary, which will replace its conversation."""
     checkpoint: str | None = None
     retries: RetryWatch = field(default_factory=RetryWatch)
 

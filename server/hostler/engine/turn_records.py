@@ -47,6 +47,13 @@ class TurnRecords:
         message = f"{provider.title} begins a new conversation."
         self._journal.add(turn.id, p.Notice(code="context_cleared", message=message))
 
+    def summarised(self, turn: Turn) -> None:
+        provider, start_seq = turn.spec.provider, self._store.turns.get(self._session, turn.id).start_seq
+        self._store.histories.apply(self._session, provider.name, transitions.summarised, start_seq or 1)
+        self._store.turns.update(self._session, turn.id, provider=provider.name)
+        message = f"{provider.title} begins a new conversation from this summary."
+        self._journal.add(turn.id, p.Notice(code="context_compacted", message=message))
+
     def answered(self, turn: Turn, attempt: Attempt) -> None:
         """Records what the provider knows, now that it has answered."""
         session, name = self._session, turn.spec.provider.name

@@ -45,6 +45,11 @@ def dropped(history: ProviderHistory) -> ProviderHistory:
     return ProviderHistory(hidden_through=history.hidden_through)
 
 
+def summarised(history: ProviderHistory, start_seq: int) -> ProviderHistory:
+    """A new conversation follows, whose handoff begins with the turn that wrote the summary."""
+    return replace(dropped(history), told_through=start_seq - 1)
+
+
 def switched_to(history: ProviderHistory, *, from_another: bool, handoff: bool, last_seq: int) -> ProviderHistory:
     if not handoff:
         return replace(history, hidden_through=last_seq)

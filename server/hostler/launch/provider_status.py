@@ -2,6 +2,9 @@
 
 import logging
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import trio
@@ -9,13 +12,13 @@ import trio
 from hostler import protocol as p
 from hostler.agents import environment
 from hostler.isolation import for_outside
-from hostler.sdk import Config, Provider, ProviderError, Registry
+from hostler.sdk import Config, Provider, ProviderError, Registry, TranscriptPage, TranscriptQuery
 
 from .secrets import OF_ALL_SESSIONS
 
 log = logging.getLogger(__name__)
 
-_TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
 async def list_providers(registry: Registry, config: p.AgentConfig | None) -> list[p.ProviderInfo]:
@@ -26,10 +29,10 @@ async def list_providers(registry: Registry, config: p.AgentConfig | None) -> li
             name=name, title=name, installed=False, capabilities=p.Capabilities(), config_schema={}
         )
         try:
-            with trio.fail_after(_TIMEOUT_SECONDS):
+            with trio.fail_after(TIMEOUT_SECONDS):
                 await _fill(info, registry.get(name), config)
         except Exception as error:
-            info.problem = _reason(name, error)
+            info.problem = reason_of(name, error)
 
     async with trio.open_nursery() as tasks:
         for name in registry.names:
@@ -41,11 +44,34 @@ async def list_models(registry: Registry, name: str, config: p.AgentConfig | Non
     provider = registry.get(name.strip().lower())
     own, env = _own_config(provider, config), _environment(config)
     provider.executable(own, env)
+    with asking(provider, "Cannot list the models."):
+        return await provider.models(own, env)
+
+
+async def list_transcripts(
+    provider: Provider[Any], config: p.AgentConfig | None, workspace: Path | None, cursor: str | None
+) -> TranscriptPage:
+    if not provider.capabilities.transcripts:
+        raise p.HostlerError("unsupported", f"{provider.title} cannot list its conversations.")
+    with asking(provider, "Cannot list the conversations."):
+        query = transcript_query(_own_config(provider, config), config, workspace)
+        return await provider.list_transcripts(query, cursor)
+
+
+def transcript_query(own: Config, config: p.AgentConfig | None, workspace: Path | None) -> TranscriptQuery[Any]:
+    return TranscriptQuery(config=own, env=_environment(config), workspace=workspace)
+
+
+@contextmanager
+def asking(provider: Provider[Any], failure: str) -> Iterator[None]:
+    """Times a question to a provider, and turns its failure into an error for the client."""
     try:
-        with trio.fail_after(_TIMEOUT_SECONDS):
-            return await provider.models(own, env)
+        with trio.fail_after(TIMEOUT_SECONDS):
+            yield
+    except p.HostlerError:
+        raise
     except Exception as error:
-        raise p.HostlerError("unsupported", f"Cannot list the models. {_reason(provider.name, error)}") from None
+        raise p.HostlerError("unsupported", f"{failure} {reason_of(provider.name, error)}") from None
 
 
 async def _fill(info: p.ProviderInfo, provider: Provider[Any], config: p.AgentConfig | None) -> None:
@@ -82,12 +108,14 @@ def _own_config(provider: Provider[Any], config: p.AgentConfig | None) -> Config
     return own.model_construct()
 
 
-def _reason(name: str, error: Exception) -> str:
+def reason_of(name: str, error: Exception) -> str:
     if isinstance(error, ProviderError):
         return OF_ALL_SESSIONS.mask(f"{error} {error.error.stderr_tail or ''}".strip())
     if isinstance(error, p.HostlerError):
         return error.message
+    if isinstance(error, OSError):
+        return str(error)
     if isinstance(error, trio.TooSlowError):
-        return f"{name} gave no answer in {_TIMEOUT_SECONDS} s."
+        return f"{name} gave no answer in {TIMEOUT_SECONDS} s."
     log.error("The %s adapter failed.", name, exc_info=error)
     return f"The {name} adapter failed with {type(error).__name__}. The server's log has the details."

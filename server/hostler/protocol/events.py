@@ -52,6 +52,8 @@ class TurnStarted(Model):
 
     type: Literal["turn_started"] = "turn_started"
     provider: str
+    imported: bool | None = None
+    """It was held in the CLI itself, and is over. Its events have the time of its prompt, and it cannot be undone."""
 
 
 class MessageDelta(Model):
@@ -167,7 +169,7 @@ class Notice(Model):
     """Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`,
     `setting_ignored`, `output_dropped`, `output_rejected`,
-    `snapshot_skipped`, `turn_reverted`, `turn_reapplied`."""
+    `snapshot_skipped`, `transcript_skipped`, `turn_reverted`, `turn_reapplied`."""
     message: str
     reverted_turn_id: str | None = None
     """With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again."""

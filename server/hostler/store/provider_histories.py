@@ -34,6 +34,20 @@ class ProviderHistoryTable:
         rows = self._database.read(sql, session.key, provider)
         return ProviderHistory(*rows[0][2:]) if rows else ProviderHistory()
 
+    def all(self, session: SessionRecord) -> dict[str, ProviderHistory]:
+        rows = self._database.read("SELECT * FROM provider_histories WHERE session = ?", session.key)
+        return {row[1]: ProviderHistory(*row[2:]) for row in rows}
+
+    def holder(self, provider: str, continuation: str) -> str | None:
+        """The id of the session that goes on with this conversation."""
+        rows = self._database.read(
+            """SELECT session_id FROM provider_histories AS history JOIN sessions ON history.session = sessions.key
+            WHERE continuation = ? AND history.provider = ? ORDER BY key LIMIT 1""",
+            continuation,
+            provider,
+        )
+        return rows[0][0] if rows else None
+
     def put(self, session: SessionRecord, provider: str, history: ProviderHistory) -> None:
         sql = "REPLACE INTO provider_histories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.write(sql, session.key, provider, *astuple(history))

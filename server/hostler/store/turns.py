@@ -85,6 +85,10 @@ class TurnTable:
             yield from turns
             before = turns[-1].start_seq
 
+    def last_started(self, session: SessionRecord) -> TurnRecord | None:
+        query = "INDEXED BY turns_in_order WHERE session = ? AND start_seq > 0 ORDER BY start_seq DESC LIMIT 1"
+        return next(iter(self._select(query, session.key)), None)
+
     def reverted_after(self, session: SessionRecord, seq: int) -> list[TurnRecord]:
         return self._select("INDEXED BY reverted_turns WHERE session = ? AND reverted_seq > ?", session.key, seq)
 

@@ -1,0 +1,97 @@
+"""Taking over conversations that were begun elsewhere, with their earlier turns."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hostler import protocol as p
+from hostler import sdk
+from hostler.agents import Agents
+from hostler.engine.commands import title_of
+from hostler.engine.past_turns import PastTurns, Source
+from hostler.engine.supervisor import Supervisor
+from hostler.launch.provider_status import asking, transcript_query
+from hostler.launch.secrets import learn_config
+from hostler.launch.spec import LaunchSpec, LaunchSpecs
+from hostler.store import ProviderHistory, SessionRecord, Store
+
+
+class AdoptionApi:
+    def __init__(self, store: Store, agents: Agents, specs: LaunchSpecs, supervisor: Supervisor) -> None:
+        self._store = store
+        self._agents = agents
+        self._specs = specs
+        self._supervisor = supervisor
+
+    async def adopt(self, spec: LaunchSpec, draft: SessionRecord, params: p.SessionSpawnParams) -> SessionRecord:
+        """Stores `draft` with the conversation `provider_session_id`, unless a session already has that."""
+        provider, continuation = spec.provider, params.provider_session_id or ""
+        if not provider.capabilities.resume:
+            raise p.HostlerError("unsupported", f"{provider.title} cannot resume a conversation.")
+        if params.worktree:
+            raise p.HostlerError("unsupported", "Adopt the conversation first, then fork it with a worktree.")
+        is_held = self._store.histories.holder(provider.name, continuation)
+        transcript = None if is_held else await _find(spec, continuation)
+        continuation = transcript.id if transcript else continuation
+        learn_config(spec.agent.config)
+        async with self._store.transaction():
+            agent = self._agents.read(draft.agent_id) if params.config is None else self._agents.for_spawn(params.config)
+            draft = replace(draft, agent_id=agent.agent_id)
+            if holder := self._store.histories.holder(provider.name, continuation):
+                return self._adopted_again(self._store.sessions.get(holder), draft)
+            title = title_of([p.TextInput(text=transcript.title or "")]) if transcript else None
+            session = self._store.sessions.add(replace(draft, title=title or None))
+            self._store.histories.put(session, provider.name, ProviderHistory(continuation, session.workspace, "known"))
+            self._agents.make_folder(agent.agent_id)
+        if transcript:
+            await self._bring_past(session, spec, transcript)
+        return session
+
+    def _adopted_again(self, holder: SessionRecord, draft: SessionRecord) -> SessionRecord:
+        has_switched = holder.provider != draft.provider
+        settings = ["agent_id", "isolation", "permissions", "limits", "tools", *([] if has_switched else ["override"])]
+        if different := [name for name in settings if vars(holder)[name] != vars(draft)[name]]:
+            message = f"Session {holder.session_id} already has that conversation, with another {different[0]}."
+            raise p.HostlerError("conflict", f"{message} Resume or fork that session, or delete it first.")
+        if draft.tools:
+            self._store.sessions.update(holder, tools_client_id=draft.tools_client_id)
+        return holder
+
+    async def import_file(self, params: p.ConfigImportParams) -> p.ConfigImportResult:
+        result = await self._agents.import_file(Path(params.path))
+        for agent in result.agents:
+            for session in self._store.sessions.newest(agent_id=agent.agent_id):
+                # The agent stays imported if its conversation is not there. Its first turn looks again.
+                with suppress(p.HostlerError):
+                    spec = self._specs.current(session)
+                    continuation = self._store.histories.get(session, spec.provider.name).continuation
+                    if continuation and (transcript := await _find(spec, continuation)):
+                        await self._bring_past(session, spec, transcript)
+        return result
+
+    async def _bring_past(self, session: SessionRecord, spec: LaunchSpec, transcript: sdk.Transcript) -> None:
+        query = transcript_query(spec.choice.config, spec.agent.config, transcript.workspace)
+        async with self._supervisor.stopped(session.session_id):
+            past = PastTurns(self._store, session, self._agents.read(session.agent_id))
+            if notice := await past.add_from(Source(spec.provider, query, transcript.id)):
+                async with self._store.transaction():
+                    self._store.record(session, None, notice)
+
+
+async def _find(spec: LaunchSpec, continuation: str) -> sdk.Transcript | None:
+    """None if the provider cannot look, so that only its first start can tell."""
+    provider = spec.provider
+    if not provider.capabilities.transcripts:
+        return None
+    query = transcript_query(spec.choice.config, spec.agent.config, spec.workspace)
+    with asking(provider, "Cannot look for the conversation."):
+        try:
+            transcript = await provider.find_transcript(query, continuation)
+        except p.HostlerError as error:
+            if error.data.type == "unsupported":
+                return None
+            raise
+    if transcript is None:
+        message = f"{provider.title} has no conversation {continuation:.100}. provider/sessions shows those it has."
+        raise p.HostlerError("not_found", message)
+    return transcript
