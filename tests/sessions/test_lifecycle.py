@@ -34,8 +34,9 @@ def test_equal_configs_share_an_agent(server, mock_config):
     assert first.agent_id == again.agent_id != other.agent_id
 
 
-def test_a_spawn_can_adopt_a_conversation(server, left):
-    assert given(server.spawn(left(), provider_session_id="theirs").run("hi"))["resume"] == "theirs"
+def test_a_provider_that_cannot_read_its_conversations_adopts_any_id(server, left):
+    session = server.spawn(left() | {"provider": "right", "provider_config": None}, provider_session_id="theirs")
+    assert given(session.run("hi"))["resume"] == "theirs"
 
 
 def test_the_list_is_newest_first_in_pages(server, mock_config, tmp_path):

@@ -20,6 +20,7 @@ import cloudpickle
 import trio
 from hostler import protocol as p
 from hostler import sdk
+from pydantic import TypeAdapter
 
 
 def plug_in(folder):
@@ -79,6 +80,11 @@ def given(turn):
     return json.loads(turn.of("message_completed")[-1]["text"])
 
 
+def transcripts(env):
+    """The folder of `left`'s conversations. Only tests write there."""
+    return Path(env["HOME"]) / "left-transcripts"
+
+
 class LeftConfig(sdk.Config):
     type: Literal["left"] = "left"
     script: str | None = None
@@ -127,6 +133,9 @@ class Puppet(sdk.Conversation):
         self.host.emit(sdk.Checkpoint(prompt.text))
         return self.say(json.dumps(facts | {"model": launch.model, "text": prompt.text, "preamble": prompt.preamble}))
 
+    async def compact(self, instructions):
+        self.emit(p.Notice(code="context_compacted", message=instructions))
+
     async def interrupt(self):
         await self.execute(self.launch.config.interrupting)
 
@@ -134,7 +143,15 @@ class Puppet(sdk.Conversation):
 class Left(sdk.Provider):
     name, title, config_model = "left", "Left", LeftConfig
     capabilities = p.Capabilities(
-        resume=True, native_fork=True, terminal=True, mcp=True, permissions=True, token_limit=True, cost_limit=True
+        resume=True,
+        transcripts=True,
+        native_compact=True,
+        native_fork=True,
+        terminal=True,
+        mcp=True,
+        permissions=True,
+        token_limit=True,
+        cost_limit=True,
     )
     max_prompt_chars = 200_000
 
@@ -145,6 +162,21 @@ class Left(sdk.Provider):
             await puppet.execute(launch.config.opening)
             host.emit(sdk.Continuation(puppet.id))
             yield puppet
+
+    async def list_transcripts(self, query, cursor):
+        found = [await self.find_transcript(query, path.stem) for path in transcripts(query.env).glob("*.json")]
+        return sdk.TranscriptPage([one for one in found if query.workspace in (None, one.workspace)])
+
+    async def find_transcript(self, query, id):
+        if id not in (path.stem for path in transcripts(query.env).glob("*.json")):
+            return None
+        saved = json.loads((transcripts(query.env) / f"{id}.json").read_text())
+        return sdk.Transcript(id=id, title=saved["title"], workspace=Path(saved["workspace"]), updated_at=0)
+
+    async def read_transcript(self, query, id, after, take):
+        if await self.find_transcript(query, id):
+            for row in json.loads((transcripts(query.env) / f"{id}.json").read_text())["rows"]:
+                await take(sdk.PastPrompt(**row) if "time" in row else TypeAdapter(p.Event).validate_python(row))
 
     def terminal(self, launch):
         return sdk.Terminal(["puppet", launch.resume])

@@ -1502,7 +1502,8 @@ impl NotReverted {
 pub struct Notice {
     /// Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     /// `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
-    /// `output_dropped`, `output_rejected`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
+    /// `output_dropped`, `output_rejected`, `snapshot_skipped`, `transcript_skipped`, `turn_reverted`,
+    /// `turn_reapplied`.
     pub code: String,
     pub message: String,
     /// With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again.
@@ -3135,12 +3136,16 @@ impl TurnStartResult {
 #[serde(tag = "type", rename = "turn_started")]
 pub struct TurnStarted {
     pub provider: String,
+    /// It was held in the CLI itself, and is over. Its events have the time of its prompt, and it cannot be undone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<bool>,
 }
 
 impl TurnStarted {
     pub fn new(provider: impl Into<String>) -> Self {
         Self {
             provider: provider.into(),
+            imported: None,
         }
     }
 }

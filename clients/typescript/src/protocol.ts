@@ -677,7 +677,8 @@ export interface Notice {
   /**
    * Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
    * `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
-   * `output_dropped`, `output_rejected`, `snapshot_skipped`, `turn_reverted`, `turn_reapplied`.
+   * `output_dropped`, `output_rejected`, `snapshot_skipped`, `transcript_skipped`, `turn_reverted`,
+   * `turn_reapplied`.
    */
   code: string;
   message: string;
@@ -1341,6 +1342,8 @@ export interface TurnStartResult {
 export interface TurnStarted {
   type: "turn_started";
   provider: string;
+  /** It was held in the CLI itself, and is over. Its events have the time of its prompt, and it cannot be undone. */
+  imported?: boolean;
 }
 
 export type TurnStatus = "completed" | "interrupted" | "failed";

@@ -35,7 +35,9 @@ class AdoptionApi:
         continuation = transcript.id if transcript else continuation
         learn_config(spec.agent.config)
         async with self._store.transaction():
-            agent = self._agents.read(draft.agent_id) if params.config is None else self._agents.for_spawn(params.config)
+            agent = (
+                self._agents.read(draft.agent_id) if params.config is None else self._agents.for_spawn(params.config)
+            )
             draft = replace(draft, agent_id=agent.agent_id)
             if holder := self._store.histories.holder(provider.name, continuation):
                 return self._adopted_again(self._store.sessions.get(holder), draft)

@@ -6,9 +6,9 @@ import trio
 
 from hostler import protocol as p
 from hostler.agents import Agents
+from hostler.engine.commands import title_of
 from hostler.launch.provider_status import list_models, list_providers, list_transcripts
 from hostler.launch.secrets import learn_config
-from hostler.engine.commands import title_of
 from hostler.sdk import Registry
 from hostler.store import Store
 

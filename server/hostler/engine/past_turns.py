@@ -4,6 +4,7 @@ They are told from hostler's own turns by time. Each of hostler's turns begins b
 after the end of the journal's last turn are new.
 """
 
+import math
 import time
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -89,7 +90,7 @@ class PastTurns:
         async def take(event: sdk.PastEvent) -> None:
             nonlocal is_new
             if isinstance(event, sdk.PastPrompt):
-                is_new = self._after is None or p.timestamp(event.time or 0) > p.timestamp(self._after)
+                is_new = self._is_new(event)
             if is_new:
                 await self._take(source, event)
             silence.relative_deadline = TIMEOUT_SECONDS
@@ -105,9 +106,16 @@ class PastTurns:
         await self._write(source)
         return notice
 
+    def _is_new(self, prompt: sdk.PastPrompt) -> bool:
+        if self._after is None:
+            return True
+        # The journal's times are rounded, and one in the future would be new again at every turn.
+        began_at = prompt.time or 0
+        return began_at <= time.time() and p.timestamp(began_at) > p.timestamp(self._after)
+
     async def _take(self, source: Source, event: sdk.PastEvent) -> None:
         if isinstance(event, sdk.PastPrompt):
-            await self._begin_turn(source, event.text, event.time or time.time())
+            await self._begin_turn(source, event.text, min(event.time or math.inf, time.time()))
             size = len(event.text)
         else:
             # A transaction holds whole turns, so a very long one goes on as another, with no prompt.

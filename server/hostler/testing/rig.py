@@ -140,6 +140,10 @@ class ModelRig(Rig):
         """With `rotation`: make the transcripts too large to resume. No process of the agent is running."""
         raise NotImplementedError
 
+    def will_summarise(self, summary: str) -> None:
+        """Arrange for the model to give this summary in the next compaction, however often it is asked."""
+        self.script(*[[Text(summary)]] * 3)
+
     def unattended_config(self) -> Json:
         """A whole config under which commands and edits run unasked. Needed when the agent lacks `approvals`."""
         return self.config()

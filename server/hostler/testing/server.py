@@ -45,14 +45,16 @@ class RpcError(Exception):
 
 
 class Server:
-    """An initialized server whose home is `user_home/.hostler`. Closing it checks everything that it said."""
+    """An initialized server whose home is by default `user_home/.hostler`. Closing it checks all that it said."""
 
     launcher: Sequence[str] = ()
     """A command that sets something up and then executes the server in its own place, such as `nsenter`."""
 
-    def __init__(self, user_home: Path, env: Mapping[str, str] | None = None, **initialize: Any) -> None:
+    def __init__(
+        self, user_home: Path, env: Mapping[str, str] | None = None, *, home: Path | None = None, **initialize: Any
+    ) -> None:
         self.user_home = user_home
-        self.home = user_home / ".hostler"
+        self.home = home or user_home / ".hostler"
         plugins = {name: value for name, value in os.environ.items() if name == "PYTHONPATH"}
         self.env = clean_env(user_home) | plugins | dict(env or {})
         self.notifications: list[Json] = []

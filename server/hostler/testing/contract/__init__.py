@@ -8,6 +8,7 @@ from hostler.testing.contract.app import AnswerTests, AppToolTests, HandoverTest
 from hostler.testing.contract.approvals import ApprovalTests
 from hostler.testing.contract.context import ContextTests
 from hostler.testing.contract.continuity import ContinuityTests
+from hostler.testing.contract.history import HistoryTests
 from hostler.testing.contract.limits import LimitTests
 from hostler.testing.contract.model import ModelTests
 from hostler.testing.contract.permissions import PermissionTests
@@ -18,6 +19,7 @@ from hostler.testing.contract.turns import TurnTests
 
 # pytest runs the last base first. The tests that restart the provider or swell its history come late.
 class ProviderContract(
+    HistoryTests,
     ContinuityTests,
     HandoverTests,
     AppToolTests,
