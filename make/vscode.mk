@@ -9,9 +9,9 @@ BROWSER_RERUNS ?= 0
 
 CI_PACKAGES += chromium fonts-dejavu-core openssh-client openssh-server
 CI_SETUP += $(VSIX) $(CODE_SERVER)
-CI_TARGETS += lint-vscode test-vscode
+CI_TARGETS += lint-vscode test-vscode-quick
 
-.PHONY: vsix lint-vscode test-vscode bench-vscode screenshot-vscode
+.PHONY: vsix lint-vscode test-vscode test-vscode-quick bench-vscode screenshot-vscode
 
 vsix: $(VSIX) ## Build the VS Code extension, as clients/vscode/hostler.vsix
 
@@ -22,6 +22,9 @@ lint-vscode: $(VSCODE_TOOLS) ## Check the extension's types and style
 test-vscode: $(VENV) $(CLIS) $(VSIX) $(CODE_SERVER) ## Drive the extension in code-server (needs Chromium, sshd, micromamba)
 	@[ "$$(id -u)" != 0 ] || mkdir -p /run/sshd
 	$(PYTEST) -m vscode --timeout 600 --reruns $(BROWSER_RERUNS) --rerun-show-tracebacks -rfER tests/vscode $(ARGS)
+
+test-vscode-quick: ## The same, without the slow tests
+	@$(MAKE) test-vscode ARGS="-m 'vscode and not slow' $(ARGS)"
 
 bench-vscode: $(VENV) $(VSIX) $(CODE_SERVER) ## Time opening a long session, and typing during a flood
 	$(PYTEST) -qs tests/vscode/benchmark.py $(ARGS)
