@@ -97,6 +97,9 @@ class TurnsApi:
         """The runner starts the turn during this wait. A turn whose prompt is refused after all is interrupted."""
         try:
             with trio.CancelScope(shield=True):  # The prompt is stored, so it is too late to cancel the request.
+                # An idle worker may have exited just before the prompt was stored.
+                if (now := self._store.sessions.find(session.session_id)) and now.detached and now.should_run:
+                    await self._supervisor.ensure_running(now)
                 await self._store.database.sync()
         except p.HostlerError:
             with suppress(p.HostlerError):

@@ -642,8 +642,8 @@ class Runner:
         self._stop()
         self._interrupt_seconds = _SECONDS_WHEN_EXITING
         self._snapshots.hurry(_SECONDS_WHEN_EXITING)
-        # A prompt that was about to start is, to its sender, the running turn.
-        if not self._turn and (queued := self._records.next_queued()):
+        # A prompt that was about to start is, to its sender, the running turn. A detached session's waits for a worker.
+        if not self._turn and not self._records.session().detached and (queued := self._records.next_queued()):
             async with self._journal.transaction():
                 self._records.end_queued(queued.turn_id)
 
