@@ -2251,14 +2251,17 @@ pub struct SessionDiffResult {
     pub changes: Vec<FileChange>,
     pub added_lines: i64,
     pub removed_lines: i64,
+    /// `session/delete` would refuse without `discard`.
+    pub unapplied: bool,
 }
 
 impl SessionDiffResult {
-    pub fn new(changes: Vec<FileChange>, added_lines: i64, removed_lines: i64) -> Self {
+    pub fn new(changes: Vec<FileChange>, added_lines: i64, removed_lines: i64, unapplied: bool) -> Self {
         Self {
             changes,
             added_lines,
             removed_lines,
+            unapplied,
         }
     }
 }

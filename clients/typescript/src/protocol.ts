@@ -986,6 +986,8 @@ export interface SessionDiffResult {
   changes: FileChange[];
   added_lines: number;
   removed_lines: number;
+  /** `session/delete` would refuse without `discard`. */
+  unapplied: boolean;
 }
 
 /** An event in its session's journal. */

@@ -58,9 +58,6 @@ class AgentsApi:
     async def validate(self, params: p.ConfigParams) -> p.ConfigValidateResult:
         return p.ConfigValidateResult(problems=self._agents.validate(params.config))
 
-    async def import_file(self, params: p.ConfigImportParams) -> p.ConfigImportResult:
-        return await self._agents.import_file(Path(params.path))
-
     async def export(self, params: p.ConfigExportParams) -> p.ConfigExportResult:
         return p.ConfigExportResult(state=self._agents.export(params.agent_ids))
 

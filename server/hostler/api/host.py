@@ -81,7 +81,7 @@ class Host:
         feeds = Feeds(store, agents, self._tasks, notify, has_room)
         settings = SettingsChecker(self._schemas, store.client_id)
         adoption = AdoptionApi(store, agents, specs, supervisor)
-        new_sessions = NewSessionsApi(store, agents, specs, settings, supervisor, feeds)
+        new_sessions = NewSessionsApi(store, agents, specs, settings, supervisor, adoption, feeds)
         sessions = SessionsApi(store, agents, specs, settings, supervisor, self._purger, feeds)
         session_lists = SessionListsApi(store, agents, supervisor)
         return Api(

@@ -13,8 +13,9 @@ from hostler.engine.supervisor import Supervisor
 from hostler.history.archive import archive_turn
 from hostler.history.fork import fork_session
 from hostler.launch.spec import LaunchSpec, LaunchSpecs, isolation_of
-from hostler.store import ProviderHistory, SessionRecord, Store
+from hostler.store import SessionRecord, Store
 
+from .adoption import AdoptionApi
 from .feeds import Feeds
 from .session_settings import SettingsChecker
 
@@ -27,6 +28,7 @@ class NewSessionsApi:
         specs: LaunchSpecs,
         settings: SettingsChecker,
         supervisor: Supervisor,
+        adoption: AdoptionApi,
         feeds: Feeds,
     ) -> None:
         self._store = store
@@ -34,6 +36,7 @@ class NewSessionsApi:
         self._specs = specs
         self._settings = settings
         self._supervisor = supervisor
+        self._adoption = adoption
         self._feeds = feeds
 
     async def spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
@@ -42,17 +45,14 @@ class NewSessionsApi:
         parent = None if params.parent_session_id is None else self._store.sessions.get(params.parent_session_id)
         agent = self._agent_for(params, parent)
         spec = self._specs.make(agent, await self._draft(params, agent, parent))
-        if params.provider_session_id and not spec.provider.capabilities.resume:
-            raise p.HostlerError("unsupported", f"{spec.provider.title} cannot resume a conversation.")
         await spec.check()
+        if params.provider_session_id:
+            return await self._begin(await self._adoption.adopt(spec, _placed(spec), params))
         async with self._store.transaction():
             if params.config is not None:
                 agent = self._agents.for_spawn(params.config)
             self._agents.read(agent.agent_id)  # It may have been deleted during the check.
             session = self._store.sessions.add(replace(_placed(spec), agent_id=agent.agent_id))
-            if params.provider_session_id:
-                adopted = ProviderHistory(params.provider_session_id, session.workspace, "known")
-                self._store.histories.put(session, session.provider, adopted)
             self._agents.make_folder(agent.agent_id)
         return await self._begin(session)
 

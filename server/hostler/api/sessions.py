@@ -73,8 +73,13 @@ class SessionsApi:
         return await self._described(params.session_id)
 
     async def update(self, params: p.SessionUpdateParams) -> p.SessionResult:
+        was_live = (await self._supervisor.current(params.session_id)).status != "stopped"
         while not await self._try_to_patch(self._store.sessions.get(params.session_id), params.patch):
             pass
+        session = self._store.sessions.get(params.session_id)
+        if "detached" in params.patch and was_live and session.should_run:
+            # A worker gets the environment of the server that asked for it.
+            await self._supervisor.ensure_running(session)
         await self._store.database.sync()
         return await self._described(params.session_id)
 

@@ -13,6 +13,8 @@ class SessionDiffResult(Model):
     changes: list[FileChange]
     added_lines: int
     removed_lines: int
+    unapplied: bool
+    """`session/delete` would refuse without `discard`."""
 
 
 class SessionFileParams(SessionParams):
