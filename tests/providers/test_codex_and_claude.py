@@ -101,6 +101,13 @@ class Both(ProviderTest):
         assert call["status"] == "failed"
         assert "timed out" in call["output"]
 
+    def test_the_first_turn_has_the_tools_of_a_slow_mcp_server(self, rig, spawn):
+        docs = mcp_server_config("a colour")
+        docs |= {"command": "sh", "args": ["-c", 'sleep 3; exec "$@"', "sh", docs["command"], *docs["args"]]}
+        rig.script([rig.call_mcp_tool("docs", "lookup", {"word": "bay"})])
+        call = spawn(mcp_servers={"docs": docs}).run("Go.", "allow").one("tool_completed")
+        assert (call["status"], call["output"]) == ("completed", "bay means a colour")
+
     def test_the_cli_does_not_expand_an_mcp_value_again(self, rig, spawn):
         rig.script([rig.call_mcp_tool("docs", "lookup", {"word": "bay"})])
         spawn(mcp_servers={"docs": mcp_server_config("${OUTER}")}, env={"OUTER": "a${HOME}b"}).run("Go.", "allow")
@@ -142,6 +149,19 @@ class TestCodex(Both):
     rig_class = CodexRig
     other_model = "gpt-oss:20b"
     no_retries = "-c model_providers.scripted.stream_max_retries=0"
+
+    @pytest.mark.slow
+    def test_the_wait_for_an_mcp_server_is_named_can_be_interrupted_and_ends(self, rig, spawn, tmp_path):
+        rig.configure('mcp_servers.off = {command = "unused", enabled = false}')
+        never = slow_server("initialize", tmp_path / "never")
+        session = spawn(mcp_servers={"never": never, "off": never})
+        turn = session.start("Go.")
+        assert turn.wait("notice", code="provider_starting")["message"].endswith("the MCP server never.")
+        session.call("turn/interrupt")
+        turn.finish(status="interrupted")
+        turn = session.run("Go on.")
+        assert (turn.text, len(session.of("provider_started"))) == ("ok", 1)
+        assert "never" in turn.of("notice", code="mcp_failed")[0]["message"]
 
     def save_login(self, rig):
         """The rig's config.toml has all that Codex needs."""

@@ -25,10 +25,21 @@ from . import items, tools
 from .config import CodexConfig
 from .connection import Connection
 from .frames import Json
+from .mcp_start import McpStart
 from .replies import BackgroundCommands
 from .requests import answer_as_message
 from .strict_schemas import is_strict
-from .translate import Asked, AskedInPassing, Signal, Translator, TurnBegan, TurnEnded, Unanswerable, Withdrawn
+from .translate import (
+    Asked,
+    AskedInPassing,
+    McpStartEnded,
+    Signal,
+    Translator,
+    TurnBegan,
+    TurnEnded,
+    Unanswerable,
+    Withdrawn,
+)
 
 
 @dataclass
@@ -48,6 +59,7 @@ class CodexConversation(Conversation):
         """Of the instructions that the thread has now. A fork from a checkpoint needs to know them."""
         self.unasked_folder: Path | None = None
         """Where an edit needs no approval, under a policy by which Codex asks for all of them."""
+        self.mcp_start = McpStart(host, launch.handshake_seconds)
         self._launch = launch
         self._codex = codex
         self._host = host
@@ -57,6 +69,7 @@ class CodexConversation(Conversation):
         self._asking = OpenRequests[str](tasks)
 
     async def run(self, prompt: Prompt) -> None:
+        await self.mcp_start.wait()
         turn = self._turn = _Turn()
         params: Json = {"threadId": self._translator.thread_id, "input": _input(prompt)}
         # Other servers than OpenAI's may hold tool calls to the schema too.
@@ -131,6 +144,8 @@ class CodexConversation(Conversation):
             case AskedInPassing(ask) if self._turn:
                 self._turn.questions.append(scope := trio.CancelScope())
                 self._tasks.start_soon(self._ask_in_passing, ask, scope)
+            case McpStartEnded(server):
+                self.mcp_start.ended(server)
             case Withdrawn(request_id):
                 self._asking.withdraw(str(request_id))
             case Unanswerable(request_id):

@@ -131,11 +131,11 @@ def _refuse_a_closed_sandbox(launch: Launch[CodexConfig], arguments: Arguments, 
         raise cannot_ask(reason)
 
 
-def required_servers(user: UserConfig, params: Mapping[str, Any]) -> list[str]:
-    """The MCP servers that Codex waits for before it opens a thread."""
+def enabled_servers(user: UserConfig, params: Mapping[str, Any]) -> dict[str, Settings]:
+    """The MCP servers that Codex starts. It waits for those that are `required` before it opens a thread."""
     servers = merged(user.settings, params["config"]).get("mcp_servers", {})
     tables = {name: server for name, server in servers.items() if isinstance(server, dict)}
-    return [name for name, server in tables.items() if server.get("required") and server.get("enabled", True)]
+    return {name: server for name, server in tables.items() if server.get("enabled", True)}
 
 
 def loosened(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig, opened: ThreadReply) -> str | None:

@@ -27,7 +27,7 @@ from .config import CodexConfig
 from .connection import Connection
 from .conversation import CodexConversation
 from .failures import ModelProviderChanged
-from .launch import UserConfig, loosened, notices, profile_name, required_servers, server_argv, thread_params
+from .launch import UserConfig, enabled_servers, loosened, notices, profile_name, server_argv, thread_params
 from .replies import AccountReply, ConfigReply, Hook, HooksReply, ThreadReply
 from .settings import Settings, merged, parse
 from .translate import Translator
@@ -67,8 +67,10 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
             translator.thread_id = launch.resume or ""
             if launch.resume:
                 host.emit(*await codex.pause_goal(launch.resume))
-            if servers := required_servers(user, params):
-                host.emit(Starting(f"the MCP server {' or '.join(servers)}"))
+            servers = enabled_servers(user, params)
+            conversation.mcp_start.expected = [name for name in launch.mcp_servers if name in servers]
+            if required := [name for name, server in servers.items() if server.get("required")]:
+                host.emit(Starting(f"the MCP server {' or '.join(required)}"))
             opened = await _open(codex, launch, params)
             thread_id = translator.thread_id = opened.thread.id
             if launch.fork:

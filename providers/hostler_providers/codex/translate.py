@@ -57,6 +57,11 @@ class Withdrawn(Signal):
     request_id: object
 
 
+@dataclass(frozen=True)
+class McpStartEnded(Signal):
+    server: str
+
+
 Output: TypeAlias = Report | Signal
 
 
@@ -136,8 +141,10 @@ class Translator:
                 yield from self._config_warning(frame)
             case f.Deprecation():
                 yield from self._once("provider_warning", _text_of(frame))
-            case f.McpStartupStatus(status="failed"):
-                yield from self._once("mcp_failed", frame.error or f"{frame.name} failed to start.")
+            case f.McpStartupStatus() if frame.status != "starting":
+                if frame.status == "failed":
+                    yield from self._once("mcp_failed", frame.error or f"{frame.name} failed to start.")
+                yield McpStartEnded(frame.name)
             case f.ModelRerouted():
                 message = f"Codex answers with {frame.to_model} in place of {frame.from_model}."
                 yield p.Notice(code="model_rerouted", message=message)
