@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from hostler import protocol as p
 from hostler import sdk
@@ -72,7 +73,7 @@ class AdoptionApi:
         return result
 
     async def _bring_past(self, session: SessionRecord, spec: LaunchSpec, transcript: sdk.Transcript) -> None:
-        query = transcript_query(spec.choice.config, spec.agent.config, transcript.workspace)
+        query = _query(spec, transcript.workspace)
         async with self._supervisor.stopped(session.session_id):
             past = PastTurns(self._store, session, self._agents.read(session.agent_id))
             if notice := await past.add_from(Source(spec.provider, query, transcript.id)):
@@ -80,12 +81,18 @@ class AdoptionApi:
                     self._store.record(session, None, notice)
 
 
+def _query(spec: LaunchSpec, workspace: Path) -> sdk.TranscriptQuery[Any]:
+    # A child session is isolated even if its agent is not.
+    config = spec.agent.config.model_copy(update={"isolation": spec.isolation})
+    return transcript_query(spec.choice.config, config, workspace)
+
+
 async def _find(spec: LaunchSpec, continuation: str) -> sdk.Transcript | None:
     """None if the provider cannot look, so that only its first start can tell."""
     provider = spec.provider
     if not provider.capabilities.transcripts:
         return None
-    query = transcript_query(spec.choice.config, spec.agent.config, spec.workspace)
+    query = _query(spec, spec.workspace)
     with asking(provider, "Cannot look for the conversation."):
         try:
             transcript = await provider.find_transcript(query, continuation)

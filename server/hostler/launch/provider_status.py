@@ -59,7 +59,8 @@ async def list_transcripts(
 
 
 def transcript_query(own: Config, config: p.AgentConfig | None, workspace: Path | None) -> TranscriptQuery[Any]:
-    return TranscriptQuery(config=own, env=_environment(config), workspace=workspace)
+    isolated = bool(config and isinstance(config.isolation, p.BubblewrapIsolation))
+    return TranscriptQuery(config=own, env=_environment(config), workspace=workspace, isolated=isolated)
 
 
 @contextmanager

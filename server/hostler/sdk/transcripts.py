@@ -45,6 +45,8 @@ class TranscriptQuery(Generic[C]):
     env: Mapping[str, str] = field(repr=False)
     workspace: Path | None
     """The folder to list, or the one that the conversation is expected in. None stands for every folder."""
+    isolated: bool = False
+    """The agent is isolated, so start no program that would load what the agent may have written."""
 
 
 TakeEvent: TypeAlias = Callable[[PastEvent], Awaitable[None]]

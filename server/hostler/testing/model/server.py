@@ -38,6 +38,8 @@ class ScriptedModel:
         """The reply when the script has run out."""
         self.route: Callable[[Request], Reply | None] = lambda request: None
         """Return a reply from it to answer a request of the loop ahead of the script."""
+        self.route_side: Callable[[Request], Reply | None] = lambda request: None
+        """Like `route`, for a request outside the agent's loop, such as one for a summary."""
         self.canned: dict[str, object] = {}
         """JSON bodies by path, for requests that are not model calls."""
         self.expired_keys: set[str] = set()
@@ -132,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
             steps = list(self.model.reply_to(request))
         else:
             self.model.other_requests.append(request)
-            steps = list(dialect.side_reply(request))
+            steps = list(self.model.route_side(request) or dialect.side_reply(request))
         if error := next((step for step in steps if isinstance(step, HttpError)), None):
             list(reached(steps[: steps.index(error)]))  # Waits at the holds before it.
             self._send_json(error.status, dialect.error_body(error), error.headers, error.compressed)
