@@ -4,10 +4,13 @@ import fcntl
 import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import trio
+
+_TRIES_BESIDE_ONLOOKERS = 1000
 
 
 class NumberedLocks:
@@ -34,6 +37,43 @@ class NumberedLocks:
         assert self._descriptor is not None
         self._held.remove(number)
         fcntl.lockf(self._descriptor, fcntl.LOCK_UN, 1, number)
+
+
+class FileLock:
+    """A lock that others can look at and wait for, and that a child can inherit. Methods raise OSError."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def try_acquire(self) -> BinaryIO | None:
+        """The lock is held until the file is closed, in every process that has it."""
+        file = os.fdopen(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0)
+        with ExitStack() as unless_locked:
+            unless_locked.enter_context(file)
+            for _ in range(_TRIES_BESIDE_ONLOOKERS):
+                with suppress(BlockingIOError):
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    unless_locked.pop_all()
+                    return file
+                if self.is_held():
+                    break
+                time.sleep(0.001)
+        return None
+
+    def is_held(self) -> bool:
+        try:
+            self._look(fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        return False
+
+    async def released(self) -> None:
+        await trio.to_thread.run_sync(self._look, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1))
+
+    def _look(self, flags: int = 0) -> None:
+        """Onlookers share the lock for a moment, so they never take each other for its holder."""
+        with suppress(FileNotFoundError, NotADirectoryError), self.path.open("rb", buffering=0) as file:
+            fcntl.flock(file, fcntl.LOCK_SH | flags)
 
 
 @asynccontextmanager

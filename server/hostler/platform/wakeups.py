@@ -9,6 +9,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import trio
@@ -17,6 +18,7 @@ EVERYTHING = "*"
 """The topic that stands for all others, when some may have been missed."""
 
 _JOINED = "+"
+_URGENT_PIPE = "urgent"
 # Every system writes this much to a pipe in one piece.
 _MAX_MESSAGE_BYTES = 512
 # Writers skip a pipe that is full, and no pipe is full with less than this in it.
@@ -42,7 +44,11 @@ class Wakeups:
         self._pipe = os.open(hidden / "pipe", os.O_RDWR | os.O_NONBLOCK)
         hidden.rename(self._folder / self.name)
         self._joined.set()
-        self.send([_JOINED])
+        self.send([_JOINED], is_urgent=True)
+
+    def hear_only_urgent(self) -> None:
+        """Call it after `join`."""
+        (self._folder / self.name / "pipe").rename(self._folder / self.name / _URGENT_PIPE)
 
     def leave(self) -> None:
         shutil.rmtree(self._folder / self.name, ignore_errors=True)
@@ -50,14 +56,14 @@ class Wakeups:
     def is_alive(self, name: str) -> bool:
         return name == self.name or name in self._others()
 
-    def send(self, topics: Iterable[str]) -> None:
+    def send(self, topics: Iterable[str], *, is_urgent: bool = False) -> None:
         """Never waits. A topic is one ASCII word."""
         message = " ".join(topics) + " "
         if len(message) > _MAX_MESSAGE_BYTES:
             message = f"{EVERYTHING} "
-        for other in self._others():
+        for other, name in product(self._others(), ("pipe", _URGENT_PIPE) if is_urgent else ("pipe",)):
             with suppress(OSError):
-                pipe = os.open(self._folder / other / "pipe", os.O_WRONLY | os.O_NONBLOCK)
+                pipe = os.open(self._folder / other / name, os.O_WRONLY | os.O_NONBLOCK)
                 try:
                     os.write(pipe, message.encode())
                 finally:

@@ -16,6 +16,7 @@ from hostler.protocol import HostlerError
 
 from .format import MIGRATIONS
 from .notifier import Notifier
+from .upgrade import IN_A_TURN, Upgrade, UpgradeWaits
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ _BUSY_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 0.05
 _SYNC_SECONDS = 1
 _LAST_WAIT_SECONDS = 3
+_UPGRADE_POLL_SECONDS = 0.25
 _INCREMENTAL = 2
 _ADVICE = {
     "FULL": "Free some disk space and try again.",
@@ -35,7 +37,8 @@ _ADVICE = {
 class Database:
     def __init__(self, path: Path, notifier: Notifier) -> None:
         self.path = path
-        self._notifier = notifier
+        self.upgrade = Upgrade(path.parent)
+        self.notifier = notifier
         self._connection: sqlite3.Connection | None = None
         self._changed_topics: set[str] = set()
         self._waiting_writers = trio.Lock()
@@ -101,7 +104,7 @@ class Database:
             if self._connection and self._connection.in_transaction:
                 self.read("ROLLBACK")
         self._unsynced.set()
-        self._notifier.notify(self._changed_topics)
+        self.notifier.notify(self._changed_topics)
 
     def stop_waiting_soon(self) -> None:
         """For the exit: writes that wait for another process fail in a few seconds."""
@@ -123,6 +126,23 @@ class Database:
     async def sync(self) -> None:
         """Returns when every commit so far is on the disk."""
         await trio.to_thread.run_sync(self._sync_log)
+
+    async def open_once_upgraded(self) -> None:
+        """Waits for as long as an older worker's turn holds up the migration."""
+        while True:
+            try:
+                self.read("SELECT 1")
+                return
+            except UpgradeWaits:
+                await trio.sleep(_UPGRADE_POLL_SECONDS)
+
+    async def finish_upgrades(self) -> None:
+        """Older workers begin no turn while a migration waits, so it cannot be left until the next request."""
+        while True:
+            await self.upgrade.began_to_wait.wait()
+            with suppress(HostlerError):  # Requests report a failing store.
+                await self.open_once_upgraded()
+            self.upgrade.stop_waiting()
 
     async def keep_synced(self) -> None:
         """Syncs a second after each commit, and at the end."""
@@ -219,7 +239,8 @@ class Database:
             self.read("PRAGMA synchronous = NORMAL")
             if version < len(MIGRATIONS):
                 self._migrate()
-            self._notifier.open()
+            self.upgrade.stop_waiting()
+            self.notifier.open()
         return self._connection
 
     def _version(self) -> int:
@@ -247,8 +268,13 @@ class Database:
 
     def _migrate(self) -> None:
         self.read("BEGIN IMMEDIATE")
-        for migration in MIGRATIONS[self._version() :]:
-            for statement in migration.split(";"):
+        version = self._version()
+        # A turn begins in a transaction, so none can begin between this look and the migration.
+        if 0 < version < len(MIGRATIONS) and (reason := self.upgrade.reason_to_wait(self.read(IN_A_TURN))):
+            self.close()
+            raise UpgradeWaits("storage", reason)
+        for migration in MIGRATIONS[version:]:
+            for statement in migration.split(";\n"):
                 self.read(statement)
         self.read(f"PRAGMA user_version = {len(MIGRATIONS)}")
         self.read("COMMIT")

@@ -22,7 +22,12 @@ class Notifier:
         for topic in topics:
             self._wake(topic)
         if topics:
-            self.servers.send(topics)
+            is_urgent = any(topic == "locks" or topic.startswith("commands/") for topic in topics)
+            self.servers.send(topics, is_urgent=is_urgent)
+
+    def hear_only_commands(self) -> None:
+        """And of locks. A worker follows no journal, and would wake at each commit of every other session."""
+        self.servers.hear_only_urgent()
 
     def open(self) -> None:
         self.servers.join()
