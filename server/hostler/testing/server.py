@@ -245,6 +245,8 @@ class Server:
         if "id" in message:
             if self._methods[message["id"]] in _CURSOR_METHODS:
                 self._cursors.clear()
+            elif self._methods[message["id"]] == "session/spawn" and "result" in message:
+                self._cursors.pop(message["result"]["session"]["session_id"], None)  # It may be adopted again.
             self._responses[message["id"]] = message
             return
         self.notifications.append(message)
