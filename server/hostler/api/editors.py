@@ -82,6 +82,14 @@ class EditorsApi:
         if problems := [problem for problem in problems if problem.path.startswith("/mcp_servers")]:
             raise p.HostlerError.invalid_config(problems)
 
+    async def note_unused_mcp_servers(self, session_id: str) -> None:
+        """A worker does not get the servers of `add_mcp_servers`."""
+        session = self._store.sessions.get(session_id)
+        if session.detached and self._specs.client_mcp_servers.get(session_id):
+            message = "A detached session does not get the editor's MCP servers. Add them to the agent's mcp_servers."
+            async with self._store.transaction():
+                self._store.record(session, None, p.Notice(code="setting_ignored", message=message))
+
     def add_mcp_servers(self, session_id: str, servers: dict[str, p.McpServer]) -> None:
         """For as long as this server runs the session. They may hold secrets, so they are never stored."""
         self._specs.client_mcp_servers[session_id] = servers

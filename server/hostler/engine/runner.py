@@ -160,6 +160,12 @@ class Runner:
         return Move.STOP
 
     async def _prepare(self) -> Move:
+        upgrade = self._store.database.upgrade
+        if self._in_worker and not self._provider.has_unprompted_work and upgrade.is_waiting():
+            # A newer release waits to migrate the store. If it does, the transaction fails and ends this runner.
+            await self._receive_during(upgrade.over, until_stop=True)
+            async with self._journal.transaction():
+                return Move.WITHDRAWN
         queued = None
         if not self._provider.has_unprompted_work:
             if (queued := self._records.next_queued()) is None:

@@ -90,4 +90,5 @@ class TurnRecords:
             # After a switch during this turn, the fallback is for this turn alone.
             until = return_time(error) if session.override == failed.session.override else None
             self._store.sessions.update(session, fallback_until=until)
+        self._store.turns.update(session, turn.id, provider=fallback.provider.name)
         self.record_provider(fallback, turn.id, f"{failed.label} failed ({error.kind}): {error.message}")

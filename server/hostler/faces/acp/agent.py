@@ -90,6 +90,7 @@ class AcpFace(Service):
         self._api.editors.check_mcp_servers(params.cwd, servers)
         session = self._open(stored, servers, request)
         await session.resume(replay=replay)
+        await self._api.editors.note_unused_mcp_servers(stored.session_id)
         return await session.first_options()
 
     def _open(self, stored: p.Session, mcp_servers: dict[str, p.McpServer], request: Request) -> OpenSession:
