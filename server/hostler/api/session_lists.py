@@ -1,13 +1,18 @@
 """Finding sessions: listing and searching them, and summing what they used."""
 
 import os
+import re
 
 import trio
 
 from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.engine.supervisor import Supervisor
+from hostler.history.search import search
 from hostler.store import Store
+
+_POSITION = re.compile(r"(?P<number>[0-9]{1,18})")
+_TIME_AND_KEY = re.compile(rf"(?P<time>[0-9TZ:.-]{{24}})/{_POSITION.pattern}")
 
 
 class SessionListsApi:
@@ -17,10 +22,19 @@ class SessionListsApi:
         self._supervisor = supervisor
 
     async def search(self, params: p.SessionSearchParams) -> p.SessionSearchResult:
-        raise NotImplementedError
+        cursor = _read_cursor(params.cursor, _POSITION, "session/search")
+        workspaces = await self._check_filters(params.agent_id, params.workspace)
+        before = int(cursor["number"]) if cursor else None
+        return await search(self._store, self._agents, params.query, before, params.agent_id, workspaces)
 
     async def usage(self, params: p.UsageReadParams) -> p.UsageReadResult:
-        raise NotImplementedError
+        return p.UsageReadResult(totals=await self._store.usage.totals(params.since))
+
+    async def _check_filters(self, agent_id: str | None, workspace: str | None) -> list[str] | None:
+        """Returns the workspaces to keep to."""
+        if agent_id is not None:
+            self._agents.read(agent_id)
+        return None if workspace is None else await self._same_folders(workspace)
 
     async def _same_folders(self, workspace: str) -> list[str]:
         """Each stored workspace that is this folder, under whatever symlink."""
@@ -34,15 +48,27 @@ class SessionListsApi:
 
     # Last, because its name hides the built-in from the annotations after it.
     async def list(self, params: p.SessionListParams) -> p.SessionListResult:
-        if params.cursor is not None and not (params.cursor.isdecimal() and len(params.cursor) < 18):
-            raise p.HostlerError("not_found", "That cursor is not one that session/list gave.")
-        if params.agent_id is not None:
-            self._agents.read(params.agent_id)
+        cursor = _read_cursor(params.cursor, _TIME_AND_KEY if params.by_last_use else _POSITION, "session/list")
+        workspaces = await self._check_filters(params.agent_id, params.workspace)
         await self._supervisor.recover_abandoned()
-        limit = min(params.limit or 100, 1000)
-        workspaces = None if params.workspace is None else await self._same_folders(params.workspace)
-        before = int(params.cursor) if params.cursor else None
-        found = self._store.sessions.newest(limit + 1, before, agent_id=params.agent_id, workspaces=workspaces)
-        next_cursor = str(found[limit - 1].key) if len(found) > limit else None
+        limit, table = min(params.limit or 100, 1000), self._store.sessions
+        if params.by_last_use:
+            used_before = (cursor["time"], int(cursor["number"])) if cursor else None
+            found = table.last_used(limit + 1, used_before, agent_id=params.agent_id, workspaces=workspaces)
+        else:
+            before = int(cursor["number"]) if cursor else None
+            found = table.newest(limit + 1, before, agent_id=params.agent_id, workspaces=workspaces)
+        next_cursor = None
+        if len(found) > limit:
+            last = found[limit - 1]
+            next_cursor = f"{last.used_at}/{last.key}" if params.by_last_use else str(last.key)
         sessions = [self._agents.describe(session) for session in found[:limit]]
         return p.SessionListResult(sessions=sessions, next_cursor=next_cursor)
+
+
+def _read_cursor(cursor: str | None, form: re.Pattern[str], method: str) -> re.Match[str] | None:
+    if cursor is None:
+        return None
+    if found := form.fullmatch(cursor):
+        return found
+    raise p.HostlerError("not_found", f"That cursor is not one that {method} gave.")

@@ -12,7 +12,7 @@ from hostler.agents import environment
 
 from .mcp import expand_servers
 
-_MASK = "[redacted]"
+MASK = "[redacted]"
 # A shorter one is a dummy such as "ollama", and masking it would damage ordinary text.
 _SHORTEST = 16
 _SECRET_NAME = re.compile(
@@ -44,13 +44,17 @@ class Secrets:
 
     def mask(self, text: str) -> str:
         for secret in self._known:
-            text = text.replace(secret, _MASK)
+            text = text.replace(secret, MASK)
         return text
 
     def mask_json(self, text: str) -> str:
         for escaped in self._known.values():
-            text = text.replace(escaped, _MASK)
+            text = text.replace(escaped, MASK)
         return text
+
+    def find_in_json(self, text: str) -> list[tuple[int, int]]:
+        """The start and length of the first occurrence of each secret."""
+        return [(at, len(escaped)) for escaped in self._known.values() if (at := text.find(escaped)) >= 0]
 
     def mask_stream(self, text: str) -> tuple[str, str]:
         """What can go out now, and an ending to hold back because a secret may be beginning there."""

@@ -1,10 +1,11 @@
 """Looking through past conversations: the CLIs' own, a search of the sessions, and what they used."""
 
+from datetime import datetime
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from .base import Model, Time
+from .base import Model, Time, timestamp
 from .turns import Usage
 
 
@@ -35,7 +36,8 @@ class ProviderSessionsResult(Model):
 
 class SessionSearchParams(Model):
     query: Annotated[str, Field(max_length=1000)]
-    """Plain words, all of which must occur. No character has a special meaning."""
+    """Plain words, all of which must occur. No character has a special meaning. Letter case, accents, and the quotes and
+    sentence marks around a word are ignored."""
     workspace: str | None = None
     agent_id: str | None = None
     cursor: str | None = None
@@ -56,6 +58,14 @@ class SessionSearchResult(Model):
 class UsageReadParams(Model):
     since: Time | None = None
     """Only the turns that ended from this time on."""
+
+    @field_validator("since")
+    @classmethod
+    def _in_utc(cls, since: str | None) -> str | None:
+        try:
+            return None if since is None else timestamp(datetime.fromisoformat(since).timestamp())
+        except (ValueError, OverflowError):
+            raise ValueError("It must be a time such as 2026-01-31T09:00:00Z") from None
 
 
 class UsageTotal(Model):

@@ -1,5 +1,13 @@
 """The store's format. Its version is the number of migrations applied; a released migration never changes."""
 
+SEARCH_SHARDS = 16
+
+_SEARCH_TABLES = ";\n".join(
+    f"CREATE VIRTUAL TABLE search_{number} USING fts5(tokens, content='', columnsize=0, detail=none, tokenize=ascii)"
+    for number in range(SEARCH_SHARDS)
+)
+
+# A statement ends at a semicolon that ends a line.
 MIGRATIONS = [
     """
     CREATE TABLE agents (
@@ -218,6 +226,30 @@ MIGRATIONS = [
         turn_id TEXT,
         pending INTEGER NOT NULL,
         PRIMARY KEY (session, call_id)
-    ) WITHOUT ROWID
-    """,
+    ) WITHOUT ROWID;
+
+    CREATE TABLE prompt_masks (
+        turn_id TEXT NOT NULL,
+        time TEXT NOT NULL,
+        start INTEGER NOT NULL,
+        length INTEGER NOT NULL,
+        PRIMARY KEY (turn_id, time, start, length)
+    ) WITHOUT ROWID;
+    CREATE TABLE search_resets AS SELECT 0 AS count;
+    CREATE TABLE search_progress (
+        session INTEGER PRIMARY KEY,
+        through INTEGER NOT NULL DEFAULT 0,
+        title_tokens TEXT NOT NULL DEFAULT '',
+        pending INTEGER NOT NULL DEFAULT 1
+    );
+    CREATE INDEX unindexed_sessions ON search_progress (session) WHERE pending;
+    INSERT INTO search_progress (session) SELECT key FROM sessions;
+    CREATE TRIGGER index_session AFTER INSERT ON sessions
+        BEGIN INSERT INTO search_progress (session) VALUES (new.key); END;
+    CREATE TRIGGER index_title AFTER UPDATE OF title ON sessions WHEN new.title IS NOT old.title
+        BEGIN UPDATE search_progress SET pending = 1 WHERE session = new.key; END;
+    CREATE TRIGGER index_event AFTER INSERT ON events
+        BEGIN UPDATE search_progress SET pending = 1 WHERE session = new.position >> 32 AND NOT pending; END;
+    """
+    + _SEARCH_TABLES,
 ]

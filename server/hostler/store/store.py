@@ -15,13 +15,16 @@ from .database import Database
 from .disk_reserve import DiskReserve
 from .mailbox import MAX_SEQ, E, Entry, Mailbox
 from .notifier import Notifier
+from .prompt_masks import PromptMaskTable
 from .provider_histories import ProviderHistoryTable
 from .revisions import Revisions
+from .search_index import SearchIndex
 from .sessions import SessionRecord, SessionTable
 from .snapshots import SnapshotTable
 from .sqlite_mailbox import SqliteMailbox
 from .tool_calls import ToolCallRecord, ToolCallTable
 from .turns import TurnRecord, TurnTable
+from .usage import UsageTable
 
 
 def session_folder(home: Path, session_id: str) -> Path:
@@ -38,7 +41,8 @@ class Store:
     Reads never wait. Every write belongs inside `async with store.transaction()`.
     """
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, find_secrets: Callable[[str], Iterable[tuple[int, int]]] = lambda _: ()) -> None:
+        """`find_secrets` gives the start and length of each secret in an event's JSON."""
         self.home = home
         self._notifier = Notifier(home / "servers")
         self.database = Database(home / "hostler.db", self._notifier)
@@ -52,6 +56,9 @@ class Store:
         self.snapshots = SnapshotTable(self.database)
         self.approvals = ApprovalTable(self.database)
         self.tool_calls = ToolCallTable(self.database)
+        self.search = SearchIndex(self.database)
+        self.prompt_masks = PromptMaskTable(self.database, find_secrets)
+        self.usage = UsageTable(self.database)
         self.mailbox: Mailbox = SqliteMailbox(self.database, self._notifier, NumberedLocks(home / "runners.lock"))
 
     async def run(self) -> None:
@@ -114,7 +121,26 @@ class Store:
             self._update_tables(session, turn_id, event, seq, now)
             entries.append(Entry(now, turn_id, event.type, vars(event).get("item_id"), scrub(event.to_json())))
         self.mailbox.append(session.key, entries)
+        for entry in entries:
+            self._note_secrets(session, entry)
         return seq
+
+    def _note_secrets(self, session: SessionRecord, entry: Entry) -> None:
+        if entry.type == "user_message":
+            self.prompt_masks.add(entry)
+        elif entry.type == "turn_completed" and entry.turn_id:
+            # The server that ran the turn may know more keys than the one that took the prompt.
+            for turn in self.turns.copies_of(entry.turn_id):
+                if turn.session == session.key:
+                    for prompt in self.mailbox.entries(session.key, turn.first_seq, turn.first_seq, ["user_message"]):
+                        self.prompt_masks.add(prompt)
+
+    async def erase(self, session: int) -> None:
+        """Removes what the tables hold of a session that has been deleted."""
+        await self.search.erase(session)
+        await self.mailbox.erase(session)
+        async with self.transaction():
+            self.prompt_masks.remove_unused()
 
     def _update_tables(self, session: SessionRecord, turn_id: str | None, event: p.Event, seq: int, now: str) -> None:
         if event.type == "status_changed":

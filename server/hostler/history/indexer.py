@@ -1,0 +1,93 @@
+"""Keeps the search index up with the journals, in short steps. Any number of servers may do so at once."""
+
+import logging
+from dataclasses import dataclass
+
+import trio
+
+from hostler.agents import Agents
+from hostler.store import Pending, Progress, Store
+
+from .search_text import SEARCHED_TYPES, SearchText
+from .words import tokens_of
+
+log = logging.getLogger(__name__)
+
+_DELAY_SECONDS = 2
+_BACKGROUND_PAUSE_SECONDS = 0.03
+_RETRY_SECONDS = 30
+_STEP_SESSIONS = 32
+_STEP_EVENTS = 2000
+_STEP_CHARS = 64 * 1024
+
+
+@dataclass
+class _Batch:
+    """The part of one session that a step adds."""
+
+    pending: Pending
+    progress: Progress
+    events: list[tuple[int, str]]
+    chars: int
+
+
+class Indexer:
+    def __init__(self, store: Store, agents: Agents) -> None:
+        self._store = store
+        self._agents = agents
+
+    async def run(self) -> None:
+        """Catches up a little after each change to a session, so a turn does not wait for it, nor a start."""
+        changed = self._store.revisions.next_revision()
+        while True:
+            await changed.wait()
+            await trio.sleep(_DELAY_SECONDS)
+            changed = self._store.revisions.next_revision()
+            try:
+                await self.catch_up(_BACKGROUND_PAUSE_SECONDS)
+            except Exception as error:
+                # A search meets the same failure, and reports it.
+                log.debug("Cannot index the sessions yet: %r", error)
+                await trio.sleep(_RETRY_SECONDS)
+
+    async def catch_up(self, pause: float = 0.001) -> None:
+        """Returns when the index has all that was in the store at the call, unless a shard was emptied meanwhile."""
+        texts = SearchText(self._store, self._agents)
+        while not await self._step(texts):
+            await trio.sleep(pause)  # Other servers' writes go here.
+
+    async def _step(self, texts: SearchText) -> bool:
+        """True if it left nothing behind."""
+        sessions = self._store.search.pending(_STEP_SESSIONS)
+        if not sessions:
+            return True
+        batches, events, chars = list[_Batch](), _STEP_EVENTS, _STEP_CHARS
+        for pending in sessions:
+            batches.append(batch := self._read(texts, pending, events, chars))
+            events -= batch.progress.through - pending.progress.through
+            chars -= batch.chars
+            if events <= 0 or chars <= 0:
+                break
+        # The text was split before the write lock is taken, so other servers wait only for the writes.
+        async with self._store.transaction():
+            written = [self._write(batch) for batch in batches]
+        has_read_all = events > 0 and chars > 0 and len(sessions) < _STEP_SESSIONS
+        return has_read_all and all(written)
+
+    def _read(self, texts: SearchText, pending: Pending, max_events: int, max_chars: int) -> _Batch:
+        session, start, _ = pending.progress
+        through = min(self._store.mailbox.last_seq(session), start + max_events)
+        events, chars = list[tuple[int, str]](), 0
+        for entry in self._store.mailbox.entries(session, start + 1, through, SEARCHED_TYPES):
+            if tokens := tokens_of(texts.of_event(pending.agent_id, entry)):
+                events.append((entry.seq, tokens))
+            chars += len(entry.body)
+            if chars >= max_chars:
+                through = entry.seq
+                break
+        title_tokens = tokens_of(texts.of_title(pending.agent_id, pending.title))
+        return _Batch(pending, Progress(session, through, title_tokens), events, chars)
+
+    def _write(self, batch: _Batch) -> bool:
+        has_all_events = batch.progress.through == self._store.mailbox.last_seq(batch.progress.session)
+        return self._store.search.add(batch.pending, batch.progress, batch.events, has_all_events=has_all_events)
