@@ -3,11 +3,15 @@
 import argparse
 from collections.abc import AsyncIterator
 
+import trio
+
 from hostler import protocol as p
-from hostler.client import Client
+from hostler.client import Client, RpcError
 
 from .connection import server_path
 from .errors import Failure
+from .providers import list_providers
+from .screen import screen
 
 SHORT_ID = 8
 _SHORTEST_ID = 4
@@ -35,9 +39,16 @@ async def find_agent(client: Client, args: argparse.Namespace, wanted: str) -> p
     raise Failure("This folder has no agent yet. `hostler run` makes one.")
 
 
+async def find_filters(client: Client, args: argparse.Namespace) -> tuple[str | None, str | None]:
+    """The agent's id and the folder that `--agent` and `--workspace` name."""
+    agent_id = None if args.agent is None else (await find_agent(client, args, args.agent)).agent_id
+    return agent_id, None if args.workspace is None else server_path(args, args.workspace)
+
+
 async def all_sessions(
     client: Client, *, agent_id: str | None = None, workspace: str | None = None
 ) -> AsyncIterator[p.Session]:
+    """Newest first. That order never changes, so no page misses a session that is used meanwhile."""
     cursor = None
     while True:
         page = await client.session_list(agent_id=agent_id, workspace=workspace, cursor=cursor, limit=1000)
@@ -45,6 +56,44 @@ async def all_sessions(
             yield session
         if not (cursor := page.next_cursor):
             return
+
+
+def used_at(session: p.Session) -> str:
+    return session.used_at or session.updated_at
+
+
+async def sessions_by_use(
+    client: Client, *, agent_id: str | None = None, workspace: str | None = None
+) -> list[p.Session]:
+    found = [session async for session in all_sessions(client, agent_id=agent_id, workspace=workspace)]
+    return sorted(found, key=used_at, reverse=True)
+
+
+async def provider_sessions(
+    client: Client, *, agent_id: str | None = None, workspace: str | None = None
+) -> list[tuple[str, p.ProviderSession]]:
+    """The CLIs' own conversations that no session has, each with its provider, newest first."""
+    found: list[tuple[str, p.ProviderSession]] = []
+
+    async def ask(provider: str) -> None:
+        cursor = None
+        try:
+            while True:
+                page = await client.provider_sessions(
+                    provider=provider, workspace=workspace, agent_id=agent_id, cursor=cursor
+                )
+                found.extend((provider, one) for one in page.sessions if one.session_id is None)
+                if not (cursor := page.next_cursor):
+                    return
+        except (p.HostlerError, RpcError) as error:
+            screen.say(("yellow", f"Cannot list the conversations of {provider}: "), error.message)
+
+    providers = await list_providers(client, agent_id)
+    async with trio.open_nursery() as tasks:
+        for info in providers:
+            if info.installed and info.capabilities.transcripts:
+                tasks.start_soon(ask, info.name)
+    return sorted(found, key=lambda pair: (pair[1].updated_at, pair[0]), reverse=True)
 
 
 async def find_session(client: Client, wanted: str, hint: str = "") -> p.Session:
@@ -63,4 +112,4 @@ async def last_session(client: Client, *, agent_id: str | None = None, workspace
     found = [session async for session in all_sessions(client, agent_id=agent_id, workspace=workspace)]
     if not found:
         raise Failure(f"{'That agent' if agent_id else workspace} has no session yet. `hostler run` begins one.")
-    return max(found, key=lambda session: (session.title is not None, session.updated_at))
+    return max(found, key=lambda session: (session.title is not None, used_at(session)))

@@ -36,8 +36,8 @@ class ProviderSessionsResult(Model):
 
 class SessionSearchParams(Model):
     query: Annotated[str, Field(max_length=1000)]
-    """Plain words, all of which must occur. No character has a special meaning. Letter case, accents, and the quotes and
-    sentence marks around a word are ignored."""
+    """Plain words, all of which must occur. No character has a special meaning. Letter case, accents, and the quotes
+    and sentence marks around a word are ignored."""
     workspace: str | None = None
     agent_id: str | None = None
     cursor: str | None = None

@@ -239,7 +239,7 @@ MIGRATIONS = [
     CREATE TABLE search_progress (
         session INTEGER PRIMARY KEY,
         through INTEGER NOT NULL DEFAULT 0,
-        title_tokens TEXT NOT NULL DEFAULT '',
+        title_tokens TEXT,
         pending INTEGER NOT NULL DEFAULT 1
     );
     CREATE INDEX unindexed_sessions ON search_progress (session) WHERE pending;

@@ -23,7 +23,8 @@ class Progress(NamedTuple):
 
     session: int
     through: int
-    title_tokens: str
+    title_tokens: str | None
+    """None if the session has nothing in its shard."""
 
 
 class Pending(NamedTuple):
@@ -89,12 +90,13 @@ class SearchIndex:
     async def erase(self, session: int) -> None:
         """For a session that has been deleted."""
         async with self._database.transaction():
-            if self._progress(session) not in (None, Progress(session, 0, "")):
+            progress = self._progress(session)
+            if progress and progress.title_tokens is not None:
                 shard = _shard(session)
                 self._database.write(f"INSERT INTO {shard} ({shard}) VALUES ('delete-all')")
                 self._database.write(
-                    """UPDATE search_progress SET through = 0, title_tokens = '', pending = 1
-                    WHERE session % ? = ? AND (through OR title_tokens != '')""",
+                    """UPDATE search_progress SET through = 0, title_tokens = NULL, pending = 1
+                    WHERE session % ? = ? AND title_tokens NOT NULL""",
                     SEARCH_SHARDS,
                     session % SEARCH_SHARDS,
                 )
