@@ -107,7 +107,7 @@ class _Markdown:
                 yield fenced("\n".join(f"[{step.status}] {step.text}" for step in event.steps))
             case p.ApprovalRequested():
                 yield "### Question"
-                asked = (question.question for question in event.questions or ())
+                asked = (question.text for question in event.questions or ())
                 yield fenced("\n".join(filter(None, [event.title, event.detail, *asked])))
             case p.ApprovalResolved():
                 answers = (answer for chosen in (event.answers or {}).values() for answer in chosen)
