@@ -77,6 +77,14 @@ def test_it_goes_on_working(server, facts, root):
     assert server.call("config/import", path=str(root / "wardian.json"))["agents"] == []
 
 
+def test_it_can_be_searched_and_summed(server, facts):
+    matches = server.call("session/search", query="SHOW 😀")["matches"]
+    assert [(match["session_id"], match["snippet"]) for match in matches] == [
+        (facts["tour"]["session_id"], "Show me 😀 note.txt")
+    ]
+    assert {"mock", "left", "right"} == {total["provider"] for total in server.call("usage/read")["totals"]}
+
+
 def test_it_ends_up_like_a_new_store(root, tmp_path):
     def layout(home):
         with closing(Store(home).database) as database:

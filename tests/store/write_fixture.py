@@ -83,6 +83,7 @@ def answers(server, facts):
     """What every later release must still say."""
     calls = [("agent/list", {}), ("config/export", {})]
     calls.append(("turn/diff", {"session_id": facts["switched"]["session_id"], "turn_id": facts["edit_turn"]}))
+    calls += [("session/search", {"query": query}) for query in ("tour", "😀", "greet.py")]
     for session in server.call("session/list")["sessions"]:
         calls += [(method, {"session_id": session["session_id"]}) for method in ("session/read", "events/read")]
     return [(method, params, server.call(method, **params)) for method, params in calls]

@@ -3,7 +3,7 @@
 import argparse
 import re
 import time
-from datetime import date, datetime
+from datetime import datetime
 
 from hostler import protocol as p
 
@@ -16,6 +16,6 @@ def past_time(text: str) -> str:
     try:
         if age := re.fullmatch(r"([0-9]+)([hdw])", text.lower()):
             return p.timestamp(max(0, time.time() - int(age[1]) * _UNIT_SECONDS[age[2]]))
-        return p.timestamp(datetime.combine(date.fromisoformat(text), datetime.min.time()).timestamp())
+        return p.timestamp(datetime.strptime(text, "%Y-%m-%d").timestamp())
     except (ValueError, OverflowError):
         raise argparse.ArgumentTypeError("give an age such as 12h, 30d or 8w, or a day such as 2026-01-31") from None
