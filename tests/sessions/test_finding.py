@@ -7,7 +7,7 @@ from hostler import protocol as p
 from hostler import sdk
 from hostler.testing.waiting import eventually
 
-from tests.support.puppet import play, plug_in
+from tests.support.puppet import play
 
 KEY = "sk-test-Hq72kkvvmmxx9041"
 CONFIG_KEY = "tok-Wd55ppzzrrnn3318"
@@ -89,7 +89,7 @@ def spend(agent, tokens, fails_on=()):
     agent.emit(p.Usage(input_tokens=tokens))
 
 
-def test_usage_counts_a_forks_turns_once_and_under_the_provider_that_ran_them(start_server, workspace, tmp_path):
+def test_usage_counts_a_forks_turns_once_and_under_the_provider_that_ran_them(start_server, workspace):
     def totals():
         totals = server.call("usage/read")["totals"]
         sums = {
@@ -100,7 +100,7 @@ def test_usage_counts_a_forks_turns_once_and_under_the_provider_that_ran_them(st
             for name, ts in sums.items()
         }
 
-    server = start_server(plug_in(tmp_path / "plug-ins"))
+    server = start_server()
     session = server.spawn({"workspace": str(workspace), "provider": "left", "fallbacks": [{"provider": "right"}]})
     session.run(play(spend, 1))
     session.start(play(spend, 0, ["left", "right"])).finish(status="failed")

@@ -18,7 +18,7 @@ TEXTS = {
     "thai": "ย้ายฐานข้อมูลพรุ่งนี้",
     "hindi": "कल डेटाबेस बदलेंगे",
     "arabic": "مَكْتَبَة كبيرة",
-    "russian": "Ёлка и МИГРАЦИЯ",  # noqa: RUF001
+    "russian": "Ёлка и МИГРАЦИЯ",
     "french": "Le Cafe\u0301 de l’élève",  # noqa: RUF001
     "german": "Die Straße nach Łódź und İstanbul",
     "path": "Edit server/hostler/api/session_lists.py now",

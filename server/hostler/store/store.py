@@ -66,6 +66,7 @@ class Store:
         async with trio.open_nursery() as tasks:
             tasks.start_soon(self._notifier.listen)
             tasks.start_soon(self.database.keep_synced)
+            tasks.start_soon(self.database.finish_upgrades)
 
     def close(self) -> None:
         self.database.close()
