@@ -3,15 +3,31 @@
 import os
 import shutil
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import Conversation, Host, InstructionSpec, Launch, Provider, ProviderError, PublicApi, Sandbox
+from hostler.sdk import (
+    Conversation,
+    Host,
+    InstructionSpec,
+    Launch,
+    Provider,
+    ProviderError,
+    PublicApi,
+    Sandbox,
+    TakeEvent,
+    Transcript,
+    TranscriptPage,
+    TranscriptQuery,
+)
 
 from .config import AcpConfig
 from .conversation import AcpConversation
 from .offer import CAPABILITIES
+from .transcripts import Library
+
+Query = TranscriptQuery[AcpConfig]
 
 
 class Acp(Provider[AcpConfig]):
@@ -48,8 +64,27 @@ class Acp(Provider[AcpConfig]):
     @asynccontextmanager
     async def open(self, launch: Launch[AcpConfig], host: Host) -> AsyncIterator[Conversation]:
         config = launch.config
-        argv = [self.executable(config, launch.env), *(config.command or [])[1:], *launch.custom_args]
+        argv = [*self._command(config, launch.env), *launch.custom_args]
         choices = {"mode": config.mode, "model": launch.model, "effort": launch.effort}
         async with AcpConversation.open(argv, launch, host, choices) as conversation:
             conversation.watch_silence(config.silence_seconds)
             yield conversation
+
+    async def list_transcripts(self, query: Query, cursor: str | None) -> TranscriptPage:
+        async with self._library(query) as library:
+            return await library.page(query.workspace, cursor)
+
+    async def find_transcript(self, query: Query, id: str) -> Transcript | None:
+        async with self._library(query) as library:
+            return await library.find(id)
+
+    async def read_transcript(self, query: Query, id: str, after: float | None, take: TakeEvent) -> None:
+        if after is None:  # A replay has no times.
+            async with self._library(query) as library:
+                await library.load(id, take)
+
+    def _library(self, query: Query) -> AbstractAsyncContextManager[Library]:
+        return Library.open(self._command(query.config, query.env), query)
+
+    def _command(self, config: AcpConfig, env: Mapping[str, str]) -> list[str]:
+        return [self.executable(config, env), *(config.command or [])[1:]]

@@ -1,7 +1,13 @@
 """The text that goes ahead of the user's words. ACP has no place for instructions, so they go there too."""
 
 import hashlib
+import re
 from pathlib import Path
+
+_INTRODUCTION = "<instructions>\nThese hold for the whole conversation, and replace any that came this way before.\n\n"
+_BRIEFING = re.compile(
+    rf"\A(?:{re.escape(_INTRODUCTION)}.*?\n</instructions>\n\n)?(?:<context>\n.*\n</context>\n\n)?", re.DOTALL
+)
 
 
 class Briefing:
@@ -13,7 +19,8 @@ class Briefing:
             self._given.unlink(missing_ok=True)
             self._held.unlink(missing_ok=True)
         self._digest = hashlib.sha256(document.encode()).hexdigest()
-        self._document = "" if _read(self._given) == self._digest else document
+        self._document = document
+        self._is_due = _read(self._given) != self._digest
         self._preamble = _read(self._held)
 
     def hold(self, preamble: str) -> None:
@@ -24,20 +31,28 @@ class Briefing:
 
     def text(self, preamble: str) -> str:
         """The text starts with a tag, so that no agent takes it for a command."""
-        instructions = self._document and (
-            "<instructions>\nThese hold for the whole conversation, and replace any that came this way before.\n\n"
-            f"{self._document}\n</instructions>\n\n"
-        )
+        is_due = self._is_due and self._document
+        instructions = f"{_INTRODUCTION}{self._document}\n</instructions>\n\n" if is_due else ""
         context = self._preamble + preamble
         return instructions + (context and f"<context>\n{context}\n</context>\n\n")
 
     def delivered(self) -> None:
         """Called once a prompt is answered. An agent may keep nothing of one that failed or was cancelled."""
-        if self._document:
+        if self._is_due and self._document:
             self._given.write_text(self._digest, encoding="utf-8")
         if self._preamble:
             self._held.unlink(missing_ok=True)
-        self._document = self._preamble = ""
+        self._is_due, self._preamble = False, ""
+
+    def summarised(self) -> None:
+        """The agent has replaced the conversation with a summary, so the instructions are due again."""
+        self._given.unlink(missing_ok=True)
+        self._is_due = True
+
+
+def without_briefing(text: str) -> str:
+    """The user's own words, of a prompt that an agent has kept."""
+    return _BRIEFING.sub("", text, count=1)
 
 
 def _read(path: Path) -> str:

@@ -25,6 +25,7 @@ from hostler.sdk import (
     Report,
     RpcError,
     background,
+    ignored,
     parse_frame,
 )
 
@@ -105,12 +106,26 @@ class AcpConversation(Conversation):
         if not is_command:
             self._briefing.delivered()
 
+    async def compact(self, instructions: str) -> None:
+        command = self._translator.compact_command
+        if command is None:
+            raise ProviderError("other", "The agent no longer offers /compact.")
+        if instructions and command.input is None:
+            self._host.emit(ignored("The words after /compact are ignored: the agent's command takes none."))
+            instructions = ""
+        self._briefing.summarised()  # An agent that is interrupted may have finished its summary.
+        await self.run(Prompt(f"/compact {instructions}".strip()))
+        self._host.emit(p.Notice(code="context_compacted", message="The agent summarised the conversation."))
+
     async def interrupt(self) -> None:
         await self._answered.wait()
         can_resume = (self.capabilities or self.declared).resume
         if can_resume and any(tool.kind == "command" for tool in self._translator.running_tools):
             # codex-acp leaves the command running. The host stops it with the agent, and resumes for the next turn.
             raise ProviderError("other", "The agent did not end its command.")
+
+    def _has_transcripts(self, hello: Hello) -> bool:
+        return offer.has_transcripts(hello)
 
     def _dialect(self, hello: Hello) -> Dialect:
         return DIALECTS.get(hello.name, UNKNOWN)
@@ -158,6 +173,8 @@ class AcpConversation(Conversation):
             "resume": offer.resume_method(hello) is not None,
             "images": offer.has(hello.images),
             "slash_commands": bool(self.commands),
+            "native_compact": bool(self._translator.compact_command) and self.declared.native_compact,
+            "transcripts": self._has_transcripts(hello),
             "effort": session.takes_effort and self.declared.effort,
         }
         return self.declared.model_copy(update=offered)

@@ -76,8 +76,15 @@ class SessionState(CamelFrame):
     models: Lenient[Choices | None] = None
 
 
+class ListedSession(CamelFrame):
+    session_id: str
+    cwd: Text = ""
+    title: Text = ""
+    updated_at: Text = ""
+
+
 class SessionPage(CamelFrame):
-    sessions: Rows[SessionState] = ()
+    sessions: Rows[ListedSession] = ()
     next_cursor: Text = ""
 
 
@@ -225,6 +232,8 @@ class ModeUpdate(CamelFrame):
 class Command(Frame):
     name: str = Field(min_length=1)
     description: Text = ""
+    input: Lenient[Json | None] = None
+    """Present if it takes words after its name."""
 
 
 class CommandsUpdate(CamelFrame):
@@ -250,12 +259,22 @@ class InfoUpdate(CamelFrame):
     codex_error: Lenient[CodexError | None] = at("_meta", "codex", "error")
 
 
+class UserChunk(CamelFrame):
+    session_update: Literal["user_message_chunk"]
+    content: Lenient[Block] = Field(default_factory=Block)
+    message_id: Text = ""
+    audience: Rows[str] = at("content", "annotations", "audience", default=())
+    """Text for the assistant alone is not the user's: the agent has added it."""
+
+
 class UnusedUpdate(CamelFrame):
-    session_update: Literal["user_message_chunk", "config_option_update"]
+    session_update: Literal["config_option_update"]
 
 
 TurnUpdate: TypeAlias = Chunk | ToolUpdate | PlanUpdate
-Update: TypeAlias = TurnUpdate | UsageUpdate | ModeUpdate | CommandsUpdate | NoticeUpdate | InfoUpdate | UnusedUpdate
+Update: TypeAlias = (
+    TurnUpdate | UsageUpdate | ModeUpdate | CommandsUpdate | NoticeUpdate | InfoUpdate | UserChunk | UnusedUpdate
+)
 
 
 class ClaudeRetry(Frame):

@@ -14,6 +14,8 @@ PROTOCOL_VERSION = 1
 
 CAPABILITIES = p.Capabilities(
     resume=True,
+    native_compact=True,
+    transcripts=True,
     slash_commands=True,
     images=True,
     reasoning=True,
@@ -51,6 +53,10 @@ def resume_method(hello: Hello) -> str | None:
     if has(hello.resumes):
         return "session/resume"
     return "session/load" if has(hello.loads) else None
+
+
+def has_transcripts(hello: Hello) -> bool:
+    return has(hello.lists) and has(hello.loads)
 
 
 def login_hint(hello: Hello) -> str:

@@ -38,6 +38,7 @@ class Translator:
         self.provider = provider
         self.session_id: str | None = None
         self.commands: list[p.SlashCommand] | None = None
+        self.compact_command: f.Command | None = None
         self.phase: Phase = "starting"
         self._texts = OpenTexts()
         self._message_id = ""
@@ -126,6 +127,8 @@ class Translator:
                     p.SlashCommand(name=each.name.removeprefix("/"), description=each.description or None)
                     for each in update.available_commands
                 ]
+                compacting = (each for each in update.available_commands if each.name in ("compact", "/compact"))
+                self.compact_command = next(compacting, None)
         return []
 
     def _mode(self, mode: str) -> list[Report]:

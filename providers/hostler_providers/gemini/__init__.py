@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import trio
 from hostler import protocol as p
 from hostler.sdk import (
     Adoption,
@@ -18,8 +19,12 @@ from hostler.sdk import (
     ProviderError,
     Sandbox,
     Starting,
+    TakeEvent,
     Terminal,
+    Transcript,
+    TranscriptPage,
     output_of,
+    take_all,
     without_flags,
 )
 from pydantic import OnErrorOmit, TypeAdapter
@@ -36,6 +41,7 @@ from .must_ask import check_mcp_denials, copied_rules
 from .policy import copied_policy_path, names_mode, policy, policy_path
 from .sandbox import sandbox
 from .settings import Settings, read_settings
+from .transcripts import Chats, Query
 
 _ONE_PROCESS = {"GEMINI_CLI_NO_RELAUNCH": "true"}
 
@@ -57,6 +63,9 @@ class Gemini(Provider[GeminiConfig]):
         login=("gemini",),
     )
     instructions = InstructionSpec(file_name="GEMINI.md", lists_skills=True, escape=escape_imports)
+
+    def __init__(self) -> None:
+        self._chats = Chats()
 
     @asynccontextmanager
     async def open(self, launch: Launch[GeminiConfig], host: Host) -> AsyncIterator[Conversation]:
@@ -120,6 +129,15 @@ class Gemini(Provider[GeminiConfig]):
             p.ModelInfo(id=each.id, name=each.display_name or None, is_default=each.id == "auto" or None)
             for each in models
         ]
+
+    async def list_transcripts(self, query: Query, cursor: str | None) -> TranscriptPage:
+        return await trio.to_thread.run_sync(self._chats.page, query, cursor)
+
+    async def find_transcript(self, query: Query, id: str) -> Transcript | None:
+        return await trio.to_thread.run_sync(self._chats.find, query, id)
+
+    async def read_transcript(self, query: Query, id: str, after: float | None, take: TakeEvent) -> None:
+        await take_all(self._chats.read(query, id, after), take)
 
     def clone_args(self, custom_args: Sequence[str]) -> list[str]:
         return without_flags(custom_args, valued=("--resume", "-r", "--session-id", "--session-file"))

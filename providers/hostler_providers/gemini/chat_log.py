@@ -33,10 +33,11 @@ class _Tokens(Frame):
     thoughts: Count = 0
 
 
-class _ToolCall(Frame):
+class RecordedCall(Frame):
     id: str
     args: Lenient[Json] = Field(default_factory=dict)
     output: Text = Field(default="", validation_alias=AliasPath("result", 0, "functionResponse", "response", "output"))
+    error: Text = Field(default="", validation_alias=AliasPath("result", 0, "functionResponse", "response", "error"))
 
 
 class _ModelMessage(CamelFrame):
@@ -45,7 +46,7 @@ class _ModelMessage(CamelFrame):
     id: str
     timestamp: AwareDatetime
     tokens: Lenient[_Tokens | None] = None
-    tool_calls: Rows[_ToolCall] = ()
+    tool_calls: Rows[RecordedCall] = ()
 
 
 class ChatLog:
@@ -77,7 +78,7 @@ class ChatLog:
     async def with_result(self, command: p.ToolCompleted) -> p.ToolCompleted:
         """Adds the exit code, and takes the output as it was printed. Without a record the command stays as it is."""
         await self._wait_until(lambda: command.item_id in self._outputs)
-        return _with_result(command, self._outputs.pop(command.item_id, ""))
+        return with_result(command, self._outputs.pop(command.item_id, ""))
 
     async def arguments(self, call_id: str) -> Json | None:
         """None if there is no record of the call."""
@@ -125,7 +126,7 @@ class ChatLog:
                     self._tokens[message.id] = message.tokens
 
 
-def _with_result(command: p.ToolCompleted, text: str) -> p.ToolCompleted:
+def with_result(command: p.ToolCompleted, text: str) -> p.ToolCompleted:
     """`text` is what the model was given: `Output: ...`, and then a line for each further fact."""
     text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     if text.startswith("Command was automatically cancelled"):

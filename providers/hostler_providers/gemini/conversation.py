@@ -28,6 +28,7 @@ class GeminiConversation(AcpConversation):
             "plans": False,
             "questions": False,
             "effort": False,
+            "native_compact": False,
             "permissions": True,
             "token_limit": True,
             "endpoint": True,
@@ -47,6 +48,9 @@ class GeminiConversation(AcpConversation):
         self._chat_log.begin_turn()
         self._reported: list[p.Usage] = []
         await super().run(prompt)
+
+    def _has_transcripts(self, hello: Hello) -> bool:
+        return True  # They are read from its files.
 
     def _dialect(self, hello: Hello) -> Dialect:
         return Dialect()

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 
+import trio
 from hostler import protocol as p
 from hostler.sdk import (
     Cli,
@@ -15,11 +16,15 @@ from hostler.sdk import (
     Provider,
     ProviderError,
     Sandbox,
+    TakeEvent,
     Terminal,
+    Transcript,
+    TranscriptPage,
     contradicted,
     ignored,
     output_of,
     overridden,
+    take_all,
     without_flags,
 )
 
@@ -27,6 +32,7 @@ from .config import OpenCodeConfig
 from .launch import Setup, over_inline, parse_custom_args, prepare, without_resume_flags
 from .npm_wait import NO_NPM
 from .sandbox import sandbox
+from .transcripts import Query, find_session, list_sessions, read_session
 from .user_config import read_user_config, setting
 
 _KEY_VARIABLES = (
@@ -56,6 +62,8 @@ class OpenCode(Provider[OpenCodeConfig]):
     capabilities = p.Capabilities(
         resume=True,
         native_fork=True,
+        native_compact=True,
+        transcripts=True,
         steering=True,
         images=True,
         reasoning=True,
@@ -131,6 +139,15 @@ class OpenCode(Provider[OpenCodeConfig]):
         default = user.settings.get("model")
         names = re.findall(r"^[^\s/]+/.+$", output, re.MULTILINE)
         return [p.ModelInfo(id=name, is_default=name == default or None) for name in names]
+
+    async def list_transcripts(self, query: Query, cursor: str | None) -> TranscriptPage:
+        return await trio.to_thread.run_sync(list_sessions, query, cursor)
+
+    async def find_transcript(self, query: Query, id: str) -> Transcript | None:
+        return await trio.to_thread.run_sync(find_session, query, id)
+
+    async def read_transcript(self, query: Query, id: str, after: float | None, take: TakeEvent) -> None:
+        await take_all(read_session(query, id, after), take)
 
     def _prepare(self, launch: Launch[OpenCodeConfig]) -> Setup:
         executable = self.cli_path(launch.config, launch.env)

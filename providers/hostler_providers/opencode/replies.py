@@ -56,6 +56,9 @@ class McpStatus(Model):
 class Session(Model):
     id: str
     directory: str
+    provider_id: Lenient[str] = Field(default="", validation_alias=AliasPath("model", "providerID"))
+    model_id: Lenient[str] = Field(default="", validation_alias=AliasPath("model", "id"))
+    """That of its last prompt."""
 
 
 class StoredMessage(Model):

@@ -45,7 +45,7 @@ async def open_headless(
     conversation = HeadlessConversation(launch, setup, host, session_id)
     conversation.model = setup.model
     # It does not report what a subagent uses, so it cannot keep to a limit.
-    lacking = ("approvals", "questions", "steering", "permissions", "token_limit", "cost_limit")
+    lacking = ("approvals", "questions", "steering", "permissions", "token_limit", "cost_limit", "native_compact")
     conversation.capabilities = capabilities.model_copy(update=dict.fromkeys(lacking, False))
     yield conversation
 

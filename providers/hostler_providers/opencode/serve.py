@@ -31,7 +31,7 @@ from .launch import Setup
 from .parts import Parts, item_id
 from .permissions import is_denied
 from .readiness import choose_agent, default_model, model_details, wait_for_tools
-from .replies import Agent, ModelDetails
+from .replies import Agent, ModelDetails, Session
 from .runtime import NotFound, Runtime, start_runtime
 from .sessions import gave_no_answer, lost, open_session
 from .translate import ServeTranslator
@@ -122,6 +122,7 @@ class ServedConversation(Conversation):
         """The requests that OpenCode still has open."""
         self._passed: set[str] = set()
         """The calls that the gate has let go in this turn."""
+        self._summarising = False
         self._changed = trio.Event()
 
     async def run(self, prompt: Prompt) -> None:
@@ -162,6 +163,37 @@ class ServedConversation(Conversation):
             resent = turn.unanswered[-1]
             await self._post_message(resent, [])
 
+    async def compact(self, instructions: str) -> None:
+        turn = self._turn
+        turn.new_turn()
+        if instructions:
+            self._host.emit(ignored("The words after /compact are ignored: OpenCode takes none for its summary."))
+        provider_id, _, model_id = (self.model or "").partition("/")
+        if not self.model:
+            session = await self._runtime.get(self._path, Session)
+            provider_id, model_id = session.provider_id, session.model_id
+        refusal: ProviderError | None = None
+
+        async def summarise() -> None:
+            nonlocal refusal
+            try:
+                await self._runtime.post(f"{self._path}/summarize", {"providerID": provider_id, "modelID": model_id})
+            except ProviderError as error:
+                refusal = error
+            self._summarising = False
+            self._changed.set()
+
+        # The request outlives an interrupt, because its answer says when OpenCode is ready again.
+        self._summarising = True
+        self._tasks.start_soon(summarise)
+        await self._until(lambda: not self._summarising)
+        if refusal:
+            raise lost(turn.session_id) if isinstance(refusal, NotFound) else refusal
+        # The answer is `true` whatever has happened, and it can overtake the events that tell.
+        await self._until(lambda: (turn.compacted or turn.error) and turn.state == "over", _QUIET_SECONDS)
+        if not turn.compacted:
+            raise turn.error or ProviderError("other", "OpenCode stopped without a summary.")
+
     async def steer(self, prompt: Prompt) -> bool:
         if not self._running or self._turn.state != "working" or self._turn.error:
             return False
@@ -173,13 +205,14 @@ class ServedConversation(Conversation):
         # An abort that comes before the loop has begun stops nothing. If it never begins, the host stops waiting.
         await self._until(lambda: turn.state == "over" or turn.stored)
         await self._until(lambda: turn.busy or turn.error or not turn.unanswered)
+        await self._until(lambda: turn.busy or not self._summarising)
         await self._runtime.post(f"{self._path}/abort")
         # An abort leaves the requests open.
         self._requests.withdraw_all()
         for request in list(self._unsettled.values()):
             await self._reply(request, Answer("cancelled"))
         self._unsettled.clear()
-        await self._until(lambda: not turn.busy)
+        await self._until(lambda: not (turn.busy or self._summarising))
         turn.unanswered.clear()
         await self._until(lambda: turn.state == "over", _QUIET_SECONDS)
 

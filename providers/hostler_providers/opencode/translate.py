@@ -52,6 +52,7 @@ class ServeTranslator:
         self.summary_loop = SummaryLoop()
         self.unanswered: list[str] = []
         """The ids of the messages that were sent and have no reply yet."""
+        self.compacted = False
         self._open_replies: set[str] = set()
         self._error: ProviderError | None = None
         self._overflow: ProviderError | None = None
@@ -120,7 +121,7 @@ class ServeTranslator:
                 elif self._error is None:
                     self._error = error
             case frames.SessionCompacted() if own:
-                self._overflow = None
+                self._overflow, self.compacted = None, True
                 yield summarised()
 
     def follows(self, session_id: str) -> bool:

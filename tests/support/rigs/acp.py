@@ -10,7 +10,7 @@ from tests.support.rigs.opencode import OpenCodeRig
 class AcpRig(OpenCodeRig):
     provider = "acp"
     # It sends no plan and asks no question, and its commands all call the model. Gemini proves the slash commands.
-    lacks = frozenset({"denial_message", "resets_at", "plans", "questions", "slash_commands"})
+    lacks = frozenset({"denial_message", "resets_at", "plans", "questions", "slash_commands", "native_compact"})
 
     def configure(self, **settings):
         super().configure(**{"permission": {"edit": "ask", "bash": "ask"}, "snapshot": False} | settings)

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from hostler.testing.steps import ToolCall
+from hostler.testing.steps import Text, ToolCall
 
 from tests.support.clis import CLI_BIN
 from tests.support.rigs.base import CliRig
@@ -49,6 +49,7 @@ class OpenCodeRig(CliRig):
         """For the next test in this HOME."""
         self.configure()
         self.script()
+        self.model.route_other = lambda request: None
         self.model.requests.clear()
         self.model.other_requests.clear()
 
@@ -70,6 +71,9 @@ class OpenCodeRig(CliRig):
 
     def will_delegate(self, *replies):
         self.script([self.delegate("Try.")], *replies)
+
+    def will_summarise(self, summary):
+        self.model.route_other = lambda request: [Text(summary)]
 
     def read_image(self, path):
         return ToolCall("read", {"filePath": str(path)})
