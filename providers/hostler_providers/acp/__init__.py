@@ -84,6 +84,8 @@ class Acp(Provider[AcpConfig]):
                 await library.load(id, take)
 
     def _library(self, query: Query) -> AbstractAsyncContextManager[Library]:
+        if query.isolated:
+            raise p.HostlerError("unsupported", "An isolated ACP agent cannot be asked about its conversations.")
         return Library.open(self._command(query.config, query.env), query)
 
     def _command(self, config: AcpConfig, env: Mapping[str, str]) -> list[str]:

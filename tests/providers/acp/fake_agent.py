@@ -9,6 +9,7 @@ import sys
 import time
 
 START = sys.argv[1] if sys.argv[1:] else ""
+COMPACT = {"compacts": [{"name": "compact"}], "compacts-as-told": [{"name": "compact", "input": {"hint": "what"}}]}
 chosen = {}
 
 
@@ -70,6 +71,16 @@ def turn(texts):
             say({"texts": texts, "chosen": chosen})
 
 
+def replay():
+    for text in ("<context>\nA handoff.\n</context>\n\n", "One ", "prompt."):
+        update("user_message_chunk", content={"type": "text", "text": text})
+    say(1)
+    print('{"jsonrpc": "2.0", "method": "session/upd', flush=True)
+    update("novel_update")
+    update("user_message_chunk", content={"type": "text", "text": "Another."})
+    say(ask("fs/read_text_file", path="/a")["error"]["code"])
+
+
 def answer(method, params):
     match method:
         case "initialize":
@@ -77,6 +88,8 @@ def answer(method, params):
             if START == "silent":
                 hang()
             capabilities = {"loadSession": START != "forgetful"}
+            if START == "historian":
+                capabilities["sessionCapabilities"] = {"list": {}}
             login = [{"id": "a", "name": "Login", "description": "Run `fake login`"}]
             login.append({"id": "api-key", "name": "Key", "_meta": {"api-key": {}}})
             version = 2 if START == "future" else 1
@@ -86,9 +99,15 @@ def answer(method, params):
             sys.exit("authenticate must not be called on an unknown agent")
         case "session/new" if START == "logged-out":
             return {"error": {"code": -32000, "message": "Authentication required"}}
+        case "session/list":
+            pages = {None: {"sessions": [7], "nextCursor": "2"}, "2": {"sessions": [{"sessionId": "S", "cwd": "/"}]}}
+            return {"result": pages[params.get("cursor")]}
+        case "session/load" if START == "historian":
+            replay()
+            return {"result": {}}
         case "session/new" | "session/load":
             update("agent_message_chunk", content={"type": "text", "text": "replayed history"})
-            update("available_commands_update", availableCommands=[{"name": "status"}])
+            update("available_commands_update", availableCommands=[{"name": "status"}, *COMPACT.get(START, ())])
             efforts = {"id": "think", "category": "thought_level", "options": [{"options": [{"value": "high"}]}]}
             choices = {
                 "modes": {"currentModeId": "code", "availableModes": [{"id": "code"}, {"id": "plan"}]},
@@ -96,6 +115,8 @@ def answer(method, params):
                 "configOptions": [efforts],
             }
             return {"result": {"sessionId": "S"} | ({} if START == "forgetful" else choices)}
+        case "session/prompt" if params["prompt"][-1]["text"] == "/compact badly":
+            return {"error": {"code": -32603, "message": "No summary"}}
         case "session/prompt":
             turn([block["text"] for block in params["prompt"]])
             return {"result": {"stopReason": "end_turn"}}

@@ -4,12 +4,16 @@ import json
 import socket
 from contextlib import closing
 
+from hostler.sdk import PastPrompt
 from hostler.testing import HttpError, Session, Text, ToolCall, eventually
 from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
+from hostler_providers.gemini import Gemini
 
+from tests.providers.gemini.record import tool_calls
 from tests.providers.terminal import AgentUi
+from tests.providers.transcripts import Reader
 from tests.support.docs import examples
 from tests.support.rigs.gemini import GeminiRig
 
@@ -152,3 +156,21 @@ class TestGemini(ProviderTest):
         assert (error["kind"], "Run `gemini`" in error["message"]) == ("auth", True)
         models = server.call("provider/models", provider="gemini", agent_id=session.agent_id)["models"]
         assert {"auto", "gemini-2.5-pro"} <= {model["id"] for model in models}
+
+    def test_its_chat_file_gives_the_tools_as_they_were_live(self, rig, server, spawn, workspace):
+        session = spawn(mcp_servers={"my_docs": mcp_server_config("grass")})
+        calls = [*tool_calls(rig, workspace), rig.call_mcp_tool("my_docs", "lookup", {"word": "hay"})]
+        rig.script(*([call] for call in [*calls, ToolCall("list_directory", {"dir_path": "."})]))
+        live = session.run("Go.", "allow").events
+        rig.script([rig.run_command("touch no")])
+        live += session.run("Again.", "deny").events
+
+        reader = Reader(Gemini(), server.env, workspace)
+        (chat,) = reader.page().transcripts
+        past = [json.loads(each.to_json()) for each in reader.events(chat.id) if not isinstance(each, PastPrompt)]
+
+        def tools(events):
+            fields = ("kind", "title", "input", "server", "tool", "status", "exit_code", "changes")
+            return [[each.get(name) for name in fields] for each in events if each["type"].startswith("tool_")]
+
+        assert tools(past) == tools(live)

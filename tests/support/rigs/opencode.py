@@ -49,7 +49,7 @@ class OpenCodeRig(CliRig):
         """For the next test in this HOME."""
         self.configure()
         self.script()
-        self.model.route_other = lambda request: None
+        self.model.route_side = lambda request: None
         self.model.requests.clear()
         self.model.other_requests.clear()
 
@@ -73,7 +73,8 @@ class OpenCodeRig(CliRig):
         self.script([self.delegate("Try.")], *replies)
 
     def will_summarise(self, summary):
-        self.model.route_other = lambda request: [Text(summary)]
+        super().will_summarise(summary)
+        self.model.route_side = lambda request: [Text(summary)]  # Its own request for one offers no tools.
 
     def read_image(self, path):
         return ToolCall("read", {"filePath": str(path)})
