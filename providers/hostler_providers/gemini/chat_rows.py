@@ -34,6 +34,7 @@ _BY_HAND = re.compile(
     re.DOTALL,
 )
 _MCP_TOOL = re.compile(r"(\S+) \((.+) MCP Server\)")
+_ENDS = {"success": "completed", "error": "failed", "cancelled": "failed"}
 _KINDS = {
     "run_shell_command": "execute",
     **dict.fromkeys(("write_file", "replace"), "edit"),
@@ -49,6 +50,8 @@ _KINDS = {
 class Part(CamelFrame):
     text: Text = ""
     function_response: Lenient[Json | None] = None
+    call_id: Text = at("functionResponse", "id", default="")
+    error: Text = at("functionResponse", "response", "error", default="")
     media_type: Text = at("inlineData", "mimeType", default="")
 
 
@@ -102,6 +105,19 @@ class Message(CamelFrame):
 class Reply(Message):
     tool_calls: Rows[Call] = ()
 
+    @property
+    def has_open_calls(self) -> bool:
+        return any(call.status not in _ENDS for call in self.tool_calls)
+
+    def with_refusals(self, results: Message) -> "Reply":
+        """Over ACP, a call that is refused stays `scheduled`. Only the next message has its error."""
+        errors = {} if isinstance(results.content, str) else {part.call_id: part.error for part in results.content}
+        calls = tuple(
+            call.model_copy(update={"status": "error", "error": error}) if (error := errors.get(call.id)) else call
+            for call in self.tool_calls
+        )
+        return self.model_copy(update={"tool_calls": calls})
+
 
 def events_of(message: Reply, workspace: Path) -> Iterator[PastEvent]:
     if message.is_reply:
@@ -130,7 +146,9 @@ def _tool(call: Call, item_id: str, workspace: Path) -> Iterator[PastEvent]:
 
 def _as_update(call: Call, item_id: str, workspace: Path) -> f.ToolUpdate:
     """The call as Gemini would have sent it over ACP, with its arguments."""
-    title = call.description if call.status == "success" else call.name
+    named = call.args.get("file_path") or call.args.get("dir_path")
+    path = str(workspace / named) if named and isinstance(named, str) else ""
+    title = call.description if call.status == "success" else path.removeprefix(f"{workspace}/") or call.name
     meta = None
     if mcp := _MCP_TOOL.fullmatch(call.display_name):
         meta = f.ToolMeta(gemini_tool=mcp[1], gemini_server=mcp[2])
@@ -140,16 +158,14 @@ def _as_update(call: Call, item_id: str, workspace: Path) -> f.ToolUpdate:
         )
     else:
         content = f.ToolContent(type="content", content=f.Block(text=call.error or edit))
-    path = call.args.get("file_path") or call.args.get("dir_path")
-    statuses = {"success": "completed", "error": "failed", "cancelled": "failed"}
     return f.ToolUpdate(
         session_update="tool_call",
         tool_call_id=item_id,
         title=command if isinstance(command := call.args.get("command"), str) else title,
         kind=_KINDS.get(call.name),
-        status=statuses.get(call.status, "in_progress"),
+        status=_ENDS.get(call.status, "in_progress"),
         content=(content,),
-        locations=(f.Location(path=str(workspace / path)),) if path and isinstance(path, str) else (),
+        locations=(f.Location(path=path),) if path else (),
         raw_input=call.args,
         meta=meta,
     )

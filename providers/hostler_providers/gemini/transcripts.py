@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -196,11 +196,18 @@ def _events(file: JsonLines, after: float | None, workspace: Path) -> Iterator[P
         if not history.feed(offset, row):
             file.skip(offset)
     has_begun = after is None
-    for entry in history.entries:
+    for entry, following in zip_longest(history.entries, history.entries[1:]):
         has_begun = has_begun or entry.kind == "prompt"
         if has_begun and entry.kind == "compaction":
             yield p.Notice(code="context_compacted", message="Gemini summarised the conversation to make room.")
         elif has_begun and entry.kind in ("prompt", "reply"):
-            _, row = next(file.rows(entry.offset), (0, {}))
-            if message := parse_frame(Reply, row):
-                yield from events_of(message, workspace)
+            if (message := _message_at(file, entry.offset)) is None:
+                continue
+            if message.has_open_calls and following and (results := _message_at(file, following.offset)):
+                message = message.with_refusals(results)
+            yield from events_of(message, workspace)
+
+
+def _message_at(file: JsonLines, offset: int) -> Reply | None:
+    _, row = next(file.rows(offset), (offset, None))
+    return parse_frame(Reply, row)

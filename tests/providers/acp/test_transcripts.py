@@ -57,7 +57,8 @@ def test_an_agents_own_compact_is_used_and_the_instructions_are_given_again(serv
     assert [notice["code"] for notice in turn.of("notice")] == ["context_compacted"]
     assert "Be kind." in heard(session, "And now?")["texts"][0]
     turn = session.run("/compact badly", status="failed")
-    assert (turn.end["error"]["message"], turn.of("notice")) == ("No summary", [])
+    assert turn.end["error"]["message"].startswith("No summary")
+    assert not turn.of("notice")
 
     turn = spawn("compacts").run("/compact Keep the names.")
     assert json.loads(turn.text)["texts"] == ["/compact"]

@@ -52,7 +52,7 @@ def test_a_headless_run_has_its_tools_with_their_results(home):
     assert home.outline("chat") == [
         *("> Use the tools.", "Looking.", "command: echo out; exit 3", "failed"),
         *("edit: Writing to a.txt", "completed", "edit: a.txt: one => two", "completed"),
-        *("read: a.txt", "completed", "search: 'two'", "completed", "read: read_file", "failed", "Done."),
+        *("read: a.txt", "completed", "search: 'two'", "completed", "read: missing.txt", "failed", "Done."),
     ]
     command, written, edited, *_, missing = [each for each in home.events("chat") if isinstance(each, p.ToolCompleted)]
     assert (command.exit_code, command.output) == (3, "out")

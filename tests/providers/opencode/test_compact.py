@@ -16,9 +16,11 @@ class TestCompaction(SharedStage):
     rig_class = OpenCodeRig
 
     def test_one_that_fails_or_is_interrupted_leaves_the_conversation_as_it_was(self, rig, spawn):
-        rig.configure(model=None)
+        # With no model in any config, the summary's is that of the last prompt.
+        rig.config_file.write_text(rig.config_file.read_text().replace('"model": "scripted/main", ', ""))
         session = spawn()
         session.run("The word is quince.")
+        assert "model" not in session.of("provider_started")[0]
 
         def goes_on():
             rig.model.route_side = lambda request: None
