@@ -1,4 +1,4 @@
-"""SIGKILL at random moments, under a client that sends each prompt again until it is answered."""
+"""SIGKILL of servers and workers at random moments, under a client that sends each prompt again until it is answered."""
 
 import random
 import threading
@@ -7,19 +7,27 @@ from collections import Counter
 from contextlib import suppress
 
 import psutil
+import pytest
 import trio
 from hostler import protocol as p
 from hostler import sdk
 from hostler.testing import RpcError, Session, eventually
-from hostler.testing.processes import command_line
+from hostler.testing.processes import command_line, kill_all
 from hostler.testing.promises import open_turns
 
 from tests.stress.probes import check_integrity, text
+from tests.support.detached import end_workers, workers
 from tests.support.puppet import play
 from tests.support.sizes import SEED, sized
 
 KILLS = sized(8, 200)
 KILLS_PER_ROUND = 20
+
+
+@pytest.fixture
+def user_home(user_home):
+    yield user_home
+    end_workers(user_home / ".hostler")
 
 
 async def scenario(agent, kind, ledger, number):
@@ -47,9 +55,10 @@ async def scenario(agent, kind, ledger, number):
 class Client:
     def __init__(self, servers, config, ledger, rng):
         self.servers, self.ledger, self.rng = servers, ledger, rng
-        self.sessions = [servers[0].spawn(config).info for _ in range(3)]
+        self.sessions = [servers[0].spawn(config, detached=detached).info for detached in (False, False, True)]
         self.prompts = []
         self.turn_ids = {}
+        self.killed_workers = 0
 
     def windows(self, server):
         return [Session(server, info) for info in self.sessions]
@@ -78,10 +87,19 @@ class Client:
             self.send_unanswered(server)
         time.sleep(self.rng.uniform(0, 0.01))
 
-    def work_until_killed(self, victim, servers):
+    def at_a_random_moment(self, kill):
         """The kill comes from another thread, so it also lands inside requests, resumes and recoveries."""
-        killer = threading.Timer(self.rng.uniform(0, 0.6) * self.rng.choice([0.1, 1, 1]), victim.process.kill)
+        killer = threading.Timer(self.rng.uniform(0, 0.6) * self.rng.choice([0.1, 1, 1]), kill)
         killer.start()
+        return killer
+
+    def kill_worker(self):
+        kill_all(found := workers(self.servers[0].home))
+        self.killed_workers += len(found)
+
+    def work_until_killed(self, victim, servers, *, worker_too):
+        killer = self.at_a_random_moment(victim.process.kill)
+        killers = [killer, self.at_a_random_moment(self.kill_worker)] if worker_too else [killer]
         try:
             for server in servers:
                 for window in self.windows(server):
@@ -92,7 +110,8 @@ class Client:
             if isinstance(error, AssertionError) and "the server exited" not in str(error):
                 raise
         finally:
-            killer.join()
+            for each in killers:
+                each.join()
         assert victim.process.wait() == -9, victim.log
 
     def finish(self, server):
@@ -100,16 +119,20 @@ class Client:
         for window in self.windows(server):
             window.resume()
             eventually(lambda window=window: self.approve(window) or not open_turns(window.journal()), "turns to end")
+        self.windows(server)[-1].call("session/stop")
         return [entry for window in self.windows(server) for entry in window.journal()]
 
 
 def strays(user_home):
-    """What this test's servers started, whoever its parent is by now."""
+    """What this test's servers started, whoever its parent is by now. A live worker and its family are not."""
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
             if process.environ().get("HOME") == str(user_home) and "hostler serve" not in command_line(process):
                 found.append(process)
+    living = set(workers(user_home / ".hostler"))
+    with suppress(psutil.NoSuchProcess):
+        found = [process for process in found if not living & {process, *process.parents()}]
     return found
 
 
@@ -127,7 +150,7 @@ def test_no_kill_loses_or_repeats_anything(start_server, left, user_home, tmp_pa
                     server.start()
             if len(running) == 1 and servers[1].process.poll() is None:
                 servers[1].stop()
-            client.work_until_killed(victim := rng.choice(running), running)
+            client.work_until_killed(victim := rng.choice(running), running, worker_too=kill % 2 == 1)
             victim.kill()
             if len(running) == 1:
                 eventually(lambda: not strays(user_home), "what the server started to end")
@@ -137,7 +160,8 @@ def test_no_kill_loses_or_repeats_anything(start_server, left, user_home, tmp_pa
             servers[0].start()
         totals += check(client, client.finish(servers[0]))
     assert totals["interrupted"] and totals["completed"], totals
-    assert "Traceback" not in servers[0].log + servers[1].log
+    worker_logs = [file.read_text() for file in servers[0].home.glob("sessions/*/worker.log")]
+    assert totals["killed_workers"] and "Traceback" not in "".join([servers[0].log, servers[1].log, *worker_logs])
     for name, value in totals.items():
         record_property(name, value)
 
@@ -155,4 +179,5 @@ def check(client, journal):
     assert set(runs.values()) == {1}
     ends = {id: event["status"] for id, event in of("turn_completed")}
     assert "failed" not in ends.values() and all(id in runs for id, status in ends.items() if status == "completed")
-    return Counter(ends.values()) + Counter(prompts=len(accepted), events=len(journal))
+    counts = Counter(prompts=len(accepted), events=len(journal), killed_workers=client.killed_workers)
+    return Counter(ends.values()) + counts

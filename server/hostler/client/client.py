@@ -78,6 +78,7 @@ class Client(p.Methods):
         limits: p.TurnLimits | Mapping[str, Any] | None = None,
         tools: Sequence[Callable[..., Any]] = (),
         on_approval: OnApproval | None = None,
+        detached: bool = False,
         **config: Any,
     ) -> Session:
         """Begins a session. `config` has the other fields of a config, such as `provider` and `model`.
@@ -87,6 +88,7 @@ class Client(p.Methods):
         lent = [Tool(function) for function in tools]
         specs = [tool.spec for tool in lent]
         params: dict[str, Any] = {"permissions": permissions, "limits": limits, "tools": specs or None}
+        params["detached"] = detached or None
         if agent_id is None:
             params["config"] = config | {"workspace": str(Path(workspace).absolute())}
         else:
@@ -205,7 +207,7 @@ async def connect(
 ) -> AsyncIterator[Client]:
     """An initialized client of `command`, such as `["ssh", "host", "hostler", "serve"]`.
 
-    The default is this installation's server. Leaving the block interrupts the turns that it runs.
+    The default is this installation's server. Leaving the block interrupts its turns, unless they are detached.
     `restart_delays` has the seconds to wait before each try to replace a server that has ended.
     `run_sync` runs the tools and the `on_approval` that are not async.
     """

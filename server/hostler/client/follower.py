@@ -56,7 +56,8 @@ class Follower:
             tools = [tool.spec.to_wire() for tool in self._tools.values()]
             await server.session_update(session_id=self._id, patch={"tools": tools})
         resumed = await server.session_resume(session_id=self._id, after_seq=self._last_seq)
-        for request in resumed.pending_approvals:
+        # With no `on_approval`, only this client's own turns are answered, and only an event names the turn.
+        for request in resumed.pending_approvals if self._on_approval else ():
             self._start_callback(request.approval_id, partial(self._answer, request, None))
         return resumed.session
 

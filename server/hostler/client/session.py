@@ -88,13 +88,14 @@ class Session:
         await self._server.turn_interrupt(session_id=self.id)
 
     async def update(self, **patch: Any) -> None:
-        """Changes `model`, `effort`, `permissions` or `limits`. None resets one."""
+        """Changes `model`, `effort`, `permissions`, `limits` or `detached`. None resets one."""
         self.info = (await self._server.session_update(session_id=self.id, patch=patch)).session
 
     async def close(self) -> None:
-        """Stops the provider, and stops following the session. `Client.resume` opens it again."""
+        """Stops following the session, and stops it unless it is detached. `Client.resume` opens it again."""
         if not self._follower.end_reason:
-            await self._server.session_stop(session_id=self.id)
+            if not self.info.detached:
+                await self._server.session_stop(session_id=self.id)
             await self._server.events_unsubscribe(session_id=self.id)
 
     async def __aenter__(self) -> Self:
