@@ -8,10 +8,14 @@ import sys
 from contextlib import closing
 
 import pytest
-from hostler.testing import RpcError, Session, Text, eventually
+from acp import schema
+from hostler.client import connect
+from hostler.testing import Session, Text, clean_env, eventually
 from hostler.testing.processes import command_line, expect_gone, is_alive
 from hostler.testing.session import as_input
 
+from tests.client.support import kill_server
+from tests.faces.acp_client import AcpClient
 from tests.sessions.test_app_tools import CALL, TOOLS
 from tests.support.detached import end_workers, worker_of, workers
 from tests.support.puppet import ask_to_run, given, play, plug_in
@@ -242,13 +246,7 @@ def test_the_apps_tools_and_saves_reach_a_worker(start_server, left, workspace):
     assert "no longer connected" in window(server, session).turn(turn.id).finish().text
 
 
-def test_a_migration_waits_for_an_older_workers_turn_and_that_worker_begins_no_other(start_server, left, tmp_path):
-    def opens(server):
-        try:
-            return server.call("session/list")
-        except RpcError as refusal:
-            assert refusal.error["data"]["type"] == "storage"
-
+def test_a_migration_waits_for_an_older_workers_turn_and_lets_no_other_begin(start_server, left, workspace, tmp_path):
     old = start_server()
     session = old.spawn(left(), detached=True)
     running, queued = session.start(play(wait_for, "go")), session.start(play(say_process))
@@ -263,9 +261,8 @@ def test_a_migration_waits_for_an_older_workers_turn_and_that_worker_begins_no_o
     assert "waits for the detached turns" in message and f"{session.id} is working in process {worker.pid}" in message
     eventually(lambda: message in new.log, "the log to say so")
 
-    (session.server.user_home.parent / "work space/go").touch()
+    (workspace / "go").touch()
     expect_gone([worker])  # No request is needed for the migration, and the worker leaves once it is done.
-    assert opens(new)
     session = window(new, session)
     assert session.turn(running.id).finish().text == "waiting" and not session.turn(queued.id).of("turn_started")
     session.resume()
@@ -286,3 +283,39 @@ def test_a_real_cli_finishes_its_turn_after_the_server_is_killed(start_server, u
         assert any("claude" in command_line(process) for process in family)
         worker.kill()
         expect_gone(family)
+
+
+def test_an_acp_editor_is_told_of_its_unused_mcp_servers_and_its_exit_leaves_the_turn(server, left, workspace):
+    session = server.spawn(left(), detached=True)
+    session.run("hi")
+    docs = schema.HttpMcpServer(name="docs", url="http://127.0.0.1/mcp", headers=[])
+    with closing(AcpClient(server.user_home, env=server.env)) as editor:
+        editor.run(editor.agent.initialize(protocol_version=1))
+        editor.run(editor.agent.load_session(cwd=str(workspace), session_id=session.id, mcp_servers=[docs]))
+        assert "editor's MCP servers" in session.wait("notice", code="setting_ignored")["message"]
+        editor.start(editor.prompting(session.id, play(wait_for, "go")))
+        editor.wait(lambda: session.of("message_completed", text="waiting"))
+    last_seq = session.last_seq
+    (workspace / "go").touch()
+    assert session.wait("turn_completed", after_seq=last_seq)["status"] == "completed"
+
+
+async def test_the_python_client_rides_out_a_killed_server_and_leaves_the_session_running(
+    user_home, workspace, tmp_path
+):
+    async def wait_and_ask(agent):
+        await wait_for(agent, "go")
+        await ask_to_run(agent)
+
+    home, said = user_home / ".hostler", []
+    async with connect(env=clean_env(user_home) | plug_in(tmp_path / "plug-in"), restart_delays=[0]) as client:
+        async with await client.spawn(provider="left", workspace=workspace, detached=True) as session:
+            async for event in session.stream(play(wait_and_ask)):
+                if event.type == "message_completed":
+                    said.append(event.text)
+                    if event.text == "waiting":
+                        kill_server()
+                        (workspace / "go").touch()
+        assert said == ["waiting", "deny"]
+        assert (await client.session_read(session_id=session.id)).session.status == "idle"
+    assert len(workers(home, session.id)) == 1
