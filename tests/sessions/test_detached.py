@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 
 import pytest
+import trio
 from acp import schema
 from hostler.client import connect
 from hostler.testing import Session, Text, clean_env, eventually
@@ -18,10 +19,11 @@ from tests.client.support import kill_server
 from tests.faces.acp_client import AcpClient
 from tests.sessions.test_app_tools import CALL, TOOLS
 from tests.support.detached import end_workers, worker_of, workers
-from tests.support.puppet import ask_to_run, given, play, plug_in
+from tests.support.puppet import ask_to_run, given, play, plug_in, write
 from tests.support.rigs.claude import ClaudeRig
 
 SECRET = "only-in-the-environment-5f1c9a"
+NEWER_RELEASE = "from hostler.store.format import MIGRATIONS; MIGRATIONS.append('CREATE TABLE newer (a)')"
 
 
 @pytest.fixture
@@ -146,15 +148,32 @@ def test_an_idle_worker_exits_for_good_but_not_while_it_waits_for_an_answer(star
     waiting, idle = (server.spawn(left(), detached=True) for _ in range(2))
     asking = waiting.start(play(ask_to_run))
     asking.wait("approval_requested")
-    # Each prompt arrives about when the worker of the last one exits.
-    for _ in range(3):
-        idle.run("hi")
+    idle.run("hi")
     eventually(lambda: not workers(server.home, idle.id), "the idle worker to exit")
     last_seq = idle.call("session/read")["session"]["last_seq"]
     assert asking.finish("allow").text == "allow"
     eventually(lambda: not workers(server.home), "the other worker to exit")
     read = idle.call("session/read")["session"]
     assert (read["status"], read["last_seq"]) == ("stopped", last_seq)
+
+
+def test_a_prompt_that_comes_as_the_worker_exits_runs_with_no_server(start_server, left, workspace):
+    async def close_slowly(agent):
+        try:
+            await trio.sleep_forever()
+        finally:
+            (agent.workspace / "closing").touch()
+            with trio.CancelScope(shield=True):
+                await agent.wait_for_file("close")
+
+    server = start_server({"HOSTLER_IDLE_SECONDS": "0.01"})
+    opening = play(lambda agent: agent.tasks.start_soon(close_slowly, agent))
+    session = server.spawn(left(opening=opening), detached=True)
+    eventually((workspace / "closing").exists, "the idle worker to close its provider")
+    session.start(play(write, {"ran": ""}))
+    server.kill()
+    (workspace / "close").touch()
+    eventually((workspace / "ran").exists, "the prompt to run")
 
 
 def test_update_moves_a_session_both_ways_after_its_running_turn(start_server, left, workspace):
@@ -254,8 +273,7 @@ def test_a_migration_waits_for_an_older_workers_turn_and_lets_no_other_begin(sta
     worker = worker_of(session)
     old.stop()
 
-    code = "from hostler.store.format import MIGRATIONS; MIGRATIONS.append('CREATE TABLE newer (a)')"
-    new = start_server(newer := customised(tmp_path, code))
+    new = start_server(newer := customised(tmp_path, NEWER_RELEASE))
     old.env |= newer  # For the checks at its close.
     message = new.error("session/list")["message"]
     assert "waits for the detached turns" in message and f"{session.id} is working in process {worker.pid}" in message
@@ -267,6 +285,22 @@ def test_a_migration_waits_for_an_older_workers_turn_and_lets_no_other_begin(sta
     assert session.turn(running.id).finish().text == "waiting" and not session.turn(queued.id).of("turn_started")
     session.resume()
     assert process_of(session.turn(queued.id)) == worker_of(session).pid
+
+
+@pytest.mark.slow
+def test_older_workers_go_on_when_the_newer_server_gives_up(start_server, left, workspace, tmp_path):
+    old = start_server()
+    asking, working = (old.spawn(left(), detached=True) for _ in range(2))
+    asking.start(play(ask_to_run)).wait("approval_requested")
+    running, queued = working.start(play(wait_for, "go")), working.start("queued")
+    running.wait("message_completed")
+    new = start_server(customised(tmp_path, NEWER_RELEASE))
+    assert f"{asking.id} waits for an answer in process {worker_of(asking).pid}" in new.error("agent/list")["message"]
+    (workspace / "go").touch()
+    running.finish()
+    assert working.id not in new.error("agent/list")["message"] and not queued.of("turn_started")
+    new.stop()
+    queued.finish()
 
 
 def test_a_real_cli_finishes_its_turn_after_the_server_is_killed(start_server, user_home, workspace):

@@ -1,4 +1,4 @@
-"""SIGKILL of servers and workers at random moments, under a client that sends each prompt again until it is answered."""
+"""SIGKILL of servers and workers at random moments, under a client that repeats each prompt until it is answered."""
 
 import random
 import threading
