@@ -14,6 +14,11 @@ def prompts_of(session: Session) -> list[str]:
     return [message["input"][0].get("text", "") for message in messages]
 
 
+def long_text() -> str:
+    """A CLI may take a text that repeats itself for a model that is stuck."""
+    return " ".join(f"Point {number} is {marker()}." for number in range(1000))
+
+
 def own_conversation(stage: ModelStage) -> Json:
     asked = len(stage.rig.received())
     page = stage.server.call(
@@ -68,11 +73,11 @@ class HistoryTests(StageFixtures):
     @covers("native_compact")
     def test_a_compaction_leaves_the_model_a_summary_and_the_journal_everything(self, scripted: ModelStage) -> None:
         rig, old, summary = scripted.rig, marker(), marker()
-        rig.script([Text(f"The answer is {old}. " + "It takes a long time to explain. " * 1000)])
+        rig.script([Text(f"The answer is {old}. {long_text()}")])
         scripted.start("Explain it.").finish()
         # Some CLIs keep the last turns whole.
         for _ in range(3):
-            rig.script([Text("There is more to say. " * 1000)])
+            rig.script([Text(long_text())])
             scripted.start("Say more.").finish()
         rig.will_summarise(f"We spoke of {summary}.")
         compaction = scripted.session.turn(scripted.session.call("session/compact")["turn_id"])
