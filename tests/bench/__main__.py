@@ -6,13 +6,13 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.bench import control, fairness, providers, sandbox, scale, search, server, undo
+from tests.bench import control, detached, fairness, providers, sandbox, scale, search, server, undo
 from tests.bench.drivers import Bench
 from tests.bench.measure import HEADER
 
 BENCHMARKS = {
     each.__name__: each
-    for module in (providers, control, server, fairness, scale, undo, sandbox, search)
+    for module in (providers, control, server, fairness, scale, undo, sandbox, detached, search)
     for each in module.BENCHMARKS
 }
 
