@@ -89,7 +89,7 @@ def spend(agent, tokens, fails_on=()):
     agent.emit(p.Usage(input_tokens=tokens))
 
 
-def test_usage_counts_a_forks_turns_once_and_under_the_provider_that_ran_them(start_server, workspace):
+def test_usage_counts_a_forks_turns_once_and_under_the_provider_that_ran_them(server, left):
     def totals():
         totals = server.call("usage/read")["totals"]
         sums = {
@@ -100,8 +100,7 @@ def test_usage_counts_a_forks_turns_once_and_under_the_provider_that_ran_them(st
             for name, ts in sums.items()
         }
 
-    server = start_server()
-    session = server.spawn({"workspace": str(workspace), "provider": "left", "fallbacks": [{"provider": "right"}]})
+    session = server.spawn(left() | {"fallbacks": [{"provider": "right"}]})
     session.run(play(spend, 1))
     session.start(play(spend, 0, ["left", "right"])).finish(status="failed")
     session.run(play(spend, 10, ["left"]))

@@ -21,6 +21,7 @@ Args = argparse.Namespace
 Action = Callable[[Client, Args], Awaitable[None]]
 
 _MATCHES_SHOWN = 3
+_MOST_MATCHES = 1000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     command.add_argument(
         "words", nargs="+", metavar="WORD", help="plain text; put -- before a word with a dash in front"
     )
+    command.add_argument("--no-limit", action="store_true", default=False, help=f"go on past {_MOST_MATCHES} matches")
     command = add("export", export, "Print a whole session as Markdown or JSON Lines")
     command.add_argument("--format", type=str.lower, choices=("markdown", "jsonl"), default="markdown")
     command = add("rename", _rename, "Set a session's title")
@@ -133,6 +135,9 @@ async def _search(client: Client, args: Args) -> None:
         page = await client.session_search(query=query, agent_id=agent_id, workspace=workspace, cursor=cursor)
         matches += page.matches
         if not (cursor := page.next_cursor):
+            break
+        if len(matches) >= _MOST_MATCHES and not args.no_limit:
+            screen.say(("yellow", f"These are the newest {len(matches):,} matches. "), "Add a word, or --no-limit.")
             break
     if args.json:
         screen.json([match.to_wire() for match in matches])
