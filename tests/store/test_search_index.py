@@ -131,6 +131,12 @@ async def test_a_key_that_only_another_server_knows_is_not_found(home, tmp_path,
     assert not home.store.database.read("SELECT * FROM prompt_masks")
 
 
+async def test_a_large_event_is_found_by_its_start_and_its_end(home):
+    marks = "\u0301\u0316" * 150_000  # Normalized in one piece, these would take minutes.
+    session = await home.add(prompt(f"alpha {marks} {'x ' * 400_000} omega"))
+    assert await places(home, "omega alpha") == [(session.session_id, 1)]
+
+
 async def test_an_event_that_cannot_be_read_costs_only_itself(home):
     session = await home.add(answer("needle"), answer("needle"))
     with closing(sqlite3.connect(home.store.database.path)) as database, database:

@@ -27,8 +27,12 @@ class _Batch:
 
     pending: Pending
     progress: Progress
-    events: list[tuple[int, str]]
+    texts: dict[int, str]
+    """By `seq`."""
     chars: int
+
+    def tokens(self) -> list[tuple[int, str]]:
+        return [(seq, tokens_of(text)) for seq, text in self.texts.items()]
 
 
 class Indexer:
@@ -68,19 +72,20 @@ class Indexer:
             chars -= batch.chars
             if events <= 0 or chars <= 0:
                 break
-        # The text was split before the write lock is taken, so other servers wait only for the writes.
+        # The text is split before the write lock is taken, so other servers wait only for the writes.
+        tokens = [await _tokens(batch) for batch in batches]
         async with self._store.transaction():
-            written = [self._write(batch) for batch in batches]
+            written = list(map(self._write, batches, tokens))
         has_read_all = events > 0 and chars > 0 and len(sessions) < _STEP_SESSIONS
         return has_read_all and all(written)
 
     def _read(self, texts: SearchText, pending: Pending, max_events: int, max_chars: int) -> _Batch:
         session, start, _ = pending.progress
         through = min(self._store.mailbox.last_seq(session), start + max_events)
-        events, chars = list[tuple[int, str]](), 0
+        events, chars = dict[int, str](), 0
         for entry in self._store.mailbox.entries(session, start + 1, through, SEARCHED_TYPES):
-            if tokens := tokens_of(texts.of_event(pending.agent_id, entry)):
-                events.append((entry.seq, tokens))
+            if text := texts.of_event(pending.agent_id, entry):
+                events[entry.seq] = text
             chars += len(entry.body)
             if chars >= max_chars:
                 through = entry.seq
@@ -88,6 +93,13 @@ class Indexer:
         title_tokens = tokens_of(texts.of_title(pending.agent_id, pending.title))
         return _Batch(pending, Progress(session, through, title_tokens), events, chars)
 
-    def _write(self, batch: _Batch) -> bool:
+    def _write(self, batch: _Batch, tokens: list[tuple[int, str]]) -> bool:
         has_all_events = batch.progress.through == self._store.mailbox.last_seq(batch.progress.session)
-        return self._store.search.add(batch.pending, batch.progress, batch.events, has_all_events=has_all_events)
+        return self._store.search.add(batch.pending, batch.progress, tokens, has_all_events=has_all_events)
+
+
+async def _tokens(batch: _Batch) -> list[tuple[int, str]]:
+    """One large event can take the batch far past a step's size, and would then hold up the server."""
+    if batch.chars > 2 * _STEP_CHARS:
+        return await trio.to_thread.run_sync(batch.tokens, abandon_on_cancel=True)
+    return batch.tokens()

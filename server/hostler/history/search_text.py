@@ -11,7 +11,7 @@ from hostler.text import cut, text_of
 log = logging.getLogger(__name__)
 
 SEARCHED_TYPES = ("user_message", "message_completed", "tool_started", "file", "turn_completed")
-# An event is split into tokens in one go, while the server waits.
+# An event's tokens are written in one transaction, for which other writers wait.
 _MAX_BYTES = 1024 * 1024
 
 

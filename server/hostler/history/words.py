@@ -20,6 +20,8 @@ _IGNORED = re.compile(
     "[\xad\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200b-\u200f\ufe00-\ufe0f\ufeff]"
 )
 _PLAIN = {"ı": "i", "ø": "o", "ł": "l", "đ": "d", "’": "'"}  # noqa: RUF001
+# Normalizing a run of combining marks takes quadratic time, so it is done in pieces, which end at a space if they can.
+_PIECE = re.compile(r".{1,256}\S{0,64}", re.DOTALL)
 _OPENING = "\"'`([‘“„«「『¿¡"  # noqa: RUF001
 _CLOSING = "\"'`)]“”»」』.,;:!?。、"
 _TO_FULLWIDTH = 0xFEE0
@@ -31,6 +33,10 @@ def fold(text: str) -> str:
     """Without letter case, accents and variant forms."""
     if text.isascii():
         return text.lower()
+    return "".join(map(_fold_piece, _PIECE.findall(text)))
+
+
+def _fold_piece(text: str) -> str:
     text = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
     for letter, plain in _PLAIN.items():
         text = text.replace(letter, plain)
@@ -40,12 +46,12 @@ def fold(text: str) -> str:
 def tokens_of(text: str) -> str:
     """Its words, the rest of each camelCase word from each capital on, pairs of unspaced characters, and symbols."""
     folded = fold(text)
-    tokens = {word[:_TOKEN_CHARS] for word in _WORD.findall(folded)}
-    tokens.update(map(str.lower, _CAMEL_CASE_REST.findall(text)))
+    tokens = [word[:_TOKEN_CHARS] for word in _WORD.findall(folded)]
+    tokens += map(str.lower, _CAMEL_CASE_REST.findall(text))
     for run in _UNSPACED_RUN.findall(folded):
         # The last is a single character, so each character begins a token.
-        tokens.update(run[at : at + 2] for at in range(len(run)))
-    return " ".join(sorted(tokens | _symbols(folded)))
+        tokens += (run[at : at + 2] for at in range(len(run)))
+    return " ".join(dict.fromkeys([*tokens, *sorted(_symbols(folded))]))
 
 
 def _symbols(text: str) -> set[str]:
