@@ -81,6 +81,22 @@ async def test_a_backlog_is_indexed_in_steps_between_which_others_write(home):
     assert len(seen) >= 6
 
 
+async def test_a_search_ends_while_many_sessions_stream(home):
+    streaming = [await home.add(prompt("go")) for _ in range(40)]
+    last = await home.add(prompt("needle"))
+
+    async def stream():
+        while True:
+            async with home.store.transaction():
+                for session in streaming:
+                    home.store.record(session, None, p.MessageDelta(item_id="m", text="x"))
+            await trio.lowlevel.checkpoint()
+
+    async with background() as tasks:
+        tasks.start_soon(stream)
+        assert await places(home, "needle") == [(last.session_id, 1)]
+
+
 async def test_two_servers_index_and_search_while_one_deletes(home, tmp_path):
     sessions = [await home.add(answer("needle"), answer("filler " * 3000)) for _ in range(3 * SEARCH_SHARDS)]
     doomed, kept = sessions[:SEARCH_SHARDS], {session.session_id for session in sessions[SEARCH_SHARDS:]}
@@ -150,11 +166,11 @@ async def test_the_background_catches_up_after_a_change_and_then_sets_no_timer(h
     async with background() as tasks:
         tasks.start_soon(Indexer(home.store, home.agents).run)
         await trio.sleep(60)
-        assert home.store.search.pending(1)  # This opens the store, as a server's first request does.
+        assert home.store.search.pending(0, 1)  # This opens the store, as a server's first request does.
         await trio.sleep(60)
-        assert not home.store.search.pending(1)
+        assert not home.store.search.pending(0, 1)
         await home.turn(session, prompt("new"))
-        assert home.store.search.pending(1)
+        assert home.store.search.pending(0, 1)
         await trio.sleep(60)
-        assert not home.store.search.pending(1)
+        assert not home.store.search.pending(0, 1)
         assert trio.lowlevel.current_statistics().seconds_to_next_deadline == float("inf")

@@ -56,15 +56,14 @@ class Indexer:
 
     async def catch_up(self, pause: float = 0.001) -> None:
         """Returns when the index has all that was in the store at the call, unless a shard was emptied meanwhile."""
-        texts = SearchText(self._store, self._agents)
-        while not await self._step(texts):
+        texts, first = SearchText(self._store, self._agents), 0
+        # One pass over the sessions, since those that stream are behind again at once.
+        while sessions := self._store.search.pending(first, _STEP_SESSIONS):
+            first = await self._step(texts, sessions)
             await trio.sleep(pause)  # Other servers' writes go here.
 
-    async def _step(self, texts: SearchText) -> bool:
-        """True if it left nothing behind."""
-        sessions = self._store.search.pending(_STEP_SESSIONS)
-        if not sessions:
-            return True
+    async def _step(self, texts: SearchText, sessions: list[Pending]) -> int:
+        """Returns the key of the session to go on from."""
         batches, events, chars = list[_Batch](), _STEP_EVENTS, _STEP_CHARS
         for pending in sessions:
             batches.append(batch := self._read(texts, pending, events, chars))
@@ -76,8 +75,10 @@ class Indexer:
         tokens = [await _tokens(batch) for batch in batches]
         async with self._store.transaction():
             written = list(map(self._write, batches, tokens))
-        has_read_all = events > 0 and chars > 0 and len(sessions) < _STEP_SESSIONS
-        return has_read_all and all(written)
+        if not all(written):
+            return sessions[written.index(False)].progress.session
+        last = batches[-1].progress.session
+        return last + 1 if events > 0 and chars > 0 else last
 
     def _read(self, texts: SearchText, pending: Pending, max_events: int, max_chars: int) -> _Batch:
         session, start, _ = pending.progress

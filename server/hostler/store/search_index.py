@@ -57,11 +57,13 @@ class SearchIndex:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def pending(self, limit: int) -> list[Pending]:
+    def pending(self, first: int, limit: int) -> list[Pending]:
+        """The sessions that the index is behind on, from the key `first` up."""
         rows = self._database.read(
             """SELECT session, through, title_tokens, agent_id, title
             FROM search_progress INDEXED BY unindexed_sessions CROSS JOIN sessions ON key = session
-            WHERE pending ORDER BY session LIMIT ?""",
+            WHERE pending AND session >= ? ORDER BY session LIMIT ?""",
+            first,
             limit,
         )
         return [Pending(Progress(*row[:3]), *row[3:]) for row in rows]
