@@ -67,7 +67,7 @@ def test_it_does_its_work_and_reaches_nothing_else(rig_class, tmp_path, model):
             assert f" {name}-marker" in rig.received()[-1]
 
         if rig_class is rigs.Codex:
-            stage.git("config", "user.name", "Me")  # This takes the running sandbox's mount off the file.
+            stage.git("config", "user.name", "Me")  # git replaces the file, under the running sandbox.
         turn = use_tool(stage, rig.run_command("sh out/probes.sh"))
         assert turn.of("approval_requested")
         results = dict(line.split(":") for line in turn.one("tool_completed")["output"].split() if ":" in line[:-1])

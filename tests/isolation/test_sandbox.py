@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 import trio
 from hostler.isolation.bubblewrap import spawn_sandboxed
+from hostler.isolation.git import Protection
 from hostler.isolation.view import View
 from hostler.testing import Session, clean_env
 from hostler.testing.contract.stage import write
@@ -118,7 +119,7 @@ def test_its_network_is_the_gateway_unless_it_is_given_more(server, config, mode
 
 
 async def test_an_adapter_may_connect_before_the_sandbox_has_started(workspace):
-    place = {"cwd": workspace, "workspace": workspace, "state": workspace, "view": View([workspace], [])}
+    place = {"cwd": workspace, "git": Protection([], []), "state": workspace, "view": View([workspace], [])}
     async with spawn_sandboxed(["cat"], env={}, network=False, access=None, **place) as child:
         with trio.fail_after(PATIENCE_SECONDS), pytest.raises(ConnectionRefusedError):
             await child.connect(8000)
@@ -136,37 +137,6 @@ def test_with_no_endpoint_the_usual_variables_are_used(start_server, plugins, co
     assert model.other_requests[0].headers["x-api-key"] == KEY
 
 
-def test_it_can_commit_but_not_change_what_the_users_git_runs(server, config, workspace):
-    git(workspace, "init", "--template=")  # With no hooks folder to protect.
-    before = (workspace / ".git/config").read_text()
-    session = server.spawn(config)
-
-    done = succeeding(
-        session,
-        commit="touch a && git add a && git -c user.name=A -c user.email=a@example.com commit -m A",
-        hook="mkdir -p .git/hooks; touch .git/hooks/pre-commit",
-        config="git config core.pager cat",
-        append="echo >> .git/config",
-        move_hooks="mv .git/hooks .git/old",
-        move_git="mv .git old",
-    )
-
-    assert done == {"commit"}
-    assert (workspace / ".git/config").read_text() == before
-
-
-def test_git_is_protected_anew_once_the_user_has_made_or_configured_it(server, config, workspace):
-    session = server.spawn(config)
-    session.run(":")
-    for change in (["init"], ["config", "user.name", "Me"]):
-        git(workspace, *change)
-        starts = len(session.of("provider_started"))
-        session.run(":")
-        session.run("git -c user.email=a@example.com -c user.name=A commit --allow-empty -m A")
-        session.run(":")
-        assert len(session.of("provider_started")) == starts + 1
-
-
 def test_a_program_that_it_makes_never_runs_outside(start_server, plugins, config, workspace, user_home):
     server = start_server(plugins | {"PATH": "bin:/usr/bin:/bin"})
     session = server.spawn(config | {"env": {"PATH": f"{workspace}/bin:/usr/bin:/bin"}})
@@ -175,16 +145,6 @@ def test_a_program_that_it_makes_never_runs_outside(start_server, plugins, confi
     server.call("provider/list", agent_id=session.agent_id)
     assert (workspace / "bin/claude").exists()
     assert not (user_home / "ran").exists()
-
-
-def test_a_link_in_git_mounts_nothing(server, config, workspace, diary):
-    session = server.spawn(config)
-    session.run(f"git init -q --template=; ln -s {diary.parent} .git/hooks")
-    assert succeeding(session, read="cat .git/hooks/diary", relink="rm .git/hooks", status="git status") == {"status"}
-
-    (workspace / ".git").rename(workspace / "old")
-    session.run(f"ln -s {diary.parent} .git")
-    assert "is a symlink" in session.run("cat .git/diary", status="failed").end["error"]["message"]
 
 
 def test_a_planted_link_leads_the_server_nowhere(server, config, workspace, diary):

@@ -4,11 +4,12 @@ from .access import Access, find_api, open_gateway, upstream_of
 from .bubblewrap import why_unavailable
 from .confine import confine, sandbox_environment
 from .folders import check_folders, for_outside
-from .git import git_stamp
+from .git import GitWatch, git_stamp
 from .transport import Transport
 
 __all__ = [
     "Access",
+    "GitWatch",
     "Transport",
     "check_folders",
     "confine",

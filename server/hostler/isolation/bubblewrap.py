@@ -17,7 +17,7 @@ from hostler import sdk
 from hostler.platform.process_tree import path_for
 
 from .access import Access
-from .git import git_mounts
+from .git import Protection
 from .network import Network
 from .view import View
 
@@ -86,11 +86,10 @@ async def spawn_sandboxed(
     env: Mapping[str, str],
     cwd: Path,
     view: View,
-    workspace: Path,
     state: Path,
     network: bool,
     access: Access | None,
-    own_git: bool = False,
+    git: Protection,
 ) -> AsyncIterator[sdk.Child]:
     python = Path(sys.executable).resolve()
     env = {**env, "PATH": path_for(argv[0], env)}
@@ -101,16 +100,15 @@ async def spawn_sandboxed(
         trio.socket.from_stdlib_socket(ours) as control,
         theirs,
         _passwd(state) as passwd,
-        git_mounts(workspace.resolve(), own_git=own_git) as git,
     ):
         command = [
             *(shutil.which("bwrap") or "bwrap", *_namespaces(network=network)),
             *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", *view.mounts()),
-            *(str(word) for mount in git for word in mount),
+            *git.options,
             *("--ro-bind-data", str(passwd.fileno()), "/etc/passwd", *view.read_only_remounts(), "--chdir", str(cwd)),
             *(str(python), "-I", "-S", str(_INIT), str(theirs.fileno())),
         ]
-        inherit = [theirs.fileno(), passwd.fileno(), *(descriptor for _, descriptor, _ in git)]
+        inherit = [theirs.fileno(), passwd.fileno(), *git.descriptors]
         async with (
             sdk.spawn(command, env={"LC_ALL": "C.UTF-8"}, cwd=cwd, inherit=inherit) as child,
             sdk.background() as tasks,

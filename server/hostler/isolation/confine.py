@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -15,6 +15,7 @@ from hostler.platform.process_tree import path_for
 from .access import Access
 from .bubblewrap import spawn_sandboxed
 from .folders import private_folders
+from .git import GitWatch, Protection
 from .transport import CERTIFICATE_VARIABLES
 from .view import View
 
@@ -39,7 +40,7 @@ def confine(
     for name in sandbox.state.values():
         if not os.path.lexists(state / name):
             (state / name).mkdir(exist_ok=True)
-    context, workspace = launch.context, launch.workspace
+    context, workspace, watch = launch.context, launch.workspace, GitWatch.of(launch)
     archive = context.memory_dir.with_name("conversations")
     hidden = list(private_folders(home).values())
     if not context.memory:
@@ -56,7 +57,8 @@ def confine(
         made.add(*filter(os.path.isfile, (workspace / launch.env.get(name, "") for name in CERTIFICATE_VARIABLES)))
         return made
 
-    def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AbstractAsyncContextManager[sdk.Child]:
+    @asynccontextmanager
+    async def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AsyncIterator[sdk.Child]:
         files = view()
         for name in sandbox.programs:
             if program := shutil.which(str(Path(name).expanduser()), path=env.get("PATH")):
@@ -65,17 +67,13 @@ def confine(
         for server in launch.mcp_servers.values():
             if server.type == "stdio":
                 files.add_command([server.command, *(server.args or ())], env.get("PATH", os.defpath), workspace)
-        return spawn_sandboxed(
-            argv,
-            env=env,
-            cwd=cwd,
-            view=files,
-            workspace=workspace,
-            state=state,
-            network=network,
-            access=access,
-            own_git=own_git,
-        )
+        async with (
+            nullcontext(Protection([], [])) if own_git else watch.protecting(home) as git,
+            spawn_sandboxed(
+                argv, env=env, cwd=cwd, view=files, state=state, network=network, access=access, git=git
+            ) as child,
+        ):
+            yield child
 
     return replace(launch, api=access.api if access else None, isolated=True, spawn=spawn, open=view().open)
 

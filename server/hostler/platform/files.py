@@ -34,8 +34,11 @@ def within(path: Path | str, folders: Iterable[Path]) -> bool:
     return f"{path}/".startswith(tuple(f"{str(folder).rstrip('/')}/" for folder in folders))
 
 
-def follow(path: Path, stop_in: Sequence[Path] = ()) -> Route:
-    """Resolves `path` step by step, but takes no step inside the real folders `stop_in`. Raises OSError."""
+def follow(path: Path, stop_in: Sequence[Path] = (), *, partial: bool = False) -> Route:
+    """Resolves `path` step by step, but takes no step inside the real folders `stop_in`.
+
+    Raises OSError, unless `partial`: then a step that is missing is taken as written, and a loop stops the walk.
+    """
     real, followed = "", 0
     steps = str(path.absolute()).split("/")[::-1]
     links: dict[Path, str] = {}
@@ -48,9 +51,11 @@ def follow(path: Path, stop_in: Sequence[Path] = ()) -> Route:
             real = real.rpartition("/")[0]
         elif stop_in and within(real, stop_in):
             return Route(links, None)
-        elif not stat.S_ISLNK(os.lstat(here).st_mode):
+        elif not (os.path.islink(here) if partial else stat.S_ISLNK(os.lstat(here).st_mode)):  # noqa: PTH114
             real = here
         elif followed == _MAX_LINKS:
+            if partial:
+                return Route(links, None)
             raise OSError(errno.ELOOP, "It is a symlink loop")
         else:
             followed += 1
@@ -72,6 +77,14 @@ def open_folder(path: Path | bytes, root: int | None = None) -> Iterator[int]:
         yield folder
     finally:
         os.close(folder)
+
+
+def grant_owner(descriptor: int, permissions: int) -> None:
+    """Adds permissions to a file of this user's that `open_folder` has opened. It needs Linux."""
+    status = os.fstat(descriptor)
+    if status.st_uid == os.getuid() and permissions & ~status.st_mode:
+        with suppress(OSError):
+            Path(f"/proc/self/fd/{descriptor}").chmod(stat.S_IMODE(status.st_mode) | permissions)
 
 
 def open_regular(path: Path | str | bytes, folder: int | None = None) -> BinaryIO:

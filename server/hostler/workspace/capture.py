@@ -1,5 +1,6 @@
 """Walking the workspace to bring its manifest up to date, and storing the files that changed."""
 
+import errno
 import io
 import os
 import stat
@@ -24,6 +25,8 @@ MAX_FILES = 100_000
 MAX_BYTES = 1 << 30  # Of the new and changed files in one snapshot, which in the first is all of them.
 MAX_IGNORED_FILE_BYTES = 1 << 20
 MAX_IGNORED_BYTES = 64 << 20  # Of the new and changed ignored files in one snapshot. The smallest go first.
+# What opening a path gives when it has gone, or has become a symlink or a special file since it was found.
+_SWAPPED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EINVAL, errno.ENXIO)
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Scope:
 
 class _Folder(NamedTuple):
     path: str
-    inode: int
+    info: os.stat_result
     unchanged: bool = False
     """No entry has come or gone."""
     ignored: bool = False
@@ -111,7 +114,7 @@ class Capture:
 
     def run(self, since: float) -> list[Step]:
         """`since` is when the last walk of the whole workspace began."""
-        level = [_Folder("", os.fstat(self._root).st_ino, uncovered="" not in self._manifest)]
+        level = [_Folder("", os.fstat(self._root), uncovered="" not in self._manifest)]
         while level:
             # A whole level at a time, so that git is asked about its new paths in one call.
             below: list[_Folder] = []
@@ -148,7 +151,7 @@ class Capture:
                 if not (trust_stamps and old and old[:5] == stamp(info) and old.settled):
                     found.append(_Found(folder, name, old, info))
                 elif old.blob == "" and self._scope.is_wanted(path := join(folder.path, name)):
-                    below.append(_Folder(path, info.st_ino, unchanged=True, ignored=old.ignored))
+                    below.append(_Folder(path, info, unchanged=True, ignored=old.ignored))
         for name in gone & known.keys():
             self._set(folder.path, name, None)
         return found
@@ -157,13 +160,17 @@ class Capture:
     def _open(self, folder: _Folder) -> Iterator[int | None]:
         """None if the folder has gone or been swapped since it was found. The next capture will see how."""
         try:
-            descriptor = os.open(folder.path or ".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=self._root)
-        except (FileNotFoundError, NotADirectoryError):
+            # A folder to be listed is reached step by step. For the others the check below is enough, and quicker.
+            above, _, name = ("", "", folder.path) if folder.unchanged else folder.path.rpartition("/")
+            with open_folder(os.fsencode(above), self._root) as parent:
+                descriptor = os.open(name or ".", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+        except OSError as error:
+            if error.errno not in _SWAPPED:
+                raise
             yield None
             return
         try:
-            # One check of the inode costs less than opening each part of the path without following symlinks.
-            yield descriptor if os.fstat(descriptor).st_ino == folder.inode else None
+            yield descriptor if os.path.samestat(os.fstat(descriptor), folder.info) else None
         finally:
             os.close(descriptor)
 
@@ -190,7 +197,7 @@ class Capture:
             if wanted and os.access(path, os.R_OK | os.X_OK, dir_fd=self._root):
                 entry = entry._replace(blob="")
                 uncovered = folder.uncovered or (old is not None and old.is_folder and not old.covered)
-                below.append(_Folder(path, info.st_ino, ignored=ignored, uncovered=uncovered))
+                below.append(_Folder(path, info, ignored=ignored, uncovered=uncovered))
         elif old and old.covered and old.settled and old[:5] == entry[:5]:
             entry = entry._replace(blob=old.blob)
         elif not ignored or (info.st_size <= MAX_IGNORED_FILE_BYTES and not folder.ignored):
@@ -248,10 +255,12 @@ class Capture:
                     return entry._replace(blob=old.blob)
                 file.seek(0)
                 return entry._replace(blob=store(file, entry.size))
-        except (FileNotFoundError, NotADirectoryError):
-            return None
         except PermissionError:
             return entry
+        except OSError as error:
+            if error.errno not in _SWAPPED:
+                raise
+            return None
 
     def _check_limits(self) -> None:
         if self._counted:

@@ -5,11 +5,31 @@ from typing import Literal
 
 from hostler import protocol, sdk
 
+LASTING_SHELL = [
+    "python3",
+    "-ISuc",
+    """import json, subprocess, sys
+for line in sys.stdin:
+    argv = ["bash", "-c", "exec 2>&1\\n" + json.loads(line)["script"]]
+    print(json.dumps({"output": subprocess.run(argv, input="", stdout=subprocess.PIPE, text=True).stdout}))""",
+]
+
 
 class ShellConfig(sdk.Config):
     type: Literal["shell"] = "shell"
     program: str = "bash"
     public_api: bool = False
+    lasting: bool = False
+    """One sandbox serves every turn, as with most CLIs."""
+
+
+class LastingConversation(sdk.Conversation):
+    def __init__(self, child, host):
+        self.child, self.host = child, host
+
+    async def run(self, prompt):
+        self.child.send({"script": prompt.text})
+        self.host.emit(protocol.MessageDelta(item_id="answer", text=(await self.child.receive())["output"]))
 
 
 class ShellConversation(sdk.Conversation):
@@ -46,4 +66,8 @@ class Shell(sdk.Provider[ShellConfig]):
 
     @asynccontextmanager
     async def open(self, launch, host):
-        yield ShellConversation(launch, host)
+        if launch.config.lasting:
+            async with launch.spawn(LASTING_SHELL, env=launch.env, cwd=launch.workspace) as child:
+                yield LastingConversation(child, host)
+        else:
+            yield ShellConversation(launch, host)

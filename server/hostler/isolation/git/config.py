@@ -1,0 +1,65 @@
+"""Reads and writes the text of git's config files, and says which settings can start a program."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from hostler.workspace.errors import GitFailed
+from hostler.workspace.git import run_git, sealed_environment, split_records
+
+Setting = tuple[str, str]
+
+INCLUDE = re.compile(r"include\.path|includeif\..*\.path")
+COMMAND = re.compile(
+    r"""core\.(fsmonitor|editor|pager|sshcommand|askpass|gitproxy|alternaterefscommand) | sequence\.editor | pager\..*
+    | filter\..*\.(clean|smudge|process) | diff\.(external|.*\.(command|textconv)) | merge\..*\.driver
+    | (diff|merge)tool\..*\.(cmd|path) | credential\.(.*\.)?helper | gpg\.(.*\.)?program | hook\..*\.command
+    | interactive\.difffilter""",
+    re.VERBOSE,
+)
+REMOTE = re.compile(r"remote\..*\.(url|pushurl)|submodule\..*\.url|branch\..*\.(remote|pushremote)|remote\.pushdefault")
+# Any key that is not listed is taken to run a command, since each release of git adds some that do.
+INERT = re.compile(
+    r"""core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol
+        |sharedrepository|sparsecheckout|sparsecheckoutcone|quotepath|untrackedcache)
+    | extensions\.(objectformat|refstorage|worktreeconfig|relativeworktrees) | index\.sparse | gc\.auto
+    | user\.(name|email|signingkey) | (commit|tag)\.gpgsign | init\.defaultbranch | color\..* | advice\..*
+    | pull\.(rebase|ff) | push\.(default|autosetupremote) | fetch\.prune | receive\.denynonfastforwards
+    | remote\..*\.(fetch|push|tagopt|mirror|prune|promisor|partialclonefilter|gh-resolved)
+    | branch\..*\.(merge|rebase|description|vscode-merge-base) | submodule\.(.*\.)?active
+    | lfs\.(repositoryformatversion|.*\.access)""",
+    re.VERBOSE,
+)
+
+
+@lru_cache(maxsize=1024)
+def parse(text: bytes) -> tuple[Setting, ...] | None:
+    """The settings of this text alone, with no include followed. None if git cannot read it."""
+    if not text:
+        return ()
+    env = sealed_environment(Path(os.devnull))
+    try:
+        listing = run_git("config", "--file=-", "--no-includes", "--list", "-z", cwd=Path("/"), env=env, stdin=text)
+    except GitFailed:
+        return None
+    records = (record.partition("\n") for record in split_records(listing))
+    return tuple((key, value if has_value else "true") for key, has_value, value in records)
+
+
+def as_text(settings: Iterable[Setting]) -> bytes:
+    lines, last_heading = [], None
+    for key, value in settings:
+        section, _, rest = key.partition(".")
+        subsection, dot, name = rest.rpartition(".")
+        heading = f"[{section} {_quoted(subsection)}]" if dot else f"[{section}]"
+        if heading != last_heading:
+            lines.append(heading)
+        lines.append(f"\t{name} = {_quoted(value)}")
+        last_heading = heading
+    return os.fsencode("".join(f"{line}\n" for line in lines))
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -1,0 +1,79 @@
+"""Finds every place in a workspace at which git could find a repository, in ignored folders too."""
+
+import os
+import stat
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from hostler.platform.files import grant_owner, open_folder
+from hostler.workspace.capture import is_settled
+
+
+class _Listing(NamedTuple):
+    stamp: tuple[int, int, int] | None
+    """None if the folder must be listed again."""
+    folders: list[str]
+    places: list[str]
+
+
+def is_dot_git(name: str) -> bool:
+    return name.lower() == ".git"  # Some file systems ignore case.
+
+
+class Search:
+    """A place is a `.git` of any type but an empty folder, or a folder that git takes for a bare repository."""
+
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
+        self._listings: dict[str, _Listing] = {}
+
+    def run(self, agent_since: float) -> list[Path]:
+        """A folder that has been made unreadable after `agent_since` is made readable again."""
+        listings, pending = {}, ["."]
+        with suppress(FileNotFoundError), open_folder(self._workspace) as root:
+            while pending:
+                trio.from_thread.check_cancelled()
+                path = pending.pop()
+                listings[path] = self._unchanged(root, path) or _list(root, path, agent_since)
+                pending += listings[path].folders
+        self._listings = listings
+        return sorted(self._workspace / place for listing in listings.values() for place in listing.places)
+
+    def _unchanged(self, root: int, path: str) -> _Listing | None:
+        with suppress(OSError):
+            if (known := self._listings.get(path)) and known.stamp == _stamp(os.lstat(path, dir_fd=root)):
+                return known
+        return None
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_dev, status.st_ino, status.st_ctime_ns
+
+
+def _list(root: int, path: str, agent_since: float) -> _Listing:
+    began = time.time_ns()
+    try:
+        with open_folder(os.fsencode(path), root) as folder:
+            if os.fstat(folder).st_ctime >= agent_since:
+                grant_owner(folder, stat.S_IRUSR | stat.S_IXUSR)
+            status = os.fstat(folder)
+            readable = os.open(".", os.O_RDONLY, dir_fd=folder)
+        try:
+            with os.scandir(readable) as entries:
+                is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
+        finally:
+            os.close(readable)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return _Listing(None, [], [])
+    names = {name.lower() for name in is_folder}
+    places = [f"{path}/{name}" for name in is_folder if is_dot_git(name) and not is_folder[name]]
+    is_git_dir = "head" in names and ("commondir" in names or {"objects", "refs"} <= names)
+    # A later `git init` keeps what it finds in a `.git` that is no repository yet.
+    if is_git_dir or (names and is_dot_git(path.rpartition("/")[2])):
+        places.append(path)
+    stamp = _stamp(status) if is_settled(status.st_ctime_ns, began) else None
+    return _Listing(stamp, [f"{path}/{name}" for name in is_folder if is_folder[name]], places)
