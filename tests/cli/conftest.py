@@ -53,8 +53,8 @@ class User:
         self.cleanup.callback(process.kill)
         return process
 
-    def terminal(self, *args):
-        return self.cleanup.enter_context(closing(Terminal([HOSTLER, *args], self.env, self.workspace)))
+    def terminal(self, *args, **size):
+        return self.cleanup.enter_context(closing(Terminal([HOSTLER, *args], self.env, self.workspace, **size)))
 
     def rig(self, rig_class):
         rig = self.cleanup.enter_context(closing(rig_class(Path(self.env["HOME"]))))

@@ -25,12 +25,12 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
-    def __init__(self, argv, env, cwd):
+    def __init__(self, argv, env, cwd, columns=COLUMNS):
         self._ours, self._theirs = os.openpty()
-        fcntl.ioctl(self._ours, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
+        fcntl.ioctl(self._ours, termios.TIOCSWINSZ, struct.pack("4H", ROWS, columns, 0, 0))
         self._modes = termios.tcgetattr(self._theirs)
         self.raw = b""
-        self._screen = _Screen(COLUMNS, ROWS)
+        self._screen = _Screen(columns, ROWS)
         self._stream = pyte.ByteStream(self._screen)
         self.process = subprocess.Popen(
             argv,
@@ -92,6 +92,12 @@ class Terminal:
         self.awaits()
         self.press(CTRL_D)
         assert self.exit_code() == 0, self.text
+
+    def hang_up(self):
+        """Closes the window. Returns when the program has ended."""
+        with open(os.devnull) as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), self._ours)
+        self.process.wait(PATIENCE_SECONDS)
 
     def close(self):
         if self.process.poll() is None:

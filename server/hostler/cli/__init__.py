@@ -20,6 +20,12 @@ from .errors import Failure, first_error
 # that takes the parsed arguments and returns an exit code or None.
 COMMANDS = {
     "run": ("run:configure", "Chat with an agent in this folder, or give it one prompt"),
+    "attach": ("detached:configure_attach", "Follow a session, answer it and go on with it"),
+    "wait": ("detached:configure_wait", "Wait for a session's turn, print its answer and exit with its code"),
+    "stop": ("detached:configure_stop", "Interrupt a session's turns and end its provider"),
+    "diff": ("worktrees:configure_diff", "Show the work in a session's worktree"),
+    "apply": ("worktrees:configure_apply", "Merge that work into its folder, or make a git branch of it"),
+    "race": ("race:configure", "Give one task to several providers, compare their work and keep the best"),
     "sessions": ("sessions:configure", "List the sessions, newest first"),
     "open": ("open:configure", "Go on with a session in its provider's own terminal UI"),
     "setup": ("setup:configure", "Choose the default provider, install it and log in"),

@@ -31,12 +31,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(action=lambda _: parser.print_help())
     actions = parser.add_subparsers(title="commands", metavar="COMMAND")
 
-    def add(name: str, action: Callable[[Client, Args], Awaitable[None]], summary: str) -> argparse.ArgumentParser:
+    def add(
+        name: str, action: Callable[[Client, Args], Awaitable[None]], summary: str, *aliases: str
+    ) -> argparse.ArgumentParser:
         async def main(args: Args) -> None:
             async with connected(args) as client:
                 await action(client, args)
 
-        command = actions.add_parser(name, help=summary, description=f"{summary}.")
+        command = actions.add_parser(name, aliases=aliases, help=summary, description=f"{summary}.")
         if action not in (_list, _create):
             command.add_argument("agent", metavar="AGENT", help="a name, an id or its start, or . for this folder's")
         if action in (_create, _set, _clone):
@@ -57,8 +59,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("create", _create, "Make an agent, by default in the current folder and named after it")
     add("set", _set, "Change an agent's config")
     add("clone", _clone, "Copy an agent, without its conversations")
-    delete = add("delete", _delete, "Delete an agent with its sessions and memory, but not its workspace")
+    delete = add("delete", _delete, "Delete an agent with its sessions and memory, but not its workspace", "rm")
     delete.add_argument("-y", "--yes", action="store_true", help="do not ask on a terminal")
+    delete.add_argument("--discard", action="store_true", help="even if its worktrees hold work that is not applied")
     add("context", _context, "Print the instructions that an agent's provider is given")
 
 
@@ -117,9 +120,11 @@ async def _delete(client: Client, args: Args) -> None:
     agent = await find_agent(client, args, args.agent)
     sessions = count(len([one async for one in all_sessions(client, agent_id=agent.agent_id)]), "session")
     what = f"{name_of(agent)}, with its memory and {sessions}"
+    if args.discard:
+        what += ", and any work that is not applied"
     if can_ask() and not args.yes and not confirm(f"The files in its workspace stay. Delete {what}?"):
         raise Failure("Nothing was deleted.")
-    await client.agent_delete(agent_id=agent.agent_id)
+    await client.agent_delete(agent_id=agent.agent_id, discard=args.discard or None)
     if args.json:
         screen.json(agent.to_wire())
     else:

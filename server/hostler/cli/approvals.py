@@ -4,7 +4,9 @@ import re
 from typing import TYPE_CHECKING
 
 from hostler import protocol as p
+from hostler.client import Client
 
+from .control import format_rule
 from .screen import screen
 
 if TYPE_CHECKING:
@@ -33,6 +35,28 @@ async def ask(keyboard: "Keyboard", request: p.ApprovalRequested) -> Answer:
             case [word, *reason] if word.lower().rstrip(",.:") in ("n", "no"):
                 return "deny", "".join(reason) or None, None
         screen.say(("dim", f"  Type {'y, a' if offers_always else 'y'} or n. Words after n tell the agent why."))
+
+
+def refuse_unasked(request: p.ApprovalRequested) -> Answer:
+    screen.say(("yellow", "  There is no terminal to ask on, so this is denied."))
+    if rules := request.suggested_rules:
+        flags = " ".join(f"--allow {format_rule(rule)}" for rule in rules)
+        screen.say(("dim", f"  With a --mode, this would allow it: {flags}"))
+    return "deny", "Nobody is at a terminal to answer this.", None
+
+
+async def respond(client: Client, session_id: str, request: p.ApprovalRequested, answer: Answer) -> bool:
+    """False if another window's answer came first."""
+    decision, message, answers = answer
+    try:
+        await client.approval_respond(
+            session_id=session_id, approval_id=request.approval_id, decision=decision, message=message, answers=answers
+        )
+    except p.HostlerError as error:
+        if error.data.type != "already_resolved":
+            raise
+        return False
+    return True
 
 
 async def _question(keyboard: "Keyboard", question: p.Question, title: str) -> list[str]:

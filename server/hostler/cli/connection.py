@@ -3,9 +3,11 @@
 import argparse
 import os
 import shlex
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from typing import TypeVar
 
+import trio
 from pydantic import ValidationError
 
 from hostler import protocol as p
@@ -13,6 +15,12 @@ from hostler.client import Client, Disconnected, RpcError, connect
 
 from .errors import Failure, first_error
 from .options import absolute, add_home, home_of
+from .screen import screen
+
+T = TypeVar("T")
+
+_RECONNECT_PAUSES = (0, 1, 2, 4, 8, 15)
+_STEADY_SECONDS = 60
 
 
 class ConnectionLost(Failure):
@@ -39,6 +47,12 @@ def _command(text: str) -> list[str]:
     if not command:
         raise argparse.ArgumentTypeError("the command is empty")
     return command
+
+
+def command_line(args: argparse.Namespace, command: str, *words: str) -> str:
+    """For the user to run next, on the same server."""
+    where = ["--server", shlex.join(args.server)] if args.server else ["--home", args.home] if args.home else []
+    return shlex.join(["hostler", command, *where, *words])
 
 
 def server_path(args: argparse.Namespace, path: str) -> str:
@@ -70,3 +84,37 @@ async def connected(args: argparse.Namespace, *, watch: bool = False) -> AsyncIt
             case UnicodeEncodeError():
                 raise Failure("An argument or the current folder's name is not UTF-8.") from None
         raise cause from None
+
+
+async def reconnecting(
+    args: argparse.Namespace,
+    work: Callable[[Client], Awaitable[T]],
+    way_back: Callable[[], str | None],
+    turns_ended: Callable[[], int] = lambda: 0,
+) -> T:
+    """Calls `work` again with a new client each time that the connection is lost.
+
+    `way_back` gives the command to go on with later, or None while there is nothing to come back to.
+    """
+    failures, is_again = 0, False
+    while True:
+        began, turns_before = trio.current_time(), turns_ended()
+        try:
+            async with connected(args, watch=True) as client:
+                if is_again:
+                    screen.say(("yellow", "! Connected again."))
+                return await work(client)
+        except ConnectionLost as lost:
+            if way_back() is None:
+                raise
+            if turns_ended() > turns_before or trio.current_time() - began > _STEADY_SECONDS:
+                failures = 0
+            if failures == len(_RECONNECT_PAUSES):
+                raise Failure(f"{lost} Go on later with: {way_back()}") from None
+            screen.say(("yellow", f"! {lost} Connecting again…"))
+        try:
+            await trio.sleep(_RECONNECT_PAUSES[failures])
+        except KeyboardInterrupt:
+            screen.say(("yellow", f"! There is no connection, so nothing was interrupted. Go on with: {way_back()}"))
+            raise
+        failures, is_again = failures + 1, True

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 import trio
 from prompt_toolkit import PromptSession
@@ -40,20 +41,23 @@ class Keyboard:
         with self._input.raw_mode():
             yield
 
-    async def interruption(self) -> None:
-        """Returns at Ctrl-C. Other keys are kept for the next prompt."""
-        while not self._input.closed:
+    async def interruption(self, or_ctrl_d: bool) -> Literal["ctrl-c", "ctrl-d"]:
+        """Returns the key when it is pressed. Other keys are kept for the next prompt."""
+        while True:
+            if self._input.closed:
+                await trio.sleep_forever()
             await trio.lowlevel.wait_readable(self._input.fileno())
             for press in self._input.read_keys():
                 if press.key == Keys.ControlC:
                     self._typed_ahead.clear()
-                    return
+                    return "ctrl-c"
+                if press.key == Keys.ControlD and or_ctrl_d:
+                    return "ctrl-d"
                 if press.key == Keys.ControlZ:
                     with self._input.cooked_mode():
                         os.kill(0, signal.SIGTSTP)
                 else:
                     self._typed_ahead.append(press)
-        await trio.sleep_forever()
 
     async def prompt(self) -> str:
         """Raises CtrlC or EOFError. When cancelled, it keeps what was typed for the next call."""

@@ -1,7 +1,6 @@
-"""Finds or begins the session that the options of `hostler run` ask for."""
+"""Finds or begins the session that the options of `hostler run` and `hostler race` ask for."""
 
 import argparse
-import shlex
 from typing import Any
 
 from hostler import protocol as p
@@ -11,20 +10,34 @@ from . import slash
 from .connection import server_path
 from .control import settings_of
 from .errors import Failure
-from .lookup import SHORT_ID, find_agent, find_session, folder_agent, last_session, name_of
+from .lookup import SHORT_ID, find_agent, folder_agent, name_of
+from .resuming import Kept, find_resumed
 from .screen import screen
 from .setup import set_up
 
 
-async def open_session(client: Client, args: argparse.Namespace, *, on_terminal: bool) -> p.Session:
+def add_place(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("-a", "--agent", metavar="NAME", help="this agent, in its workspace (default: the folder's own)")
+    where.add_argument("-C", "--workspace", metavar="DIR", default=".", help="work there (default: the current folder)")
+
+
+async def place_of(client: Client, args: argparse.Namespace) -> tuple[p.Agent | None, str]:
     agent = None if args.agent is None else await find_agent(client, args, args.agent)
-    workspace = agent.config.workspace if agent else server_path(args, args.workspace)
+    return agent, agent.config.workspace if agent else server_path(args, args.workspace)
+
+
+async def open_session(client: Client, args: argparse.Namespace, *, on_terminal: bool) -> p.Session:
+    agent, workspace = await place_of(client, args)
     if args.resume is None:
         if on_terminal and not (agent or args.provider or args.server) and await _needs_setup(client, workspace):
             await set_up(client, None, agreed=False)
-        session = await _spawn(client, args, agent, workspace)
+        choice = p.ProviderChoice(provider=args.provider, model=args.model) if args.provider or args.model else None
+        screen.status("Making a worktree…" if args.worktree else "")
+        session = await spawn(client, args, agent, workspace, choice, worktree=args.worktree)
     else:
-        session = await _resume(client, args, agent, workspace)
+        found = await find_resumed(client, args, agent, workspace, on_terminal=on_terminal)
+        session = await _resume(client, args, await _adopt(client, found, agent) if isinstance(found, Kept) else found)
     agent = (await client.config_read(agent_id=session.agent_id)).agent
     if args.fallback:
         try:
@@ -34,7 +47,7 @@ async def open_session(client: Client, args: argparse.Namespace, *, on_terminal:
                 await client.session_delete(session_id=session.session_id)
             raise
     if on_terminal:
-        _greet(session, agent)
+        greet(session, agent)
     return session
 
 
@@ -46,19 +59,31 @@ async def _needs_setup(client: Client, workspace: str) -> bool:
     return agent is None or bool(agent.follows_default)
 
 
-async def _resume(client: Client, args: argparse.Namespace, agent: p.Agent | None, workspace: str) -> p.Session:
-    if args.resume:
-        hint = f" If that is the prompt, use: --resume -- {shlex.quote(args.resume)}"
-        session = await find_session(client, args.resume, hint)
-        if agent and session.agent_id != agent.agent_id:
-            raise Failure(f"Session {args.resume} is not one of agent {name_of(agent)}.")
-    elif agent:
-        session = await last_session(client, agent_id=agent.agent_id)
-    else:
-        session = await last_session(client, workspace=workspace)
+async def _adopt(client: Client, kept: Kept, agent: p.Agent | None) -> p.Session:
+    """In the folder where it was held, since that is where its CLI looks for it."""
+    screen.status("Reading the conversation…")
+    adopted = await client.session_spawn(
+        agent_id=agent.agent_id if agent else None,
+        workspace=None if agent else kept.conversation.workspace,
+        override=p.ProviderChoice(provider=kept.provider),
+        provider_session_id=kept.conversation.provider_session_id,
+    )
+    where = adopted.session.workspace
+    screen.say(("dim", f"That conversation is now session {adopted.session.session_id[:SHORT_ID]}, in {where}."))
+    return adopted.session
+
+
+async def _resume(client: Client, args: argparse.Namespace, session: p.Session) -> p.Session:
+    if args.worktree and not session.worktree:
+        screen.status("Making a worktree…")
+        session = (await client.session_fork(session_id=session.session_id, worktree=True)).session
+        screen.say(("dim", f"Going on in a copy of that session, {session.session_id[:SHORT_ID]}, with a worktree."))
     if args.provider or args.model:
         session = await slash.switch(client, session.session_id, args.provider, args.model)
-    if patch := settings_of(args):
+    patch = settings_of(args)
+    if not session.detached and _detaches(client, args):
+        patch["detached"] = True
+    if patch:
         if args.deny and session.permissions:  # A patch replaces a list, which would lift the earlier bans.
             earlier = [rule.to_wire() for rule in session.permissions.deny or ()]
             patch["permissions"]["deny"] = earlier + [rule for rule in args.deny if rule not in earlier]
@@ -66,9 +91,22 @@ async def _resume(client: Client, args: argparse.Namespace, agent: p.Agent | Non
     return session
 
 
-async def _spawn(client: Client, args: argparse.Namespace, agent: p.Agent | None, workspace: str) -> p.Session:
-    override = p.ProviderChoice(provider=args.provider, model=args.model) if args.provider or args.model else None
+def _detaches(client: Client, args: argparse.Namespace) -> bool:
+    """A server elsewhere ends with its connection, so its sessions are detached, if it is new enough for that."""
+    return bool(args.detach or (args.server and p.Methods.session_apply.name in client.info.methods))
+
+
+async def spawn(
+    client: Client,
+    args: argparse.Namespace,
+    agent: p.Agent | None,
+    workspace: str,
+    override: p.ProviderChoice | None,
+    *,
+    worktree: bool,
+) -> p.Session:
     settings = settings_of(args)
+    settings.update(detached=_detaches(client, args) or None, worktree=worktree or None)
     try:
         if agent:
             return (await client.session_spawn(agent_id=agent.agent_id, override=override, **settings)).session
@@ -94,10 +132,12 @@ async def _keep_fallbacks(client: Client, agent: p.Agent, providers: list[str]) 
     return agent
 
 
-def _greet(session: p.Session, agent: p.Agent) -> None:
+def greet(session: p.Session, agent: p.Agent) -> None:
     choice = session.provider + (f" ({session.model})" if session.model else "")
     others = (fallback.provider for fallback in agent.config.fallbacks or () if fallback.provider != session.provider)
     fallbacks = "".join(f", then {provider}" for provider in others)
     mode = f", mode {session.permissions.mode}," if session.permissions else ""
-    screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}{mode}", ("dim", f" in {session.workspace}"))
-    screen.say(("dim", "/help lists the commands. Ctrl-C interrupts a turn, and Ctrl-D leaves."))
+    place = f"a worktree of {session.workspace}" if session.worktree else session.workspace
+    screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}{mode}", ("dim", f" in {place}"))
+    keys = "Ctrl-D leaves, and a turn goes on." if session.detached else "Ctrl-C interrupts a turn, and Ctrl-D leaves."
+    screen.say(("dim", f"/help lists the commands. {keys}"))

@@ -2,24 +2,27 @@
 
 import argparse
 import re
-import shlex
-import signal
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 
 import trio
 
+from hostler import protocol as p
 from hostler.client import Client
 
+from . import slash
 from .chat import Chat
-from .connection import ConnectionLost, add_json, add_server, connected
+from .connection import add_json, add_server, command_line, connected, reconnecting
 from .control import add_control, read_schema
-from .errors import Failure
 from .lookup import SHORT_ID
-from .opening import open_session
-from .screen import screen
-from .stdin import detach_stdin, script_of
+from .opening import add_place, open_session
+from .screen import can_ask, screen
+from .signals import until_signal
+from .stdin import detach_stdin, one_prompt, script_of
+from .worktrees import show_next_steps
 
-_RECONNECT_PAUSES = (0, 1, 2, 4, 8, 15)
-_STEADY_SECONDS = 60
+_LEAVE_SECONDS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,11 +31,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-p", "--provider", metavar="P", help="`hostler doctor` lists them; mock needs no account")
     add("-m", "--model", metavar="M", help="the provider's model")
     add("--effort", metavar="LEVEL", help="how hard the model thinks: low, medium, high, xhigh or max")
-    add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with a session (default: the last one here)")
+    add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with a session, or a CLI's conversation")
+    add("-d", "--detach", action="store_true", help="let turns outlive this command. With a prompt, exit at once")
+    add("-w", "--worktree", action="store_true", help="work in a checkout of its own: see `hostler diff` and `apply`")
     add("--fallback", action="append", metavar="P", help="go on with P at a rate limit. Repeatable; the agent keeps it")
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("-a", "--agent", metavar="NAME", help="this agent, in its workspace (default: the folder's own)")
-    where.add_argument("-C", "--workspace", metavar="DIR", default=".", help="work there (default: the current folder)")
+    add_place(parser)
     stdin = parser.add_mutually_exclusive_group()
     stdin.add_argument("--lines", action="store_true", help="run each line of stdin as a turn of its own")
     stdin.add_argument("--no-stdin", action="store_true", help="do not read stdin")
@@ -48,42 +51,71 @@ async def main(args: argparse.Namespace) -> int:
         args.words, args.resume = [args.resume, *args.words], ""
     if args.lines and args.words:
         args.parser.error("--lines takes its prompts from stdin, so give no other")
+    if args.lines and args.detach:
+        args.parser.error("--lines waits for each turn, so it cannot go with --detach")
     if args.no_stdin:
         if not args.words or "-" in args.words:
             args.parser.error("--no-stdin needs the whole prompt as an argument")
         detach_stdin()
+    if args.detach and (args.words or not can_ask()):
+        return await _start_and_exit(args, one_prompt(args.words))
     script = script_of(args.words, lines=args.lines)
-    chat, failures = None, 0
-    while True:
-        began = trio.current_time()
-        turns_before = chat.turns_ended if chat else 0
+
+    async def begin(client: Client) -> Chat:
+        session = await open_session(client, args, on_terminal=script is None)
+        chat = Chat(session, script, as_json=args.json, remote=bool(args.server), output_schema=args.output_schema)
+        if args.resume is not None:
+            await chat.recap(client)
+        return chat
+
+    return await converse(args, begin, keeps_running=args.detach, is_new=args.resume is None)
+
+
+async def _start_and_exit(args: argparse.Namespace, prompt: str) -> int:
+    async with connected(args) as client:
+        session = await open_session(client, args, on_terminal=False)
+        if await slash.run_command(client, session.session_id, prompt):
+            return 0
+        turn = await client.turn_start(
+            session_id=session.session_id, input=[p.TextInput(text=prompt)], output_schema=args.output_schema
+        )
+    if args.json:
+        screen.json({"session_id": session.session_id, "turn_id": turn.turn_id}, indent=None)
+    else:
+        screen.out(session.session_id)
+    _show_it_goes_on(args, session.session_id)
+    return 0
+
+
+async def converse(
+    args: argparse.Namespace, begin: Callable[[Client], Awaitable[Chat]], *, keeps_running: bool, is_new: bool = False
+) -> int:
+    """Runs a chat to its end, through lost connections.
+
+    Without `keeps_running`, SIGTERM or a closed stdout ends its turn even in a detached session, as in any other.
+    """
+    chat: Chat | None = None
+    signalled: int | None = None
+
+    async def work(client: Client) -> int:
+        nonlocal chat, signalled
+        chat = chat or await begin(client)
+        # A session that is detached only to survive a drop needs no worker afterwards.
+        stops = bool(args.server) and (is_new or chat.was_stopped)
         try:
-            async with connected(args, watch=True) as client:
-                if chat:
-                    screen.say(("yellow", "! Connected again."))
-                else:
-                    session = await open_session(client, args, on_terminal=script is None)
-                    chat = Chat(
-                        session, script, as_json=args.json, remote=bool(args.server), output_schema=args.output_schema
-                    )
-                    if args.resume is not None:
-                        await chat.recap(client)
-                signalled = await _run_until_signal(chat, client)
-                if not args.words:
-                    await _leave(client, args, chat.session_id, on_terminal=script is None)
-                return signalled or chat.exit_code
-        except ConnectionLost as lost:
-            if chat is None:
-                raise
-            if chat.interrupted:
-                return 128 + signal.SIGINT
-            if chat.turns_ended > turns_before or trio.current_time() - began > _STEADY_SECONDS:
-                failures = 0
-            if failures == len(_RECONNECT_PAUSES):
-                raise Failure(f"{lost} Go on later with: {_resume_command(args, chat.session_id)}") from None
-            screen.say(("yellow", f"! {lost} Connecting again…"))
-            await trio.sleep(_RECONNECT_PAUSES[failures])
-            failures += 1
+            # A signal can end ssh too. The new connection is then only for ending the turn.
+            signalled = signalled or await until_signal(partial(chat.run, client), chat.interrupt)
+        except* BrokenPipeError:
+            await _release(client, chat, keeps_running, stops)
+            raise
+        await _release(client, chat, keeps_running, stops)
+        await _leave(client, args, chat, is_new)
+        return signalled or chat.exit_code
+
+    def way_back() -> str | None:
+        return _way_back(args, chat) if chat else None
+
+    return await reconnecting(args, work, way_back, lambda: chat.turns_ended if chat else 0)
 
 
 def _is_prompt(value: str, *, alone: bool) -> bool:
@@ -94,34 +126,31 @@ def _is_prompt(value: str, *, alone: bool) -> bool:
     return alone and not re.search(r"[\d_-]|^[a-f]{4,}$", value.lower())
 
 
-async def _run_until_signal(chat: Chat, client: Client) -> int | None:
-    """The exit code, if a signal ended it. Leaving this way restores the terminal."""
-    code: int | None = None
-
-    async def watch() -> None:
-        nonlocal code
-        async for number in signals:
-            if number == signal.SIGINT and await chat.interrupt():
-                continue
-            code = 128 + number
-            tasks.cancel_scope.cancel()
-
-    with trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-        async with trio.open_nursery() as tasks:
-            tasks.start_soon(watch)
-            await chat.run(client)
-            tasks.cancel_scope.cancel()
-    return code
+async def _release(client: Client, chat: Chat, keeps_running: bool, stops: bool) -> None:
+    if not keeps_running:
+        with trio.move_on_after(_LEAVE_SECONDS):
+            await chat.end_own_work(client, stop_session=stops)
 
 
-async def _leave(client: Client, args: argparse.Namespace, session_id: str, *, on_terminal: bool) -> None:
-    session = (await client.session_read(session_id=session_id)).session
-    if args.resume is None and session.title is None:
-        await client.session_delete(session_id=session_id)  # It never had a prompt.
-    elif on_terminal:
-        screen.say(("dim", f"Go on with: {_resume_command(args, session_id)}"))
+async def _leave(client: Client, args: argparse.Namespace, chat: Chat, is_new: bool) -> None:
+    session = (await client.session_read(session_id=chat.session_id)).session
+    if is_new and session.title is None and not args.words:  # It never had a prompt.
+        with suppress(p.HostlerError):  # It stays if the user has worked in its worktree.
+            await client.session_delete(session_id=session.session_id)
+            return
+    if chat.goes_on:
+        _show_it_goes_on(args, session.session_id)
+    elif not chat.is_scripted:
+        screen.say(("dim", f"Go on with: {_way_back(args, chat)}"))
+    if not (chat.goes_on or chat.only_ran_commands):
+        show_next_steps(args, session)
 
 
-def _resume_command(args: argparse.Namespace, session_id: str) -> str:
-    where = ["--server", shlex.join(args.server)] if args.server else ["--home", args.home] if args.home else []
-    return shlex.join(["hostler", "run", *where, "--resume", session_id[:SHORT_ID]])
+def _way_back(args: argparse.Namespace, chat: Chat) -> str:
+    id = chat.session_id[:SHORT_ID]
+    return command_line(args, "attach", id) if chat.goes_on else command_line(args, "run", "--resume", id)
+
+
+def _show_it_goes_on(args: argparse.Namespace, session_id: str) -> None:
+    attach = command_line(args, "attach", session_id[:SHORT_ID])
+    screen.say(("dim", f"It goes on without you. Come back with `{attach}`. `wait` and `stop` take the same id."))

@@ -11,6 +11,8 @@ from typing import Any, Literal, TextIO
 Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
 Span = str | tuple[Style, str]
 
+SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+
 _CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _LINE_END_RETURNS = re.compile(r"(?<!\r)\r+(?=\n|\Z)")
 # Control codes but tab and line breaks, and the marks that reorder text.
@@ -25,6 +27,15 @@ def visible(text: str) -> str:
 def one_line(text: str, width: int = 200) -> str:
     text = " ".join(text.split())
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def columns() -> int:
+    return shutil.get_terminal_size().columns
+
+
+def fitted(line: str, indent: int = 0) -> str:
+    room = max(1, columns() - 1 - indent)
+    return line if len(line) <= room else line[: room - 1] + "…"
 
 
 def count(number: int, noun: str) -> str:
@@ -53,7 +64,7 @@ class Screen:
 
     def __init__(self) -> None:
         self._mid_line: TextIO | None = None
-        self._has_status = False
+        self._status_lines = 0
 
     def out(self, *spans: Span) -> None:
         self._line(sys.stdout, spans)
@@ -70,18 +81,22 @@ class Screen:
             self._mid_line = None if text.endswith("\n") else to
 
     def end_line(self) -> None:
-        self.status("")
+        self.status()
         if to := self._mid_line:
             self._mid_line = None
             self._write(to, "\n")
 
-    def status(self, text: str) -> None:
-        """Shows a line on a terminal until something else is written."""
-        if not self._mid_line and is_terminal(sys.stderr) and (text or self._has_status):
-            fitting = text[: shutil.get_terminal_size().columns - 1]
-            sys.stderr.write("\r\x1b[K" + (text and _styled(sys.stderr, [("dim", fitting)])))
-            sys.stderr.flush()
-            self._has_status = bool(text)
+    def status(self, *lines: str) -> None:
+        """Shows lines on a terminal until something else is written."""
+        if self._mid_line or not is_terminal(sys.stderr) or not (any(lines) or self._status_lines):
+            return
+        shown = [fitted(visible(line)) for line in lines if line][-max(1, shutil.get_terminal_size().lines - 1) :]
+        erase = "\r\x1b[K" + "\x1b[A\x1b[K" * (self._status_lines - 1)
+        text = "\r\n".join(_styled(sys.stderr, [("dim", line)]) for line in shown)
+        # Wrapping is off meanwhile: a line of wide characters would take two rows, and leave one behind.
+        sys.stderr.write(erase + (text and f"\x1b[?7l{text}\x1b[?7h"))
+        sys.stderr.flush()
+        self._status_lines = len(shown)
 
     def json(self, value: Any, indent: int | None = 2) -> None:
         self._write(sys.stdout, json.dumps(value, indent=indent) + "\n")
@@ -97,7 +112,7 @@ class Screen:
         self._write(to, _styled(to, spans) + "\n")
 
     def _write(self, to: TextIO, text: str) -> None:
-        self.status("")
+        self.status()
         to.write(text)
         to.flush()
 

@@ -1,4 +1,4 @@
-"""The chat's own commands. Any other line that starts with a slash goes to the session, `/clear` included."""
+"""The chat's own commands. Any other line that starts with a slash goes to the session, as `/clear` does."""
 
 from hostler import protocol as p
 from hostler.client import Client
@@ -6,11 +6,12 @@ from hostler.client import Client
 from .errors import Failure
 from .providers import list_providers, state_of
 from .screen import one_line, screen
-from .transcript import diff_lines
+from .transcript import show_diff
 
 HELP = {
     "/provider [NAME [MODEL]]": "List the providers, or go on with another one",
     "/clear": "Make the agent forget this conversation",
+    "/compact [WHAT TO KEEP]": "Shorten what the agent remembers, to make room",
     "/diff": "Show the last turn's changes to files",
     "/undo": "Take those changes back",
     "/redo": "Apply what was last undone again",
@@ -63,12 +64,7 @@ async def _show_providers(client: Client, session_id: str) -> None:
 
 async def _diff(client: Client, session_id: str) -> None:
     diff = await client.turn_diff(session_id=session_id)
-    for change in diff.changes:
-        if "\n" not in change.diff.strip():  # One line says why there is no diff.
-            screen.out(("bold", f"{one_line(change.path)}: "), change.diff.strip())
-            continue
-        for line in diff_lines(change):
-            screen.out(line)
+    show_diff(diff.changes)
     own_paths = {change.path for change in diff.changes}
     for path in diff.outside_paths:
         meaning = " too, so it cannot be undone" if path in own_paths else ", and /undo leaves it alone"

@@ -31,7 +31,7 @@ def script_of(words: Sequence[str], *, lines: bool) -> Script | None:
         return None
     if not words and (lines or sys.stdin.isatty()):
         return _Lines().next
-    prompts = iter([_one_prompt(words)])
+    prompts = iter([one_prompt(words)])
 
     async def once() -> str | None:
         return next(prompts, None)
@@ -39,7 +39,7 @@ def script_of(words: Sequence[str], *, lines: bool) -> Script | None:
     return once
 
 
-def _one_prompt(words: Sequence[str]) -> str:
+def one_prompt(words: Sequence[str]) -> str:
     typed = _decode(os.fsencode(" ".join(word for word in words if word != "-")), "The prompt")
     piped = ""
     if "-" in words or not sys.stdin.isatty():

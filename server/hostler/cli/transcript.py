@@ -18,6 +18,11 @@ _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
 _DECISIONS = {"allow": "Allowed", "allow_session": "Allowed for this session", "deny": "Denied"}
 
 
+def plain(output: str) -> str:
+    """A program's output without its colours."""
+    return _COLOURS.sub("", output)
+
+
 def local_time(time: str) -> str:
     return datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M")
 
@@ -27,6 +32,15 @@ def diff_lines(change: p.FileChange) -> Iterator[Span]:
     for line in change.diff.removesuffix("\n").split("\n"):
         in_hunk = in_hunk or line.startswith("@@")
         yield _DIFF_STYLES.get(line[:1], "") if in_hunk else "bold", line
+
+
+def show_diff(changes: Sequence[p.FileChange]) -> None:
+    for change in changes:
+        if "\n" not in change.diff.strip():  # One line says why there is no diff.
+            screen.out(("bold", f"{one_line(change.path)}: "), change.diff.strip())
+            continue
+        for line in diff_lines(change):
+            screen.out(line)
 
 
 def show_changes(changes: Sequence[p.FileChange], most: int | None = None) -> None:
@@ -45,7 +59,7 @@ def show_failure(error: p.TurnError) -> None:
     if error.resets_at:
         screen.say(f"The limit resets at {local_time(error.resets_at)}.")
     for line in (error.stderr_tail or "").splitlines()[-_OUTPUT_LINES:]:
-        screen.say(("dim", f"  {_COLOURS.sub('', line)}"))
+        screen.say(("dim", f"  {plain(line)}"))
     if error.kind == "auth":
         screen.say("`hostler doctor` shows which login is used, and how to log in.")
 
@@ -96,7 +110,7 @@ class Transcript:
                 screen.say(("cyan", "• "), ("bold", "File "), event.path)
             case p.Notice():
                 screen.say(("yellow", f"! {event.message}"))
-                if event.code in ("context_cleared", "provider_switched"):
+                if event.code in ("context_cleared", "context_compacted", "provider_switched"):
                     self._limits = p.LimitsUpdated()
             case p.LimitsUpdated():
                 self._limits = self._limits.model_copy(update={k: v for k, v in event if v is not None})
@@ -199,5 +213,5 @@ class _Output:
         return [*lines, *map(self._tidy, self._last)]
 
     def _tidy(self, line: str) -> str:
-        line = _COLOURS.sub("", line).rstrip().rpartition("\r")[2]  # A progress bar's last state.
+        line = plain(line).rstrip().rpartition("\r")[2]  # A progress bar's last state.
         return line if len(line) <= self._WIDTH else line[: self._WIDTH] + "…"
