@@ -30,10 +30,14 @@ class Progress:
     def __init__(self, session_id: str) -> None:
         self.session_id = session_id
         self.seq = 0
-        self.turn: Turn | None = None
-        """That of the newest prompt."""
+        self._prompted: dict[str, Turn] = {}
         self.open_turns: set[str] = set()
         self.pending: dict[str, p.ApprovalRequested] = {}
+
+    @property
+    def turn(self) -> Turn | None:
+        """That of the newest prompt."""
+        return next(reversed(self._prompted.values()), None)
 
     async def follow(
         self,
@@ -62,7 +66,7 @@ class Progress:
         if entry.turn_id is None:
             return
         if isinstance(event, p.UserMessage) and entry.turn_id not in self.open_turns:
-            self.turn = Turn(entry.turn_id)
+            self._prompted[entry.turn_id] = Turn(entry.turn_id)
         self.open_turns.add(entry.turn_id)
         match event:
             case p.TurnCompleted():
@@ -71,16 +75,18 @@ class Progress:
                 self.pending[event.approval_id] = event
             case p.ApprovalResolved():
                 self.pending.pop(event.approval_id, None)
-        if self.turn and self.turn.turn_id == entry.turn_id:
+        if turn := self._prompted.get(entry.turn_id):
             match event:
+                case p.TurnStarted(imported=True):  # Held in the CLI itself, before the prompt that brought it in.
+                    del self._prompted[entry.turn_id]
                 case p.TurnStarted():
-                    self.turn.started = self.turn.started or datetime.fromisoformat(entry.time)
+                    turn.started = turn.started or datetime.fromisoformat(entry.time)
                 case p.MessageCompleted():
-                    self.turn.answer = event.text
+                    turn.answer = event.text
                 case p.Notice(code="calls_refused"):
-                    self.turn.refused_unasked = True
+                    turn.refused_unasked = True
                 case p.TurnCompleted():
-                    self.turn.end, self.turn.ended = event, datetime.fromisoformat(entry.time)
+                    turn.end, turn.ended = event, datetime.fromisoformat(entry.time)
 
 
 async def next_event(client: Client, session_id: str) -> p.SessionEvent:
@@ -106,7 +112,7 @@ async def recent_events(client: Client, session_id: str) -> list[p.SessionEvent]
         is_enough = not page.has_more
         for entry in reversed(page.events):
             newest_first.append(entry)
-            if isinstance(entry.event, p.TurnStarted):
+            if isinstance(entry.event, p.TurnStarted) and not entry.event.imported:
                 started.add(entry.turn_id)
             is_enough |= isinstance(entry.event, p.UserMessage) and entry.turn_id in started
         if is_enough:
