@@ -9,6 +9,7 @@ from hostler.testing import clean_env
 from hostler.testing.waiting import PATIENCE_SECONDS
 
 from tests.cli.terminal import Terminal
+from tests.support.detached import end_workers
 
 HOSTLER = str(Path(sys.executable).with_name("hostler"))
 
@@ -65,6 +66,7 @@ class User:
 @pytest.fixture
 def user(user_home, workspace):
     with ExitStack() as cleanup:
+        cleanup.callback(end_workers, user_home / ".hostler")
         yield User(user_home, workspace, cleanup)
 
 

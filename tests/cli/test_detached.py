@@ -107,7 +107,7 @@ def test_what_signals_do_to_a_detached_turn(user, server, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_detached_chat_is_left_in_mid_turn_and_a_narrow_one_says_how(user, server, tmp_path):
+def test_a_detached_chat_is_left_in_mid_turn_and_looked_at_in_a_narrow_window(user, server, tmp_path):
     user.run("agent", "create", "-p", "left", f"provider_config.script={play(held, gate := tmp_path / 'gate')}")
     chat = user.terminal("run", "--detach")
     chat.enter("go")

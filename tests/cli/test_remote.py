@@ -1,9 +1,11 @@
 """`--server`, through a real sshd on loopback."""
 
 import getpass
+import os
 import re
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -12,6 +14,8 @@ import psutil
 import pytest
 from hostler.testing import Server, clean_env, eventually
 from hostler.testing.processes import kill_all
+
+from tests.support.detached import end_workers
 
 pytestmark = pytest.mark.remote
 
@@ -60,6 +64,7 @@ def host(user, tmp_path):
     host.start()
     yield host
     host.stop()
+    end_workers(host.home / ".hostler")
 
 
 def test_paths_and_data_are_the_servers(user, host, user_home, tmp_path):
@@ -78,26 +83,63 @@ def test_paths_and_data_are_the_servers(user, host, user_home, tmp_path):
     assert not (user_home / ".hostler").exists()
 
 
-def test_a_dropped_connection_resumes_with_nothing_lost(user, host):
+def far_agent(beside, host, **options):
+    config = {"name": "far", "workspace": str(host.workspace), "provider": "mock"}
+    beside.call("agent/create", config=config | {"provider_config": {"type": "mock", **options}})
+    return "run", "--server", host.command, "--agent", "far"
+
+
+def ends(beside):
+    (session,) = beside.call("session/list")["sessions"]
+    events = (entry["event"] for entry in beside.journal(session["session_id"]))
+    return [event["status"] for event in events if event["type"] == "turn_completed"]
+
+
+def test_a_turn_goes_on_through_a_dropped_connection_with_nothing_lost(user, host):
+    words = [f"w{number}" for number in range(60)]
     with Server(host.home) as beside:
-        options = {"type": "mock", "delay_ms": 100}
-        config = {"name": "far", "workspace": str(host.workspace), "provider": "mock", "provider_config": options}
-        beside.call("agent/create", config=config)
-        chat = user.terminal("run", "--server", host.command, "--agent", "far")
-        assert chat.say("before").startswith("echo: before")
-        chat.press("\x1b[200~" + " ".join(f"w{number}" for number in range(700)) + "\x1b[201~\r")
+        chat = user.terminal(*far_agent(beside, host, delay_ms=100))
+        chat.awaits()
+        chat.press("\x1b[200~" + " ".join(words) + "\x1b[201~\r")
         chat.sees("echo: w0 w1")
-        session_id = beside.call("session/list")["sessions"][0]["session_id"]
 
         host.stop()
         chat.sees("Connecting again…", times=2)
+        eventually(lambda: ends(beside))
         host.start()
         chat.sees("Connected again.")
         assert chat.say("after").startswith("echo: after")
         chat.leave()
 
-        events = [entry["event"] for entry in beside.journal(session_id)]
-    before, cut_short, after = [event["text"] for event in events if event["type"] == "message_completed"]
-    assert (before, after) == ("echo: before", "echo: after")
-    streamed = chat.raw.decode().partition("echo: before")[2].partition("echo: ")[2].partition("Interrupted.")[0]
-    assert ["echo:", *re.findall(r"\bw\d+\b", streamed)] == cut_short.split()
+        assert ends(beside) == ["completed", "completed"]
+        assert beside.call("session/list")["sessions"][0]["status"] == "stopped"
+    assert re.findall(r"\bw\d+\b", chat.raw.decode().partition("echo: ")[2]) == words
+
+
+def test_an_approval_outlasts_a_drop_and_a_closed_terminal(user, host):
+    with Server(host.home) as beside:
+        chat = user.terminal(*far_agent(beside, host, scenario="approval"))
+        chat.enter("go")
+        chat.awaits("[n]o:")
+        host.stop()
+        host.start()
+        chat.sees("Connected again.")
+        chat.awaits("[n]o:")
+        chat.hang_up()
+
+        again = user.terminal(
+            "attach", "--server", host.command, beside.call("session/list")["sessions"][0]["session_id"]
+        )
+        again.enter("y", at="[n]o:")
+        again.sees("Allowed.\nallowed")
+        again.leave()
+        assert ends(beside) == ["completed"]
+
+
+def test_sigterm_ends_the_turn_even_though_it_ends_ssh_too(user, host):
+    with Server(host.home) as beside:
+        process = user.start(*far_agent(beside, host, delay_ms=100), "--no-stdin", "w " * 10_000)
+        assert process.stdout.read(6) == b"echo: "
+        os.killpg(process.pid, signal.SIGTERM)
+        assert process.wait() == 143
+        assert ends(beside) == ["interrupted"]

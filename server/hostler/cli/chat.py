@@ -309,7 +309,10 @@ class Chat:
         return self._held.popleft() if self._held else await self._receive()
 
     async def _receive(self) -> p.SessionEvent:
-        return await next_event(self._client, self.session_id)
+        """A spawn or a fork sends the whole past, which the recap has covered."""
+        while (entry := await next_event(self._client, self.session_id)).seq <= self._seq:
+            pass
+        return entry
 
     def _track(self, entry: p.SessionEvent) -> None:
         self._seq = entry.seq

@@ -34,7 +34,7 @@ def columns() -> int:
 
 
 def fitted(line: str, indent: int = 0) -> str:
-    room = max(1, columns() - 1 - indent)
+    line, room = visible(line), max(1, columns() - 1 - indent)
     return line if len(line) <= room else line[: room - 1] + "…"
 
 
@@ -90,7 +90,7 @@ class Screen:
         """Shows lines on a terminal until something else is written."""
         if self._mid_line or not is_terminal(sys.stderr) or not (any(lines) or self._status_lines):
             return
-        shown = [fitted(visible(line)) for line in lines if line][-max(1, shutil.get_terminal_size().lines - 1) :]
+        shown = [fitted(line) for line in lines if line][-max(1, shutil.get_terminal_size().lines - 1) :]
         erase = "\r\x1b[K" + "\x1b[A\x1b[K" * (self._status_lines - 1)
         text = "\r\n".join(_styled(sys.stderr, [("dim", line)]) for line in shown)
         # Wrapping is off meanwhile: a line of wide characters would take two rows, and leave one behind.
