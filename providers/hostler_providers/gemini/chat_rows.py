@@ -66,7 +66,7 @@ class Call(RecordedCall):
     status: Text = ""
     description: Text = ""
     """Of this call, once it has succeeded. Until then it may be the tool's own, for the model."""
-    display_name: Text = ""
+    display_name: Text = Field(default="", alias="displayName")
     display: Lenient[str | Edit] = Field(default="", alias="resultDisplay")
 
 

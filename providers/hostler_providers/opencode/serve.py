@@ -34,6 +34,7 @@ from .readiness import choose_agent, default_model, model_details, wait_for_tool
 from .replies import Agent, ModelDetails, Session
 from .runtime import NotFound, Runtime, start_runtime
 from .sessions import gave_no_answer, lost, open_session
+from .summaries import Compaction
 from .translate import ServeTranslator
 
 _QUIET_SECONDS = 3
@@ -82,7 +83,7 @@ async def open_served(
             yield conversation
         finally:
             # The runtime may live on, and would go on with the turn.
-            if translator.state != "over" and not runtime.stopped:
+            if (translator.state != "over" or translator.compaction) and not runtime.stopped:
                 with trio.move_on_after(_QUIET_SECONDS, shield=True), suppress(ProviderError):
                     await conversation.interrupt()
             runtime.listeners.remove(conversation.receive)
@@ -122,7 +123,6 @@ class ServedConversation(Conversation):
         """The requests that OpenCode still has open."""
         self._passed: set[str] = set()
         """The calls that the gate has let go in this turn."""
-        self._summarising = False
         self._changed = trio.Event()
 
     async def run(self, prompt: Prompt) -> None:
@@ -172,6 +172,7 @@ class ServedConversation(Conversation):
         if not self.model:
             session = await self._runtime.get(self._path, Session)
             provider_id, model_id = session.provider_id, session.model_id
+        compaction = turn.compaction = Compaction(began_ms=time.time_ns() // 10**6)
         refusal: ProviderError | None = None
 
         async def summarise() -> None:
@@ -180,19 +181,31 @@ class ServedConversation(Conversation):
                 await self._runtime.post(f"{self._path}/summarize", {"providerID": provider_id, "modelID": model_id})
             except ProviderError as error:
                 refusal = error
-            self._summarising = False
+            compaction.is_running = False
             self._changed.set()
 
         # The request outlives an interrupt, because its answer says when OpenCode is ready again.
-        self._summarising = True
         self._tasks.start_soon(summarise)
-        await self._until(lambda: not self._summarising)
+        await self._end_compaction(compaction)
         if refusal:
             raise lost(turn.session_id) if isinstance(refusal, NotFound) else refusal
+        if not compaction.succeeded:
+            raise turn.error or ProviderError("other", "The model gave no summary. The conversation is as it was.")
+
+    async def _end_compaction(self, compaction: Compaction) -> None:
+        turn = self._turn
+        await self._until(lambda: not compaction.is_running)
         # The answer is `true` whatever has happened, and it can overtake the events that tell.
-        await self._until(lambda: (turn.compacted or turn.error) and turn.state == "over", _QUIET_SECONDS)
-        if not turn.compacted:
-            raise turn.error or ProviderError("other", "OpenCode stopped without a summary.")
+        await self._until(lambda: compaction.message_ids, _QUIET_SECONDS)
+        if compaction.message_ids:
+            await self._until(lambda: compaction.has_ended and not turn.busy, self._launch.handshake_seconds)
+            await self._until(lambda: compaction.succeeded or turn.error, _QUIET_SECONDS)
+        # Left in the session, a request that has failed would make OpenCode answer the next prompt with a summary.
+        while compaction.message_ids and not compaction.succeeded:
+            with suppress(NotFound):
+                await self._runtime.request("DELETE", f"{self._path}/message/{compaction.message_ids[-1]}", bool)
+            compaction.message_ids.pop()
+        turn.compaction = None
 
     async def steer(self, prompt: Prompt) -> bool:
         if not self._running or self._turn.state != "working" or self._turn.error:
@@ -205,14 +218,17 @@ class ServedConversation(Conversation):
         # An abort that comes before the loop has begun stops nothing. If it never begins, the host stops waiting.
         await self._until(lambda: turn.state == "over" or turn.stored)
         await self._until(lambda: turn.busy or turn.error or not turn.unanswered)
-        await self._until(lambda: turn.busy or not self._summarising)
+        if compaction := turn.compaction:
+            await self._until(lambda: turn.busy or not compaction.is_running)
         await self._runtime.post(f"{self._path}/abort")
         # An abort leaves the requests open.
         self._requests.withdraw_all()
         for request in list(self._unsettled.values()):
             await self._reply(request, Answer("cancelled"))
         self._unsettled.clear()
-        await self._until(lambda: not (turn.busy or self._summarising))
+        await self._until(lambda: not turn.busy)
+        if compaction:
+            await self._end_compaction(compaction)
         turn.unanswered.clear()
         await self._until(lambda: turn.state == "over", _QUIET_SECONDS)
 

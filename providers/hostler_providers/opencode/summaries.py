@@ -1,6 +1,7 @@
 """OpenCode summarises whenever a call fills the model's window, and then tells the model to go on."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 
 from hostler import protocol as p
 from hostler.sdk import ProviderError
@@ -11,6 +12,20 @@ _ENDLESS = [True, False, True, False, True]
 
 def summarised() -> p.Notice:
     return p.Notice(code="context_compacted", message="OpenCode summarised the conversation to make room.")
+
+
+@dataclass
+class Compaction:
+    """How far one that the user has asked for has come."""
+
+    began_ms: int
+    """Its messages are those made since. OpenCode may also tell of older ones."""
+    is_running: bool = True
+    message_ids: list[str] = field(default_factory=list)
+    has_text: bool = False
+    has_ended: bool = False
+    succeeded: bool = False
+    """OpenCode would also go on from an empty summary."""
 
 
 class SummaryLoop:

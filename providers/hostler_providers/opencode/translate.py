@@ -9,7 +9,7 @@ from . import frames
 from .errors import failure, retry_of
 from .frames import Json, Request, RequestSettled
 from .parts import Parts, item_id, question
-from .summaries import SummaryLoop, summarised
+from .summaries import Compaction, SummaryLoop, summarised
 
 # These repeat what other events say, or are about OpenCode's own UI.
 _REDUNDANT = frozenset(
@@ -52,7 +52,7 @@ class ServeTranslator:
         self.summary_loop = SummaryLoop()
         self.unanswered: list[str] = []
         """The ids of the messages that were sent and have no reply yet."""
-        self.compacted = False
+        self.compaction: Compaction | None = None
         self._open_replies: set[str] = set()
         self._error: ProviderError | None = None
         self._overflow: ProviderError | None = None
@@ -92,7 +92,7 @@ class ServeTranslator:
 
     def _translate(self, event: frames.Event) -> Iterator[Output]:
         own = event.session_id == self.session_id
-        if self._skips_copies and isinstance(event, frames.MessageUpdated) and event.info.id in self.unanswered:
+        if self._skips_copies and isinstance(event, frames.MessageUpdated) and self._is_of_this_turn(event.info):
             self._skips_copies = False
         match event:
             case frames.PartDelta() | frames.PartUpdated() | frames.MessageUpdated() if self._skips_copies:
@@ -112,6 +112,8 @@ class ServeTranslator:
             case frames.SessionStatus(status=status):
                 if own:
                     self.busy = status.type != "idle"
+                    if self.compaction and self.compaction.message_ids and not self.busy:
+                        self.compaction.has_ended = True
                 if status.type == "retry":
                     yield retry_of(status, self._endpoint)
             case frames.SessionError() if own:
@@ -121,11 +123,17 @@ class ServeTranslator:
                 elif self._error is None:
                     self._error = error
             case frames.SessionCompacted() if own:
-                self._overflow, self.compacted = None, True
-                yield summarised()
+                self._overflow = None
+                if self.compaction:
+                    self.compaction.succeeded = self.compaction.has_text
+                if self.compaction is None or self.compaction.succeeded:
+                    yield summarised()
 
     def follows(self, session_id: str) -> bool:
         return bool(session_id) and (session_id == self.session_id or session_id in self._subagents)
+
+    def _is_of_this_turn(self, message: frames.Message) -> bool:
+        return message.created_ms >= self.compaction.began_ms if self.compaction else message.id in self.unanswered
 
     def _message(self, message: frames.Message) -> Iterator[Report]:
         if message.role == "user":
@@ -144,12 +152,17 @@ class ServeTranslator:
             # A reply covers its parent and all that was stored before it.
             covered = self._prompts.get(message.parent_id, -1)
             self.unanswered = [each for each in self.unanswered if self._prompts.get(each, covered + 1) > covered]
+        if self.compaction and self._is_of_this_turn(message):
+            self.compaction.message_ids.append(message.id)
         # A fork gives each message a new id and keeps its time.
         yield Checkpoint(str(message.created_ms))
 
     def _part(self, part: frames.Part, session_id: str) -> Iterator[Report]:
-        is_summary_text = self._replies.get(part.message_id) and isinstance(part, frames.TextPart)
-        if part.message_id in self._prompts or is_summary_text:
+        if part.message_id in self._prompts:
+            return
+        if self._replies.get(part.message_id) and isinstance(part, frames.TextPart):
+            if self.compaction and part.type == "text" and part.text.strip():
+                self.compaction.has_text = True
             return
         if isinstance(part, frames.ToolPart) and part.tool == "task" and part.state.metadata.subagent_session_id:
             self._subagents[part.state.metadata.subagent_session_id] = item_id(session_id, part.call_id)

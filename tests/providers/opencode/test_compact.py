@@ -34,7 +34,7 @@ class TestCompaction(SharedStage):
         assert (turn.end["error"]["kind"], codes(turn)) == ("auth", [])
         goes_on()
 
-        rig.model.route_side = lambda request: []
+        rig.model.route_side = lambda request: [Text(" ")]
         session.run("/compact", status="failed")
         goes_on()
 
@@ -55,9 +55,12 @@ class TestCompaction(SharedStage):
         session.run("One.")
         rig.script([HttpError(400, "maximum context length is 8 tokens", fields={"code": "context_length_exceeded"})])
         session.run("Two.")
-        session.fork().run("Three.")
+        fork = session.fork()
+        assert codes(fork.run("/compact")) == ["context_compacted"]
+        fork.run("Three.")
 
         reader = Reader(OpenCode(), server.env, workspace)
         fork, source = (transcript.id for transcript in reader.page().transcripts)
         assert reader.outline(source) == ["> One.", "ok", "> Two.", "context_compacted", "ok"]
+        assert reader.outline(fork).count("context_compacted") == 2
         assert reader.outline(fork, after=reader.prompt_times(source)[-1]) == ["> Three.", "ok"]
