@@ -1502,8 +1502,8 @@ impl NotReverted {
 pub struct Notice {
     /// Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     /// `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
-    /// `output_dropped`, `output_rejected`, `snapshot_skipped`, `transcript_skipped`, `turn_reverted`,
-    /// `turn_reapplied`.
+    /// `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`, `snapshot_skipped`,
+    /// `transcript_skipped`, `turn_reverted`, `turn_reapplied`.
     pub code: String,
     pub message: String,
     /// With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again.
@@ -2463,7 +2463,8 @@ impl SessionResumeParams {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionSearchParams {
-    /// Plain words, all of which must occur. No character has a special meaning.
+    /// Plain words, all of which must occur. No character has a special meaning. Letter case, accents, and the quotes
+    /// and sentence marks around a word are ignored.
     pub query: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workspace: Option<String>,

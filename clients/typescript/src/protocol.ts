@@ -677,8 +677,8 @@ export interface Notice {
   /**
    * Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
    * `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
-   * `output_dropped`, `output_rejected`, `snapshot_skipped`, `transcript_skipped`, `turn_reverted`,
-   * `turn_reapplied`.
+   * `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`, `snapshot_skipped`,
+   * `transcript_skipped`, `turn_reverted`, `turn_reapplied`.
    */
   code: string;
   message: string;
@@ -1065,7 +1065,10 @@ export interface SessionResumeParams {
 }
 
 export interface SessionSearchParams {
-  /** Plain words, all of which must occur. No character has a special meaning. */
+  /**
+   * Plain words, all of which must occur. No character has a special meaning. Letter case, accents, and the quotes
+   * and sentence marks around a word are ignored.
+   */
   query: string;
   workspace?: string;
   agent_id?: string;

@@ -1,12 +1,14 @@
 """A session's place for one live provider: starts and replaces it, and keeps its history in the store."""
 
 from collections.abc import Callable
+from typing import Any
 
 import trio
 
 from hostler import protocol as p
 from hostler import sdk
 from hostler.history import transitions
+from hostler.isolation import GitWatch
 from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpec
 from hostler.store import SessionRecord, Store
@@ -37,6 +39,12 @@ class ProviderSlot:
         self._send = send
         self._is_retired = False
         self._is_resuming = False
+        self._git: GitWatch | None = None
+
+    @property
+    def exposes_git(self) -> bool:
+        """Its sandbox can write a repository that is new, which only a new sandbox has read-only."""
+        return bool(self._git and self._git.is_outdated)
 
     @property
     def has_unprompted_work(self) -> bool:
@@ -69,6 +77,15 @@ class ProviderSlot:
         self.live = LiveProvider(spec, self._launcher, self._send)
         tasks.start_soon(self.live.run, history)
 
+    def launched(self, launch: sdk.Launch[Any]) -> None:
+        if launch.isolated:
+            self._git = GitWatch.of(launch)
+            self._git.listeners.add(self._send)
+
+    async def check_git(self) -> None:
+        if self._git:
+            await self._git.look()
+
     def started(self, event: p.ProviderStarted) -> None:
         self.is_ready = True
         self._record(event)
@@ -86,6 +103,9 @@ class ProviderSlot:
         assert self.live
         spec, was_resuming = self.live.spec, self._is_resuming and not self.is_ready
         self.live, self.is_ready, self.keep_alive, self._is_retired = None, False, False, False
+        if self._git:
+            self._git.listeners.discard(self._send)
+            self._git = None
         if was_resuming and isinstance(failure, sdk.ContinuationLost):
             await self.lose_continuation(spec, failure)
             await self.start(spec, tasks)

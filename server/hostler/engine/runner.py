@@ -143,6 +143,9 @@ class Runner:
             has_work = provider.has_unprompted_work or provider.keep_alive or bool(self._approvals.pending)
             if self._should_move and not has_work:
                 break
+            if provider.exposes_git and not provider.has_unprompted_work:
+                await self._close_exposing_provider()
+                continue
             if provider.has_unprompted_work or self._records.next_queued():
                 return Move.TURN_DUE
             if self._should_warm:
@@ -310,6 +313,10 @@ class Runner:
         async def snapshot() -> None:
             changed_paths.extend(await self._snapshots.end())
 
+        if turn.spec.isolation:
+            await self._receive_during(self._provider.check_git)
+            if self._provider.exposes_git:
+                await self._close_exposing_provider()
         await self._receive_during(snapshot)
         async with self._journal.transaction():
             self._apply_commands()
@@ -431,6 +438,11 @@ class Runner:
         while live := self._provider.live:
             live.close()
             await self._receive()
+
+    async def _close_exposing_provider(self) -> None:
+        """Until its sandbox has ended, a command left in the background could arm a new repository again."""
+        self._provider.retire()
+        await self._close_provider()
 
     async def _give_next_work(self, turn: Turn, attempt: Attempt) -> None:
         """Work that the provider began by itself goes first, then the prompt, then each steer that it did not take."""
@@ -591,6 +603,7 @@ class Runner:
                 await self._on_exit()
             case Launched(prepared):
                 self._journal.secrets.learn(prepared.launch.env, prepared.api_key, prepared.launch.mcp_servers)
+                self._provider.launched(prepared.launch)
             case p.ProviderStarted():
                 self._provider.started(message)
             case sdk.Continuation():
