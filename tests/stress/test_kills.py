@@ -55,7 +55,7 @@ async def scenario(agent, kind, ledger, number):
 class Client:
     def __init__(self, servers, config, ledger, rng):
         self.servers, self.ledger, self.rng = servers, ledger, rng
-        self.sessions = [servers[0].spawn(config, detached=detached).info for detached in (False, False, True)]
+        self.sessions = [servers[0].spawn(config, detached=detached).info for detached in (False, False, False, True)]
         self.prompts = []
         self.turn_ids = {}
         self.killed_workers = 0
