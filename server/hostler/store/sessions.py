@@ -109,6 +109,11 @@ class SessionTable:
 
     def reserve(self, session: SessionRecord) -> SessionRecord:
         """Gives a key to a session that will be added later. Until then it is an orphan."""
+        # SQLite makes this row with the first session.
+        self._database.write(
+            "INSERT INTO sqlite_sequence SELECT 'sessions', 0"
+            " WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'sessions')"
+        )
         self._database.write("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'sessions'")
         key = self._database.read("SELECT seq FROM sqlite_sequence WHERE name = 'sessions'")[0][0]
         session = replace(session, key=key)
