@@ -3,15 +3,11 @@
 import argparse
 from collections.abc import AsyncIterator
 
-import trio
-
 from hostler import protocol as p
-from hostler.client import Client, RpcError
+from hostler.client import Client
 
 from .connection import server_path
 from .errors import Failure
-from .providers import list_providers
-from .screen import screen
 
 SHORT_ID = 8
 _SHORTEST_ID = 4
@@ -67,33 +63,6 @@ async def sessions_by_use(
 ) -> list[p.Session]:
     found = [session async for session in all_sessions(client, agent_id=agent_id, workspace=workspace)]
     return sorted(found, key=used_at, reverse=True)
-
-
-async def provider_sessions(
-    client: Client, *, agent_id: str | None = None, workspace: str | None = None
-) -> list[tuple[str, p.ProviderSession]]:
-    """The CLIs' own conversations that no session has, each with its provider, newest first."""
-    found: list[tuple[str, p.ProviderSession]] = []
-
-    async def ask(provider: str) -> None:
-        cursor = None
-        try:
-            while True:
-                page = await client.provider_sessions(
-                    provider=provider, workspace=workspace, agent_id=agent_id, cursor=cursor
-                )
-                found.extend((provider, one) for one in page.sessions if one.session_id is None)
-                if not (cursor := page.next_cursor):
-                    return
-        except (p.HostlerError, RpcError) as error:
-            screen.say(("yellow", f"Cannot list the conversations of {provider}: "), error.message)
-
-    providers = await list_providers(client, agent_id)
-    async with trio.open_nursery() as tasks:
-        for info in providers:
-            if info.installed and info.capabilities.transcripts:
-                tasks.start_soon(ask, info.name)
-    return sorted(found, key=lambda pair: (pair[1].updated_at, pair[0]), reverse=True)
 
 
 async def find_session(client: Client, wanted: str, hint: str = "") -> p.Session:

@@ -11,7 +11,8 @@ from hostler.client import Client
 from .ages import past_time
 from .connection import add_json, add_server, connected
 from .errors import Failure
-from .lookup import SHORT_ID, find_filters, find_session, name_of, provider_sessions, sessions_by_use, used_at
+from .lookup import SHORT_ID, find_filters, find_session, name_of, sessions_by_use, used_at
+from .providers import kept_conversations
 from .screen import one_line, screen
 from .session_removal import prune, remove
 from .session_text import export, show
@@ -80,7 +81,8 @@ async def _connect_and_run(action: Action, args: Args) -> None:
 async def _list(client: Client, args: Args) -> None:
     agent_id, workspace = await find_filters(client, args)
     sessions = await sessions_by_use(client, agent_id=agent_id, workspace=workspace)
-    others = await provider_sessions(client, agent_id=agent_id, workspace=workspace) if args.all else []
+    kept = await kept_conversations(client, agent_id=agent_id, workspace=workspace) if args.all else []
+    others = [(provider, one) for provider, one in kept if one.session_id is None]
     if args.json:
         screen.json([one.to_wire() for one in sessions] + [{"provider": name} | one.to_wire() for name, one in others])
         return
