@@ -13,7 +13,7 @@ from hostler.cli import parse
 from hostler.cli.ages import past_time
 from hostler.cli.disk_use import disk_use, format_size
 
-from tests.support.puppet import emit, play, plug_in, write
+from tests.support.puppet import emit, play, plug_in, transcripts, write
 
 HOSTILE = "````\n# Heading <script>alert(1)</script> ![](http://example.invalid/a.png)\r\x1b[2J\u2028end"
 
@@ -74,6 +74,26 @@ def test_the_list_is_by_last_use_and_deleting_spares_what_runs(user, server, moc
     assert [one["session_id"] for one in server.call("session/list")["sessions"]] == [waiting.id]
 
 
+def test_all_lists_what_no_session_has_and_an_adopted_past_is_found(user, start_server, workspace, tmp_path):
+    user.env |= (env := plug_in(tmp_path / "plug-ins"))
+    transcripts(user.env).mkdir()
+    for name in "oats", "hay":
+        rows = [
+            {"text": "Feed the mare.", "time": 1e9},
+            {"type": "message_completed", "item_id": "m", "text": f"Fresh {name}."},
+        ]
+        saved = {"title": "Feeding", "workspace": str(workspace), "rows": rows}
+        (transcripts(user.env) / f"ses_{name}.json").write_text(json.dumps(saved))
+    server = start_server(env)
+    adopted = server.spawn({"workspace": str(workspace), "provider": "left"}, provider_session_id="ses_oats")
+    own, others = user.run("sessions", "--all").stdout.split("\n\n")
+    assert [line.split()[0] for line in own.splitlines()[1:]] == [adopted.id[:8]]
+    assert [line.split()[0] for line in others.splitlines()[1:]] == ["ses_hay"]
+    matches = server.call("session/search", query="fresh")["matches"]
+    assert [(match["session_id"], match["snippet"]) for match in matches] == [(adopted.id, "Fresh oats.")]
+
+
+@pytest.mark.slow
 def test_work_that_is_not_applied_goes_only_with_discard(user, start_server, workspace, tmp_path):
     user.env |= (env := plug_in(tmp_path / "plug-ins"))
     server = start_server(env)
