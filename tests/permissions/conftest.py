@@ -2,6 +2,7 @@ import pytest
 from hostler import protocol as p
 from hostler.permissions import places_of
 from hostler.sdk import Registry
+from hostler.store import SessionRecord
 
 
 @pytest.fixture(scope="module")
@@ -20,4 +21,6 @@ def places(tmp_path_factory):
         env={"HOME": str(root / "home")},
     )
     agent = p.Agent(agent_id="a", config=config, folder=str(root / "hostler/agents/a"))
-    return places_of(root / "hostler", agent, "session", Registry().get("mock"))
+    return places_of(
+        root / "hostler", agent, SessionRecord(agent_id=agent.agent_id, session_id="session"), Registry().get("mock")
+    )

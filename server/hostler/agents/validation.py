@@ -260,6 +260,9 @@ def shared_faults(config: Json) -> Iterator[tuple[str, str]]:
     for n, folder in enumerate(config.get("include_directories", ())):
         if not folder.startswith("/"):
             yield f"/include_directories/{n}", "Must be an absolute path"
+    for n, pattern in enumerate(config.get("worktree", {}).get("copy_ignored") or ()):
+        if len(pattern.splitlines()) != 1 or ".." in pattern.split("/"):
+            yield f"/worktree/copy_ignored/{n}", "Must be one line of a .gitignore, with no .."
     variables = [(pointer("env", name), name) for name in config.get("env", ())]
     variables += [(f"/unset_env/{n}", name) for n, name in enumerate(config.get("unset_env", ()))]
     for name, server in config.get("mcp_servers", {}).items():

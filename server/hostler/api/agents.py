@@ -42,7 +42,7 @@ class AgentsApi:
 
     async def delete(self, params: p.AgentDeleteParams) -> p.Empty:
         self._agents.read(params.agent_id)
-        await self._sessions.delete_all_of(params.agent_id)
+        await self._sessions.delete_all_of(params.agent_id, discard=bool(params.discard))
         await self._agents.delete(params.agent_id)
         return p.Empty()
 

@@ -31,7 +31,7 @@ class FilesApi:
         if not any(entry.event_as(p.FileMade).path == path for entry in announced):
             raise p.HostlerError("not_found", f"No file event of this session announced {path:.300}.")
         try:
-            with self._open(session, Path(session.workspace, path)) as file:
+            with self._open(session, Path(session.worktree or session.workspace, path)) as file:
                 data = await trio.to_thread.run_sync(_as_base64, file, path)
         except OSError as error:
             raise p.HostlerError("not_found", f"Cannot read {path}: {error.strerror}.") from None
@@ -42,7 +42,8 @@ class FilesApi:
         if not isolation_of(agent.config, session.isolation):
             return open_regular(path)
         # An isolated provider can announce any path, so it must be one where that provider keeps files.
-        return SessionFolders(self._home, agent, session).sandbox_folders(Path(session.workspace)).open_inside(path)
+        workspace = Path(session.worktree or session.workspace)
+        return SessionFolders(self._home, agent, session).sandbox_folders(workspace).open_inside(path)
 
 
 def _as_base64(file: BinaryIO, path: str) -> str:

@@ -8,15 +8,19 @@ from typing import Any
 import trio
 
 from hostler.agents import Agents
+from hostler.engine.applies import Applies
 from hostler.engine.reverts import Reverts
 from hostler.engine.runner import Runner
 from hostler.engine.snapshots import Snapshots
 from hostler.engine.supervisor import Supervisor
 from hostler.engine.timeouts import Timeouts
+from hostler.engine.worktrees import Worktrees
+from hostler.history.indexer import Indexer
 from hostler.history.purge import Purger
 from hostler.json_schemas import SchemaChecker
 from hostler.launch.launcher import Launcher
 from hostler.launch.runtimes import SharedRuntimes
+from hostler.launch.secrets import OF_ALL_SESSIONS
 from hostler.launch.spec import LaunchSpecs
 from hostler.sdk import Registry
 from hostler.store import Store
@@ -45,7 +49,7 @@ class Host:
         timeouts = Timeouts()
         self.home = home
         self._tasks = tasks
-        self._store = Store(home)
+        self._store = Store(home, OF_ALL_SESSIONS.find_in_json)
         self._registry = Registry()
         self._agents = Agents(home, self._store, self._registry)
         self._specs = LaunchSpecs(home, self._agents)
@@ -53,7 +57,8 @@ class Host:
         self._launcher = Launcher(SharedRuntimes(tasks), self._schemas, timeouts.handshake)
         self._snapshots = Snapshots(home, self._store, tasks)
         self._reverts = Reverts(self._store, self._snapshots)
-        self._purger = Purger(home, self._store, self._snapshots.purge)
+        self._worktrees = Worktrees(home, self._store, self._snapshots, self._launcher)
+        self._purger = Purger(home, self._store, self._worktrees.purge)
         new_runner = partial(
             Runner,
             store=self._store,
@@ -68,8 +73,11 @@ class Host:
             in_worker=is_worker,
         )
         self._supervisor = Supervisor(self._store, self._agents, self._snapshots, tasks, new_runner)
-        for service in (self._store, self._supervisor, self._purger, self._snapshots, self._reverts):
-            tasks.start_soon(service.run)
+        tasks.start_soon(self._store.run)
+        tasks.start_soon(Indexer(self._store, self._agents).run)
+        if not is_worker:  # A worker looks after its own session alone.
+            for service in (self._supervisor, self._purger, self._snapshots, self._reverts):
+                tasks.start_soon(service.run)
 
     @property
     def supervisor(self) -> Supervisor:
@@ -81,9 +89,10 @@ class Host:
         feeds = Feeds(store, agents, self._tasks, notify, has_room)
         settings = SettingsChecker(self._schemas, store.client_id)
         adoption = AdoptionApi(store, agents, specs, supervisor)
-        new_sessions = NewSessionsApi(store, agents, specs, settings, supervisor, adoption, feeds)
-        sessions = SessionsApi(store, agents, specs, settings, supervisor, self._purger, feeds)
+        new_sessions = NewSessionsApi(store, agents, specs, settings, supervisor, adoption, self._worktrees, feeds)
+        sessions = SessionsApi(store, agents, specs, settings, supervisor, self._purger, self._worktrees, feeds)
         session_lists = SessionListsApi(store, agents, supervisor)
+        applies = Applies(self._worktrees, self._snapshots, self._reverts)
         return Api(
             providers=ProvidersApi(self._registry, agents, store),
             agents=AgentsApi(self.home, agents, sessions),
@@ -91,7 +100,7 @@ class Host:
             new_sessions=new_sessions,
             sessions=sessions,
             session_lists=session_lists,
-            worktrees=WorktreesApi(),
+            worktrees=WorktreesApi(store, specs, self._launcher, supervisor, self._worktrees, applies),
             terminal=TerminalApi(store, specs, self._launcher, supervisor, sessions),
             turns=TurnsApi(store, specs, self._schemas, supervisor, feeds),
             undo=UndoApi(store, supervisor, self._snapshots, self._reverts),

@@ -10,8 +10,10 @@ from hostler import protocol as p
 from hostler.agents import Agents, Choice
 from hostler.agents.session_settings import away_from, inherited, merged, permissions_of
 from hostler.engine.supervisor import Supervisor
+from hostler.engine.worktrees import Worktrees
 from hostler.history.archive import archive_turn
 from hostler.history.fork import fork_session
+from hostler.history.reserve import reserved
 from hostler.launch.spec import LaunchSpec, LaunchSpecs, isolation_of
 from hostler.store import SessionRecord, Store
 
@@ -29,6 +31,7 @@ class NewSessionsApi:
         settings: SettingsChecker,
         supervisor: Supervisor,
         adoption: AdoptionApi,
+        worktrees: Worktrees,
         feeds: Feeds,
     ) -> None:
         self._store = store
@@ -37,6 +40,7 @@ class NewSessionsApi:
         self._settings = settings
         self._supervisor = supervisor
         self._adoption = adoption
+        self._worktrees = worktrees
         self._feeds = feeds
 
     async def spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
@@ -48,13 +52,34 @@ class NewSessionsApi:
         await spec.check()
         if params.provider_session_id:
             return await self._begin(await self._adoption.adopt(spec, _placed(spec), params))
+        if params.worktree:
+            return await self._begin(await self._add_with_worktree(params, spec, parent))
         async with self._store.transaction():
-            if params.config is not None:
-                agent = self._agents.for_spawn(params.config)
-            self._agents.read(agent.agent_id)  # It may have been deleted during the check.
+            if parent and spec.session.worktree:
+                self._store.sessions.get(parent.session_id)  # Its worktree may have gone with it during the check.
+            agent = self._stored(agent, params)
             session = self._store.sessions.add(replace(_placed(spec), agent_id=agent.agent_id))
             self._agents.make_folder(agent.agent_id)
         return await self._begin(session)
+
+    async def _add_with_worktree(
+        self, params: p.SessionSpawnParams, spec: LaunchSpec, parent: SessionRecord | None
+    ) -> SessionRecord:
+        async with self._store.transaction():  # The set-up command runs as the agent, so that comes first.
+            agent = self._stored(spec.agent, params)
+            self._agents.make_folder(agent.agent_id)
+        async with reserved(self._store, replace(spec.session, agent_id=agent.agent_id)) as draft:
+            source = parent if draft.worktree else None
+            spec, notices = await self._worktrees.create(self._specs.make(agent, draft), source)
+            async with self._store.transaction():
+                self._agents.read(agent.agent_id)
+                session = self._store.sessions.add(_placed(spec))
+                self._store.record(session, None, *notices)
+        return session
+
+    def _stored(self, agent: p.Agent, params: p.SessionSpawnParams) -> p.Agent:
+        """Needs a transaction. An agent may have been deleted since it was read."""
+        return self._agents.read(agent.agent_id) if params.config is None else self._agents.for_spawn(params.config)
 
     async def fork(self, params: p.SessionForkParams) -> p.SessionResult:
         source = await self._supervisor.current(params.session_id)
@@ -64,6 +89,8 @@ class NewSessionsApi:
             override = self._agents.switch_override(agent.config, source, params.override)
         draft = SessionRecord(
             agent_id=source.agent_id,
+            workspace=source.workspace,
+            worktree=source.worktree,
             override=override,
             isolation=source.isolation,
             state_id=source.state_id,
@@ -76,7 +103,14 @@ class NewSessionsApi:
         )
         spec = self._specs.make(agent, draft)
         await spec.check()
-        fork = await fork_session(self._store, source, _placed(spec), spec, params.before_turn_id)
+        async with reserved(self._store, draft) as draft:
+            spec, notices = replace(spec, session=draft), list[p.Notice]()
+            if params.worktree:
+                spec, notices = await self._worktrees.create(spec, source if source.worktree else None)
+            fork = await fork_session(self._store, source, _placed(spec), spec, params.before_turn_id)
+        if notices:
+            async with self._store.transaction():
+                self._store.record(fork, None, *notices)
         # A handoff points to the archive for the turns that do not fit.
         for turn in reversed([turn for turn in self._store.turns.started_after(fork, 0) if not turn.cleared]):
             archive_turn(self._store, fork, turn.turn_id, agent)
@@ -114,6 +148,8 @@ class NewSessionsApi:
                 from_parent = away_from(config.workspace, from_parent)
             isolation = isolation_of(config, parent.isolation)
             draft = replace(draft, parent_session_id=parent.session_id, isolation=isolation)
+            if parent.worktree and config.workspace == agent.config.workspace:
+                draft = replace(draft, workspace=parent.workspace, worktree=parent.worktree)
         settings = {
             "permissions": params.permissions,
             "limits": params.limits,
@@ -136,7 +172,9 @@ class NewSessionsApi:
 
 
 def _placed(spec: LaunchSpec) -> SessionRecord:
-    return replace(spec.session, workspace=str(spec.workspace), provider=spec.provider.name, model=spec.choice.model)
+    return replace(
+        spec.session, workspace=str(spec.real_workspace), provider=spec.provider.name, model=spec.choice.model
+    )
 
 
 def _names_provider(raw: object) -> bool:

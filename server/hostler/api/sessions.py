@@ -8,6 +8,7 @@ from hostler.agents import Agents
 from hostler.agents.patch import merge_patch
 from hostler.engine.commands import title_of
 from hostler.engine.supervisor import Supervisor
+from hostler.engine.worktrees import Worktrees
 from hostler.history import transitions
 from hostler.history.purge import Purger
 from hostler.launch.secrets import learn_config
@@ -27,6 +28,7 @@ class SessionsApi:
         settings: SettingsChecker,
         supervisor: Supervisor,
         purger: Purger,
+        worktrees: Worktrees,
         feeds: Feeds,
     ) -> None:
         self._store = store
@@ -35,6 +37,7 @@ class SessionsApi:
         self._settings = settings
         self._supervisor = supervisor
         self._purger = purger
+        self._worktrees = worktrees
         self._feeds = feeds
 
     async def switch(self, params: p.SessionSwitchParams) -> p.SessionResult:
@@ -51,7 +54,7 @@ class SessionsApi:
             session = self._store.sessions.get(params.session_id)
             self._store.sessions.update(
                 session,
-                workspace=str(spec.workspace),
+                workspace=str(spec.real_workspace),
                 provider=provider,
                 model=model,
                 override=override,
@@ -149,8 +152,10 @@ class SessionsApi:
             return p.Empty()
 
     async def delete(self, params: p.SessionDeleteParams) -> p.Empty:
+        if not params.discard:  # Also before the stop, so that a refusal interrupts no turn.
+            await self._worktrees.refuse_if_unapplied(self._store.sessions.get(params.session_id))
         async with self._supervisor.stopped(params.session_id) as session:
-            async with self._store.transaction():
+            async with self._worktrees.leaving(session, discard=bool(params.discard)), self._store.transaction():
                 self._store.sessions.delete(session)
             try:
                 await self._purger.purge(Orphan.of(session))
@@ -161,13 +166,16 @@ class SessionsApi:
                 self._feeds.unsubscribe(session.session_id)
         return p.Empty()
 
-    async def delete_all_of(self, agent_id: str) -> None:
+    async def delete_all_of(self, agent_id: str, *, discard: bool) -> None:
         await self._supervisor.recover_abandoned()
         while sessions := self._store.sessions.newest(agent_id=agent_id):
             for session in sessions:
                 self.refuse_during_a_turn(session)
+            leaving = {session.session_id for session in sessions}
+            for session in () if discard else sessions:
+                await self._worktrees.refuse_if_unapplied(session, leaving)
             for session in sessions:
-                await self.delete(p.SessionDeleteParams(session_id=session.session_id))
+                await self.delete(p.SessionDeleteParams(session_id=session.session_id, discard=discard))
 
     def refuse_during_a_turn(self, session: SessionRecord) -> None:
         if session.status != "stopped" and self._store.turns.unfinished(session):

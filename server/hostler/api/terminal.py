@@ -55,5 +55,5 @@ class TerminalApi:
         env = {**(config.env or {}), **with_additions_listed(terminal.env, launch.env)}
         if launch.api:
             env |= proxy_exception(launch.api.base_url, launch.env)
-        cwd = history.cwd or session.workspace
+        cwd = history.cwd or str(spec.workspace)
         return p.SessionLaunchResult(argv=terminal.argv, env=env, unset_env=config.unset_env, cwd=cwd)

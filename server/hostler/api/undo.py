@@ -56,7 +56,7 @@ class UndoApi:
         chosen = [one for one in self._turns(session, turn_id, later=params.later_turns) if not one.reverted]
         # The turns that were passed over changed no file that a snapshot covers, but may have changed others.
         passed_over = [] if params.turn_id else self._turns(session, turn_id, later=True)
-        return await self._apply(params, chosen, passed_over, reapply=False)
+        return await self._apply(session, params, chosen, passed_over, reapply=False)
 
     async def reapply(self, params: p.TurnRevertParams) -> p.TurnRevertResult:
         session = await self._idle_session(params.session_id)
@@ -68,7 +68,7 @@ class UndoApi:
             raise p.HostlerError("not_found", "There is no revert to take back.")
         reverts = self._store.snapshots.reverts
         chosen = [one for one in chosen if any(number in (None, key) for key in reverts(one.turn_id))]
-        return await self._apply(params, chosen, [], reapply=True, number=number)
+        return await self._apply(session, params, chosen, [], reapply=True, number=number)
 
     async def saved(self, params: p.WorkspaceSavedParams) -> p.Empty:
         if self._store.snapshots.running():
@@ -119,6 +119,7 @@ class UndoApi:
 
     async def _apply(
         self,
+        session: SessionRecord,
         params: p.TurnRevertParams,
         chosen: list[TurnSnapshot],
         passed_over: list[TurnSnapshot],
@@ -140,6 +141,9 @@ class UndoApi:
             await self._reverts.finish_pending(repo)
             here = [one.turn_id for one in chosen + unchanged if one.shadow == first.shadow]
             turns = await in_thread(repo.changes_of, here)
+            if changed and session.worktree not in (None, first.workspace) and not turns[first.turn_id].applied_by:
+                message = f"That turn changed {first.workspace}, before this session had a worktree of its own."
+                raise p.HostlerError("unsupported", f"{message} Take it up in the session that this was forked from.")
             selection = self._select(params, {one.turn_id: turns[one.turn_id] for one in changed}, reapply, number)
             left = [] if reapply or params.paths else await in_thread(_not_reverted, repo, list(turns.values()))
             paths = await self._reverts.apply(repo, turns, selection, reapply=reapply, dry_run=bool(params.dry_run))

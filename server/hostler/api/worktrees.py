@@ -1,17 +1,133 @@
 """A session's own checkout: its changes, a check in it, and applying them."""
 
+import logging
+import time
+from base64 import b64encode
+
+import trio
+from trio.to_thread import run_sync as in_thread
+
 from hostler import protocol as p
+from hostler.engine.applies import Applies
+from hostler.engine.supervisor import Supervisor
+from hostler.engine.worktrees import Worktrees, as_refusals, shown
+from hostler.launch.commands import run_command
+from hostler.launch.launcher import Launcher
+from hostler.launch.spec import LaunchSpecs
+from hostler.platform.files import remove_tree
+from hostler.store import SessionRecord, Store, session_folder
+from hostler.workspace import patch
+from hostler.workspace.entries import TurnChanges, display
+from hostler.workspace.errors import SnapshotUnavailable
+from hostler.workspace.worktree import Files, Worktree
+
+log = logging.getLogger(__name__)
+
+_UNREADABLE = "Cannot read the worktree's changes."
 
 
 class WorktreesApi:
+    def __init__(
+        self,
+        store: Store,
+        specs: LaunchSpecs,
+        launcher: Launcher,
+        supervisor: Supervisor,
+        worktrees: Worktrees,
+        applies: Applies,
+    ) -> None:
+        self._store = store
+        self._specs = specs
+        self._launcher = launcher
+        self._supervisor = supervisor
+        self._worktrees = worktrees
+        self._applies = applies
+
     async def diff(self, params: p.SessionParams) -> p.SessionDiffResult:
-        raise NotImplementedError
+        session = await self._supervisor.current(params.session_id)
+        worktree = self._worktrees.of(session)
+        with as_refusals(_UNREADABLE):
+            undone = self._worktrees.undone(worktree)
+            async with worktree.repo.locked():
+                changes = await in_thread(_changes, worktree)
+                described = await in_thread(patch.describe, worktree.repo.blobs, changes)
+                added, removed = await in_thread(patch.count_lines, worktree.repo.blobs, changes.files)
+                at_risk = await in_thread(worktree.at_risk, undone)
+        unapplied = bool(at_risk) and len(self._worktrees.users(session)) == 1
+        return p.SessionDiffResult(changes=described, added_lines=added, removed_lines=removed, unapplied=unapplied)
 
     async def file(self, params: p.SessionFileParams) -> p.TurnFileResult:
-        raise NotImplementedError
-
-    async def check(self, params: p.SessionCheckParams) -> p.SessionCheckResult:
-        raise NotImplementedError
+        worktree = self._worktrees.of(await self._supervisor.current(params.session_id))
+        with as_refusals("Cannot read the file."):
+            async with worktree.repo.locked():
+                changes = await in_thread(_changes, worktree)
+                if change := next((one for one in changes.files if display(one.path) == params.path), None):
+                    sides = await in_thread(patch.read_sides, worktree.repo.blobs, change, changes.withheld)
+                    before, after = (None if side is None else b64encode(side).decode() for side in sides)
+                    return p.TurnFileResult(before=before, after=after)
+        raise p.HostlerError(
+            "not_found", f"{params.path:.300} has not changed. session/diff lists the files that have."
+        )
 
     async def apply(self, params: p.SessionApplyParams) -> p.SessionApplyResult:
-        raise NotImplementedError
+        session = await self._supervisor.current(params.session_id)
+        async with self._worktrees.reserved(session) as worktree:
+            await self._refuse_during_a_turn(session)
+            with as_refusals("Nothing was applied."):
+                if params.branch is None:
+                    return await self._applies.to_workspace(session, worktree)
+                return await self._applies.to_branch(session, worktree, params.branch)
+
+    async def check(self, params: p.SessionCheckParams) -> p.SessionCheckResult:
+        session = await self._supervisor.current(params.session_id)
+        async with self._worktrees.reserved(session) as worktree:
+            spec, began = self._specs.current(session), time.time()
+            await self._refuse_during_a_turn(session)
+            with as_refusals(_UNREADABLE):
+                async with worktree.repo.locked():
+                    await in_thread(worktree.refresh)
+                    before = await in_thread(worktree.files), set(worktree.repo.manifest.folders())
+            try:
+                return await run_command(self._launcher, spec, params.command)
+            finally:
+                with trio.CancelScope(shield=True):
+                    await self._clean_up(session, worktree, *before, began)
+
+    async def _clean_up(
+        self, session: SessionRecord, worktree: Worktree, files: Files, folders: set[str], began: float
+    ) -> None:
+        """What a check has changed is not the agent's work. If a turn ran meanwhile, it cannot be told from that."""
+        keep_in = session_folder(self._store.home, session.session_id) / "check"
+        try:
+            async with worktree.repo.locked():
+                await in_thread(worktree.refresh)
+                if not any(self._has_worked(user, began) for user in self._worktrees.users(session)):
+                    await in_thread(remove_tree, keep_in)
+                    await in_thread(worktree.put_back, files, folders, keep_in)
+        except SnapshotUnavailable as error:
+            log.warning("Cannot undo what a check changed in %s: %s", session.worktree, error)
+
+    def _has_worked(self, session: SessionRecord, since: float) -> bool:
+        """Whether a turn or a revert may have changed its files."""
+        turns, time = self._store.turns, p.timestamp(since)
+        seqs = [turn.end_seq for turn in list(turns.started_after(session, 0))[:1]]
+        seqs += [turn.reverted_seq for turn in turns.reverted_after(session, 0)]
+        is_recent = any(self._store.entry(session, seq).time >= time for seq in seqs if seq)
+        return is_recent or turns.running(session) is not None
+
+    async def _refuse_during_a_turn(self, session: SessionRecord) -> None:
+        for user in self._worktrees.users(session):
+            await self._supervisor.let_turn_begin(user.session_id)
+            if self._store.turns.running(user):
+                message = f"Session {user.session_id} is in a turn in this worktree. Wait for it, or interrupt it."
+                raise p.HostlerError("conflict", message)
+
+
+def _changes(worktree: Worktree) -> TurnChanges:
+    """All since the start, named as clients see them."""
+    worktree.refresh()
+    changes = worktree.changes_since(worktree.start())
+    return TurnChanges(
+        [change._replace(path=shown(worktree, change.path)) for change in changes],
+        withheld=[shown(worktree, path) for path in worktree.with_secrets(changes)],
+    )

@@ -127,7 +127,7 @@ class Approvals:
 
 
 def _places(spec: LaunchSpec) -> permissions.Places:
-    return permissions.places_of(spec.home, spec.agent, spec.session.session_id, spec.provider)
+    return permissions.places_of(spec.home, spec.agent, spec.session, spec.provider)
 
 
 def _identity(ask: Ask, provider: str) -> str | None:

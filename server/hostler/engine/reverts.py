@@ -1,13 +1,14 @@
 """Carries out reverts and reapplies, and records them. One that a crash cut short is finished later."""
 
 import logging
+import time
 from contextlib import suppress
 
 import trio
 from trio.to_thread import run_sync as in_thread
 
 from hostler import protocol as p
-from hostler.store import PendingRevert, Selection, Store
+from hostler.store import PendingRevert, Selection, SessionRecord, Store, TurnRecord, TurnSnapshot
 from hostler.workspace.entries import TurnChanges
 from hostler.workspace.errors import HalfReverted, RevertConflict, SnapshotUnavailable
 from hostler.workspace.revert import Plan, Revert
@@ -99,11 +100,27 @@ class Reverts:
             self._store.snapshots.delete_pending_revert(pending.shadow)
             number = self._store.snapshots.next_revert_number()
             for turn_id, paths in pending.selection.items():
-                if self._store.snapshots.find(turn_id):  # Its last session may have been deleted meanwhile.
-                    self._record_turn(turn_id, turns[turn_id], paths, None if pending.reapply else number)
+                if snapshot := self._store.snapshots.find(turn_id):  # Its last session may have been deleted meanwhile.
+                    self._record_turn(snapshot, turns[turn_id], paths, None if pending.reapply else number)
+                elif pending.reapply and (session := self._store.sessions.find(turns[turn_id].applied_by or "")):
+                    self._record_apply(session, pending, turn_id, paths)
 
-    def _record_turn(self, turn_id: str, changes: TurnChanges, paths: list[str], number: int | None) -> None:
+    def _record_apply(self, session: SessionRecord, pending: PendingRevert, turn_id: str, paths: list[str]) -> None:
+        """A worktree's changes are in the workspace. They become a turn, so that they can be reverted as one."""
+        now, first_seq = time.time(), self._store.mailbox.last_seq(session.key) + 1
+        self._store.snapshots.put(TurnSnapshot(turn_id, pending.shadow, pending.workspace, now, now, state="changed"))
+        self._store.turns.add(TurnRecord(session.key, turn_id, "queued", first_seq))
+        self._store.record(
+            session,
+            turn_id,
+            p.TurnStarted(provider=session.provider),
+            p.Notice(code="worktree_applied", message=f"Applied {_count(paths)} to {pending.workspace}."),
+            p.TurnCompleted(status="completed", changed_paths=listed(paths)),
+        )
+
+    def _record_turn(self, snapshot: TurnSnapshot, changes: TurnChanges, paths: list[str], number: int | None) -> None:
         """`number` is that of the revert, or None for a reapply."""
+        turn_id = snapshot.turn_id
         reverts, concerned = self._store.snapshots.reverts(turn_id), set(paths)
         if number is None:
             rests = {key: [path for path in old if path not in concerned] for key, old in reverts.items()}
@@ -115,14 +132,20 @@ class Reverts:
         self._store.snapshots.set_reverts(turn_id, reverts, whole=whole)
         notice = p.Notice(
             code="turn_reapplied" if number is None else "turn_reverted",
-            message=f"{'Reapplied' if number is None else 'Reverted'} {len(paths)} file{'s' * (len(paths) != 1)}.",
+            message=f"{'Reapplied' if number is None else 'Reverted'} {_count(paths)}.",
             reverted_turn_id=turn_id,
             reverted_paths=listed([path for path in changes.paths if path in reverted])
             if reverts and not whole
             else None,
         )
         for session in self._store.sessions.with_turn(turn_id):
-            self._store.turns.update(session, turn_id, reverted_seq=self._store.record(session, None, notice))
+            # A fork with a worktree of its own has a copy of the files, which has not changed.
+            if changes.applied_by or session.worktree in (None, snapshot.workspace):
+                self._store.turns.update(session, turn_id, reverted_seq=self._store.record(session, None, notice))
+
+
+def _count(paths: list[str]) -> str:
+    return f"{len(paths)} file{'s' * (len(paths) != 1)}"
 
 
 def _plan(pending: PendingRevert, turns: dict[str, TurnChanges]) -> Plan:

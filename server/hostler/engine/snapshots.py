@@ -24,6 +24,7 @@ from hostler.workspace.errors import SnapshotUnavailable, explaining_errors
 from hostler.workspace.format_1 import convert_turn
 from hostler.workspace.ownership import Activity
 from hostler.workspace.shadow import LOCK_SECONDS, ShadowRepo
+from hostler.workspace.worktree_folder import checkout_of
 
 log = logging.getLogger(__name__)
 
@@ -180,8 +181,11 @@ class Snapshots:
         return shadow in self._needed_shadows()
 
     def _needed_shadows(self) -> set[str]:
-        current = {self.of_workspace(workspace).path.name for workspace in self._store.sessions.workspaces()}
-        return current | self._store.snapshots.shadows_in_use()
+        worktrees = self._store.snapshots.sessions_by_worktree()
+        # A checkout that is still being made has no session yet.
+        checkouts = [*map(checkout_of, worktrees), *self._home.glob("worktrees/*/*")]
+        folders: list[Path | str] = [*self._store.sessions.workspaces(), *worktrees, *checkouts]
+        return {self.of_workspace(folder).path.name for folder in folders} | self._store.snapshots.shadows_in_use()
 
     async def convert_format_1(self, owner: str) -> None:
         """Moves the snapshots in that session's folder to shadow repositories. A turn that fails stays as it was."""

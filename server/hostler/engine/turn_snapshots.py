@@ -59,7 +59,7 @@ class TurnSnapshots:
         self._repo = repo = self._snapshots.of_workspace(spec.workspace)
         try:
             async with repo.locked():
-                await in_thread(repo.capture_without, _private_paths(spec))
+                await in_thread(repo.capture_without, private_paths(spec))
             self._snapshots.tidy_soon(repo)
         except SnapshotUnavailable as error:
             self._report(str(error))
@@ -72,7 +72,7 @@ class TurnSnapshots:
         try:
             async with repo.locked():
                 await self._reverts.finish_pending(repo)
-                snapshot = replace(snapshot, began_at=await in_thread(repo.begin_turn, turn_id, _private_paths(spec)))
+                snapshot = replace(snapshot, began_at=await in_thread(repo.begin_turn, turn_id, private_paths(spec)))
         except SnapshotUnavailable as error:
             snapshot = replace(snapshot, state="unavailable", problem=str(error))
             self._report(str(error))
@@ -174,7 +174,7 @@ async def _start_witness(heartbeat: Path) -> trio.Process | None:
     return None
 
 
-def _private_paths(spec: LaunchSpec) -> list[Path]:
+def private_paths(spec: LaunchSpec) -> list[Path]:
     """Where hostler, the agent's CLI and the user's other programs keep their state and secrets."""
     env = environment(spec.agent.config)
     homes = [Path.home(), Path(env.get("HOME") or Path.home())]

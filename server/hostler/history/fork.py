@@ -19,35 +19,26 @@ _BATCH_BYTES = 1024 * 1024
 async def fork_session(
     store: Store, source: SessionRecord, fork: SessionRecord, spec: LaunchSpec, before_turn_id: str | None
 ) -> SessionRecord:
-    """Copies the journal in short transactions. The last one adds the session, so nobody sees half a fork."""
+    """`fork` is reserved. The last of many short transactions adds it, so nobody sees half a fork."""
     async with store.transaction():
         started = list(store.turns.started_after(source, 0))
         end = _end_of_copy(store, source, before_turn_id)
         history = store.histories.get(source, spec.provider.name)
-        fork = store.sessions.reserve(fork)
-        # An orphan that nobody has locked is erased.
-        if not store.mailbox.lock(fork.key):
-            raise p.HostlerError("conflict", "Another hostler server still uses a store that was replaced. End it.")
-    try:
-        kept = [turn for turn in started if turn.state == "done" and (turn.start_seq or 0) < end]
-        new_seqs = await _copy_events(store, source, fork, kept, end)
-        can_copy = spec.provider.capabilities.native_fork and history.cwd == str(spec.workspace)
-        is_whole = len(kept) == len(started)
-        history = forked(history, spec.provider.name, kept, new_seqs, is_whole=is_whole, can_copy=bool(can_copy))
-        async with store.transaction():
-            store.sessions.get(source.session_id)  # Another window may have deleted it during the copy.
-            fork = store.sessions.add(fork)
-            store.histories.put(fork, spec.provider.name, history)
-            for turn in reversed(kept):
-                if turn.reverted_seq and turn.reverted_seq not in new_seqs:
-                    # A revert that came after the end of the copy has changed the files all the same.
-                    new_seqs[turn.reverted_seq] = store.mailbox.append(
-                        fork.key, [store.entry(source, turn.reverted_seq)]
-                    )
-                store.turns.add(_moved(turn, fork, new_seqs))
-        return fork
-    finally:
-        store.mailbox.unlock(fork.key)
+    kept = [turn for turn in started if turn.state == "done" and (turn.start_seq or 0) < end]
+    new_seqs = await _copy_events(store, source, fork, kept, end)
+    can_copy = spec.provider.capabilities.native_fork and history.cwd == str(spec.workspace)
+    is_whole = len(kept) == len(started)
+    history = forked(history, spec.provider.name, kept, new_seqs, is_whole=is_whole, can_copy=bool(can_copy))
+    async with store.transaction():
+        store.sessions.get(source.session_id)  # Another window may have deleted it during the copy.
+        fork = store.sessions.add(fork)
+        store.histories.put(fork, spec.provider.name, history)
+        for turn in reversed(kept):
+            if turn.reverted_seq and turn.reverted_seq not in new_seqs:
+                # A revert that came after the end of the copy has changed the files all the same.
+                new_seqs[turn.reverted_seq] = store.mailbox.append(fork.key, [store.entry(source, turn.reverted_seq)])
+            store.turns.add(_moved(turn, fork, new_seqs))
+    return fork
 
 
 def _end_of_copy(store: Store, source: SessionRecord, before_turn_id: str | None) -> int:

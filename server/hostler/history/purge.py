@@ -1,4 +1,4 @@
-"""Erases all that a home still holds of a deleted session, or of a fork that was never completed."""
+"""Erases all that a home still holds of a deleted session, or of one that was never completed."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -17,20 +17,20 @@ _RETRY_SECONDS = 30
 
 
 class Purger:
-    def __init__(self, home: Path, store: Store, purge_snapshots: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, home: Path, store: Store, purge_workspaces: Callable[[str], Awaitable[None]]) -> None:
         self._home = home
         self._store = store
-        self._purge_snapshots = purge_snapshots
+        self._purge_workspaces = purge_workspaces
 
     async def purge(self, orphan: Orphan) -> None:
         """The caller holds the orphan's lock. The orphan stays listed until every step is done."""
-        await self._purge_snapshots(orphan.session_id)
+        await self._purge_workspaces(orphan.session_id)
         with_state = not self._store.sessions.uses_state(orphan.state_id)
         try:
             await trio.to_thread.run_sync(self._remove_files, orphan, with_state)
         except OSError as error:
             raise p.HostlerError.unwritable("Cannot remove the session's files", error) from None
-        await self._store.mailbox.erase(orphan.key)
+        await self._store.erase(orphan.key)
         await self._store.database.compact()
         async with self._store.transaction():
             self._store.sessions.forget_orphan(orphan.key)

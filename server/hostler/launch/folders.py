@@ -31,6 +31,6 @@ class SessionFolders:
         """Holds a HOME for each isolated provider."""
         return state_folder(self.home, self.session.state_id)
 
-    def sandbox_folders(self, workspace: Path) -> WritableFolders:
+    def sandbox_folders(self, *workspaces: Path) -> WritableFolders:
         """Where an isolated provider keeps files."""
-        return WritableFolders([workspace, self.records / "memory", self.state, self.scratch])
+        return WritableFolders([*workspaces, self.records / "memory", self.state, self.scratch])

@@ -61,7 +61,15 @@ class Launcher:
                 server = await stack.enter_async_context(tools.listening(launch.scratch))
                 launch = replace(launch, mcp_servers={**launch.mcp_servers, p.APP_SERVER: server})
             if spec.isolation:
-                launch = confine(launch, spec.sandbox, home=spec.home, state=state, network=network, access=gateway)
+                launch = confine(
+                    launch,
+                    spec.sandbox,
+                    home=spec.home,
+                    state=state,
+                    network=network,
+                    access=gateway,
+                    own_git=spec.own_git,
+                )
             yield Prepared(replace(launch, spawn=partial(_spawn, launch)), notices, api.key if api else None)
 
     def _gateway(

@@ -49,7 +49,10 @@ def _attachment_or_its_name(part: p.FileInput, spec: LaunchSpec) -> str:
 
 def _attachment(part: p.FileInput, spec: LaunchSpec) -> str:
     text = _read(spec.workspace / part.path, spec) if part.text is None else part.text
-    source = part.path if part.text is None else f"{part.path} (as it is in their editor, perhaps unsaved)"
+    name = part.path
+    if spec.session.worktree and Path(name).is_relative_to(spec.real_workspace):
+        name = str(Path(name).relative_to(spec.real_workspace))  # Or the agent would edit the user's own file.
+    source = name if part.text is None else f"{name} (as it is in their editor, perhaps unsaved)"
     if text is None or "\0" in text:
         return f"The user attached {source}, which is not text."
     if part.range:
@@ -65,7 +68,9 @@ def _read(path: Path, spec: LaunchSpec) -> str | None:
     try:
         if not path.is_file():
             raise p.HostlerError("not_found", f"Cannot attach {path}: it is not a file.")
-        writable = SessionFolders(spec.home, spec.agent, spec.session).sandbox_folders(spec.workspace)
+        # Another session of the agent may have made symlinks in the real workspace.
+        folders = SessionFolders(spec.home, spec.agent, spec.session)
+        writable = folders.sandbox_folders(spec.workspace, spec.real_workspace)
         with writable.open_without_escape(path) if spec.isolation else path.open("rb") as file:
             if os.fstat(file.fileno()).st_size > _MAX_FILE_BYTES:
                 raise p.HostlerError("too_large", f"Cannot attach {path}: it is over {_MAX_FILE_BYTES} bytes.")

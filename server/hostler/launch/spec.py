@@ -12,6 +12,7 @@ from hostler.agents.session_settings import limits_of, permissions_of
 from hostler.isolation import check_folders, git_stamp, upstream_of, why_unavailable
 from hostler.sdk import Provider, ProviderError, Sandbox
 from hostler.store import SessionRecord
+from hostler.workspace.worktree_folder import WorktreeFolder
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class LaunchSpec:
     isolation: p.BubblewrapIsolation | None
     git: Hashable
     """The parts of `.git` that the sandbox protects."""
+    own_git: bool
+    """The workspace is a worktree whose `.git` the sandbox may write."""
     has_permissions: bool
     must_ask: bool
     """The CLI has to ask before each action. The permissions themselves can change while it runs."""
@@ -40,7 +43,13 @@ class LaunchSpec:
 
     @property
     def workspace(self) -> Path:
-        return Path(self.agent.config.workspace)
+        """Where the provider runs."""
+        return Path(self.session.worktree or self.agent.config.workspace)
+
+    @property
+    def real_workspace(self) -> Path:
+        """The user's folder. A worktree stays tied to the one that it was made from, whatever the config says later."""
+        return Path(self.session.workspace if self.session.worktree else self.agent.config.workspace)
 
     @property
     def label(self) -> str:
@@ -103,19 +112,28 @@ class LaunchSpecs:
     def make(self, agent: p.Agent, session: SessionRecord, fallback: int | None = None) -> LaunchSpec:
         """Neither the agent nor the session need be stored yet."""
         config = agent.config
+        if session.worktree and not Path(session.worktree).is_dir():
+            raise p.HostlerError(
+                "not_found",
+                f"The worktree {session.worktree} has been deleted or moved, so this session cannot go on. "
+                "Its changes up to the last turn can still be shown and applied.",
+            )
         if fallback is None:
             choice = self._agents.resolve(config, session.override)
         else:
             choice = self._agents.resolve_fallback((config.fallbacks or [])[fallback])
-        unrelated = {"name", "fallbacks", "permissions", "limits", *p.ProviderChoice.model_fields}
+        unrelated = {"name", "fallbacks", "permissions", "limits", "worktree", *p.ProviderChoice.model_fields}
         isolation, permissions = isolation_of(config, session.isolation), permissions_of(config, session)
         restricts = permissions is not None and (permissions.mode != "full" or bool(permissions.deny))
         limits = limits_of(config, session)
+        # In the worktree of a parent that is not isolated, the parent's git would obey what the sandbox writes.
+        own_git = bool(session.worktree and WorktreeFolder.of(session.worktree).isolated_mark.exists())
         spec = LaunchSpec(
             choice=choice,
             settings={name: value for name, value in vars(config).items() if name not in unrelated},
             isolation=isolation,
-            git=git_stamp(Path(config.workspace)) if isolation else None,
+            git=git_stamp(Path(session.worktree or config.workspace)) if isolation and not own_git else None,
+            own_git=own_git,
             has_permissions=permissions is not None,
             must_ask=restricts or (permissions is not None and choice.provider.capabilities.permissions),
             has_cost_limit=bool(limits and limits.cost_usd),

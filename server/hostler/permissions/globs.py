@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase, translate
 from functools import lru_cache, reduce
 from pathlib import Path
@@ -25,7 +25,11 @@ Remaining = frozenset[Names]
 class Globs:
     """They cover each path that one of them matches, and all that is inside such a folder."""
 
-    def __init__(self, globs: Iterable[tuple[Path, list[str]]], *, ignore_case: bool) -> None:
+    def __init__(
+        self, globs: Iterable[tuple[Path, list[str]]], *, ignore_case: bool, seen_as: Callable[[str], str] = str
+    ) -> None:
+        """A path is matched as `seen_as` gives it."""
+        self._seen_as = seen_as
         self._fold = str.casefold if ignore_case else str
         whole = ((*map(glob.escape, folder.parts[1:]), *names) for folder, names in globs)
         self._start = _past_stars(tuple(map(self._fold, names)) for names in whole)
@@ -49,7 +53,7 @@ class Globs:
         return False
 
     def _after(self, path: str) -> Remaining:
-        return reduce(_step, filter(None, self._fold(path).split("/")), self._start)
+        return reduce(_step, filter(None, self._fold(self._seen_as(path)).split("/")), self._start)
 
 
 def _step(remaining: Remaining, name: str) -> Remaining:
@@ -99,7 +103,8 @@ def deny_globs(patterns: Iterable[str], places: Places) -> Globs:
     """Each as it is written and as it resolves, in any letter case, since some file systems ignore that."""
     written = [_split(pattern, places) for pattern in patterns]
     resolved = [(Path(os.path.realpath(folder)), names) for folder, names in written]
-    return Globs(written + resolved, ignore_case=True)
+    originals = [(Path(places.original(str(folder))), names) for folder, names in written + resolved]
+    return Globs(written + resolved + originals, ignore_case=True, seen_as=places.original)
 
 
 def _split(pattern: str, places: Places) -> tuple[Path, list[str]]:

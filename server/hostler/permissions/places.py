@@ -10,6 +10,8 @@ from typing import Any
 from hostler import protocol as p
 from hostler.platform.files import WritableFolders, within
 from hostler.sdk import Provider
+from hostler.store import SessionRecord
+from hostler.workspace.worktree_folder import checkout_of
 
 # Each can grant permissions or name commands to run. All hold on every provider, since a session can switch.
 _SETTINGS = {".git", ".mcp.json", ".claude", ".claude.json", ".codex", ".gemini", ".qwen", ".opencode"}
@@ -28,6 +30,15 @@ class Places:
     """The include roots, and the generated instructions."""
     skills_dir: Path | None = None
     memory: Path | None = None
+    copy_of: tuple[Path, Path] | None = None
+    """If the workspace is in a worktree: the top of that checkout, and the user's folder that it is a copy of."""
+
+    def original(self, path: str) -> str:
+        """A rule for one of the user's files also holds for its copy in a worktree."""
+        if self.copy_of is None or not within(path, self.copy_of[:1]):
+            return path
+        checkout, origin = self.copy_of
+        return f"{origin}{path.removeprefix(str(checkout))}"
 
     @cached_property
     def _real_roots(self) -> list[Path]:
@@ -47,7 +58,8 @@ class Places:
         """Whether it is in the workspace, and is no setting of git, a CLI or hostler."""
         if not within(path, [self.workspace]):
             return False
-        if within(path, [self.hostler_home]) and not within(self.workspace, [self.hostler_home / "agents"]):
+        may_be_in_home = self.copy_of or within(self.workspace, [self.hostler_home / "agents"])
+        if within(path, [self.hostler_home]) and not may_be_in_home:
             return False
         # A setting may be a symlink to a file of another name.
         linked = [Path(os.path.realpath(self.workspace / name)) for name in _SETTINGS]
@@ -58,8 +70,8 @@ class Places:
         return not _SETTINGS.isdisjoint(inside.casefold().split("/"))
 
 
-def places_of(home: Path, agent: p.Agent, session_id: str, provider: Provider[Any]) -> Places:
-    config, folder = agent.config, Path(agent.folder)
+def places_of(home: Path, agent: p.Agent, session: SessionRecord, provider: Provider[Any]) -> Places:
+    config, folder, session_id = agent.config, Path(agent.folder), session.session_id
     has_memory = config.memory is not False
     generated = home / "run" / agent.agent_id / provider.name
     roots = [home / "common", generated, *map(Path, config.include_directories or ())]
@@ -70,11 +82,18 @@ def places_of(home: Path, agent: p.Agent, session_id: str, provider: Provider[An
     else:
         roots += [folder / "AGENTS.md", folder / ".agents", home / "sessions" / session_id / "conversations"]
     return Places(
-        workspace=Path(os.path.realpath(config.workspace)),
-        named_workspace=Path(config.workspace),
+        workspace=Path(os.path.realpath(session.worktree or config.workspace)),
+        named_workspace=Path(session.workspace if session.worktree else config.workspace),
         user_home=Path((config.env or {}).get("HOME") or Path.home()),
         hostler_home=Path(os.path.realpath(home)),
         roots=tuple(roots),
         skills_dir=generated / "skills",
         memory=Path(os.path.realpath(folder / "memory")) if has_memory else None,
+        copy_of=_copy_of(session.worktree, session.workspace) if session.worktree else None,
     )
+
+
+def _copy_of(worktree: str, workspace: str) -> tuple[Path, Path]:
+    checkout, real = checkout_of(worktree), Path(os.path.realpath(workspace))
+    depth = len(Path(worktree).relative_to(checkout).parts)
+    return checkout, Path(*real.parts[: len(real.parts) - depth])

@@ -33,7 +33,7 @@ def allows(rule: p.Rule, action: Action, places: Places) -> bool:
         return not action.is_altered and _begins_with(action.words[start:], prefix)
     if isinstance(rule, p.ReadRule | p.EditRule) and isinstance(action, FileAccess) and rule.type == action.type:
         real = real_path(action.path)
-        return real is not None and allow_glob(rule.path, places).cover(real)
+        return real is not None and any(map(allow_glob(rule.path, places).cover, {real, places.original(real)}))
     if rule.type == "tool" and isinstance(action, ToolUse):
         return rule.server in (None, action.server) and rule.name in (None, action.name)
     return rule.type == "web" and isinstance(action, WebUse)

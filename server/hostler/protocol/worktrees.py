@@ -34,7 +34,7 @@ class SessionCheckResult(Model):
 
 
 class SessionApplyParams(SessionParams):
-    branch: str | None = None
+    branch: Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")] | None = None
     """Make a new branch of this name in the workspace's repository, and leave the workspace's files alone."""
 
 

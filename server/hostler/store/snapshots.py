@@ -73,6 +73,11 @@ class SnapshotTable:
         query = "SELECT DISTINCT shadow FROM turn_snapshots WHERE turn_id IN (SELECT turn_id FROM turns)"
         return {shadow for (shadow,) in self._database.read(query)}
 
+    def sessions_by_worktree(self) -> dict[str, list[str]]:
+        """The ids of the sessions that work in each."""
+        query = "SELECT worktree, json_group_array(session_id) FROM sessions WHERE worktree NOT NULL GROUP BY worktree"
+        return {worktree: json.loads(ids) for worktree, ids in self._database.read(query)}
+
     def in_format_1(self, owner: str) -> list[TurnSnapshot]:
         return self._select("WHERE state = 'format_1' AND shadow = ?", owner)
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -13,7 +14,16 @@ from typing import IO
 import trio
 
 from .errors import SnapshotUnavailable
-from .git import create_git_dir, git_output, join_records, run_git, sealed_environment, split_records, start_git
+from .git import (
+    create_git_dir,
+    git_output,
+    join_records,
+    run_git,
+    sealed_environment,
+    settings_environment,
+    split_records,
+    start_git,
+)
 
 _CONFIG = """\
 [core]
@@ -63,8 +73,7 @@ class Blobs:
     def writing(self) -> Iterator[Callable[[IO[bytes], int], str]]:
         """Gives a function that stores a file of a given size and returns its id. git starts at the first call."""
         # No turn waits for the disk. A revert calls `sync` before it relies on a blob.
-        no_sync = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.fsync", "GIT_CONFIG_VALUE_0": "none"}
-        env = sealed_environment(self._git_dir) | no_sync
+        env = sealed_environment(self._git_dir) | settings_environment({"core.fsync": "none"})
         pipe: IO[bytes] | None = None
 
         def store(file: IO[bytes], size: int) -> str:
@@ -94,6 +103,21 @@ class Blobs:
         env, wanted = sealed_environment(self._git_dir), join_records(blobs, "\n")
         with git_output("cat-file", "--batch", cwd=self._git_dir, env=env, stdin=wanted, spool=self._git_dir) as output:
             yield read_next
+
+    def copy_from(self, source: "Blobs", sizes: Mapping[str, int]) -> None:
+        """Takes in those of the blobs, which are the keys of `sizes`, that it lacks."""
+        if not (missing := list(sizes.keys() - self.sizes(sizes).keys())):
+            return
+        with (
+            tempfile.TemporaryFile(dir=self._git_dir) as file,
+            source.reading(missing) as read,
+            self.writing() as store,
+        ):
+            for blob in missing:
+                file.seek(0)
+                file.writelines(read())
+                file.seek(0)
+                store(file, sizes[blob])
 
     def sizes(self, blobs: Iterable[str]) -> dict[str, int]:
         """Leaves out the blobs that are lost."""

@@ -110,6 +110,8 @@ class TurnChanges:
     """When the first command began and the last one ended, if any ran."""
     steps: int = 0
     """How many steps had been logged since the turn began, when its changes were picked."""
+    applied_by: str | None = None
+    """For an apply of a worktree: the session that gets it as a turn."""
 
     @property
     def is_empty(self) -> bool:

@@ -1,7 +1,9 @@
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from hostler.protocol import ErrorType
 
 
 class SnapshotUnavailable(Exception):
@@ -32,6 +34,25 @@ class RevertConflict(Exception):
         reason = "someone else changed these files during the turn, or they have changed since"
         super().__init__(f"All files were left as they are, because {reason}: {', '.join(paths[:20])}.")
         self.paths = paths
+
+
+class MergeConflict(Exception):
+    """The workspace and a worktree have changed these paths in ways that do not fit together."""
+
+    def __init__(self, paths: list[str]) -> None:
+        reason = "the workspace has other changes to these files"
+        advice = "Undo those, or apply to a branch and merge that."
+        super().__init__(f"Nothing was applied, because {reason}: {', '.join(paths[:20])}. {advice}")
+        self.paths = paths
+
+
+class BranchRefused(Exception):
+    """`type` is that of the error that the client gets."""
+
+    def __init__(self, type: ErrorType, message: str, paths: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.type = type
+        self.paths = list(paths)
 
 
 @contextmanager

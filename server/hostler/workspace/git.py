@@ -1,4 +1,4 @@
-"""Running git from a worker thread, out of reach of the user's configuration."""
+"""Running git from a worker thread, out of reach of the user's configuration unless that is asked for."""
 
 import os
 import shutil
@@ -15,12 +15,34 @@ import trio
 from .errors import GitFailed, SnapshotUnavailable
 
 MAX_SECONDS = 120
+_QUIET_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "",
+    "core.logAllRefUpdates": "false",
+    "core.splitIndex": "false",
+    "core.sparseCheckout": "false",
+    "core.safecrlf": "false",
+}
 
 
 def sealed_environment(git_dir: Path) -> dict[str, str]:
     """Without HOME or any inherited GIT_* variable, the only configuration that git finds is that of `git_dir`."""
     kept = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH", "DEVELOPER_DIR") if name in os.environ}
     return kept | {"GIT_DIR": str(git_dir), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
+
+
+def user_environment() -> dict[str, str]:
+    """git finds the user's configuration and identity, but no variable leads it to another repository."""
+    kept = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_AUTHOR_", "GIT_COMMITTER_")
+    return {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name.startswith(kept)}
+
+
+def settings_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """The variables that give git these settings, over any in a file."""
+    env = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
 
 
 def create_git_dir(path: Path, config: str) -> None:
@@ -72,6 +94,13 @@ def start_git(
 def run_git(*args: str, cwd: Path, env: Mapping[str, str], stdin: bytes = b"", ok: int = 0) -> bytes:
     with git_output(*args, cwd=cwd, env=env, stdin=stdin, ok=ok) as output:
         return output.read()
+
+
+def run_user_git(*args: str, top: Path, env: Mapping[str, str] = {}, stdin: bytes = b"", ok: int = 0) -> bytes:
+    """In the user's repository at `top`, never an agent's. It runs no hook, fetches nothing and writes no log."""
+    limits = {"GIT_CEILING_DIRECTORIES": str(top.parent), "GIT_ALLOW_PROTOCOL": "", "LC_ALL": "C"}
+    whole = {**user_environment(), **settings_environment(_QUIET_SETTINGS), **limits, **env}
+    return run_git(*args, cwd=top, env=whole, stdin=stdin, ok=ok)
 
 
 @contextmanager

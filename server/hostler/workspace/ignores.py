@@ -4,8 +4,9 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hostler.platform.files import open_real
@@ -13,7 +14,7 @@ from hostler.platform.repository import is_repository, repository_root
 
 from .entries import join, parents, stamp
 from .errors import GitFailed
-from .git import create_git_dir, join_records, run_git, sealed_environment, split_records
+from .git import create_git_dir, join_records, run_git, sealed_environment, split_records, user_environment
 
 _SHA256_CONFIG = "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 
@@ -39,25 +40,25 @@ class UserRepository:
     def __init__(self, top: Path, global_ignore: Path) -> None:
         self.top = top
         self._global_ignore = top / global_ignore
-        self._own = self._shared = top / ".git"
-        if link := _read(self._own):  # A linked worktree or a submodule.
-            self._own = top / os.fsdecode(link.removeprefix(b"gitdir:").strip())
-            self._shared = self._own / os.fsdecode(_read(self._own / "commondir").strip())
+        self.own = self.shared = top / ".git"
+        if link := _read(self.own):  # A linked worktree or a submodule.
+            self.own = top / os.fsdecode(link.removeprefix(b"gitdir:").strip())
+            self.shared = self.own / os.fsdecode(_read(self.own / "commondir").strip())
 
     def excludes(self) -> bytes:
-        return _read(self._global_ignore) + b"\n" + _read(self._shared / "info/exclude")
+        return _read(self._global_ignore) + b"\n" + _read(self.shared / "info/exclude")
 
     def index_stamp(self) -> object:
-        return _stamp(self._own / "index")
+        return _stamp(self.own / "index")
 
     def head(self) -> str:
         """The branch and its commit, in a form that is only good for comparing."""
-        head = _read(self._own / "HEAD").strip()
+        head = _read(self.own / "HEAD").strip()
         branch = head.removeprefix(b"ref: ")
-        commit = _read(self._shared / os.fsdecode(branch)).strip()
+        commit = _read(self.shared / os.fsdecode(branch)).strip()
         if not commit:
-            packed, found, _ = _read(self._shared / "packed-refs").partition(b" %s\n" % branch)
-            commit = packed.rpartition(b"\n")[2] if found else _read(self._own / "reftable/tables.list")
+            packed, found, _ = _read(self.shared / "packed-refs").partition(b" %s\n" % branch)
+            commit = packed.rpartition(b"\n")[2] if found else _read(self.own / "reftable/tables.list")
         return hashlib.sha256(head + commit).hexdigest()
 
     def ignored(self, paths: Iterable[str]) -> list[str]:
@@ -75,10 +76,10 @@ class UserRepository:
         """Runs in a stand-in for `.git`, because an agent can make the real one's configuration start a program."""
         with tempfile.TemporaryDirectory() as temporary:
             git_dir = Path(temporary)
-            sha256 = re.search(rb"(?i)objectformat\s*=\s*sha256", _read(self._shared / "config"))
+            sha256 = re.search(rb"(?i)objectformat\s*=\s*sha256", _read(self.shared / "config"))
             create_git_dir(git_dir, _SHA256_CONFIG if sha256 else "")
             (git_dir / "info/exclude").write_bytes(self.excludes())
-            for part in filter(Path.is_file, self._own.glob("*index*")):
+            for part in filter(Path.is_file, self.own.glob("*index*")):
                 (git_dir / part.name).symlink_to(part)
             env = sealed_environment(git_dir) | {"GIT_WORK_TREE": str(self.top)}
             return split_records(run_git(*args, cwd=self.top, env=env, stdin=stdin, ok=1))
@@ -93,7 +94,7 @@ class IgnoreRules:
         self._repositories: dict[str, UserRepository] = {}
         self._tracked: dict[str, tuple[object, set[str]]] = {}
         self._outer_rules: object = None
-        self._top, self._prefix = workspace, ""
+        self.top, self._prefix = workspace, ""
 
     def refresh(self) -> None:
         """Forgets which folders are repositories. Call it before each snapshot."""
@@ -105,25 +106,37 @@ class IgnoreRules:
             way = str(self._workspace.relative_to(top))
             # A workspace that the repository around it ignores is taken as a project of its own.
             is_own_top = not above or repository.ignored([way])
-            self._top, self._prefix = (self._workspace, "") if is_own_top else (top, way + "/")
+            self.top, self._prefix = (self._workspace, "") if is_own_top else (top, way + "/")
             self._outer_rules = rules
-        self._repositories = {"": repository if self._top == top else UserRepository(self._top, self._global_ignore)}
+        self._repositories = {"": repository if self.top == top else UserRepository(self.top, self._global_ignore)}
 
     def fingerprint(self, nested: list[str], gitignores: list[object]) -> str:
         """Changes whenever `ignored` or `tracked` may give another answer. `nested` are folders with a `.git`."""
         facts: list[object] = [self._outer_rules, gitignores]
         for folder in ("", *nested):
-            repository = self._repository(folder)
+            repository = self.repository(folder)
             facts += [folder, repository.excludes(), sorted(self._tracked_in(repository, gitignores))]
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
+    def as_excludes(self) -> bytes:
+        """The rules from outside the workspace, for a repository whose top is a copy of the workspace."""
+        files = [(self.top, self.repository("").excludes())]
+        above = [folder for folder in reversed(self._workspace.parents) if folder.is_relative_to(self.top)]
+        files += [(folder, _read(folder / ".gitignore")) for folder in above]
+        rules = (
+            _from_below(rule, self._workspace.relative_to(folder).parts)
+            for folder, text in files
+            for rule in os.fsdecode(text).splitlines()
+        )
+        return join_records(filter(None, rules), "\n")
+
     def heads(self, nested: list[str]) -> dict[str, str]:
-        return {folder: self._repository(folder).head() for folder in ("", *nested)}
+        return {folder: self.repository(folder).head() for folder in ("", *nested)}
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         by_repository: dict[UserRepository, list[str]] = {}
         for path in paths:
-            by_repository.setdefault(self._repository(path.rpartition("/")[0]), []).append(path)
+            by_repository.setdefault(self.repository(path.rpartition("/")[0]), []).append(path)
         found: set[str] = set()
         for repository, inside in by_repository.items():
             start = len(self._way_to(repository))
@@ -133,18 +146,18 @@ class IgnoreRules:
 
     def is_tracked(self, path: str) -> bool:
         """For an ignored path: whether git tracks it, or something below it."""
-        return path in self._tracked_in(self._repository(path.rpartition("/")[0]), None)
+        return path in self._tracked_in(self.repository(path.rpartition("/")[0]), None)
 
-    def _repository(self, folder: str) -> UserRepository:
+    def repository(self, folder: str) -> UserRepository:
         if folder not in self._repositories:
             if is_repository(self._workspace / folder):
                 self._repositories[folder] = UserRepository(self._workspace / folder, self._global_ignore)
             else:
-                self._repositories[folder] = self._repository(folder.rpartition("/")[0])
+                self._repositories[folder] = self.repository(folder.rpartition("/")[0])
         return self._repositories[folder]
 
     def _way_to(self, repository: UserRepository) -> str:
-        return "" if repository.top == self._top else f"{repository.top.relative_to(self._top)}/"
+        return "" if repository.top == self.top else f"{repository.top.relative_to(self.top)}/"
 
     def _tracked_in(self, repository: UserRepository, gitignores: list[object] | None) -> set[str]:
         """With `gitignores`, git is asked again if the index or a rule has changed. Without, any answer will do."""
@@ -162,10 +175,22 @@ class IgnoreRules:
         return self._tracked[way][1]
 
 
+def _from_below(rule: str, way: Sequence[str]) -> str | None:
+    """A rule as it reads from the folder at the end of `way`. None if it concerns nothing there."""
+    pattern = rule.removeprefix("!")
+    if rule.startswith("#") or "/" not in pattern.rstrip("/ "):
+        return rule
+    names = pattern.removeprefix("/").split("/")
+    for name in way:
+        if names[0] == "**":
+            break
+        if not (fnmatchcase(name, names.pop(0)) and any(names)):
+            return None
+    return rule.removesuffix(pattern) + "/" + "/".join(names)
+
+
 def _global_ignore_file(workspace: Path) -> Path:
-    # This is the one command that sees the user's configuration. It only prints a value.
-    config_files = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name in config_files}
+    env = user_environment()  # This is the one command of a snapshot that sees it, and it only prints a value.
     try:
         value = run_git("config", "--path", "--get", "core.excludesFile", cwd=workspace, env=env)
     except GitFailed:

@@ -143,6 +143,11 @@ class Manifest:
             query = "UPDATE turns SET changes = ?, unchecked_until = ? WHERE turn_id = ?"
             database.execute(query, [changes.to_json(), unchecked_until, turn_id])
 
+    def keep_changes(self, name: str, changes: TurnChanges) -> None:
+        """Changes that are not picked from steps. They are read and forgotten as a turn's are, and keep their blobs."""
+        with self._database as database:
+            database.execute("REPLACE INTO turns VALUES (?, 0, '{}', ?, NULL)", [name, changes.to_json()])
+
     def changes(self, turn_id: str) -> TurnChanges:
         row = self._database.execute("SELECT changes FROM turns WHERE turn_id = ?", [turn_id]).fetchone()
         if row is None or row[0] is None:

@@ -69,16 +69,26 @@ def _mode_change(change: Change) -> str:
     return f"Mode changed from {stat.S_IMODE(change.old.mode):04o} to {stat.S_IMODE(change.new.mode):04o}\n"
 
 
-def _diffs(blobs: Blobs, changes: list[Change]) -> dict[str, bytes]:
+def count_lines(blobs: Blobs, changes: list[Change]) -> tuple[int, int]:
+    """The added and the removed ones, also where a diff is too large to show. A binary file has none."""
+    rows = [line.split() for line in _compare(blobs, changes, "--numstat").splitlines() if not line.startswith(b"-")]
+    return sum(int(row[0]) for row in rows), sum(int(row[1]) for row in rows)
+
+
+def _compare(blobs: Blobs, changes: list[Change], format: str) -> bytes:
     """git compares two flat trees in which each file is named by its number, since git refuses some real names."""
-    if not changes:
-        return {}
     before = [f"{old.git_mode} blob {old.blob}\t{number}" for number, (_, old, _) in enumerate(changes) if old]
     after = [f"{new.git_mode} blob {new.blob}\t{number}" for number, (_, _, new) in enumerate(changes) if new]
     trees = split_records(blobs.git("mktree", "--batch", stdin=join_records([*before, "", *after, ""], "\n")), "\n")
+    return blobs.git("diff-tree", format, "--no-renames", *trees)
+
+
+def _diffs(blobs: Blobs, changes: list[Change]) -> dict[str, bytes]:
+    if not changes:
+        return {}
     diffs = dict.fromkeys((change.path for change in changes), b"")
     # A line of content always starts with a sign or a space, so it cannot pass for a header.
-    for section in re.split(rb"(?m)^(?=diff --git )", blobs.git("diff-tree", "--patch", "--no-renames", *trees))[1:]:
+    for section in re.split(rb"(?m)^(?=diff --git )", _compare(blobs, changes, "--patch"))[1:]:
         path = changes[int(section.split(maxsplit=3)[2].removeprefix(b"a/"))].path
         header, hunk_mark, hunks = section.partition(b"\n@@")
         diffs[path] += _named(header, path) + hunk_mark + hunks

@@ -10,7 +10,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import trio
@@ -23,7 +23,7 @@ from .capture import Capture, Scope, change_time
 from .entries import TurnChanges, join, lies_in, parents, same
 from .errors import GitFailed, SnapshotUnavailable, TooLarge, explaining_errors
 from .ignores import IgnoreRules
-from .manifest import Manifest, State, entry_at, remove_manifest
+from .manifest import Manifest, entry_at, remove_manifest
 from .ownership import NOT_COVERED, Activity, Claims, attribute
 from .revert import STAGING
 
@@ -65,18 +65,16 @@ class ShadowRepo:
     @property
     def manifest(self) -> Manifest:
         if self._manifest is None:
-            if not (self.path / "HEAD").exists():
-                self.blobs.create()
+            self.create()
             self._manifest = Manifest(self.path / _MANIFEST)
         return self._manifest
 
-    @contextmanager
-    def root(self) -> Iterator[int]:
-        root = os.open(self.workspace, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            yield root
-        finally:
-            os.close(root)
+    def create(self) -> None:
+        if not (self.path / "HEAD").exists():
+            self.blobs.create()
+
+    def root(self) -> AbstractContextManager[int]:
+        return open_root(self.workspace)
 
     def relative(self, paths: Iterable[str | Path]) -> set[str]:
         """Those of the real, absolute `paths` that lie below the workspace."""
@@ -127,7 +125,7 @@ class ShadowRepo:
 
     def _capture(self, rules: IgnoreRules, only: set[str] | None, began: float) -> None:
         state, folders = self.manifest.state(), self.manifest.folders()
-        is_first, is_private = not folders, _privacy(state)
+        is_first, is_private = not folders, privacy(state.private)
         above = {folder for path in only or () for folder in parents(path)}
 
         def is_wanted(folder: str) -> bool:
@@ -207,7 +205,7 @@ class ShadowRepo:
         return changes
 
     def _note_edits_out_of_reach(self, own: Claims, changes: TurnChanges) -> None:
-        is_private, folders = _privacy(self.manifest.state()), self.manifest.folders()
+        is_private, folders = privacy(self.manifest.state().private), self.manifest.folders()
         for absolute in own.edits:
             path = min(self.relative([absolute]), default=None)
             if path is None:
@@ -308,8 +306,17 @@ class ShadowRepo:
                 await in_thread(shutil.rmtree, self.path)
 
 
-def _privacy(state: State) -> Callable[[str], bool]:
-    private = {".git", *state.private}
+@contextmanager
+def open_root(folder: Path) -> Iterator[int]:
+    root = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield root
+    finally:
+        os.close(root)
+
+
+def privacy(paths: Iterable[str]) -> Callable[[str], bool]:
+    private = {".git", *paths}
 
     def is_private(path: str) -> bool:
         folder, _, name = path.rpartition("/")

@@ -1,0 +1,178 @@
+"""Copying a folder as it stands: all that git tracks or does not ignore, and the ignored files that are asked for.
+
+The files are copied, not checked out, so no filter runs, and line ends and LFS contents stay as the user has them.
+"""
+
+import io
+import os
+import stat
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from itertools import groupby
+from pathlib import Path
+from typing import IO
+
+import trio
+
+from hostler.platform.files import open_folder, open_regular
+
+from .blobs import chunks
+from .capture import MAX_BYTES, MAX_FILES
+from .entries import Entry, join
+from .errors import TooLarge
+from .git import join_records
+from .ignores import IgnoreRules, UserRepository
+
+
+@dataclass
+class Listing:
+    files: list[str] = field(default_factory=list)
+    empty_folders: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    """The ignored files and folders that were asked for."""
+    repositories: list[str] = field(default_factory=list)
+    """The folders that hold a `.git`, outermost first."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Patterns, as in a `.gitignore` in the folder `prefix`. Outside that folder they count from the top."""
+
+    patterns: Sequence[str]
+    prefix: str
+
+    def matching(self, entries: dict[str, bool]) -> set[str]:
+        """`entries` says of each path whether it is a folder."""
+        if not (self.patterns and entries):
+            return set()
+        with tempfile.TemporaryDirectory() as temporary:
+            # In a stand-in for the workspace, git finds the folders and no rule but these.
+            top, rules = Path(temporary, "top"), Path(temporary, "rules")
+            rules.write_bytes(join_records(self.patterns, "\n"))
+            for folder in ("", *(self._inner(path) for path, is_folder in entries.items() if is_folder)):
+                (top / folder).mkdir(parents=True, exist_ok=True)
+            matched = set(UserRepository(top, rules).ignored(map(self._inner, entries)))
+        return {path for path in entries if self._inner(path) in matched}
+
+    def leads_into(self, folder: str) -> bool:
+        """Only a pattern that names an ignored folder looks into it, or `.env` would be sought in `node_modules`."""
+        names = self._inner(folder).split("/")
+        ways = (pattern.strip().strip("/").split("/")[:-1] for pattern in self.patterns)
+        return any(_passes_through(way, names) for way in ways)
+
+    def _inner(self, path: str) -> str:
+        return path.removeprefix(f"{self.prefix}/")
+
+
+def _passes_through(way: list[str], names: list[str]) -> bool:
+    if not (way and names):
+        return not names
+    if way[0] == "**":
+        return len(way) > 1 and any(_passes_through(way[1:], names[at:]) for at in range(len(names)))
+    return fnmatchcase(names[0], way[0]) and (way[1:2] == ["**"] or _passes_through(way[1:], names[1:]))
+
+
+def list_files(
+    root: int, rules: IgnoreRules, wanted: Wanted, is_private: Callable[[str], bool], kept: Collection[str]
+) -> Listing:
+    """The files and folders in `kept` count whatever the rules say."""
+    listing = Listing()
+    level = {"": False}  # Each folder, with whether it is entered only for the sake of `wanted`.
+    while level:
+        entries: dict[str, bool] = {}
+        unasked: set[str] = set()
+        for folder, is_ignored in level.items():
+            found = _entries(root, folder)
+            if not (found or is_ignored):
+                listing.empty_folders.append(folder)
+            if found.pop(join(folder, ".git"), None) is not None and not is_ignored:
+                listing.repositories.append(folder)
+            entries |= {path: is_folder for path, is_folder in found.items() if not is_private(path)}
+            unasked.update(found if is_ignored else ())
+        by_rules = {path for path in rules.ignored(entries.keys() - unasked) if not rules.is_tracked(path)}
+        ignored = {
+            path: entries[path] for path in entries if path in unasked or (path in by_rules and path not in kept)
+        }
+        matched, level = wanted.matching(ignored), {}
+        for path, is_folder in entries.items():
+            if path in matched:
+                listing.ignored.append(path)
+            elif is_folder and (path not in ignored or wanted.leads_into(path)):
+                level[path] = path in ignored
+            elif not is_folder and path not in ignored:
+                listing.files.append(path)
+        if len(listing.files) > MAX_FILES:
+            raise TooLarge(f"it has over {MAX_FILES:,} files", [])
+    return listing
+
+
+def _entries(root: int, folder: str) -> dict[str, bool]:
+    """Each path in the folder, with whether it is a folder. One that has gone or cannot be read is empty."""
+    trio.from_thread.check_cancelled()
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), open_folder(os.fsencode(folder), root) as at:
+        descriptor = os.open(".", os.O_RDONLY, dir_fd=at)
+        try:
+            with os.scandir(descriptor) as listing:
+                return {join(folder, entry.name): entry.is_dir(follow_symlinks=False) for entry in listing}
+        finally:
+            os.close(descriptor)
+    return {}
+
+
+def copy_whole(root: int, target: Path, path: str, is_left_out: Callable[[str], bool]) -> None:
+    """Copies a file, or a folder with all that is in it."""
+    is_folder = stat.S_ISDIR(os.lstat(path, dir_fd=root).st_mode)
+    folders, files = ([path], []) if is_folder else ([], [path])
+    for folder in folders:
+        (target / folder).mkdir(parents=True, exist_ok=True)
+        for inner, is_folder in _entries(root, folder).items():
+            if not is_left_out(inner):
+                (folders if is_folder else files).append(inner)
+    for _ in _copy(root, target, files):
+        pass
+
+
+def copy_and_store(
+    root: int, target: Path, paths: list[str], store: Callable[[IO[bytes], int], str]
+) -> dict[str, Entry]:
+    entries = {}
+    for path, content, mode, size in _copy(root, target, paths, MAX_BYTES):
+        entries[path] = Entry(mode, size=size, blob=store(content, size))
+    return entries
+
+
+def _copy(
+    root: int, target: Path, paths: list[str], room: float = float("inf")
+) -> Iterator[tuple[str, IO[bytes], int, int]]:
+    """Yields each path with the content, mode and size of its copy. No symlink is followed."""
+    for folder, inside in groupby(paths, lambda path: path.rpartition("/")[0]):
+        (target / folder).mkdir(parents=True, exist_ok=True)
+        with open_folder(os.fsencode(folder), root) as source, open_folder(target / folder) as destination:
+            for path in inside:
+                name = path.rpartition("/")[2]
+                try:
+                    info = os.lstat(name, dir_fd=source)
+                    file = open_regular(name, source) if stat.S_ISREG(info.st_mode) else None
+                except (FileNotFoundError, PermissionError):
+                    continue
+                if file:
+                    with file, _create(name, destination, info.st_mode & 0o777) as copy:
+                        if (room := room - info.st_size) < 0:
+                            raise TooLarge(f"its files hold over {MAX_BYTES >> 20:,} MiB", [path])
+                        copy.writelines(chunks(file, info.st_size))
+                        copy.seek(0)
+                        yield path, copy, stat.S_IFREG | info.st_mode & 0o777, info.st_size
+                elif stat.S_ISLNK(info.st_mode):
+                    link = os.readlink(os.fsencode(name), dir_fd=source)
+                    os.symlink(link, name, dir_fd=destination)
+                    yield path, io.BytesIO(link), os.lstat(name, dir_fd=destination).st_mode, len(link)
+
+
+def _create(name: str, folder: int, permissions: int) -> IO[bytes]:
+    descriptor = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+    file = os.fdopen(descriptor, "r+b")
+    os.fchmod(descriptor, permissions)
+    return file

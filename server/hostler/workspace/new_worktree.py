@@ -1,0 +1,111 @@
+"""Filling a new worktree, from the user's workspace or from another worktree."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hostler.platform.files import remove_tree
+from hostler.platform.repository import is_repository
+
+from .checkout import Listing, Wanted, copy_and_store, copy_whole, list_files
+from .clone import clone, head_commit, start_repository
+from .entries import join, parents
+from .errors import GitFailed
+from .ignores import IgnoreRules
+from .merge import entry_in
+from .shadow import open_root, privacy
+from .worktree import Files, State, Worktree
+
+
+def repository_of(workspace: Path) -> Path | None:
+    """The top of the repository that the workspace is part of. One that holds a user's whole home is no project."""
+    rules = IgnoreRules(workspace)
+    rules.refresh()
+    is_project = rules.top == workspace or rules.top != Path.home().resolve()
+    return rules.top if is_project and is_repository(rules.top) else None
+
+
+@dataclass(frozen=True)
+class NewWorktree:
+    """Its methods block, and need the locks of the worktrees' shadow repositories. They return the copied files."""
+
+    worktree: Worktree
+    patterns: Sequence[str]
+    private: Sequence[Path]
+    isolated: bool
+
+    @property
+    def _top(self) -> Path:
+        return self.worktree.repo.workspace
+
+    def from_workspace(self, origin: Path, workspace: Path, repository: Path | None) -> Files:
+        """`origin` is the folder to copy. The workspace is in it, and it is in `repository`."""
+        prefix, rules = "/".join(workspace.relative_to(origin).parts), _rules_of(origin)
+        state = State(str(origin), prefix, head_commit(repository) if repository else None)
+        with open_root(origin) as root:
+            listing, files = self._copy(root, rules, prefix, self._privacy(origin), set())
+            if origin == repository:
+                clone(rules.repository(""), self._top, isolated=self.isolated)
+            else:
+                start_repository(repository or origin, self._top, rules.as_excludes())
+            for folder in listing.repositories:
+                if folder and is_repository(origin / folder):
+                    self._add_nested(rules, folder)
+            self.worktree.begin(self._copy_ignored(root, listing, state), files)
+        return files
+
+    def from_worktree(self, source: Worktree, *, is_source_isolated: bool) -> Files:
+        """The source's `.git` is the agent's, so it is copied as plain files and git is not run on it."""
+        state, folder = source.state, source.repo.workspace
+        kept = {place for path in source.start() for place in (path, *parents(path))}
+        with source.repo.root() as root:
+            listing, files = self._copy(root, _rules_of(folder), state.prefix, self._privacy(folder), kept)
+            if self.isolated and not is_source_isolated:  # That `.git` needs the user's, which the sandbox lacks.
+                excludes = _rules_of(folder / state.prefix).as_excludes()
+                start_repository(self._top.parent, self._top / state.prefix, excludes)
+            else:
+                for each in listing.repositories:
+                    copy_whole(root, self._top, join(each, ".git"), lambda path: path.endswith(".lock"))
+            self.worktree.inherit(source, self._copy_ignored(root, listing, state))
+        return files
+
+    def _privacy(self, folder: Path) -> Callable[[str], bool]:
+        reals = (Path(os.path.realpath(path)) for path in self.private)
+        return privacy([str(path.relative_to(folder)) for path in reals if path.is_relative_to(folder)])
+
+    def _copy(
+        self, root: int, rules: IgnoreRules, prefix: str, is_private: Callable[[str], bool], kept: set[str]
+    ) -> tuple[Listing, Files]:
+        listing = list_files(root, rules, Wanted(self.patterns, prefix), is_private, kept)
+        for folder in (prefix, *listing.empty_folders, *listing.repositories):
+            (self._top / folder).mkdir(parents=True, exist_ok=True)
+        repo = self.worktree.repo
+        repo.create()
+        with repo.blobs.writing() as store:
+            return listing, copy_and_store(root, self._top, listing.files, store)
+
+    def _add_nested(self, rules: IgnoreRules, folder: str) -> None:
+        source, target = rules.repository(folder), self._top / folder
+        # An isolated agent could have made a `.git` that leads to any repository. A submodule's lies in the outer one.
+        if not self.isolated or source.shared.resolve().is_relative_to(rules.repository("").shared.resolve()):
+            with suppress(GitFailed):
+                return clone(source, target, isolated=self.isolated)
+        remove_tree(target / ".git")
+        return start_repository(self._top.parent, target, b"")
+
+    def _copy_ignored(self, root: int, listing: Listing, state: State) -> State:
+        """They come last, so that no first commit has them."""
+        for path in listing.ignored:
+            copy_whole(root, self._top, path, lambda inner: inner.endswith("/.git"))
+        with open_root(self._top) as top:
+            secrets = {entry.blob for path in listing.ignored if (entry := entry_in(top, path)) and entry.blob}
+        ignored = sorted({*state.ignored, *listing.ignored})
+        return replace(state, ignored=ignored, secrets=sorted({*state.secrets, *secrets}))
+
+
+def _rules_of(folder: Path) -> IgnoreRules:
+    rules = IgnoreRules(folder)
+    rules.refresh()
+    return rules
