@@ -841,7 +841,7 @@ pub struct ErrorData {
     /// With `unknown_provider`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub registered: Option<Vec<String>>,
-    /// With the `conflict` of a revert: the files in its way.
+    /// With a `conflict`: the files in the way of a revert or an apply, or those that are not applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub paths: Option<Vec<String>>,
 }
@@ -1503,7 +1503,7 @@ pub struct Notice {
     /// Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     /// `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
     /// `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`, `snapshot_skipped`,
-    /// `transcript_skipped`, `turn_reverted`, `turn_reapplied`.
+    /// `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`, `worktree_applied`.
     pub code: String,
     pub message: String,
     /// With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again.

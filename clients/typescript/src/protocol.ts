@@ -407,7 +407,7 @@ export interface ErrorData {
   problems?: Problem[];
   /** With `unknown_provider`. */
   registered?: string[];
-  /** With the `conflict` of a revert: the files in its way. */
+  /** With a `conflict`: the files in the way of a revert or an apply, or those that are not applied. */
   paths?: string[];
 }
 
@@ -678,7 +678,7 @@ export interface Notice {
    * Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
    * `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
    * `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`, `snapshot_skipped`,
-   * `transcript_skipped`, `turn_reverted`, `turn_reapplied`.
+   * `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`, `worktree_applied`.
    */
   code: string;
   message: string;

@@ -68,7 +68,7 @@ class TurnRecords:
     def record_provider(self, spec: LaunchSpec, turn_id: str | None, reason: str = "") -> None:
         """Brings the session's record in line with what is about to run."""
         session = self.session()
-        provider, model, workspace = spec.provider.name, spec.choice.model, str(spec.workspace)
+        provider, model, workspace = spec.provider.name, spec.choice.model, str(spec.real_workspace)
         has_moved = (session.provider, session.fallback) != (provider, spec.fallback)
         if reason or has_moved:
             message = f"Going on with {spec.label}. {reason}".strip()

@@ -13,7 +13,7 @@ from hostler.rpc.dispatch import Lane, Request, Service
 from .connection import Connection
 from .errors import invalid_params_from, rpc_error_from
 
-_SLOW_READS = {"turn/diff", "turn/file", "file/read"}
+_SLOW_READS = {"turn/diff", "turn/file", "file/read", "session/diff", "session/file", "session/check"}
 _QUICK_READS = {"session/read", "events/read", "events/subscribe", "events/unsubscribe"}
 _QUICK_READ_PATIENCE_SECONDS = 0.2
 

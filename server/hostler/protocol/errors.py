@@ -63,7 +63,7 @@ class ErrorData(Model):
     registered: list[str] | None = None
     """With `unknown_provider`."""
     paths: list[str] | None = None
-    """With the `conflict` of a revert: the files in its way."""
+    """With a `conflict`: the files in the way of a revert or an apply, or those that are not applied."""
 
 
 class HostlerError(Exception):

@@ -38,7 +38,7 @@ class OpenSession:
         self._session = session
         self._picker = picker
         self._client = client
-        self._translator = Translator(Path(session.workspace))
+        self._translator = Translator(Path(session.worktree or session.workspace))
         self._in_order = trio.StrictFIFOLock()
         """Prompts, cancels and changes of options take effect in the order received."""
         self._prompts: list[_Prompt] = []
