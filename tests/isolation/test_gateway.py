@@ -17,7 +17,9 @@ import trio.testing
 import trustme
 import zstandard
 from hostler.isolation import open_gateway
-from hostler.sdk import Api, background
+from hostler.isolation.login import LoginApi, put_stub
+from hostler.sdk import Api, ProviderError, background
+from hostler.sdk.sandbox import Login, Token
 
 from tests.isolation.rigs import KEY
 
@@ -276,3 +278,93 @@ async def test_memory_stays_flat_over_100_mb_each_way():
             tracemalloc.stop()
     assert upstream.bodies == [received.digest()] == [hashlib.sha256(piece * count).digest()]
     assert peak < 5_000_000
+
+
+class Tokens:
+    """A login that gives a new token each time."""
+
+    def __init__(self, url):
+        self.url, self.account, self.asked = url, "mine", []
+
+    async def token(self, env, refused):
+        self.asked.append(refused)
+        await trio.lowlevel.checkpoint()
+        headers = {"X-Account": self.account, "x-region": ""}
+        return Token(value=f"login-token-number-{len(self.asked)}", base_url=self.url, headers=headers, stub=str)
+
+
+@asynccontextmanager
+async def login_gateway(upstream):
+    tokens = Tokens(upstream.url)
+    login = Login(is_saved=bool, token=tokens.token, stub_file="stub", paths=["a/model"])
+    async with open_gateway(await LoginApi.fetch(login, {}), network=True) as access:
+        headers = {"authorization": f"Bearer {access.stub}"}
+        async with httpx.AsyncClient(
+            base_url=access.api.base_url, headers=headers, trust_env=False, verify=False, timeout=60
+        ) as client:
+            yield client, tokens
+
+
+async def test_a_login_reaches_only_its_paths_and_its_own_account():
+    async with listening(reply(200)) as upstream, login_gateway(upstream) as (client, _):
+        for path in ("/chats", "/a", "/a/models", "/a/model/%2e%2e/chats"):
+            assert (await client.get(path)).status_code == 404
+        assert (await client.get("/a/model/b?c", headers={"x-account": "other", "x-region": "far"})).status_code == 200
+
+    (request,) = upstream.requests
+    assert [header for header in request.headers if header[0].startswith(b"x-")] == [(b"x-account", b"mine")]
+
+
+async def test_requests_that_are_refused_together_renew_the_login_once():
+    refusals, statuses = trio.Event(), []
+
+    async def answer(stream):
+        if len(upstream.bodies) == 3:
+            refusals.set()
+        is_first_try = len(upstream.bodies) <= 3
+        await refusals.wait()
+        await stream.send_all(reply(401 if is_first_try else 200))
+
+    async def post(client):
+        statuses.append((await client.post("/a/model", content=b"prompt")).status_code)
+
+    async with listening(answer) as upstream, login_gateway(upstream) as (client, tokens), trio.open_nursery() as tasks:
+        for _ in range(3):
+            tasks.start_soon(post, client)
+
+    assert (statuses, tokens.asked) == ([200] * 3, [None, "login-token-number-1"])
+    assert [dict(each.headers)[b"authorization"] for each in upstream.requests[3:]] == [
+        b"Bearer login-token-number-2"
+    ] * 3
+    assert upstream.bodies == [hashlib.sha256(b"prompt").digest()] * 6
+
+
+async def test_a_renewal_that_does_not_help_is_not_repeated_and_no_token_is_quoted():
+    refusal = reply(401, b"login-token-number-1 login-token-number-2")
+    async with listening(refusal) as upstream, login_gateway(upstream) as (client, tokens):
+        for _ in range(3):
+            response = await client.get("/a/model")
+            assert (response.status_code, response.text) == (401, "[redacted] [redacted]")
+    assert len(tokens.asked) == 2
+
+
+async def test_a_login_that_is_now_another_accounts_is_not_used():
+    async with listening(reply(401)) as upstream, login_gateway(upstream) as (client, tokens):
+        tokens.account = "other"
+        assert "now for another account" in (await client.get("/a/model")).text
+    assert len(upstream.requests) == 1
+
+
+def test_a_stub_is_written_through_no_symlink(tmp_path):
+    for name in ("state/own", "outside"):
+        (tmp_path / name).mkdir(parents=True)
+    (saved := tmp_path / "outside/login").write_text("real")
+    (tmp_path / "state/own/login").symlink_to(saved)
+    (tmp_path / "state/linked").symlink_to(saved.parent)
+
+    put_stub(tmp_path / "state", "own/login", "stub")
+    put_stub(tmp_path / "state", "linked/login", None)
+    with pytest.raises(ProviderError, match="Cannot write the login's stub"):
+        put_stub(tmp_path / "state", "linked/login", "stub")
+
+    assert ((tmp_path / "state/own/login").read_text(), saved.read_text()) == ("stub", "real")

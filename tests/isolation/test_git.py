@@ -172,7 +172,17 @@ DISARMED = {
 }
 
 
-@pytest.mark.parametrize("name", READ_ONLY | DISARMED)
+# One of each kind. Together the rest take half a minute.
+QUICK = {
+    *("commondir", "rewritten config", "hooksPath", "missing hooksPath", "hooksPath's parent", "include", "nested"),
+    *("submodule", "below the root", "new repository", "new nested", "new and ignored", "file to its HOME", "link"),
+    *("no .git at all", "replaced include"),
+}
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in READ_ONLY | DISARMED]
+)
 async def test_a_way_to_the_users_git_is_closed(name, scene, tmp_path):
     way, unprotected = (READ_ONLY | DISARMED)[name], Scene(tmp_path / "unprotected")
     unprotected.user(f"{way.before}; {way.meanwhile}; {way.agent}")
@@ -278,6 +288,7 @@ async def test_a_link_out_of_git_mounts_nothing(scene):
         assert "No such file" in await agent("ls .git/hooks/diary")
 
 
+@pytest.mark.slow
 def test_permissions_hide_no_repository(scene):
     """Root reads any folder, so this runs as an ordinary user."""
     script = "repo a/b; arm a/b/.git/config; chmod 444 a/b/.git/config; chmod 111 a/b/.git a/b a"
@@ -328,7 +339,7 @@ class TestThroughTheServer:
         assert "Read-only file system" in session.run("touch a/b/.git/a").text
         assert scene.runs_the_command("cd a/b; commit")
 
-    @pytest.mark.parametrize("with_witness", [True, False])
+    @pytest.mark.parametrize("with_witness", [True, pytest.param(False, marks=pytest.mark.slow)])
     def test_a_killed_server_leaves_nothing_armed(self, with_witness, server, session, scene):
         session.run(":")
         (witness,) = [each for each in server.descendants() if "hostler.isolation.git" in command_line(each)]

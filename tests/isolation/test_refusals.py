@@ -103,7 +103,9 @@ def test_a_missing_key_is_refused_at_spawn_switch_and_fork(start_server, plugins
     session = server.spawn(mock_config() | {"isolation": SANDBOX})
     half = {"type": "acp", "command": ["opencode"], "api_key_env": "KEY"}
     for choice, advice in [
-        ({"provider": "claude"}, "cannot be isolated yet. Set ANTHROPIC_AUTH_TOKEN or ANTHROPIC_API_KEY"),
+        ({"provider": "claude"}, "needs an API key. Set ANTHROPIC_AUTH_TOKEN or ANTHROPIC_API_KEY"),
+        ({"provider": "claude"}, "subscription cannot be isolated: its token"),
+        ({"provider": "codex"}, "run `codex login`"),
         ({"provider": "codex"}, "OPENAI_API_KEY"),
         ({"provider": "gemini"}, "GEMINI_API_KEY"),
         ({"provider": "opencode", "model": "openrouter/a/b"}, "OPENROUTER_API_KEY"),

@@ -12,6 +12,8 @@ def sandbox(config: ClaudeConfig) -> Sandbox:
             key_env=("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"),
             base_url_env="ANTHROPIC_BASE_URL",
             headers_env="ANTHROPIC_CUSTOM_HEADERS",
+            login_advice="A Claude subscription cannot be isolated: its token would have to be held by hostler's "
+            "gateway, which Anthropic's terms appear to forbid.",
         ),
         mounts=["/etc/claude-code", *filter(None, [config.mcp_config])],
         state={"CLAUDE_CONFIG_DIR": ".claude"},

@@ -18,7 +18,7 @@ _ANSWER_SECONDS = 30
 
 async def auth(executable: str, env: Mapping[str, str]) -> p.Auth:
     home = codex_home(env)
-    async with _asking(executable, env) as codex:
+    async with asking(executable, env) as codex:
         try:
             login = await codex.query(AccountReply, "account/read")
         except ProviderError as error:  # A ChatGPT login is checked online.
@@ -44,7 +44,7 @@ async def auth(executable: str, env: Mapping[str, str]) -> p.Auth:
 
 
 async def models(executable: str, env: Mapping[str, str]) -> list[p.ModelInfo]:
-    async with _asking(executable, env) as codex:
+    async with asking(executable, env) as codex:
         page = await codex.query(ModelPage, "model/list")
         found = list(page.data)
         while page.next_cursor:
@@ -62,8 +62,8 @@ async def models(executable: str, env: Mapping[str, str]) -> list[p.ModelInfo]:
 
 
 @asynccontextmanager
-async def _asking(executable: str, env: Mapping[str, str]) -> AsyncIterator[Connection]:
-    async with spawn([executable, "app-server"], env=env, cwd=Path(os.sep)) as child:
+async def asking(executable: str, env: Mapping[str, str], *flags: str) -> AsyncIterator[Connection]:
+    async with spawn([executable, "app-server", *flags], env=env, cwd=Path(os.sep)) as child:
         with trio.move_on_after(_ANSWER_SECONDS) as waiting:
             codex = Connection(child.send)
             async with codex.serving(child, lambda frame: None):

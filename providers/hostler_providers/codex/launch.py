@@ -71,11 +71,15 @@ def profile_name(config: CodexConfig, arguments: Arguments) -> str:
     return str(config.profile or arguments.settings.get("profile", "")).strip()
 
 
-def server_argv(executable: str, arguments: Arguments, *, with_rules_hook: bool = False) -> list[str]:
+def server_argv(
+    executable: str, arguments: Arguments, *, with_rules_hook: bool = False, api: Api | None = None
+) -> list[str]:
     # Some settings, such as where the login is kept, count only at the start of the process.
     settings = _without(arguments.settings, "approval_policy", "profile", "default_permissions", "sandbox_mode")
     if with_rules_hook:
         settings = merged(settings, RULES_HOOK)
+    if api and api.is_login:
+        settings = merged(settings, _login_settings(api))
     return [executable, "app-server", *as_flags(settings), *arguments.others]
 
 
@@ -99,7 +103,7 @@ def thread_params(launch: Launch[CodexConfig], arguments: Arguments, user: UserC
     """
     defaults = (nested(key, value) for key, value in _DEFAULTS.items() if key not in user.origins)
     config = merged(*defaults, user.profile, _agent_settings(launch, arguments, user))
-    if launch.api and launch.api.key:
+    if launch.api and launch.api.key and not launch.api.is_login:
         # On stdin, unlike in the environment, the key is out of the reach of the model's commands.
         config["model_providers"][_OURS]["experimental_bearer_token"] = launch.api.key
     config = merged(config, {"mcp_servers": {name: _mcp(server) for name, server in launch.mcp_servers.items()}})
@@ -179,8 +183,8 @@ def terminal(executable: str, launch: Launch[CodexConfig], arguments: Arguments,
 
 
 def _shared_settings(launch: Launch[CodexConfig]) -> Settings:
-    endpoint = launch.api and {"model_provider": _OURS, "model_providers": {_OURS: _model_provider(launch.api)}}
-    return merged({"model": launch.model, "model_reasoning_effort": launch.effort}, endpoint or {})
+    api = launch.api and (_login_settings if launch.api.is_login else _endpoint_settings)(launch.api)
+    return merged({"model": launch.model, "model_reasoning_effort": launch.effort}, api or {})
 
 
 def _agent_settings(launch: Launch[CodexConfig], arguments: Arguments, user: UserConfig) -> Settings:
@@ -193,8 +197,20 @@ def _agent_settings(launch: Launch[CodexConfig], arguments: Arguments, user: Use
     return settings if launch.context.memory else merged(settings, _NO_MEMORIES)
 
 
-def _model_provider(api: Api) -> Settings:
-    return {"name": _OURS, "base_url": api.versioned_url, "wire_api": "responses"}
+def _endpoint_settings(api: Api) -> Settings:
+    provider = {"name": _OURS, "base_url": api.versioned_url, "wire_api": "responses"}
+    return {"model_provider": _OURS, "model_providers": {_OURS: provider}}
+
+
+def _login_settings(api: Api) -> Settings:
+    """Codex's built-in provider would try WebSockets for seconds, and can be routed past the gateway."""
+    return merged(
+        _endpoint_settings(api),
+        {"model_providers": {_OURS: {"base_url": f"{api.base_url}/codex", "requires_openai_auth": True}}},
+        {"chatgpt_base_url": f"{api.base_url}/", "cli_auth_credentials_store": "file"},
+        # The gateway does not let these reach the user's account.
+        {"features": {"plugins": False, "apps": False}, "analytics": {"enabled": False}},
+    )
 
 
 def _mcp(server: p.McpServer) -> Settings:

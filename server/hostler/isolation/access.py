@@ -14,6 +14,7 @@ import trio
 from hostler import protocol as p
 from hostler.sdk import Api, Provider, ProviderError, PublicApi, background
 
+from .login import LoginApi
 from .transport import Transport
 
 # Every port is free in a sandbox's own network. This one is outside the ephemeral range, and is no common default.
@@ -29,12 +30,14 @@ class Access:
     """What the provider is given: a loopback address and a placeholder."""
     port: int
     serve: Callable[[trio.SocketListener], Awaitable[None]] = field(compare=False)
+    stub: str | None = field(default=None, repr=False)
+    """For a login, the text of its `stub_file`."""
 
 
 def upstream_of(
     provider: Provider[Any], endpoint: p.Endpoint | None, public: PublicApi | None, env: Mapping[str, str]
 ) -> Api | None:
-    """The endpoint, else the public API, with its key unless that is in the keyring. Raises ProviderError."""
+    """The endpoint, else the public API, with its key if that is in a variable. Raises ProviderError."""
     if endpoint:
         env = {**os.environ, **env}  # `unset_env` keeps the key from the agent's commands, not from its API.
         if (name := endpoint.api_key_env) and not env.get(name, "").strip():
@@ -45,11 +48,13 @@ def upstream_of(
     if not public.key_env:
         raise ProviderError("other", f"An isolated {provider.title} needs an endpoint for this model.")
     if not (name := next((name for name in public.key_env if env.get(name, "").strip()), None)):
+        if public.login and public.login.is_saved(env):
+            return Api(public.base_url or "", is_login=True)
         otherwise = ", or give the agent an endpoint with its key" if provider.capabilities.endpoint else ""
         raise ProviderError(
             "auth",
-            f"An isolated {provider.title} needs an API key: a subscription or a saved login cannot be isolated yet. "
-            f"Set {' or '.join(public.key_env)} for the server{otherwise}.",
+            f"An isolated {provider.title} needs an API key{' or a login' if public.login else ''}. "
+            f"Set {' or '.join(public.key_env)} for the server{otherwise}. {public.login_advice}",
         )
     url = env.get(public.base_url_env or "", "").strip() or public.base_url
     if not url or not _is_plain_url(url):
@@ -60,10 +65,11 @@ def upstream_of(
 async def find_api(
     provider: Provider[Any], endpoint: p.Endpoint | None, public: PublicApi | None, env: Mapping[str, str]
 ) -> Api | None:
-    """As `upstream_of`, but it also reads a key from the keyring."""
+    """As `upstream_of`, but it also reads the keyring or the login. A login's CLI runs outside, with `env`."""
     if endpoint and (name := endpoint.api_key_name):
         return Api(endpoint.base_url, await trio.to_thread.run_sync(_from_keyring, name, abandon_on_cancel=True))
-    return upstream_of(provider, endpoint, public, env)
+    api = upstream_of(provider, endpoint, public, env)
+    return await LoginApi.fetch(public.login, env) if api and api.is_login and public and public.login else api
 
 
 @asynccontextmanager
@@ -79,8 +85,16 @@ async def open_gateway(upstream: Api, *, network: bool, transport: Transport | N
             port = listener.socket.getsockname()[1]
             tasks.start_soon(gateway.serve, listener)
         address = f"http://127.0.0.1:{port}{urlsplit(upstream.base_url).path}"
-        api = Api(address, gateway.placeholder, upstream=upstream.base_url, implied=upstream.implied)
-        yield Access(api, port, gateway.serve)
+        api = Api(
+            address,
+            gateway.placeholder,
+            upstream=upstream.base_url,
+            implied=upstream.implied,
+            is_login=upstream.is_login,
+        )
+        yield Access(
+            api, port, gateway.serve, upstream.token.stub(placeholder) if isinstance(upstream, LoginApi) else None
+        )
 
 
 def _from_keyring(name: str) -> str:

@@ -16,6 +16,7 @@ from .access import Access
 from .bubblewrap import spawn_sandboxed
 from .folders import private_folders
 from .git import GitWatch, Protection
+from .login import put_stub
 from .transport import CERTIFICATE_VARIABLES
 from .view import View
 
@@ -40,6 +41,8 @@ def confine(
     for name in sandbox.state.values():
         if not os.path.lexists(state / name):
             (state / name).mkdir(exist_ok=True)
+    if sandbox.api and sandbox.api.login:
+        put_stub(state, sandbox.api.login.stub_file, access.stub if access else None)
     context, workspace, watch = launch.context, launch.workspace, GitWatch.of(launch)
     archive = context.memory_dir.with_name("conversations")
     hidden = list(private_folders(home).values())
@@ -95,7 +98,7 @@ def sandbox_environment(
     key, public = api and api.key, sandbox.api
     secret_names = (*public.key_env, public.headers_env) if public else ()
     env = {name: value for name, value in env.items() if name not in secret_names and value.strip() != key}
-    if public and access and api and api.implied:
+    if public and access and api and api.implied and not api.is_login:
         env[api.key_env or public.key_env[0]] = access.api.key or ""
         if public.base_url_env:
             env[public.base_url_env] = access.api.base_url

@@ -1,6 +1,7 @@
 """Which folders an isolated agent cannot be given."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -22,9 +23,20 @@ def check_folders(home: Path, config: p.AgentConfig, cli: str | None) -> None:
 
 
 def for_outside(env: Mapping[str, str], workspace: str) -> dict[str, str]:
-    """An isolated agent's environment for a program that runs outside, less the PATH folders that it can write."""
+    """An isolated agent's environment for a program that runs outside, less what names a place that it can write.
+
+    A variable such as NODE_OPTIONS or LD_LIBRARY_PATH would have that program run the agent's code.
+    """
     kept = (folder for folder in os.get_exec_path(env) if not _enters(folder, workspace))
-    return {**env, "PATH": os.pathsep.join(kept) or os.defpath}
+    harmless = {
+        name: value for name, value in env.items() if not any(_enters(path, workspace) for path in _paths_in(value))
+    }
+    return {**harmless, "PATH": os.pathsep.join(kept) or os.defpath}
+
+
+def _paths_in(value: str) -> set[str]:
+    """A space may be in a path or after it, so both readings count."""
+    return {*re.findall(r"/[^:\"']*", value), *re.findall(r"/[^:\"'\s]*", value)}
 
 
 def _faults(home: Path, config: p.AgentConfig, cli: str | None) -> Iterator[tuple[str, str]]:

@@ -16,6 +16,7 @@ import trio
 
 from hostler.sdk import Api, ProviderError
 
+from .login import LoginApi, Renewals
 from .transport import Transport
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ Headers = list[tuple[bytes, bytes]]
 
 _MAX_CONNECTIONS = 64
 _MAX_ERROR_BYTES = 1024 * 1024
+_MAX_KEPT_BYTES = 128 * 1024 * 1024
 _TIMEOUT_SECONDS = 30
 _TIMEOUTS = httpx.Timeout(None, connect=_TIMEOUT_SECONDS).as_dict()
 _METHODS = (b"GET", b"HEAD", b"POST", b"PUT", b"PATCH", b"DELETE")
@@ -65,6 +67,14 @@ class _Client:
             yield bytes(event.data)
         self.request_read.set()
 
+    async def whole_body(self) -> bytes:
+        body = bytearray()
+        async for chunk in self.body():
+            body += chunk
+            if len(body) > _MAX_KEPT_BYTES:
+                raise _Refusal(413, f"takes no request of over {_MAX_KEPT_BYTES} bytes for a login.")
+        return bytes(body)
+
     async def send(self, event: h11.Event) -> None:
         await self.stream.send_all(self.http.send(event) or b"")
 
@@ -86,6 +96,10 @@ class Gateway:
         self.placeholder = placeholder
         self._key = (upstream.key or "").encode()
         self._own_headers = transport.headers
+        self._renewals, paths = None, [""]
+        if isinstance(upstream, LoginApi):
+            self._renewals, paths = Renewals(upstream), [f"{path}/" for path in upstream.login.paths]
+            self._own_headers += tuple((name.encode(), value.encode()) for name, value in upstream.account)
         # A shorter one is a dummy such as "ollama", and masking it would damage ordinary text.
         words = (word for _, value in transport.headers for word in value.split())
         self._secrets = [secret for secret in (self._key, *words) if len(secret) >= 12]
@@ -95,7 +109,9 @@ class Gateway:
             raise ProviderError("other", f"The API's URL cannot be used: {error}") from None
         self._folder = self._url.raw_path.partition(b"?")[0].rstrip(b"/")
         # A CLI picks the version itself: Gemini asks for /v1beta of an endpoint that is written with /v1.
-        self._reachable = re.compile(re.sub(rb"/v1(beta)?$", b"/v1(beta)?", re.escape(self._folder)) + b"/")
+        folder = re.sub(rb"/v1(beta)?$", b"/v1(beta)?", re.escape(self._folder))
+        self._reachable = re.compile(b"|".join(folder + b"/" + re.escape(path.encode()) for path in paths))
+        self._reachable_names = ", ".join(f"{self._folder.decode()}/{path}" for path in paths)
         secure = self._url.scheme == "https"
         # HTTPS_PROXY sees only the host's name. HTTP_PROXY would see the key.
         is_direct = not secure or self._url.host in _LOOPBACK
@@ -184,7 +200,7 @@ class Gateway:
         path = head.target.partition(b"?")[0]
         steps = unquote_to_bytes(path).replace(b"\\", b"/").split(b"/")
         if not self._reachable.match(path + b"/") or any(step.startswith(b"..") for step in steps):
-            raise _Refusal(404, f"reaches only the paths under {self._folder.decode()}/.")
+            raise _Refusal(404, f"reaches only the paths under {self._reachable_names}, not {path.decode()!r:.200}.")
         keyed = [(name, value) for name, value in head.headers if name in _KEY_HEADERS and self._is_ours(value)]
         if not keyed:
             raise _Refusal(401, "needs the placeholder key that the provider was given.")
@@ -192,25 +208,45 @@ class Gateway:
         if self._key:
             headers += [(name, value.replace(self.placeholder.encode(), self._key)) for name, value in keyed]
         replaced = dict(self._own_headers)
-        headers = [(name, value) for name, value in headers if name not in replaced] + _passed_on(self._own_headers)
-        body = client.body()
+        headers = [(name, value) for name, value in headers if name not in replaced]
+        headers += [(name, value) for name, value in _passed_on(self._own_headers) if value]
         if chunked := b"transfer-encoding" in given:
             headers = [(name, value) for name, value in headers if name != b"content-length"]
         has_body = chunked or b"content-length" in given
-        if not has_body:
-            await anext(body, None)
+        content: bytes | AsyncIterator[bytes]
+        # A login's request is kept, since it may have to be sent again.
+        content = client.body() if has_body and not self._renewals else await client.whole_body()
         try:
             url = self._url.copy_with(raw_path=head.target)
         except httpx.InvalidURL:
             raise _Refusal(400, "cannot read this request's path.") from None
-        content, extensions = body if has_body else None, {"timeout": _TIMEOUTS}
+        extensions = {"timeout": _TIMEOUTS}
         return httpx.Request(head.method.decode(), url, headers=headers, content=content, extensions=extensions)
 
     def _is_ours(self, value: bytes) -> bool:
         return secrets.compare_digest(value.removeprefix(b"Bearer "), self.placeholder.encode())
 
-    async def _relay(self, request: httpx.Request, client: _Client) -> None:
+    async def _send(self, request: httpx.Request) -> httpx.Response:
         response = await self._upstream.send(request, stream=True)
+        sent = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if not (response.status_code == 401 and self._renewals and sent):
+            return response
+        await response.aclose()
+        try:
+            token = await self._renewals.after(sent)
+        except ProviderError as error:
+            raise _Refusal(401, f"cannot renew your login. {self._masked(str(error).encode()).decode()}") from None
+        if (key := token.encode()) != self._key:
+            self._key = key
+            self._secrets.append(key)
+        request.headers["authorization"] = f"Bearer {token}"
+        response = await self._upstream.send(request, stream=True)
+        if response.status_code == 401 and token != sent:
+            self._renewals.pause()
+        return response
+
+    async def _relay(self, request: httpx.Request, client: _Client) -> None:
+        response = await self._send(request)
         try:
             status = response.status_code
             headers = [(name, self._masked(value)) for name, value in _passed_on(response.headers.raw)]

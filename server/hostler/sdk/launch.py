@@ -86,6 +86,8 @@ class Api:
     """Where the gateway at `base_url` leads, if the agent is isolated. For messages."""
     implied: bool = False
     """The config has no `endpoint`: this is the provider's `PublicApi`, behind an isolated agent's gateway."""
+    is_login: bool = False
+    """The gateway has the token of the `PublicApi`'s `login`, and the sandbox has its stub."""
 
     @property
     def root_url(self) -> str:

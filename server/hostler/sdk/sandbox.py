@@ -1,8 +1,37 @@
 """What a provider needs when its agent is isolated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Token:
+    """What a login gives. Only the gateway has it."""
+
+    value: str = field(repr=False)
+    base_url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """They replace the CLI's own, as for the account. One that is empty is removed."""
+    stub: Callable[[str], str]
+    """Given the placeholder, the text of a file that makes the CLI in the sandbox act as if it were logged in."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Login:
+    """The user's saved login, for when no key is set. Each function gets the environment for a program outside."""
+
+    is_saved: Callable[[Mapping[str, str]], bool]
+    """A quick guess, so that a spawn with no login is refused."""
+    token: Callable[[Mapping[str, str], str | None], Awaitable[Token]]
+    """A token that is fresh, and is not the second argument, which the API has refused. Raises ProviderError.
+
+    It is never cancelled, since a renewal that is cut short can log the user out. So it must set its own time limit.
+    """
+    stub_file: str
+    """Where the stub goes, in a folder of `Sandbox.state`."""
+    paths: Sequence[str]
+    """The only paths under the token's URL that the agent may reach, each with all below it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +51,9 @@ class PublicApi:
     """The variable in which users list extra headers, each as `Name: value`. The gateway adds them, outside."""
     headers_separator: str = r"\n"
     """A regular expression for what stands between two of those."""
+    login: Login | None = None
+    login_advice: str = "A subscription or a saved login cannot be isolated."
+    """Ends the error for an agent that has neither a key nor a `login`."""
 
 
 @dataclass(frozen=True, kw_only=True)
