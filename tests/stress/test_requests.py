@@ -4,6 +4,7 @@ import copy
 import json
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from hostler.protocol import METHODS
@@ -35,8 +36,9 @@ WORDS = [
 NUMBERS = [0, 1, 2, -1, 2**31, 2**32, 2**53, 2**63, 10**30]
 JUNK = [None, True, 1.5, [], {}, [[]], [None], {"type": None}, {"type": {}}, {"type": []}, {"": ""}, *WORDS, *NUMBERS]
 # These name programs to run and places to reach, which are not for chance to choose.
-LEFT_OUT = ("executable", "command", "endpoint", "mcp_servers", "isolation")
+LEFT_OUT = ("executable", "command", "setup", "endpoint", "mcp_servers", "isolation")
 # Other requests soon take away what these act on, so they go first.
+OF_A_WORKTREE = ["session/diff", "session/file", "session/check", "session/apply"]
 PERISHABLE = ["turn/file", "turn/steer", "tool/respond", "approval/respond", "turn/revert", "turn/reapply"]
 TOOLS = [{"name": "wait", "description": "Waits.", "input_schema": {"type": "object"}}]
 CALLS_A_TOOL = {"type": "mock", "tool_calls": [{"name": "wait"}]}
@@ -51,12 +53,12 @@ class World:
         (folder / "note.txt").write_text("one\ntwo\n")
         (folder / "state.json").write_text(json.dumps([{"session_id": "a", "folder": str(folder), "provider": "mock"}]))
         (folder.parent / "elsewhere").mkdir()
-        self.values, self.calling = {}, None
+        self.values, self.calling, self.in_worktree = {}, None, None
 
     def renew(self):
         pipe, config = self.pipe, {"workspace": str(self.folder), "provider": "mock"}
         for session in pipe.call("session/list", limit=1000)["sessions"]:
-            pipe.call("session/delete", session_id=session["session_id"])
+            pipe.call("session/delete", session_id=session["session_id"], discard=True)
         for agent in pipe.call("agent/list")["agents"]:
             pipe.call("agent/delete", agent_id=agent["agent_id"])
         config["provider_config"] = CALLS_A_TOOL
@@ -75,6 +77,7 @@ class World:
         running, pending = start()
         paths = ["note.txt", "note.txt", str(self.folder / "state.json"), str(self.folder), made, made]
         self.calling, call_id = self._start_a_tool_call()
+        self.in_worktree = self._work_in_a_worktree()
         self.values = {
             "agent_id": [agent_id],
             "name": [agent_id],
@@ -88,7 +91,8 @@ class World:
             "include_directories": paths,
             "media_type": ["image/png"],
             "data": ["AAAA"],
-            "text": ["hello", "/clear"],
+            "text": ["hello", "/clear", "/compact"],
+            "query": ["hello"],
             "cursor": ["1", "99"],
         }
 
@@ -107,6 +111,12 @@ class World:
         session_id = self.pipe.call("session/spawn", config=config, tools=TOOLS)["session"]["session_id"]
         self.pipe.call("turn/start", session_id=session_id, input=text("hello"))
         return session_id, self.pipe.until("tool_requested")["event"]["call_id"]
+
+    def _work_in_a_worktree(self):
+        config = {"workspace": str(self.folder.parent / "elsewhere"), "provider": "mock"}
+        session = self.pipe.call("session/spawn", config=config, worktree=True)["session"]
+        Path(session["worktree"], "note.txt").write_text("new\n")
+        return session["session_id"]
 
     def draw(self, rng, schema, name=""):
         if name and rng.random() < 0.04:
@@ -165,17 +175,22 @@ def test_no_request_is_an_internal_error_or_goes_unanswered(user_home, workspace
         def fuzz(rng):
             world.renew()
             weights = [0.1 if name.endswith("/delete") else 1 for name in methods]
-            for method in PERISHABLE * 4 + rng.choices(methods, weights, k=130):
+            for method in PERISHABLE * 4 + OF_A_WORKTREE * 2 + rng.choices(methods, weights, k=130):
                 params = world.draw(rng, DEFINITIONS[METHODS[method].params.__name__])
                 if "call_id" in params and rng.random() < 0.7:
                     params["session_id"] = world.calling
+                if method in OF_A_WORKTREE and rng.random() < 0.7:
+                    params["session_id"] = world.in_worktree
+                if method == "session/check":
+                    params["command"] = "exit 3"
                 reply = pipe.ask(method, **params)
                 assert reply.get("error", {}).get("code") != -32603, (method, params)
                 assert reply.get("error", {}).get("data", {}).get("type") != "storage", (method, params, reply)
                 answers[method, "result" in reply] += 1
 
         fuzz()
-    # Otherwise it would only be testing validation. The mock has no terminal.
-    assert {name for name in methods if not answers[name, True]} <= {"initialize", "session/launch", "agent/delete"}
+    # Otherwise it would only be testing validation. The mock has no terminal and keeps no conversations.
+    never_accepted = {name for name in methods if not answers[name, True]}
+    assert never_accepted <= {"initialize", "session/launch", "provider/sessions", "agent/delete"}
     record_property("requests", answers.total())
     record_property("accepted", sum(count for (_, accepted), count in answers.items() if accepted))

@@ -6,7 +6,6 @@ handles whatever the provider and the mailbox have sent.
 
 import math
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 
 import trio
@@ -15,16 +14,12 @@ from hostler import protocol as p
 from hostler import sdk
 from hostler.agents import Agents
 from hostler.agents.session_settings import limits_of
-from hostler.history import transitions
 from hostler.history.archive import archive_turn, call_hook
-from hostler.history.handoff import Handoffs
 from hostler.json_schemas import SchemaChecker
 from hostler.launch.launcher import Launcher
-from hostler.launch.prompts import prompt_of
-from hostler.launch.secrets import OF_ALL_SESSIONS
 from hostler.launch.spec import LaunchSpec, LaunchSpecs
 from hostler.store import SessionRecord, Store, TurnRecord
-from hostler.text import compact_instructions, is_clear, is_host_command
+from hostler.text import is_clear, is_host_command
 
 from . import compaction, fallbacks, typed_answers
 from .approvals import Approvals
@@ -47,6 +42,7 @@ from .messages import (
     WorkDone,
 )
 from .past_turns import PastTurns, sources_of
+from .prompter import Prompter
 from .provider_slot import ProviderSlot
 from .reverts import Reverts
 from .snapshots import Snapshots
@@ -97,7 +93,7 @@ class Runner:
         self._tool_calls = ToolCalls(store, session, self._journal)
         self._records = TurnRecords(store, session, self._journal)
         self._provider = ProviderSlot(store, session, launcher, self._journal, self._record, self.send)
-        self._handoffs = Handoffs(store, session, OF_ALL_SESSIONS.mask)
+        self._prompter = Prompter(store, session, self._provider, self._journal, self._items)
         self._state = State.IDLE
         self._turn: Turn | None = None
         self._status: p.SessionStatus = "stopped"
@@ -219,8 +215,8 @@ class Runner:
         if turn.attempt is None:
             turn.attempt = Attempt(has_prompt=is_unprompted)
             if is_unprompted:
-                turn.attempt.knows_all = not self._handoffs.missed_by(turn.spec)
-                self._start_work(turn, turn.attempt, None)
+                turn.attempt.knows_all = not self._prompter.handoffs.missed_by(turn.spec)
+                self._prompter.start_work(turn, turn.attempt, None)
             steerable = bool(self._live.capabilities.steering)
             if steerable != bool(turn.spec.provider.capabilities.steering) and not is_host_command(turn.input):
                 async with self._journal.transaction():
@@ -237,7 +233,7 @@ class Runner:
                     if attempt.is_summary:
                         return Move.SUMMARISED
                     return Move.ANSWERED if turn.output_schema is None else Move.ANSWERED_FOR_SCHEMA
-                await self._give_next_work(turn, attempt)
+                await self._prompter.give_next_work(turn, attempt)
             elif trio.current_time() < (deadline := attempt.retries.deadline(has_fallback=has_fallback)):
                 await self._receive(deadline)
             elif has_fallback and not (await self._next_fallback(turn))[0]:
@@ -444,74 +440,6 @@ class Runner:
         self._provider.retire()
         await self._close_provider()
 
-    async def _give_next_work(self, turn: Turn, attempt: Attempt) -> None:
-        """Work that the provider began by itself goes first, then the prompt, then each steer that it did not take."""
-        try:
-            if self._provider.has_unprompted_work:
-                self._start_work(turn, attempt, None)
-            elif attempt.correction:
-                self._start_work(turn, attempt, attempt.correction)
-                attempt.correction = None
-            elif attempt.has_prompt:
-                prompt = prompt_of(turn.waiting_steers[0], turn.spec)
-                turn.given_steers += turn.waiting_steers.popleft()
-                self._start_work(turn, attempt, prompt)
-            elif (instructions := compact_instructions(turn.input)) is not None:
-                await self._start_compaction(turn, attempt, instructions)
-            else:
-                prompt = typed_answers.asking_for(turn.output_schema, prompt_of(turn.input_so_far, turn.spec))
-                self._start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt))
-        except p.HostlerError as refusal:
-            if refusal.data.type == "storage":
-                raise
-            turn.failure = sdk.ProviderError("other", refusal.message)
-
-    async def _start_compaction(self, turn: Turn, attempt: Attempt, instructions: str) -> None:
-        history = self._store.histories.get(self._session, turn.spec.provider.name)
-        has_conversation, missed = history.state != "new" or history.fork_of, self._handoffs.missed_by(turn.spec)
-        if not (has_conversation or missed):
-            turn.failure = sdk.ProviderError("other", compaction.NOTHING_TO_COMPACT)
-        elif has_conversation and self._live.capabilities.native_compact:
-            attempt.has_prompt, attempt.is_busy, attempt.knows_all = True, True, not missed
-            self._live.start_compaction(instructions)
-        elif has_conversation and self._live.is_command("/compact"):
-            self._start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt_of(turn.input, turn.spec)))
-        else:
-            attempt.is_summary = True
-            prompt = compaction.summary_prompt(instructions)
-            self._start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt))
-
-    async def _first_prompt(self, turn: Turn, attempt: Attempt, prompt: sdk.Prompt) -> sdk.Prompt:
-        history = self._store.histories.get(self._session, turn.spec.provider.name)
-        if transitions.prompted(history) != history:
-            async with self._journal.transaction():
-                self._store.histories.apply(self._session, turn.spec.provider.name, transitions.prompted)
-        # The handoff is read from the store, and tells of this turn's earlier attempts too.
-        await self._journal.commit()
-        is_command = self._live.is_command(prompt.text)
-        prompt, attempt.knows_all = self._handoffs.add_to(prompt, turn.spec, is_command=is_command)
-        attempt.has_prompt = True
-        return prompt
-
-    def _start_work(self, turn: Turn, attempt: Attempt, prompt: sdk.Prompt | None) -> None:
-        attempt.is_busy, attempt.offered_steers = True, 0
-        attempt.retries.answering()
-        self._items.last_message = ""
-        if prompt:
-            self._live.start_prompt(replace(prompt, output_schema=turn.output_schema))
-        else:
-            self._live.start_unprompted_work()
-        self._offer_steers(turn)
-
-    def _offer_steers(self, turn: Turn) -> None:
-        attempt = turn.attempt
-        while attempt and attempt.is_busy and attempt.offered_steers < len(turn.waiting_steers):
-            try:
-                self._live.steer(prompt_of(turn.waiting_steers[attempt.offered_steers], turn.spec))
-            except p.HostlerError:
-                return  # The turn fails with the reason once the work in hand is done.
-            attempt.offered_steers += 1
-
     async def _halt(self, turn: Turn) -> None:
         """Brings the provider to rest and ends its attempt."""
         if (attempt := turn.attempt) is None:
@@ -649,7 +577,7 @@ class Runner:
                 turn.is_interrupted = True
             elif command.type == "steer" and turn:
                 turn.waiting_steers.append(self._store.event(self._session, command.seq, p.UserMessage).input)
-                self._offer_steers(turn)
+                self._prompter.offer_steers(turn)
 
     def _stop(self) -> None:
         """Ends the running turn. Queued turns stay for the next runner."""

@@ -169,7 +169,8 @@ class Notice(Model):
     """Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
     `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`,
     `setting_ignored`, `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`,
-    `snapshot_skipped`, `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`, `worktree_applied`."""
+    `snapshot_skipped`, `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`,
+    `worktree_applied`."""
     message: str
     reverted_turn_id: str | None = None
     """With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again."""
