@@ -16,13 +16,19 @@ from hostler.sdk import (
     Launch,
     Provider,
     Sandbox,
+    TakeEvent,
     Terminal,
+    Transcript,
+    TranscriptPage,
+    TranscriptQuery,
     background,
     contradicted,
+    off_loop,
     overridden,
+    take_all,
 )
 
-from . import account, disk
+from . import account, disk, transcripts
 from .config import ClaudeConfig
 from .conversation import ClaudeConversation
 from .launch import headless, interactive, without_resume
@@ -63,6 +69,8 @@ class Claude(Provider[ClaudeConfig]):
         effort=True,
         endpoint=True,
         terminal=True,
+        transcripts=True,
+        native_compact=True,
         rotation=True,
         memory="instructions",
     )
@@ -76,7 +84,20 @@ class Claude(Provider[ClaudeConfig]):
             host.emit(*overridden("model", launch.model, launch.custom_args, "--model"))
             conversation = ClaudeConversation(launch, host, child, tasks)
             await start(conversation, launch, host, command.initialize)
+            if all(each.name != "compact" for each in conversation.commands):  # The user has turned it off.
+                conversation.capabilities = self.capabilities.model_copy(update={"native_compact": False})
             yield conversation
+
+    async def list_transcripts(self, query: TranscriptQuery[ClaudeConfig], cursor: str | None) -> TranscriptPage:
+        return await off_loop(lambda: transcripts.page(query, cursor))
+
+    async def find_transcript(self, query: TranscriptQuery[ClaudeConfig], id: str) -> Transcript | None:
+        return await off_loop(lambda: transcripts.find(query, id))
+
+    async def read_transcript(
+        self, query: TranscriptQuery[ClaudeConfig], id: str, after: float | None, take: TakeEvent
+    ) -> None:
+        await take_all(transcripts.events(query, id, after), take)
 
     def sandbox(self, config: ClaudeConfig, model: str | None) -> Sandbox:
         return sandbox(config)

@@ -85,6 +85,12 @@ class ClaudeConversation(Conversation):
         self._send(prompt, joins=False)
         await turn.wait()
 
+    async def compact(self, instructions: str) -> None:
+        before = self.translator.compactions
+        await self.run(Prompt(f"/compact {instructions}".strip()))
+        if self.translator.compactions == before:
+            raise ProviderError("other", "Claude Code did not compact the conversation.")
+
     async def steer(self, prompt: Prompt) -> bool:
         turn = self._turn
         # A message that joins would overtake a prompt that still waits.

@@ -4,7 +4,7 @@ import glob
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -105,21 +105,21 @@ def oversized_transcript(launch: Launch[ClaudeConfig]) -> Path | None:
         raise ProviderError("other", f"{_ROTATE_VARIABLE} must be a number of bytes, not {limit!r}.")
     if not launch.resume or os.sep in launch.resume:
         return None
-    transcripts = _config_dir(launch).glob(f"projects/*/{glob.escape(launch.resume)}.jsonl")
+    transcripts = config_dir(launch.env).glob(f"projects/*/{glob.escape(launch.resume)}.jsonl")
     return next((path for path in transcripts if path.stat().st_size > int(limit)), None)
 
 
 def plans_dir(launch: Launch[ClaudeConfig]) -> Path:
     """Where Claude drafts a plan in plan mode."""
-    return _config_dir(launch) / "plans"
+    return config_dir(launch.env) / "plans"
 
 
 def _settings_files(launch: Launch[ClaudeConfig]) -> Iterator[Settings]:
     project = launch.workspace / ".claude"
-    for path in (_config_dir(launch) / "settings.json", *(project / name for name in _SETTINGS_NAMES)):
+    for path in (config_dir(launch.env) / "settings.json", *(project / name for name in _SETTINGS_NAMES)):
         with suppress(OSError, ValueError):  # Claude itself reports a file that is broken.
             yield Settings.model_validate_json(launch.read_text(path))
 
 
-def _config_dir(launch: Launch[ClaudeConfig]) -> Path:
-    return Path(launch.env.get("CLAUDE_CONFIG_DIR") or home_in(launch.env) / ".claude")
+def config_dir(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or home_in(env) / ".claude")

@@ -8,7 +8,7 @@ from pathlib import Path
 from hostler import protocol as p
 from hostler.sdk import file_change, plan_step
 
-from .frames import Block, Json, ToolDetails, ToolEnding, ToolInput, User
+from .frames import Block, Json, ToolDetails, ToolEnding, ToolInput
 
 # Each tool's kind, and the argument that names the call.
 _TOOLS: dict[str, tuple[p.ToolKind, Callable[[ToolInput], str]]] = {
@@ -103,10 +103,21 @@ def _split_mcp_name(name: str, servers: Collection[str]) -> tuple[str, str]:
     return server, tool
 
 
-def completed(call: Call, block: Block, frame: User, *, denied: bool) -> p.ToolCompleted:
-    """`block` is the call's `tool_result` in `frame`."""
-    details, output = frame.tool_use_result, _output(block)
-    ending = next((each for each in frame.tool_result_meta if each.id == block.tool_use_id), ToolEnding())
+def started(call: Call, item_id: str) -> p.ToolStarted:
+    return p.ToolStarted(
+        item_id=item_id,
+        kind=call.kind,
+        title=call.title,
+        input=call.arguments,
+        paths=call.paths(),
+        server=call.server,
+        tool=call.tool,
+    )
+
+
+def completed(call: Call, block: Block, details: ToolDetails, ending: ToolEnding, *, denied: bool) -> p.ToolCompleted:
+    """`block` is the call's `tool_result`."""
+    output = _output(block)
     event = p.ToolCompleted(item_id=block.tool_use_id, status="completed", output=output)
     if not block.is_error:
         if call.kind == "edit" and (change := _change_made(call, details)):

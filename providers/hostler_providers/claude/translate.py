@@ -22,9 +22,10 @@ from hostler.sdk import (
 from . import frames as f
 from .failures import Retries, failure_of
 from .meters import Meters
-from .tools import Call, Plan, completed
+from .tools import Call, Plan, completed, started
 from .turns import ModelChosen, Output, Turns
 
+COMPACTED = "Claude Code summarised the conversation so far."
 _STOPPED_BY_HOOK = ("hook_stopped", "stop_hook_prevented")
 
 
@@ -55,6 +56,7 @@ class Translator:
         self.meters = Meters()
         self.model = ""
         self.permission_mode = ""
+        self.compactions = 0
         self.servers: list[str] = []
         self.background_tasks: set[str] = set()
         self.denied: set[str] = set()
@@ -114,9 +116,10 @@ class Translator:
                 if is_news and frame.tool_use_id and frame.tool_use_id not in self._calls:
                     yield p.ToolOutput(item_id=frame.tool_use_id, text=frame.summary + "\n")
             case f.CompactBoundary():
+                self.compactions += 1
                 self._run.replaying = True
                 self.meters.last_request = f.Tokens(input_tokens=frame.compact_metadata.post_tokens)
-                yield p.Notice(code="context_compacted", message="Claude Code summarised the conversation so far.")
+                yield p.Notice(code="context_compacted", message=COMPACTED)
             case f.ConversationReset():
                 self._checkpoint = ""
                 self.meters = Meters()
@@ -228,8 +231,8 @@ class Translator:
             yield from self.meters.during(frame.message.id, frame.message.usage)
         for block in frame.message.content:
             if block.type == "tool_use":
-                started = self._tool_started(block, frame)
-                yield started if self.turns.active else p.ToolOutput(item_id=parent, text=started.title + "\n")
+                tool = self._tool_started(block, frame)
+                yield tool if self.turns.active else p.ToolOutput(item_id=parent, text=tool.title + "\n")
             elif block.type == "text":
                 yield p.ToolOutput(item_id=parent, text=block.text + "\n")
 
@@ -247,23 +250,17 @@ class Translator:
 
     def _tool_started(self, block: f.Block, frame: f.Assistant) -> p.ToolStarted:
         call = self._calls[block.id] = Call(block.name, block.input, self.servers)
-        return p.ToolStarted(
-            item_id=block.id,
-            kind=call.kind,
-            title=call.title,
-            input=block.input,
-            paths=call.paths(),
-            server=call.server,
-            tool=call.tool,
-            parent_item_id=frame.parent_tool_use_id or None,
-            started_at=p.timestamp(frame.timestamp.timestamp()) if frame.timestamp else None,
-        )
+        event = started(call, block.id)
+        event.parent_item_id = frame.parent_tool_use_id or None
+        event.started_at = p.timestamp(frame.timestamp.timestamp()) if frame.timestamp else None
+        return event
 
     def _user(self, frame: f.User) -> Iterator[Output]:
         for block in frame.message.content:
             if block.type != "tool_result" or not (call := self._calls.pop(block.tool_use_id, None)):
                 continue
-            event = completed(call, block, frame, denied=block.tool_use_id in self.denied)
+            ending = next((each for each in frame.tool_result_meta if each.id == block.tool_use_id), f.ToolEnding())
+            event = completed(call, block, frame.tool_use_result, ending, denied=block.tool_use_id in self.denied)
             self.denied.discard(block.tool_use_id)
             yield event
             if not frame.parent_tool_use_id:

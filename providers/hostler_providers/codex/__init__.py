@@ -15,10 +15,16 @@ from hostler.sdk import (
     Provider,
     ProviderError,
     Sandbox,
+    TakeEvent,
     Terminal,
+    Transcript,
+    TranscriptPage,
+    TranscriptQuery,
+    off_loop,
+    take_all,
 )
 
-from . import account
+from . import account, transcripts
 from .arguments import read_arguments, without_resume
 from .config import CodexConfig
 from .launch import UserConfig, problems, terminal
@@ -53,6 +59,8 @@ class Codex(Provider[CodexConfig]):
         effort=True,
         endpoint=True,
         terminal=True,
+        transcripts=True,
+        native_compact=True,
         memory="instructions",
     )
     instructions = InstructionSpec(byte_cap=32 * 1024)
@@ -74,6 +82,17 @@ class Codex(Provider[CodexConfig]):
 
     async def models(self, config: CodexConfig, env: Mapping[str, str]) -> list[p.ModelInfo]:
         return await account.models(self.cli_path(config, env), env)
+
+    async def list_transcripts(self, query: TranscriptQuery[CodexConfig], cursor: str | None) -> TranscriptPage:
+        return await off_loop(lambda: transcripts.page(query, cursor))
+
+    async def find_transcript(self, query: TranscriptQuery[CodexConfig], id: str) -> Transcript | None:
+        return await off_loop(lambda: transcripts.find(query, id))
+
+    async def read_transcript(
+        self, query: TranscriptQuery[CodexConfig], id: str, after: float | None, take: TakeEvent
+    ) -> None:
+        await take_all(transcripts.events(query, id, after), take)
 
     def sandbox(self, config: CodexConfig, model: str | None) -> Sandbox:
         return SANDBOX

@@ -19,6 +19,7 @@ from hostler.sdk import (
     ProviderError,
     RpcError,
     all_inside,
+    ignored,
 )
 
 from . import items, tools
@@ -70,14 +71,26 @@ class CodexConversation(Conversation):
 
     async def run(self, prompt: Prompt) -> None:
         await self.mcp_start.wait()
-        turn = self._turn = _Turn()
-        params: Json = {"threadId": self._translator.thread_id, "input": _input(prompt)}
+        params: Json = {"input": _input(prompt)}
         # Other servers than OpenAI's may hold tool calls to the schema too.
         has_endpoint = self._launch.api and not self._launch.api.implied
         if prompt.output_schema and is_strict(prompt.output_schema) and not has_endpoint:
             params["outputSchema"] = prompt.output_schema
+        await self._run_turn("turn/start", **params)
+
+    async def compact(self, instructions: str) -> None:
+        if instructions:
+            self._host.emit(ignored("Codex takes no instructions for a compaction, so it compacts without them."))
+        self._translator.is_compacting = True
         try:
-            await self._codex.call("turn/start", **params)
+            await self._run_turn("thread/compact/start")
+        finally:
+            self._translator.is_compacting = False
+
+    async def _run_turn(self, method: str, **params: object) -> None:
+        turn = self._turn = _Turn()
+        try:
+            await self._codex.call(method, threadId=self._translator.thread_id, **params)
         except ProviderError:
             self._end(turn)
             raise

@@ -15,6 +15,7 @@ from .requests import Reply
 
 log = logging.getLogger(__name__)
 
+COMPACTED = "Codex summarised the conversation to make room."
 _STEP_STATUSES: dict[str, p.StepStatus] = {"inProgress": "in_progress", "completed": "completed"}
 
 
@@ -79,6 +80,8 @@ class Translator:
         """What each edit that was asked about replaces."""
         self.rules_error: str | None = None
         """Why Codex has not loaded the user's command rules."""
+        self.is_compacting = False
+        """The next turn is a compaction that hostler has asked for, so it has no answer."""
         self._ephemeral = self._kept_alive = ephemeral
         self._endpoint = endpoint
         self._tools: dict[str, items.Tool] = {}
@@ -168,7 +171,7 @@ class Translator:
         if thread_id == self.thread_id:
             self.left_running = set(self._tools)
             self._meters.exhausted_until = None
-            self._expects_text = True
+            self._expects_text = not self.is_compacting
             yield TurnBegan(turn_id)
 
     def _turn_completed(self, turn: f.Turn) -> Iterator[Output]:
@@ -223,7 +226,7 @@ class Translator:
                 whole = "" if item.id in self._texts else "\n\n".join(item.summary or item.content or ())
                 yield from self._texts.close("reasoning", item.id, whole)
             case items.ContextCompaction() if own:
-                yield p.Notice(code="context_compacted", message="Codex summarised the conversation to make room.")
+                yield p.Notice(code="context_compacted", message=COMPACTED)
             case items.SubAgentActivity():
                 pass  # Its tool stays open until the subagent's turn ends.
             case items.BaseTool():

@@ -25,8 +25,8 @@ from .failures import announced_wait, is_used_up, kind_of_failure, kind_of_statu
 from .flags import contradicted, overridden, values_of, without_flags
 from .forms import form_questions, form_result
 from .frames import CamelFrame, Count, Frame, Lenient, UnknownFrame, parse_frame, translate_frame
-from .helpers import all_inside, file_change, home_in, ignored, lines_of, parse_jsonc, plan_step
-from .json_lines import JsonLines, open_json_lines, seconds_of, take_all
+from .helpers import all_inside, file_change, home_in, ignored, is_uuid, lines_of, parse_jsonc, plan_step
+from .json_lines import JsonLines, off_loop, open_json_lines, seconds_of, skipped_rows, take_all
 from .launch import Api, Context, Fork, InstructionSpec, Launch, Skill, Terminal, open_file, read_text
 from .open_requests import OpenRequests
 from .open_texts import OpenTexts, TextKind
@@ -34,6 +34,7 @@ from .process import Child, Spawn, output_of, spawn
 from .provider import Adoption, Cli, Exchange, Provider
 from .registry import Registry
 from .sandbox import PublicApi, Sandbox
+from .transcript_files import entries_of, page_of_files
 from .transcripts import PastEvent, PastPrompt, TakeEvent, Transcript, TranscriptPage, TranscriptQuery
 
 __all__ = [
@@ -95,6 +96,7 @@ __all__ = [
     "background",
     "contradicted",
     "decode",
+    "entries_of",
     "file_change",
     "form_questions",
     "form_result",
@@ -102,19 +104,23 @@ __all__ = [
     "ignored",
     "is_repository",
     "is_used_up",
+    "is_uuid",
     "kind_of_failure",
     "kind_of_status",
     "lines_of",
+    "off_loop",
     "open_file",
     "open_json_lines",
     "output_of",
     "overridden",
+    "page_of_files",
     "parse_frame",
     "parse_jsonc",
     "plan_step",
     "read_text",
     "repository_root",
     "seconds_of",
+    "skipped_rows",
     "spawn",
     "take_all",
     "translate_frame",

@@ -10,6 +10,7 @@ from typing import Any
 
 from hostler.protocol import ChangeKind, FileChange, Notice, PlanStep, StepStatus
 
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _STRING = r'("(?:[^"\\]|\\.)*")'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
@@ -53,6 +54,10 @@ def all_inside(paths: Sequence[str], folders: Sequence[Path]) -> bool:
 def home_in(env: Mapping[str, str]) -> Path:
     """The home folder of a CLI that starts with `env`."""
     return Path(env.get("HOME") or Path.home())
+
+
+def is_uuid(text: str) -> bool:
+    return bool(_UUID.fullmatch(text))
 
 
 def parse_jsonc(text: str) -> dict[str, Any]:

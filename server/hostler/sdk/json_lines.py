@@ -8,32 +8,32 @@ from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from time import monotonic
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias, TypeVar
 
 import trio
 
-from hostler.protocol import Notice
+from hostler.protocol import MAX_NESTING, Notice
 from hostler.rpc import decode
 
 from .errors import ProviderError
 from .transcripts import PastEvent, TakeEvent
 
+T = TypeVar("T")
 Row: TypeAlias = dict[str, Any]
 
 MAX_ROW_BYTES = 16 * 1024 * 1024
 _BLOCK_BYTES = 16 * 1024
-_MAX_NESTING = 100
 _BATCH_SECONDS = 0.02
 
 
 class JsonLines:
     """The rows of a file, each with its offset. Every method blocks, so use it in a thread or under `take_all`."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, end: int | None) -> None:
         self._file = file
         self._skipped: set[int] = set()
         status = os.fstat(file.fileno())
-        self.size = status.st_size
+        self.size = status.st_size if end is None else min(max(end, 0), status.st_size)
         """As it was when the file was opened. What is added later is not read."""
         self.modified_at = status.st_mtime
 
@@ -60,7 +60,7 @@ class JsonLines:
         for start in self._line_starts(stop):
             if end - start > MAX_ROW_BYTES:
                 self.skip(start)
-            elif (row := self._parse(start, self._read(start, end))) is not None:
+            elif (row := self._parse(start, self.read(start, end))) is not None:
                 yield start, row
             end = start
 
@@ -74,23 +74,26 @@ class JsonLines:
                 start = offset
         return start
 
+    def read(self, start: int, end: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(end - start)
+
     def skip(self, offset: int) -> None:
         """Counts a row that the caller cannot use."""
         self._skipped.add(offset)
 
+    @property
+    def skipped(self) -> int:
+        return len(self._skipped)
+
     def notices(self) -> list[Notice]:
-        """One notice for all the rows that were skipped, if any."""
-        if not (count := len(self._skipped)):
-            return []
-        rows = "1 row of the transcript was" if count == 1 else f"{count} rows of the transcript were"
-        message = f"{rows} left out: cut short, over {MAX_ROW_BYTES // 2**20} MB, or in an unknown form."
-        return [Notice(code="transcript_skipped", message=message)]
+        return skipped_rows(self.skipped)
 
     def _line_starts(self, stop: int) -> Iterator[int]:
         end, first = self.size, max(stop - 1, 0)
         while end > first:
             start = max(end - _BLOCK_BYTES, first)
-            block = self._read(start, end)
+            block = self.read(start, end)
             index = len(block)
             while (index := block.rfind(b"\n", 0, index)) >= 0:
                 yield start + index + 1
@@ -98,28 +101,31 @@ class JsonLines:
         if stop <= 0:
             yield 0
 
-    def _read(self, start: int, end: int) -> bytes:
-        self._file.seek(start)
-        return self._file.read(end - start)
-
     def _parse(self, offset: int, line: bytes) -> Row | None:
         line = line.removeprefix(BOM_UTF8)
         if not line or line.isspace():
             return None
         with suppress(ValueError):
-            if isinstance(row := decode(line, errors="replace", max_nesting=_MAX_NESTING), dict):
+            if isinstance(row := decode(line, errors="replace", max_nesting=MAX_NESTING), dict):
                 return row
         self.skip(offset)
         return None
 
 
+def skipped_rows(count: int) -> list[Notice]:
+    """One notice for all the rows that were skipped, if any."""
+    rows = "1 row of the transcript was" if count == 1 else f"{count} rows of the transcript were"
+    message = f"{rows} left out: cut short, over {MAX_ROW_BYTES // 2**20} MB, or in an unknown form."
+    return [Notice(code="transcript_skipped", message=message)] if count else []
+
+
 @contextmanager
-def open_json_lines(path: Path) -> Iterator[JsonLines]:
-    """Raises OSError, also for a pipe or a device, which could block for ever."""
+def open_json_lines(path: Path, end: int | None = None) -> Iterator[JsonLines]:
+    """The file up to the offset `end`. Raises OSError, also for a pipe or a device, which could block for ever."""
     with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise OSError(f"{path} is not a file")
-        yield JsonLines(file)
+        yield JsonLines(file, end)
 
 
 def seconds_of(timestamp: object) -> float | None:
@@ -130,23 +136,28 @@ def seconds_of(timestamp: object) -> float | None:
         return None
 
 
+async def off_loop(read: Callable[[], T]) -> T:
+    """Runs a function that reads transcripts in a thread. Its OSError becomes a ProviderError."""
+    try:
+        return await trio.to_thread.run_sync(read)
+    except OSError as error:
+        raise ProviderError("other", f"Cannot read the transcript: {error}") from None
+
+
 async def take_all(events: Generator[PastEvent, None, None], take: TakeEvent) -> None:
-    """Runs a generator that blocks in a thread, a batch at a time. Its OSError becomes a ProviderError."""
+    """Runs a generator that blocks `off_loop`, a batch at a time."""
 
     def next_batch() -> tuple[list[PastEvent], bool]:
         batch, deadline = [], monotonic() + _BATCH_SECONDS
-        try:
-            for event in events:
-                batch.append(event)
-                if monotonic() > deadline:
-                    return batch, True
-        except OSError as error:
-            raise ProviderError("other", f"Cannot read the transcript: {error}") from None
+        for event in events:
+            batch.append(event)
+            if monotonic() > deadline:
+                return batch, True
         return batch, False
 
     with closing(events):
         has_more = True
         while has_more:
-            batch, has_more = await trio.to_thread.run_sync(next_batch)
+            batch, has_more = await off_loop(next_batch)
             for event in batch:
                 await take(event)
