@@ -29,7 +29,7 @@ _BATCH_SECONDS = 0.02
 class JsonLines:
     """The rows of a file, each with its offset. Every method blocks, so use it in a thread or under `take_all`."""
 
-    def __init__(self, file: BinaryIO, end: int | None) -> None:
+    def __init__(self, file: BinaryIO, end: int | None = None) -> None:
         self._file = file
         self._skipped: set[int] = set()
         status = os.fstat(file.fileno())
