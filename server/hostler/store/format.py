@@ -228,6 +228,8 @@ MIGRATIONS = [
         PRIMARY KEY (session, call_id)
     ) WITHOUT ROWID;
 
+    ALTER TABLE turns ADD COLUMN is_apply INTEGER NOT NULL DEFAULT 0;
+
     CREATE TABLE prompt_masks (
         turn_id TEXT NOT NULL,
         time TEXT NOT NULL,
