@@ -53,7 +53,7 @@ class Handoffs:
         told: set[str] = set()
         rest, room = "", budget - _FRAMING_BYTES
         for turn in takewhile(lambda turn: not turn.cleared, store.turns.started_after(session, known)):
-            if not (record := cut(self._record(turn), budget // 2)):
+            if turn.is_apply or not (record := cut(self._record(turn), budget // 2)):
                 continue
             room -= len(record.encode()) + 2
             if room < 0:
@@ -66,8 +66,10 @@ class Handoffs:
             else:
                 parts.append(f"{_UNDER_WAY}\n{fenced(record)}")
         if earlier or rest:
+            if spec.session.worktree:
+                rest += f"\nYou now work in {spec.workspace}. Change files only there, whatever paths the record names."
             parts.insert(0, f"{_EARLIER}{rest}\n" + fenced("\n\n".join(reversed(earlier))))
-        reverted = store.turns.reverted_after(session, known)
+        reverted = [turn for turn in store.turns.reverted_after(session, known) if not turn.is_apply]
         parts += self._reverts([t for t in reverted if t.turn_id in told or (t.start_seq or 0) <= history.told_through])
         return "\n\n".join(parts)
 

@@ -31,6 +31,8 @@ class TurnRecord:
     checkpoint: str | None = None
     reverted_seq: int | None = None
     """The notice of its latest revert or reapply."""
+    is_apply: bool = False
+    """No provider ran. It stands for a `session/apply`, so that the apply can be undone."""
 
 
 _COLUMNS = ", ".join(field.name for field in fields(TurnRecord))
@@ -86,8 +88,9 @@ class TurnTable:
             before = turns[-1].start_seq
 
     def last_started(self, session: SessionRecord) -> TurnRecord | None:
-        query = "INDEXED BY turns_in_order WHERE session = ? AND start_seq > 0 ORDER BY start_seq DESC LIMIT 1"
-        return next(iter(self._select(query, session.key)), None)
+        """The newest turn of a provider."""
+        query = "INDEXED BY turns_in_order WHERE session = ? AND start_seq > 0 AND NOT is_apply"
+        return next(iter(self._select(f"{query} ORDER BY start_seq DESC LIMIT 1", session.key)), None)
 
     def reverted_after(self, session: SessionRecord, seq: int) -> list[TurnRecord]:
         return self._select("INDEXED BY reverted_turns WHERE session = ? AND reverted_seq > ?", session.key, seq)
