@@ -28,7 +28,7 @@ from hostler.sdk import (
 from . import offer
 from .briefing import without_briefing
 from .dialects import DIALECTS, UNKNOWN
-from .failures import failure
+from .failures import AUTH_REQUIRED, failure
 from .frames import Envelope, Hello, Json, SessionPage, SessionUpdate, UserChunk, read
 from .translate import Translator
 
@@ -130,7 +130,17 @@ class Library:
                     return found
                 if not (cursor := page.next_cursor):
                     break
-        return None
+        return await self._find_unlisted(session_id, self._workspace) if self._workspace else None
+
+    async def _find_unlisted(self, session_id: str, workspace: Path) -> Transcript | None:
+        """A list may not be whole: OpenCode's ends at 100."""
+        try:
+            await self._load(session_id, workspace)
+        except RpcError as error:
+            if error.code == AUTH_REQUIRED:
+                raise
+            return None
+        return Transcript(id=session_id, title=None, workspace=workspace, updated_at=0)
 
     async def load(self, session_id: str, take: TakeEvent) -> None:
         workspace = self._workspace
@@ -140,18 +150,22 @@ class Library:
             workspace = found.workspace
         replay = Replay(DIALECTS.get(self._hello.name, UNKNOWN).translator("acp"), session_id)
         self._loading = replay, take
-        await self._peer.request("session/load", {"sessionId": session_id, "cwd": str(workspace), "mcpServers": []})
+        await self._load(session_id, workspace)
         for event in replay.end():
             await take(event)
+
+    async def _load(self, session_id: str, workspace: Path) -> None:
+        await self._peer.request("session/load", {"sessionId": session_id, "cwd": str(workspace), "mcpServers": []})
 
     async def _read(self) -> None:
         while True:
             try:
                 frame = await self._child.receive()
             except ProviderError as error:
-                if not (self._loading and error.error.kind == "protocol"):
+                if error.error.kind != "protocol":
                     raise
-                self._loading[0].skipped += 1
+                if self._loading:
+                    self._loading[0].skipped += 1
                 continue
             envelope = read(Envelope, frame)
             if envelope.id is None:

@@ -74,11 +74,12 @@ class Chats:
         """By Gemini's folder and id, the file and its workspace. Each turn asks, and a folder may hold thousands."""
 
     def page(self, query: Query, cursor: str | None) -> TranscriptPage:
-        files = sorted(_files(user_folder(query.env), query.workspace), reverse=True)
+        files = _files(user_folder(query.env), query.workspace)
         if cursor:
             if (position := _CURSOR.fullmatch(cursor)) is None:
                 raise p.HostlerError.invalid_config([p.Problem(path="/cursor", message="Must be a next_cursor")])
-            files = [file for file in files if (file.modified_ns, file.name) < (int(position[1]), position[2])]
+            last = int(position[1]), position[2]
+            files = (file for file in files if (file.modified_ns, file.name) < last)
         transcripts: dict[str, Transcript] = {}
         for file in files:
             if transcript := _describe(file):
@@ -91,7 +92,7 @@ class Chats:
         """A resume leaves a second file of the same id, which has no prompt."""
         folder, chat_id = user_folder(query.env), chat_id.lower()
         for workspace in dict.fromkeys([query.workspace, None]):
-            for file in sorted(_files(folder, workspace, f"-{chat_id[:8]}"), reverse=True):
+            for file in _files(folder, workspace, f"-{chat_id[:8]}"):
                 if (transcript := _describe(file)) and transcript.id.lower() == chat_id:
                     self._found[folder, chat_id] = file.chats / file.name, file.workspace
                     return transcript
@@ -111,28 +112,30 @@ class Chats:
 
 
 def _files(folder: Path, workspace: Path | None, ending: str = "") -> Iterator[_File]:
-    """A subagent's chat is in a folder below these."""
+    """Newest first. A subagent's chat is in a folder below these."""
+    found: list[tuple[int, str, Path, Path]] = []
+    for marker in folder.glob("tmp/*/.project_root"):
+        with suppress(OSError, ValueError):
+            root, chats = Path(read_text(marker).strip()), marker.with_name("chats")
+            if workspace in (None, root):
+                found += [(time, name, chats, root) for time, name in _modified_times(chats, ending)]
+    return map(_File._make, sorted(found, reverse=True))
+
+
+def _modified_times(chats: Path, ending: str) -> Iterator[tuple[int, str]]:
+    """A listing of thousands spends its time here, so the folder is opened once, not looked up for each file."""
     endings = f"{ending}.jsonl", f"{ending}.json"
-    for project in _entries(folder / "tmp"):
-        try:
-            root = Path(read_text(Path(project, ".project_root")).strip())
-        except (OSError, ValueError):
-            continue
-        if workspace not in (None, root):
-            continue
-        chats = Path(project, "chats")
-        entries = {entry.name: entry for entry in _entries(chats) if entry.name.startswith("session-")}
-        for name, entry in entries.items():
-            if name.lower().endswith(endings) and f"{name}l" not in entries:
-                with suppress(OSError):
-                    yield _File(entry.stat().st_mtime_ns, name, chats, root)
-
-
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    descriptor = os.open(chats, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        return list(os.scandir(folder))
-    except OSError:
-        return []
+        names = {entry.name for entry in os.scandir(descriptor)}
+        for name in names:
+            if name.startswith("session-") and name.lower().endswith(endings) and f"{name}l" not in names:
+                try:
+                    yield os.stat(name, dir_fd=descriptor).st_mtime_ns, name
+                except OSError:
+                    continue
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -102,6 +102,8 @@ def answer(method, params):
         case "session/list":
             pages = {None: {"sessions": [7], "nextCursor": "2"}, "2": {"sessions": [{"sessionId": "S", "cwd": "/"}]}}
             return {"result": pages[params.get("cursor")]}
+        case "session/load" if params["sessionId"] == "gone":
+            return {"error": {"code": -32603, "message": "Internal error"}}
         case "session/load" if START == "historian":
             replay()
             return {"result": {}}

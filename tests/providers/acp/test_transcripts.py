@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import trio
@@ -21,8 +22,14 @@ def reader(tmp_path, start):
 def test_a_broken_frame_or_an_unknown_update_costs_only_itself(tmp_path):
     agent = reader(tmp_path, "historian")
     assert agent.pages() == [[], ["S"]]
-    assert (agent.find("S").id, agent.find("T")) == ("S", None)
     assert agent.outline("S") == ["> One prompt.", "1", "> Another.", "-32601", "transcript_skipped"]
+
+
+def test_a_conversation_is_found_on_a_later_page_or_beyond_the_list(tmp_path):
+    agent = reader(tmp_path, "historian")
+    assert agent.find("S", tmp_path).workspace == Path("/")
+    assert agent.find("unlisted", tmp_path).workspace == tmp_path
+    assert agent.find("gone", tmp_path) is None
 
 
 def test_an_agent_that_cannot_list_says_so(tmp_path):
