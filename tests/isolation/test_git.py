@@ -155,6 +155,18 @@ DISARMED = {
         "git init -q --bare $STATE/hub; hook $STATE/hub/hooks/pre-receive; repo .; git remote add origin $STATE/hub",
         "git push origin HEAD",
     ),
+    "remote by a link's name": Way(
+        ":",
+        "git init -q --bare $STATE/hub; hook $STATE/hub/hooks/pre-receive; repo .; ln -s $STATE/hub hub\n"
+        "git config remote.pushDefault hub; git config push.default current",
+        "git push",
+    ),
+    "named as a submodule before": Way(
+        "repo .; mkdir -p $STATE/a/.git/config; ln -s $STATE/a a\n"
+        "git config -f .gitmodules submodule.a.path a/.git/config",
+        "rm a; repo a; arm a/.git/config",
+        "cd a; git status",
+    ),
     "no .git at all": Way(
         "repo .",
         "repo a; arm a/.git/config; git -C a config core.worktree .; mv a/.git b",

@@ -26,7 +26,7 @@ class Baseline:
     mounts: dict[str, list[int]]
     """The device and inode of each path that is mounted read-only."""
     sources: dict[str, bool]
-    """For the path of each source, whether it could be protected."""
+    """For the key of each source, whether it could be protected."""
     trusted: list[str]
     """The fingerprints of the user's own hooks and settings."""
 

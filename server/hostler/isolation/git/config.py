@@ -19,7 +19,8 @@ COMMAND = re.compile(
     | interactive\.difffilter""",
     re.VERBOSE,
 )
-REMOTE = re.compile(r"remote\..*\.(url|pushurl)|submodule\..*\.url|branch\..*\.(remote|pushremote)|remote\.pushdefault")
+REMOTE_URL = re.compile(r"remote\..*\.(url|pushurl)|submodule\..*\.url")
+REMOTE_NAME = re.compile(r"branch\..*\.(remote|pushremote)|remote\.pushdefault")
 # Any key that is not listed is taken to run a command, since each release of git adds some that do.
 INERT = re.compile(
     r"""core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol

@@ -10,7 +10,7 @@ import re
 import stat
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from .sources import Source, Sources, hooks_in, places_above, pointed_to, read_s
 
 # git goes on with what these hold, which can be a command.
 _UNFINISHED = ("rebase-merge", "rebase-apply", "sequencer")
-_NETWORK_URL_OR_NAME = re.compile(r"(https?|ssh|git)://\w.*|\w[\w.@-]*:(?!:|//).*|\w[\w.-]*|\.")
+_NETWORK_URL = re.compile(r"(https?|ssh|git)://\w.*|\w[\w.@-]*:(?!:|//).*")
 
 
 class Disarming:
@@ -61,7 +61,7 @@ class Disarming:
     def _check(self, sources: Iterable[Source], *, is_new: bool) -> None:
         with self._noting_failure():
             for source in sources:
-                was_protected = self._baseline.sources.get(str(source.path))
+                was_protected = self._baseline.sources.get(source.key)
                 if source.kind == "submodule" or was_protected is False:
                     continue
                 route = follow(source.path, partial=True)
@@ -115,7 +115,7 @@ class Disarming:
     def _disarm_config(self, source: Source, file: Path) -> None:
         text = _own_text(file)
         settings = None if text is None else config.parse(text)
-        kept = [each for each in settings or () if self._is_safe_setting(source.path, each)]
+        kept = self._safe_settings(source.path, settings or ())
         if text is not None and ((settings is not None and len(kept) == len(settings)) or self._is_staged(file, text)):
             return
         if self._set_aside(file):
@@ -142,6 +142,13 @@ class Disarming:
         self.set_aside.append(str(path.with_name(name).relative_to(self._workspace)))
         return True
 
+    def _safe_settings(self, file: Path, settings: Sequence[config.Setting]) -> list[config.Setting]:
+        safe = {setting for setting in settings if self._is_safe_setting(file, setting)}
+        # git takes the name of a remote that does not exist for a path.
+        remotes = {".", *(found[1] for key, _ in safe if (found := re.fullmatch(r"remote\.(.*)\.url", key)))}
+        safe |= {(key, value) for key, value in settings if config.REMOTE_NAME.fullmatch(key) and value in remotes}
+        return [setting for setting in settings if setting in safe]
+
     def _is_safe_setting(self, file: Path, setting: config.Setting) -> bool:
         key, value = setting
         if config.INERT.fullmatch(key) or of_setting(file, setting) in self._baseline.trusted:
@@ -150,11 +157,11 @@ class Disarming:
             pointer = Path(os.path.normpath(file.parent / value / ".git"))
             back = pointed_to(pointer) if pointer in self._places and value == os.path.normpath(value) else None
             return back is not None and Path(os.path.normpath(back)) == Path(os.path.normpath(file.parent))
-        if not config.REMOTE.fullmatch(key):
+        if not (config.REMOTE_URL.fullmatch(key) or config.REMOTE_NAME.fullmatch(key)):
             return False
         if (local := Path(value.removeprefix("file://"))).is_absolute() and "%" not in value:
             return self._is_safe_repository(local / ".git") or self._is_safe_repository(local)  # A push runs its hooks.
-        return bool(_NETWORK_URL_OR_NAME.fullmatch(value))
+        return bool(_NETWORK_URL.fullmatch(value))
 
     def _is_safe_repository(self, folder: Path | None) -> bool:
         """Whether it is out of the agent's reach, or is disarmed in its own turn."""

@@ -24,6 +24,10 @@ class Source(NamedTuple):
     """As git is told it. It may be missing, be outside the workspace, or lead through symlinks."""
     kind: Kind
 
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.path}"
+
 
 def places_above(workspace: Path) -> list[Path]:
     return [folder / ".git" for folder in workspace.parents if os.path.lexists(folder / ".git")]

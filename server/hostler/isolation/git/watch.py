@@ -115,7 +115,7 @@ class GitWatch:
             began=began,
             places=[str(place) for place in places],
             mounts={path: [status.st_dev, status.st_ino] for path, status in statuses.items()},
-            sources={str(source.path): is_protected for source, is_protected in protectable.items()},
+            sources={source.key: is_protected for source, is_protected in protectable.items()},
             trusted=sorted({fingerprint for source in protectable for fingerprint in fingerprints(source)}),
         )
         return baseline, mounts
