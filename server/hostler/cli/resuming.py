@@ -8,7 +8,7 @@ from hostler import protocol as p
 from hostler.client import Client
 
 from .errors import Failure
-from .lookup import SHORT_ID, all_sessions, find_session, last_session, name_of
+from .lookup import SHORT_ID, all_sessions, find_session, last_session, name_of, used_at
 from .providers import kept_conversations
 from .screen import ask, fitted, one_line, screen
 from .transcript import local_time
@@ -83,7 +83,7 @@ async def _pick(client: Client, agent: p.Agent | None, workspace: str) -> p.Sess
 
 
 def _time(choice: p.Session | Kept) -> str:
-    return choice.conversation.updated_at if isinstance(choice, Kept) else choice.used_at or choice.updated_at
+    return choice.conversation.updated_at if isinstance(choice, Kept) else used_at(choice)
 
 
 def _row(choice: p.Session | Kept) -> str:

@@ -7,7 +7,7 @@ from hostler.client import Client
 
 from .connection import add_json, add_server, command_line, connected, server_path
 from .errors import Failure
-from .lookup import SHORT_ID, all_sessions, find_session
+from .lookup import SHORT_ID, find_session, sessions_by_use
 from .screen import count, one_line, screen
 from .transcript import show_diff
 
@@ -101,6 +101,7 @@ async def _session(client: Client, args: argparse.Namespace) -> p.Session:
     if args.session is not None:
         return await find_session(client, args.session)
     workspace = server_path(args, ".")
-    if found := [session async for session in all_sessions(client, workspace=workspace) if session.worktree]:
-        return max(found, key=lambda session: session.used_at or session.updated_at)
+    for session in await sessions_by_use(client, workspace=workspace):
+        if session.worktree:
+            return session
     raise Failure(f"{workspace} has no session with a worktree. `hostler run --worktree` begins one.")
