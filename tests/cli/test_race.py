@@ -87,10 +87,10 @@ def test_a_script_gets_json_and_nothing_is_discarded(user, server, workspace):
     assert (left["check"], right["check"]["exit_code"]) == ({"exit_code": 1, "output": "left\n"}, 0)
     assert (right["outcome"], right["answer"], right["usage"]["cost_usd"]) == ("completed", "right is done", 0.5)
     assert (right["paths"], right["added_lines"], denied["paths"]) == (["answer.txt"], 1, [])
-    assert [session["session_id"] for session in sessions(server)] == [
+    assert {session["session_id"] for session in sessions(server)} == {
         one["session_id"] for one in (left, right, denied)
-    ]
-    assert list(workspace.iterdir()) == []
+    }
+    assert list(workspace.iterdir()) == [] and len(server.call("agent/list")["agents"]) == 1
 
 
 @pytest.mark.slow

@@ -50,7 +50,7 @@ def test_a_conflict_loses_nothing_and_a_branch_is_the_way_out(user, workspace):
     refusal = user.fails("apply")
     assert "notes.txt" in refusal and "--branch NAME" in refusal
     assert notes.read_text() == "mine\n" and not (workspace / "more.txt").exists()
-    assert "discard" in user.fails("agent", "rm", ".")
+    assert "--discard" in user.fails("agent", "rm", ".")
 
     assert "Made the branch theirs" in user.run("apply", "--branch", "theirs").stderr
     assert git(user, "show", "theirs:notes.txt") == "theirs\n" and notes.read_text() == "mine\n"
@@ -62,12 +62,19 @@ def test_a_conflict_loses_nothing_and_a_branch_is_the_way_out(user, workspace):
 
 
 @pytest.mark.slow
-def test_a_chat_shows_a_failing_set_up_command(user):
-    user.run("agent", "create", "-p", "mock", "worktree.setup=echo no network; exit 7")
+def test_the_set_up_commands_output_is_shown_in_every_kind_of_run(user):
+    user.run("agent", "create", "-p", "mock", r"worktree.setup=printf 'half\r\033[32mmade ready\n'")
     chat = user.terminal("run", "--worktree")
     chat.sees("in a worktree of")
-    chat.enter("hello")
-    chat.sees("  no network\n  exit code 7")
-    chat.enter("/exit")
-    chat.exit_code()
+    chat.sees("\n  made ready\n")
+    assert chat.say("hello").startswith("echo: hello")
+    chat.leave()
     assert "`hostler apply " in chat.text
+
+    assert "\n  made ready\n" in user.run("run", "-w", "-d", "go").stderr
+    user.run("run", "with none")
+    assert "\n  made ready\n" in user.run("run", "-w", "--resume", "--", "go").stderr
+    assert user.run("race", "-p", "mock", "-p", "mock", "go").stderr.count("\n  made ready\n") == 2
+
+    user.run("agent", "set", ".", "worktree.setup=echo no network; exit 7")
+    assert re.search(r"exited with code 7.*\nno network", user.fails("run", "-w", "go"))

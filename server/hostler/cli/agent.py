@@ -124,7 +124,12 @@ async def _delete(client: Client, args: Args) -> None:
         what += ", and any work that is not applied"
     if can_ask() and not args.yes and not confirm(f"The files in its workspace stay. Delete {what}?"):
         raise Failure("Nothing was deleted.")
-    await client.agent_delete(agent_id=agent.agent_id, discard=args.discard or None)
+    try:
+        await client.agent_delete(agent_id=agent.agent_id, discard=args.discard or None)
+    except p.HostlerError as error:
+        if error.data.paths is None:
+            raise
+        raise Failure(f"{error.message}\nSee `hostler diff` and `hostler apply`, or add --discard.") from None
     if args.json:
         screen.json(agent.to_wire())
     else:

@@ -14,6 +14,7 @@ from .lookup import SHORT_ID, find_agent, folder_agent, name_of
 from .resuming import Kept, find_resumed
 from .screen import screen
 from .setup import set_up
+from .worktrees import show_set_up
 
 
 def add_place(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +36,14 @@ async def open_session(client: Client, args: argparse.Namespace, *, on_terminal:
         choice = p.ProviderChoice(provider=args.provider, model=args.model) if args.provider or args.model else None
         screen.status("Making a worktree…" if args.worktree else "")
         session = await spawn(client, args, agent, workspace, choice, worktree=args.worktree)
+        if args.worktree and args.detach and not on_terminal:
+            await show_set_up(client, session)
     else:
         found = await find_resumed(client, args, agent, workspace, on_terminal=on_terminal)
-        session = await _resume(client, args, await _adopt(client, found, agent) if isinstance(found, Kept) else found)
+        session = await _adopt(client, found, agent) if isinstance(found, Kept) else found
+        if args.worktree and not session.worktree:
+            session = await _fork_into_worktree(client, session, on_terminal=on_terminal)
+        session = await _resume(client, args, session)
     agent = (await client.config_read(agent_id=session.agent_id)).agent
     if args.fallback:
         try:
@@ -73,11 +79,16 @@ async def _adopt(client: Client, kept: Kept, agent: p.Agent | None) -> p.Session
     return adopted.session
 
 
+async def _fork_into_worktree(client: Client, source: p.Session, *, on_terminal: bool) -> p.Session:
+    screen.status("Making a worktree…")
+    session = (await client.session_fork(session_id=source.session_id, worktree=True)).session
+    screen.say(("dim", f"Going on in a copy of that session, {session.session_id[:SHORT_ID]}, with a worktree."))
+    if not on_terminal:  # A chat's recap has it.
+        await show_set_up(client, session)
+    return session
+
+
 async def _resume(client: Client, args: argparse.Namespace, session: p.Session) -> p.Session:
-    if args.worktree and not session.worktree:
-        screen.status("Making a worktree…")
-        session = (await client.session_fork(session_id=session.session_id, worktree=True)).session
-        screen.say(("dim", f"Going on in a copy of that session, {session.session_id[:SHORT_ID]}, with a worktree."))
     if args.provider or args.model:
         session = await slash.switch(client, session.session_id, args.provider, args.model)
     patch = settings_of(args)

@@ -17,7 +17,7 @@ from . import approvals
 from .connection import add_json, add_server, command_line, reconnecting
 from .control import add_control
 from .errors import CtrlC, Failure
-from .lookup import SHORT_ID, find_session
+from .lookup import SHORT_ID, find_session, folder_agent
 from .opening import add_place, place_of, spawn
 from .race_choice import choose
 from .race_table import board, show_table, summary
@@ -25,7 +25,8 @@ from .racer import REFUSALS, Check, Racer
 from .screen import SPINNER, can_ask, is_terminal, screen
 from .signals import INTERRUPTED, until_signal
 from .stdin import detach_stdin, one_prompt
-from .transcript import Transcript
+from .transcript import Transcript, show_notice
+from .worktrees import show_set_up
 
 if TYPE_CHECKING:
     from .keyboard import Keyboard
@@ -114,13 +115,13 @@ class Race:
         if self._args.resume and not self._racers:
             self._racers = await self._find(self._args.resume)
         if self._args.detach:
-            await self._start_all(None)
-            self._show_started()
+            await self._run_all()
+            await self._show_started()
             return
         with trio.CancelScope() as self._work, self._keyboard.taken() if self._keyboard else nullcontext():
             async with trio.open_nursery() as tasks:
                 tasks.start_soon(self._hand_out_events)
-                tasks.start_soon(self._start_all, tasks)
+                tasks.start_soon(self._run_all)
                 await self._watch()
                 tasks.cancel_scope.cancel()
             await self._finish()
@@ -136,16 +137,22 @@ class Race:
             racers[session.session_id].enter(session)
         return list(racers.values())
 
-    async def _start_all(self, tasks: trio.Nursery | None) -> None:
-        """One after another, because the first may have to make the folder's agent."""
-        place = await place_of(self._client, self._args) if self._prompt else None
-        for racer in self._racers:
-            if racer.is_done:
-                continue
-            if place and not racer.progress.turn:
-                await self._start(racer, *place)
-            if tasks and not racer.is_done:
-                tasks.start_soon(racer.run, self._client, self._check)
+    async def _run_all(self) -> None:
+        agent, workspace = await place_of(self._client, self._args) if self._prompt else (None, "")
+        has_agent = not self._prompt or agent or await folder_agent(self._client, workspace)
+
+        async def run(racer: Racer) -> None:
+            if self._prompt and not (racer.progress.turn or racer.is_done):
+                await self._start(racer, agent, workspace)
+            if not (racer.is_done or self._args.detach):
+                await racer.run(self._client, self._check)
+
+        async with trio.open_nursery() as tasks:
+            for racer in self._racers:
+                if not (has_agent or racer.is_done):  # The first spawn makes the folder's agent. Two could make two.
+                    await self._start(racer, agent, workspace)
+                    has_agent = bool(racer.session)
+                tasks.start_soon(run, racer)
 
     async def _start(self, racer: Racer, agent: p.Agent | None, workspace: str) -> None:
         assert self._prompt
@@ -153,7 +160,8 @@ class Race:
             if not (racer.session or self._interrupted):
                 racer.doing = "making its worktree"
                 choice = p.ProviderChoice(provider=racer.provider, model=racer.model)
-                racer.enter(await spawn(self._client, self._args, agent, workspace, choice, worktree=True))
+                with trio.CancelScope() as racer.step:
+                    racer.enter(await spawn(self._client, self._args, agent, workspace, choice, worktree=True))
             if racer.session and not self._interrupted:
                 racer.doing = "starting"
                 await self._client.turn_start(
@@ -197,7 +205,7 @@ class Race:
     def _show_news(self) -> None:
         for racer in self._racers:
             while racer.notices:
-                screen.say(("yellow", f"! {racer.label}: {racer.notices.popleft()}"))
+                show_notice(f"{racer.label}: {racer.notices.popleft()}")
             if racer.is_done and racer not in self._announced and not is_terminal(sys.stderr):
                 self._announced.add(racer)
                 screen.say(f"{racer.label}: {summary(racer)}")
@@ -251,7 +259,7 @@ class Race:
             return False
         self._interrupted = True
         for racer in self._racers:
-            racer.end_check()
+            racer.step.cancel()
         await self._interrupt_turns()
         return True
 
@@ -261,8 +269,10 @@ class Race:
                 with suppress(*REFUSALS):
                     await self._client.turn_interrupt(session_id=racer.session.session_id)
 
-    def _show_started(self) -> None:
+    async def _show_started(self) -> None:
         for racer in self._racers:
+            if racer.session:
+                await show_set_up(self._client, racer.session)
             if racer.error:
                 screen.say(("red", f"{racer.label}: "), racer.error)
         if self._args.json:

@@ -99,5 +99,5 @@ async def _show_turn(client: Client, racer: Racer) -> None:
         transcript.show(entry.event)
     if racer.checked:
         screen.say(("bold", f"The check exited with code {racer.checked.exit_code}."))
-        for line in racer.checked.output.splitlines():
+        for line in racer.checked.output.rstrip().split("\n"):
             screen.say(("dim", f"  {plain(line)}"))

@@ -46,7 +46,7 @@ def show_table(racers: Sequence[Racer]) -> None:
 def _show_problems(racers: Sequence[Racer]) -> None:
     for number, racer in enumerate(racers, 1):
         if racer.problem:
-            screen.say(("red", f"{number}. {racer.label}: "), one_line(racer.problem, 400))
+            screen.say(("red", f"{number}. {racer.label}: "), racer.problem.strip().replace("\n", "\n   "))
         if racer.check_problem:
             screen.say(("red", f"{number}. The check of {racer.label}: "), one_line(racer.check_problem, 400))
 

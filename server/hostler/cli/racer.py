@@ -42,7 +42,8 @@ class Racer:
         self.notices: deque[str] = deque()
         self.send_event, self._events = trio.open_memory_channel[p.SessionEvent | None](math.inf)
         """None says that the session was deleted."""
-        self._checking = trio.CancelScope()
+        self.step = trio.CancelScope()
+        """Around its set-up or its check, which no turn/interrupt reaches."""
 
     def enter(self, session: p.Session) -> None:
         self.session, self.progress = session, Progress(session.session_id)
@@ -57,10 +58,6 @@ class Racer:
         except REFUSALS as error:
             self.error = error.message
         self.is_done = True
-
-    def end_check(self) -> None:
-        """Ends its check if that is running. One that waits for its turn still runs."""
-        self._checking.cancel()
 
     @property
     def label(self) -> str:
@@ -117,7 +114,7 @@ class Racer:
         self.doing = "waits for its check"
         async with check.lock:
             self.doing = f"checking: {one_line(check.command)}"
-            with trio.move_on_after(check.seconds) as limit, trio.CancelScope() as self._checking:
+            with trio.move_on_after(check.seconds) as limit, trio.CancelScope() as self.step:
                 try:
                     self.checked = await client.session_check(
                         session_id=self.progress.session_id, command=check.command
@@ -126,7 +123,7 @@ class Racer:
                     self.check_problem = error.message
             if limit.cancelled_caught:
                 self.check_problem = f"It ran for over {check.seconds:g} s."
-            elif self._checking.cancelled_caught:
+            elif self.step.cancelled_caught:
                 self.check_problem = "It was interrupted."
 
     async def _receive(self) -> p.SessionEvent:

@@ -18,9 +18,9 @@ _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
 _DECISIONS = {"allow": "Allowed", "allow_session": "Allowed for this session", "deny": "Denied"}
 
 
-def plain(output: str) -> str:
-    """A program's output without its colours."""
-    return _COLOURS.sub("", output)
+def plain(line: str) -> str:
+    """A line of a program's output, without its colours and in a progress bar's last state."""
+    return _COLOURS.sub("", line).rstrip().rpartition("\r")[2]
 
 
 def local_time(time: str) -> str:
@@ -52,6 +52,14 @@ def show_changes(changes: Sequence[p.FileChange], most: int | None = None) -> No
             screen.say("  ", line)
         if most and (rest := len(lines) - hunks - most) > 0:
             screen.say(("dim", f"  … {count(rest, 'more line')}"))
+
+
+def show_notice(message: str) -> None:
+    """Lines after the first are a program's output, such as that of a worktree's set-up."""
+    first, *output = message.split("\n")
+    screen.say(("yellow", f"! {first}"))
+    for line in output:
+        screen.say(("dim", f"  {plain(line)}"))
 
 
 def show_failure(error: p.TurnError) -> None:
@@ -109,7 +117,7 @@ class Transcript:
             case p.FileMade():
                 screen.say(("cyan", "• "), ("bold", "File "), event.path)
             case p.Notice():
-                screen.say(("yellow", f"! {event.message}"))
+                show_notice(event.message)
                 if event.code in ("context_cleared", "context_compacted", "provider_switched"):
                     self._limits = p.LimitsUpdated()
             case p.LimitsUpdated():
@@ -213,5 +221,5 @@ class _Output:
         return [*lines, *map(self._tidy, self._last)]
 
     def _tidy(self, line: str) -> str:
-        line = plain(line).rstrip().rpartition("\r")[2]  # A progress bar's last state.
+        line = plain(line)
         return line if len(line) <= self._WIDTH else line[: self._WIDTH] + "…"

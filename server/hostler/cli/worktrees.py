@@ -9,7 +9,7 @@ from .connection import add_json, add_server, command_line, connected, server_pa
 from .errors import Failure
 from .lookup import SHORT_ID, find_session, sessions_by_use
 from .screen import count, one_line, screen
-from .transcript import show_diff
+from .transcript import show_diff, show_notice
 
 
 def configure_diff(parser: argparse.ArgumentParser) -> None:
@@ -76,6 +76,14 @@ def why_not_applied(args: argparse.Namespace, session: p.Session, error: p.Hostl
         return error.message
     branch = command_line(args, "apply", session.session_id[:SHORT_ID], "--branch", "NAME")
     return f"{error.message}\nTo merge it with git yourself: {branch}"
+
+
+async def show_set_up(client: Client, session: p.Session) -> None:
+    """For a command that does not show a new session's events."""
+    page = await client.events_read(session_id=session.session_id, before_seq=session.last_seq + 1, limit=20)
+    notices = [entry.event for entry in page.events if isinstance(entry.event, p.Notice)]
+    for notice in [one for one in notices if one.code == "worktree_setup"][-1:]:
+        show_notice(notice.message)
 
 
 def show_next_steps(args: argparse.Namespace, session: p.Session) -> None:
