@@ -6,9 +6,12 @@ import shlex
 import signal
 
 import pytest
+import trio
 from hostler import protocol as p
 from hostler import sdk
+from hostler.cli.racer import Check, Racer
 from hostler.testing import Text, eventually
+from trio.testing import MockClock
 
 from tests.cli.terminal import CTRL_C
 from tests.support.puppet import play, plug_in
@@ -132,19 +135,37 @@ def test_a_detached_race_is_come_back_to(user, server, workspace, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_check_that_hangs_or_a_signal_spoils_nothing(user, server, tmp_path):
-    hangs = "grep -q right answer.txt || sleep 600"
-    left, right = user.json("race", "-p", "left", "-p", "right", "--check", hangs, "--max-seconds", "5", play(solve))
-    assert (left["check"], right["check"]["exit_code"]) == ({"error": "It ran for over 5 s."}, 0)
-    assert [one["outcome"] for one in user.json("race", "-p", "codx", "-p", "codex", "go", code=1)] == [
-        "not_started"
-    ] * 2
+def test_ctrl_c_ends_a_check_that_hangs_and_the_next_one_runs(user, server, tmp_path):
+    first_hangs = f"mkdir {shlex.quote(str(tmp_path / 'once'))} && sleep 600; true"
+    race = user.terminal("race", "-p", "left", "-p", "right", "--check", first_hangs, play(solve))
+    race.sees("waits for its check")
+    eventually((tmp_path / "once").exists)
+    race.press(CTRL_C)
+    race.enter("q", at=WHICH)
+    assert re.search("completed +unfinished", race.text) and re.search("completed +passed", race.text)
+    assert race.exit_code() == 130 and len(sessions(server)) == 2
+
+
+def test_max_seconds_limits_a_check():
+    class Hanging:
+        async def session_check(self, **params):
+            await trio.sleep_forever()
+
+    racer = Racer("mock", None)
+    trio.run(racer._check, Hanging(), Check("make", 60), clock=MockClock(autojump_threshold=0))
+    assert racer.to_wire()["check"] == {"error": "It ran for over 60 s."}
+
+
+@pytest.mark.slow
+def test_nobody_starting_is_a_failure_and_sigterm_keeps_the_worktrees(user, server, tmp_path):
+    results = user.json("race", "-p", "codx", "-p", "codex", "go", code=1)
+    assert [one["outcome"] for one in results] == ["not_started"] * 2
 
     race = user.start("race", "--no-stdin", "-p", "left:slow", "-p", "right:slow", play(solve, tmp_path / "never"))
-    eventually(lambda: [session["status"] for session in sessions(server)[2:]] == ["running"] * 2)
+    eventually(lambda: [session["status"] for session in sessions(server)] == ["running"] * 2)
     os.killpg(race.pid, signal.SIGTERM)
     assert race.wait() == 143 and b"Come back with" in race.stderr.read()
-    assert [session["status"] for session in sessions(server)] == ["stopped"] * 4
+    assert [session["status"] for session in sessions(server)] == ["stopped"] * 2
 
 
 @pytest.mark.slow

@@ -2,11 +2,15 @@
 
 import json
 import re
+import subprocess
 import time
 
 import pytest
+from hostler.testing import Text
 
 from tests.support.puppet import play, plug_in, say, transcripts
+from tests.support.rigs.claude import ClaudeRig
+from tests.support.rigs.codex import CodexRig
 
 
 @pytest.fixture
@@ -53,3 +57,15 @@ def test_a_clis_id_is_adopted_once_in_its_own_folder_and_can_go_on_elsewhere(use
     handed = json.loads(user.run("run", "--resume", "SES_AB1", "-p", "right", "go").stdout)
     assert "User: Feed the mare." in handed["preamble"]
     assert [(session["workspace"], session["provider"]) for session in user.json("sessions")] == [(str(other), "right")]
+
+
+@pytest.mark.slow
+def test_a_conversation_of_the_real_claude_goes_on_in_codex(user, workspace):
+    claude, codex = user.rig(ClaudeRig), user.rig(CodexRig)
+    claude.script([Text("The mare is called Marzipan.")])
+    bare = ["claude", "-p", "Name the mare.", "--output-format", "json"]
+    held = subprocess.run(bare, env=user.env, cwd=workspace, input=b"", capture_output=True, check=True)
+
+    codex.script([Text("Codex knows.")])
+    done = user.run("run", "--resume", json.loads(held.stdout)["session_id"], "-p", "codex", "What is she called?")
+    assert done.stdout == "Codex knows.\n" and "Marzipan" in codex.received()[-1]

@@ -64,7 +64,7 @@ def test_a_conflict_loses_nothing_and_a_branch_is_the_way_out(user, workspace):
 @pytest.mark.slow
 def test_the_set_up_commands_output_is_shown_in_every_kind_of_run(user):
     user.run("agent", "create", "-p", "mock", r"worktree.setup=printf 'half\r\033[32mmade ready\n'")
-    chat = user.terminal("run", "--worktree")
+    chat = user.terminal("run", "--worktree", "-p", "mock")
     chat.sees("in a worktree of")
     chat.sees("\n  made ready\n")
     assert chat.say("hello").startswith("echo: hello")
