@@ -12,7 +12,7 @@ import trio
 from hostler import protocol as p
 from hostler.agents import environment, proxy_exception, with_additions_listed
 from hostler.context import compose
-from hostler.isolation import Access, Transport, confine, find_api, open_gateway, sandbox_environment
+from hostler.isolation import Access, Transport, confine, find_api, for_outside, open_gateway, sandbox_environment
 from hostler.json_schemas import SchemaChecker
 from hostler.sdk import Api, Child, Fork, Launch
 from hostler.store import ProviderHistory
@@ -47,7 +47,8 @@ class Launcher:
         config, folders = spec.agent.config, SessionFolders(spec.home, spec.agent, spec.session)
         env, state = environment(config), folders.state / spec.provider.name
         network = bool(spec.isolation and spec.isolation.network)
-        api = await find_api(spec.provider, spec.choice.endpoint, spec.sandbox.api if spec.isolation else None, env)
+        public, outside = (spec.sandbox.api, for_outside(env, str(spec.workspace))) if spec.isolation else (None, env)
+        api = await find_api(spec.provider, spec.choice.endpoint, public, outside)
         async with self._gateway(spec, api, env) as gateway, AsyncExitStack() as stack:
             if spec.isolation:
                 env = sandbox_environment(
