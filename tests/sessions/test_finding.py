@@ -52,8 +52,8 @@ def test_a_search_in_another_window_has_forks_and_filters_but_no_secret_and_noth
     assert {id for id, _ in found(other, "hello", agent_id=elsewhere.info["agent_id"])} == {elsewhere.id}
     for bad in {"agent_id": "nobody"}, {"cursor": "x"}, {"cursor": "9" * 19}:
         assert other.error("session/search", query="hello", **bad)["data"]["type"] == "not_found"
-    for query in "x" * 1001, "\ud800":
-        assert other.error("session/search", query=query)["code"] == -32602
+    assert other.error("session/search", query="x" * 1001)["code"] == -32602
+    assert found(other, "\ud800") == []
 
     first.call("session/delete")
     elsewhere.call("session/delete")
