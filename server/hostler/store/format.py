@@ -3,7 +3,7 @@
 SEARCH_SHARDS = 16
 
 _SEARCH_TABLES = ";\n".join(
-    f"CREATE VIRTUAL TABLE search_{number} USING fts5(tokens, content='', columnsize=0, detail=none, tokenize=ascii)"
+    f"CREATE VIRTUAL TABLE search_{number} USING fts5(tokens, content='', detail=none, tokenize=ascii)"
     for number in range(SEARCH_SHARDS)
 )
 
