@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hostler.testing import HttpError, Server
+from hostler.testing import HttpError, Server, Text
 from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
@@ -108,6 +108,29 @@ class Both(ProviderTest):
         call = spawn(mcp_servers={"docs": docs}).run("Go.", "allow").one("tool_completed")
         assert (call["status"], call["output"]) == ("completed", "bay means a colour")
 
+    def test_a_compaction_can_be_interrupted_can_fail_and_then_works(self, rig, spawn):
+        session = spawn()
+        session.run("One.")
+        session.run("Two.")
+        hold, turn = rig.will_stall(), session.start("/compact")
+        hold.wait_until_reached()
+        session.call("turn/interrupt")
+        assert not turn.finish(status="interrupted").of("notice", code="context_compacted")
+        rig.script(*[[HttpError(400, "No summary today.")]] * 9)
+        assert "No summary today." in session.run("/compact", status="failed").end["error"]["message"]
+
+        rig.script([Text("We counted.")])
+        turn = session.run("/compact Keep the numbers.")
+        codes = [each["code"] for each in turn.of("notice") if each["code"] != "provider_warning"]
+        assert (turn.text, codes) == (
+            "",
+            [*([] if self.takes_instructions else ["setting_ignored"]), "context_compacted"],
+        )
+        assert ("Keep the numbers." in rig.received()[-1]) == self.takes_instructions
+        assert session.run("Three.").text == "ok"
+        assert "We counted." in rig.received()[-1]
+        assert (len(session.of("provider_started")), session.of("turn_started", imported=True)) == (1, [])
+
     def test_the_cli_does_not_expand_an_mcp_value_again(self, rig, spawn):
         rig.script([rig.call_mcp_tool("docs", "lookup", {"word": "bay"})])
         spawn(mcp_servers={"docs": mcp_server_config("${OUTER}")}, env={"OUTER": "a${HOME}b"}).run("Go.", "allow")
@@ -149,6 +172,7 @@ class TestCodex(Both):
     rig_class = CodexRig
     other_model = "gpt-oss:20b"
     no_retries = "-c model_providers.scripted.stream_max_retries=0"
+    takes_instructions = False
 
     @pytest.mark.slow
     def test_the_wait_for_an_mcp_server_is_named_can_be_interrupted_and_ends(self, rig, spawn, tmp_path):
@@ -182,6 +206,16 @@ class TestClaude(Both):
     rig_class = ClaudeRig
     other_model = "claude-haiku-4-5"
     no_retries = None
+    takes_instructions = True
+
+    @pytest.mark.slow
+    def test_without_its_own_command_a_compaction_is_a_summary(self, rig, spawn):
+        session = spawn(env={"DISABLE_COMPACT": "1"})
+        session.run("The word is fetlock.")
+        rig.script([Text("We spoke of horses.")])
+        session.run("/compact").one("notice", code="context_compacted")
+        session.run("Go on.")
+        assert ["horses" in rig.received()[-1], "fetlock" in rig.received()[-1]] == [True, False]
 
     def save_login(self, rig):
         rig.log_in("own")

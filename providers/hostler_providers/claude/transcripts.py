@@ -21,6 +21,7 @@ from hostler.sdk import (
 
 from .config import ClaudeConfig
 from .disk import config_dir
+from .frames import Json
 from .past import Past
 
 _FOLDER_CHARS = 200
@@ -51,7 +52,7 @@ def events(query: TranscriptQuery[ClaudeConfig], id: str, after: float | None) -
     if not (path := _path_of(query, id)):
         return
     with open_json_lines(path) as file:
-        start = 0 if after is None else file.start_after(after, lambda row: seconds_of(row.get("timestamp")))
+        start = 0 if after is None else file.start_after(after, _time_of)
         past, rewound, is_wanted = Past(), _rewound(file, start), after is None
         for offset, row in file.rows(start):
             while rewound and offset >= rewound[-1].stop:
@@ -67,6 +68,11 @@ def events(query: TranscriptQuery[ClaudeConfig], id: str, after: float | None) -
                     yield event
         if is_wanted:
             yield from file.notices()
+
+
+def _time_of(row: Json) -> float | None:
+    """An attachment can be older than the prompt before it."""
+    return None if row.get("type") == "attachment" else seconds_of(row.get("timestamp"))
 
 
 def _rewound(file: JsonLines, start: int) -> list[range]:
@@ -85,15 +91,27 @@ def _rewound(file: JsonLines, start: int) -> list[range]:
             if has_prompt:
                 rewound.append(range(offset + 1, end))
             end, has_prompt = offset, False
-            parent = str(row.get("parentUuid") or row.get("logicalParentUuid") or "")
-            if not parent and row.get("subtype") == "compact_boundary":
-                parent = None
+            parent = _parent_of(row)
         elif not has_prompt:
             has_prompt = any(isinstance(event, PastPrompt) for event in Past().feed(row) or ())
     # A parent that is nowhere in the file is no sign of a rewind.
-    if has_prompt and (start or not parent):
+    if has_prompt and (start or parent == ""):
         rewound.append(range(end))
     return rewound
+
+
+def _parent_of(row: Json) -> str | None:
+    """Empty for the first row of a conversation. None if the row does not say."""
+    match row:
+        case {"parentUuid": str(parent)}:
+            return parent
+        case {"compactMetadata": {"messagesSummarized": _}}:
+            return None  # "Summarize from here" names the row before the turns that it sums up.
+        case {"logicalParentUuid": str(parent)}:
+            return parent
+        case {"parentUuid": None} if row.get("subtype") != "compact_boundary":
+            return ""
+    return None
 
 
 def _path_of(query: TranscriptQuery[ClaudeConfig], id: str) -> Path | None:

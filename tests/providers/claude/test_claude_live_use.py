@@ -76,16 +76,6 @@ class TestEndings(ClaudeTest):
         assert [each["code"] for each in spawn().run("Go.").of("notice")] == ["provider_message"]
         assert len(rig.model.requests) == 1
 
-    def test_a_compaction_that_fails_fails_its_turn_and_not_the_next(self, rig, spawn):
-        session = spawn()
-        session.run("One.")
-        session.run("Two.")
-        rig.script(*[[HttpError(400, "No summary today.")]] * 9)
-        assert "No summary today." in failure_of(session, "/compact")["message"]
-        rig.script()
-        turn = session.run("/compact")
-        assert (turn.text, [each["code"] for each in turn.of("notice")]) == ("", ["context_compacted"])
-
     def test_what_a_subagent_says_is_output_of_its_item(self, rig, spawn):
         subagent = iter([[Text("Looking."), rig.run_command("ls")], [Text("Found.")]])
         rig.model.route = lambda request: next(subagent) if "SUBTASK" in str(request.body["messages"][0]) else None
