@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from hostler import protocol as p
@@ -29,7 +30,7 @@ from .arguments import read_arguments, without_resume
 from .config import CodexConfig
 from .launch import UserConfig, problems, terminal
 from .opening import codex_home, open_thread, read_profile, read_settings
-from .sandbox import SANDBOX
+from .sandbox import sandbox
 
 
 class Codex(Provider[CodexConfig]):
@@ -95,7 +96,7 @@ class Codex(Provider[CodexConfig]):
         await take_all(transcripts.events(query, id, after), take)
 
     def sandbox(self, config: CodexConfig, model: str | None) -> Sandbox:
-        return SANDBOX
+        return sandbox(partial(self.cli_path, config))
 
     def terminal(self, launch: Launch[CodexConfig]) -> Terminal:
         if launch.config.ephemeral:

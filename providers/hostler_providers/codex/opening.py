@@ -45,7 +45,7 @@ async def open_thread(executable: str, launch: Launch[CodexConfig], host: Host) 
     has_rules = launch.must_ask and _has_command_rules(launch)
     if has_rules and launch.isolated:
         raise cannot_ask("in a sandbox it would run the commands that its rules files allow. Remove those files")
-    argv = server_argv(executable, arguments, with_rules_hook=has_rules)
+    argv = server_argv(executable, arguments, with_rules_hook=has_rules, api=launch.api)
     async with (
         launch.spawn(argv, env=launch.env, cwd=launch.workspace) as child,
         background() as tasks,

@@ -33,7 +33,7 @@ from .open_texts import OpenTexts, TextKind
 from .process import Child, Spawn, output_of, spawn
 from .provider import Adoption, Cli, Exchange, Provider
 from .registry import Registry
-from .sandbox import PublicApi, Sandbox
+from .sandbox import Login, PublicApi, Sandbox, Token
 from .transcript_files import entries_of, page_of_files
 from .transcripts import PastEvent, PastPrompt, TakeEvent, Transcript, TranscriptPage, TranscriptQuery
 
@@ -66,6 +66,7 @@ __all__ = [
     "Legacy",
     "Lenient",
     "LineFraming",
+    "Login",
     "OpenRequests",
     "OpenTexts",
     "PastEvent",
@@ -87,6 +88,7 @@ __all__ = [
     "TakeEvent",
     "Terminal",
     "TextKind",
+    "Token",
     "Transcript",
     "TranscriptPage",
     "TranscriptQuery",

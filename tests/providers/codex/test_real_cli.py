@@ -5,7 +5,7 @@ import json
 import os
 from contextlib import closing
 
-from hostler.testing import Hold, HttpError, Text, ToolCall, clean_env, eventually
+from hostler.testing import Hold, HttpError, Server, Text, ToolCall, clean_env, eventually
 from hostler.testing.contract.stage import png, write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
@@ -143,15 +143,17 @@ class TestCodex(ProviderTest):
         files = (path for path in rig.user_home.rglob("*") if path.is_file() and not path.is_symlink())
         assert [path for path in files if b"sk-dummy-key" in path.read_bytes()] == []
 
-    def test_a_held_thread_is_not_lost(self, rig, server, spawn):
+    def test_a_held_thread_is_not_lost(self, rig, spawn, workspace, tmp_path):
         holder = spawn()
         holder.run("The word is fetlock.")
-        second = server.spawn(agent_id=holder.agent_id, provider_session_id=thread_of(rig))
-        assert "Close it" in second.run("Hello.", status="failed").end["error"]["message"]
-        stop(holder)
-        assert second.run("Again.").end["usage"]["input_tokens"] == 100
-        assert "fetlock" in rig.received()[-1]
-        assert not second.of("notice", code="context_lost")
+        with Server(rig.user_home, rig.env(), home=tmp_path / "other home") as other:
+            second = other.spawn({"workspace": str(workspace), **rig.config()}, provider_session_id=thread_of(rig))
+            assert "fetlock" in json.dumps(second.journal())
+            assert "Close it" in second.run("Hello.", status="failed").end["error"]["message"]
+            stop(holder)
+            assert second.run("Again.").end["usage"]["input_tokens"] == 100
+            assert "fetlock" in rig.received()[-1]
+            assert not second.of("notice", code="context_lost")
 
     def test_a_cleared_thread_is_never_resumed(self, rig, server, spawn):
         session = spawn()
