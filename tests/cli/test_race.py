@@ -53,14 +53,14 @@ def way_back(text):
 
 def test_the_user_answers_compares_and_keeps_one(user, server, workspace):
     racers = "-p", "left", "-p", "right:asking", "-p", "left:broken", "-p", "codex"
-    race = user.terminal("race", *racers, "--check", CHECK, play(solve))
+    race = user.terminal("race", *racers, "--check", CHECK, play(solve), columns=80)
     race.sees("right:asking asks:\n? May I?")
     race.enter("y", at=ALLOW)
     race.awaits(WHICH)
-    assert re.search(r"1  left +completed +failed +1 +\+1 -0 +\w+s +1,234 +\$0.500 ", race.text)
+    assert re.search(r"1  left +completed +failed +1 +\+1 -0 +\w+s +1,234 +\$0.500\n", race.text)
     assert re.search(r"2  right:asking +completed +passed ", race.text)
     assert re.search(r"3  left:broken +failed +- +0 ", race.text) and "3. left:broken: Logged out." in race.text
-    assert re.search(r"4  codex +not started ", race.text) and "npm install" in race.text
+    assert re.search(r"4  codex +not started ", race.text) and "Codex is not installed" in race.text
     assert "Ctrl-C" not in race.text
 
     race.enter("d 2", at=WHICH)

@@ -29,9 +29,11 @@ def summary(racer: Racer) -> str:
 
 def show_table(racers: Sequence[Racer]) -> None:
     rows = [(str(number), *_cells(racer)) for number, racer in enumerate(racers, 1)]
-    width = sum(max(map(len, column)) + 2 for column in zip(_HEADER, *rows, strict=True)) - 2
-    if width <= columns() or not sys.stdout.isatty():
-        screen.table(_HEADER, [[cell or "-" for cell in row] for row in rows])
+    widths = [max(map(len, column)) + 2 for column in zip(_HEADER, *rows, strict=True)]
+    room = columns() + 2 if sys.stdout.isatty() else sum(widths)
+    if sum(widths[:-1]) <= room:
+        shown = len(widths) if sum(widths) <= room else -1  # The session's id is the first to go.
+        screen.table(_HEADER[:shown], [[cell or "-" for cell in row[:shown]] for row in rows])
     else:
         for racer, (number, label, _, _, files, lines, time, tokens, cost, session) in zip(racers, rows, strict=True):
             screen.out(("bold", f"{number}. {label}: "), summary(racer))
