@@ -69,6 +69,7 @@ def test_an_approval_waits_through_every_way_of_leaving(user, server, mock_agent
     assert ends(server, session_id) == ["completed", "interrupted"]
 
 
+@pytest.mark.slow
 def test_wait_gives_the_turns_exit_code_and_stop_ends_it(user, server, tmp_path):
     started = json.loads(user.run("run", "-d", "--json", "-p", "left", play(held, tmp_path / "never")).stdout)
     following = user.start("attach")

@@ -83,6 +83,7 @@ def test_the_user_answers_compares_and_keeps_one(user, server, workspace):
     assert [session["provider"] for session in sessions(server)] == ["right"]
 
 
+@pytest.mark.slow
 def test_a_script_gets_json_and_nothing_is_discarded(user, server, workspace):
     left, right, denied = user.json(
         "race", "-p", "left", "-p", "Right", "-p", "left:asking", "--check", CHECK, play(solve)

@@ -139,7 +139,7 @@ class Race:
 
     async def _run_all(self) -> None:
         agent, workspace = await place_of(self._client, self._args) if self._prompt else (None, "")
-        has_agent = not self._prompt or agent or await folder_agent(self._client, workspace)
+        has_agent = bool(not self._prompt or agent or await folder_agent(self._client, workspace))
 
         async def run(racer: Racer) -> None:
             if self._prompt and not (racer.progress.turn or racer.is_done):
