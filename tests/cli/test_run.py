@@ -37,7 +37,7 @@ def test_one_agent_for_each_workspace_and_resuming(user, server, tmp_path):
     assert "--resume -- dead" in user.fails("run", "--resume", "dead", input=b"x")
     assert "no session 'nope'" in user.fails("run", "--resume", "nope", "hi")
     listed = user.run("sessions", "--workspace", ".").stdout.splitlines()
-    assert len(listed) == 3 and listed[2].startswith(oldest[:8])
+    assert len(listed) == 3 and listed[1].startswith(oldest[:8])
 
 
 def test_the_folders_agent_has_memory_and_survives_a_rename_and_a_symlink(user, workspace, tmp_path):
