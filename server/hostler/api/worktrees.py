@@ -3,6 +3,7 @@
 import logging
 import time
 from base64 import b64encode
+from itertools import islice
 
 import trio
 from trio.to_thread import run_sync as in_thread
@@ -109,10 +110,10 @@ class WorktreesApi:
 
     def _has_worked(self, session: SessionRecord, since: float) -> bool:
         """Whether a turn or a revert may have changed its files."""
-        turns, time = self._store.turns, p.timestamp(since)
-        seqs = [turn.end_seq for turn in list(turns.started_after(session, 0))[:1]]
+        turns, began = self._store.turns, p.timestamp(since)
+        seqs = [turn.end_seq for turn in islice(turns.started_after(session, 0), 1)]
         seqs += [turn.reverted_seq for turn in turns.reverted_after(session, 0)]
-        is_recent = any(self._store.entry(session, seq).time >= time for seq in seqs if seq)
+        is_recent = any(self._store.entry(session, seq).time >= began for seq in seqs if seq)
         return is_recent or turns.running(session) is not None
 
     async def _refuse_during_a_turn(self, session: SessionRecord) -> None:

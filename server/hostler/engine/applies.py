@@ -6,10 +6,11 @@ from pathlib import Path
 from trio.to_thread import run_sync as in_thread
 
 from hostler import protocol as p
+from hostler.isolation.git.incoming import obeyed_by_git
 from hostler.store import SessionRecord
 from hostler.workspace import branch
 from hostler.workspace.entries import Change, TurnChanges, display, join
-from hostler.workspace.errors import BranchRefused, HalfReverted, MergeConflict, RevertConflict
+from hostler.workspace.errors import ApplyRefused, HalfReverted, MergeConflict, RevertConflict
 from hostler.workspace.merge import merge
 from hostler.workspace.new_worktree import repository_of
 from hostler.workspace.shadow import ShadowRepo
@@ -74,7 +75,19 @@ class Applies:
 
 def _not_applied(worktree: Worktree, undone: Undone) -> list[Change]:
     worktree.refresh()
-    return worktree.not_applied(undone)
+    changes = worktree.not_applied(undone)
+    _refuse_commands_for_git(worktree, changes)
+    return changes
+
+
+def _refuse_commands_for_git(worktree: Worktree, changes: list[Change]) -> None:
+    """An isolated agent cannot write these in the workspace, so it may not bring them there either."""
+    if not worktree.state.isolated:
+        return
+    if found := obeyed_by_git(Path(worktree.state.origin), [change.path for change in changes]):
+        paths = [display(shown(worktree, path)) for path in found]
+        reason = "Nothing was applied, because your git would take commands from these files of an isolated agent"
+        raise ApplyRefused("conflict", f"{reason}: {', '.join(paths[:20])}. Have the agent undo them.", paths)
 
 
 def _merge(worktree: Worktree, changes: list[Change], target: ShadowRepo, prefix: str) -> TurnChanges:
@@ -97,13 +110,14 @@ def _merge(worktree: Worktree, changes: list[Change], target: ShadowRepo, prefix
 def _make_branch(worktree: Worktree, name: str, message: str) -> list[Change]:
     origin = Path(worktree.state.origin)
     if not (origin.is_dir() and (top := repository_of(origin))):
-        raise BranchRefused("unsupported", f"{origin} is in no git repository, so it can have no branch.")
+        raise ApplyRefused("unsupported", f"{origin} is in no git repository, so it can have no branch.")
     branch.check_name(top, name)
     worktree.refresh()
     changes = worktree.changes_since(worktree.start())
+    _refuse_commands_for_git(worktree, changes)
     if paths := [display(shown(worktree, path)) for path in worktree.with_secrets(changes)]:
         reason = "These files are copies of ignored files, which never go into a branch"
-        raise BranchRefused("conflict", f"{reason}: {', '.join(paths[:20])}. Have the agent remove them.", paths)
+        raise ApplyRefused("conflict", f"{reason}: {', '.join(paths[:20])}. Have the agent remove them.", paths)
     if changes:
         in_repository = [one._replace(path=str((origin / one.path).relative_to(top))) for one in changes]
         branch.make_branch(top, name, worktree.state.commit, in_repository, worktree.repo.blobs, message)

@@ -19,7 +19,7 @@ from hostler.platform.locks import lock_folder
 from hostler.store import SessionRecord, Store
 from hostler.text import cut
 from hostler.workspace.entries import display
-from hostler.workspace.errors import BranchRefused, MergeConflict, SnapshotUnavailable, TooLarge
+from hostler.workspace.errors import ApplyRefused, MergeConflict, SnapshotUnavailable, TooLarge
 from hostler.workspace.new_worktree import NewWorktree, repository_of
 from hostler.workspace.shadow import LOCK_SECONDS
 from hostler.workspace.worktree import Files, Undone, Worktree
@@ -40,7 +40,7 @@ def as_refusals(failed: str) -> Iterator[None]:
         yield
     except MergeConflict as conflict:
         raise p.HostlerError("conflict", str(conflict), paths=conflict.paths[:MAX_LISTED_PATHS]) from None
-    except BranchRefused as refused:
+    except ApplyRefused as refused:
         if refused.type == "invalid_config":
             raise p.HostlerError.invalid_config([p.Problem(path="/branch", message=str(refused))]) from None
         raise p.HostlerError(refused.type, str(refused), paths=refused.paths[:MAX_LISTED_PATHS] or None) from None

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 import trio
 
@@ -42,7 +42,15 @@ _MAX_PACKS = 100
 _UNSYNCED_SECONDS = 300  # The kernel writes anything older to the disk by itself.
 
 
-def chunks(file: IO[bytes], size: int) -> Iterator[bytes]:
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+Store = Callable[[Readable, int], str]
+"""Takes a file and its size, and returns its id."""
+
+
+def chunks(file: Readable, size: int) -> Iterator[bytes]:
     """Exactly `size` bytes. A file that shrinks meanwhile is padded, and its new stamp has it read again later."""
     for start in range(0, size, _CHUNK):
         trio.from_thread.check_cancelled()
@@ -50,7 +58,7 @@ def chunks(file: IO[bytes], size: int) -> Iterator[bytes]:
         yield file.read(length).ljust(length, b"\0")
 
 
-def blob_id(file: IO[bytes], size: int, copy: Callable[[bytes], object] = len) -> str:
+def blob_id(file: Readable, size: int, copy: Callable[[bytes], object] = len) -> str:
     digest = hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
     for chunk in chunks(file, size):
         digest.update(chunk)
@@ -70,13 +78,13 @@ class Blobs:
         return run_git(*args, cwd=self._git_dir, env=sealed_environment(self._git_dir), stdin=stdin)
 
     @contextmanager
-    def writing(self) -> Iterator[Callable[[IO[bytes], int], str]]:
+    def writing(self) -> Iterator[Store]:
         """Gives a function that stores a file of a given size and returns its id. git starts at the first call."""
         # No turn waits for the disk. A revert calls `sync` before it relies on a blob.
         env = sealed_environment(self._git_dir) | settings_environment({"core.fsync": "none"})
         pipe: IO[bytes] | None = None
 
-        def store(file: IO[bytes], size: int) -> str:
+        def store(file: Readable, size: int) -> str:
             nonlocal pipe
             if pipe is None:
                 command = ("fast-import", "--quiet", "--depth=0")

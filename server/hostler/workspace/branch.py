@@ -12,7 +12,7 @@ from pathlib import Path
 from .blobs import Blobs
 from .clone import head_commit
 from .entries import Change, Entry, display, parents
-from .errors import BranchRefused, GitFailed
+from .errors import ApplyRefused, GitFailed
 from .git import join_records, run_user_git, split_records
 from .merge import merge_texts
 from .patch import MAX_READ_BYTES
@@ -36,12 +36,12 @@ def make_branch(top: Path, name: str, start: str | None, changes: Sequence[Chang
 def check_name(top: Path, name: str) -> None:
     is_valid = run_user_git("check-ref-format", "--normalize", f"refs/heads/{name}", top=top, ok=1)
     if os.fsdecode(is_valid) != f"refs/heads/{name}\n" or name.startswith("-") or name == "HEAD":
-        raise BranchRefused("invalid_config", f"git does not take {name!r:.200} as the name of a branch.")
+        raise ApplyRefused("invalid_config", f"git does not take {name!r:.200} as the name of a branch.")
     for taken in split_records(
         run_user_git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads", top=top), "\n"
     ):
         if f"{name}/".startswith(f"{taken}/") or taken.startswith(f"{name}/"):
-            raise BranchRefused("conflict", f"The branch {display(taken)} already exists. Choose another name.")
+            raise ApplyRefused("conflict", f"The branch {display(taken)} already exists. Choose another name.")
 
 
 class _Commit:
@@ -69,9 +69,7 @@ class _Commit:
 
         if paths := [display(change.path) for change in changes if any(map(is_repository, parents(change.path)))]:
             reason = "A branch cannot hold changes inside a submodule or a nested repository"
-            raise BranchRefused(
-                "unsupported", f"{reason}: {', '.join(paths[:20])}. Apply them to the workspace.", paths
-            )
+            raise ApplyRefused("unsupported", f"{reason}: {', '.join(paths[:20])}. Apply them to the workspace.", paths)
 
     def add(self, changes: Sequence[Change], blobs: Blobs) -> None:
         kept = {number: change for number, change in enumerate(changes) if change.new}

@@ -1,25 +1,27 @@
 """Copying a folder as it stands: all that git tracks or does not ignore, and the ignored files that are asked for.
 
-The files are copied, not checked out, so no filter runs, and line ends and LFS contents stay as the user has them.
+No filter runs, so line ends and LFS contents stay as the user has them.
 """
 
+import errno
 import io
+import math
 import os
 import stat
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import groupby
 from pathlib import Path
-from typing import IO
+from typing import NamedTuple
 
 import trio
 
-from hostler.platform.files import open_folder, open_regular
+from hostler.platform.files import open_folder
 
-from .blobs import chunks
+from .blobs import Store, blob_id
 from .capture import MAX_BYTES, MAX_FILES
 from .entries import Entry, join
 from .errors import TooLarge
@@ -76,7 +78,7 @@ def _passes_through(way: list[str], names: list[str]) -> bool:
 
 
 def list_files(
-    root: int, rules: IgnoreRules, wanted: Wanted, is_private: Callable[[str], bool], kept: Collection[str]
+    root: int, rules: IgnoreRules, wanted: Wanted, is_private: Callable[[str], bool], kept: set[str]
 ) -> Listing:
     """The files and folders in `kept` count whatever the rules say."""
     listing = Listing()
@@ -92,10 +94,8 @@ def list_files(
                 listing.repositories.append(folder)
             entries |= {path: is_folder for path, is_folder in found.items() if not is_private(path)}
             unasked.update(found if is_ignored else ())
-        by_rules = {path for path in rules.ignored(entries.keys() - unasked) if not rules.is_tracked(path)}
-        ignored = {
-            path: entries[path] for path in entries if path in unasked or (path in by_rules and path not in kept)
-        }
+        by_rules = {path for path in rules.ignored(entries.keys() - unasked - kept) if not rules.is_tracked(path)}
+        ignored = {path: entries[path] for path in entries if path in unasked or path in by_rules}
         matched, level = wanted.matching(ignored), {}
         for path, is_folder in entries.items():
             if path in matched:
@@ -131,48 +131,62 @@ def copy_whole(root: int, target: Path, path: str, is_left_out: Callable[[str], 
         for inner, is_folder in _entries(root, folder).items():
             if not is_left_out(inner):
                 (folders if is_folder else files).append(inner)
-    for _ in _copy(root, target, files):
-        pass
+    copy_files(root, target, files, blob_id, room=math.inf)
 
 
-def copy_and_store(
-    root: int, target: Path, paths: list[str], store: Callable[[IO[bytes], int], str]
-) -> dict[str, Entry]:
+def copy_files(root: int, target: Path, paths: list[str], store: Store, room: float) -> dict[str, Entry]:
+    """Up to `room` bytes, which `store` is given too. It follows no symlink, and leaves out what it cannot read."""
     entries = {}
-    for path, content, mode, size in _copy(root, target, paths, MAX_BYTES):
-        entries[path] = Entry(mode, size=size, blob=store(content, size))
-    return entries
-
-
-def _copy(
-    root: int, target: Path, paths: list[str], room: float = float("inf")
-) -> Iterator[tuple[str, IO[bytes], int, int]]:
-    """Yields each path with the content, mode and size of its copy. No symlink is followed."""
     for folder, inside in groupby(paths, lambda path: path.rpartition("/")[0]):
         (target / folder).mkdir(parents=True, exist_ok=True)
         with open_folder(os.fsencode(folder), root) as source, open_folder(target / folder) as destination:
             for path in inside:
-                name = path.rpartition("/")[2]
-                try:
-                    info = os.lstat(name, dir_fd=source)
-                    file = open_regular(name, source) if stat.S_ISREG(info.st_mode) else None
-                except (FileNotFoundError, PermissionError):
-                    continue
-                if file:
-                    with file, _create(name, destination, info.st_mode & 0o777) as copy:
-                        if (room := room - info.st_size) < 0:
-                            raise TooLarge(f"its files hold over {MAX_BYTES >> 20:,} MiB", [path])
-                        copy.writelines(chunks(file, info.st_size))
-                        copy.seek(0)
-                        yield path, copy, stat.S_IFREG | info.st_mode & 0o777, info.st_size
-                elif stat.S_ISLNK(info.st_mode):
-                    link = os.readlink(os.fsencode(name), dir_fd=source)
-                    os.symlink(link, name, dir_fd=destination)
-                    yield path, io.BytesIO(link), os.lstat(name, dir_fd=destination).st_mode, len(link)
+                if entry := _copy(path.rpartition("/")[2], source, destination, store, room):
+                    entries[path] = entry
+                    room -= entry.size
+    return entries
 
 
-def _create(name: str, folder: int, permissions: int) -> IO[bytes]:
-    descriptor = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
-    file = os.fdopen(descriptor, "r+b")
-    os.fchmod(descriptor, permissions)
-    return file
+def _copy(name: str, source: int, destination: int, store: Store, room: float) -> Entry | None:
+    """It works on descriptors: with small files, file objects would take most of the time."""
+    try:
+        original = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=source)
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            link = os.readlink(os.fsencode(name), dir_fd=source)
+            os.symlink(link, name, dir_fd=destination)
+            mode = os.lstat(name, dir_fd=destination).st_mode
+            return Entry(mode, size=len(link), blob=store(io.BytesIO(link), len(link)))
+        if error.errno in (errno.ENOENT, errno.EACCES, errno.ENXIO, errno.EOPNOTSUPP):
+            return None
+        raise
+    try:
+        info = os.fstat(original)
+        if not stat.S_ISREG(info.st_mode):
+            return None
+        if info.st_size > room:
+            raise TooLarge(f"its files hold over {MAX_BYTES >> 20:,} MiB", [])
+        permissions = info.st_mode & 0o777
+        copy = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions, dir_fd=destination)
+        try:
+            if os.fstat(copy).st_mode & 0o777 != permissions:  # The umask took some away.
+                os.fchmod(copy, permissions)
+            blob = store(_Copying(original, copy), info.st_size)
+        finally:
+            os.close(copy)
+        return Entry(stat.S_IFREG | permissions, size=info.st_size, blob=blob)
+    finally:
+        os.close(original)
+
+
+class _Copying(NamedTuple):
+    """Writes to the copy whatever is read from the original, so a file that changes meanwhile is stored as copied."""
+
+    original: int
+    copy: int
+
+    def read(self, size: int, /) -> bytes:
+        data = rest = os.read(self.original, size).ljust(size, b"\0")
+        while rest:
+            rest = rest[os.write(self.copy, rest) :]
+        return data

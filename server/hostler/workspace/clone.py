@@ -1,12 +1,19 @@
 """Giving a new checkout a `.git` of its own. After that hostler runs no git command in it."""
 
-import os
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from .git import create_git_dir, run_git, run_user_git, sealed_environment, settings_environment, split_records
+from .git import (
+    config_text,
+    create_git_dir,
+    run_git,
+    run_user_git,
+    sealed_environment,
+    settings_environment,
+    split_records,
+)
 from .ignores import UserRepository
 
 # These hold no secret and name no program, so an isolated agent gets them too.
@@ -40,9 +47,7 @@ def clone(source: UserRepository, target: Path, *, isolated: bool) -> None:
     for folder, patterns in ((source.own, _COPIED_FROM_OWN), (source.shared, _COPIED_FROM_SHARED)):
         for path in (path for pattern in patterns for path in folder.glob(pattern)):
             shutil.copyfile(path, git_dir / path.relative_to(folder))
-    alternates = git_dir / "objects/info/alternates"
-    alternates.parent.mkdir()
-    alternates.write_bytes(os.fsencode(source.shared.resolve() / "objects") + b"\n")
+    alternates = source.lend_objects(git_dir)
     if isolated:
         needed = ("--all", "--indexed-objects", "--missing=allow-any")
         run_git("pack-objects", "-q", *needed, ".git/objects/pack/pack", cwd=target, env=sealed_environment(git_dir))
@@ -78,15 +83,6 @@ def _settings(folder: Path) -> Iterator[tuple[bool, str, str]]:
 
 def _create(git_dir: Path, settings: list[tuple[str, str]], excludes: bytes) -> None:
     version = int(any(key.startswith("extensions.") for key, _ in settings))
-    text = f"[core]\n\trepositoryFormatVersion = {version}\n"
-    for key, value in settings:
-        (section, _, subsection), name = key.rpartition(".")[0].partition("."), key.rpartition(".")[2]
-        header = f"{section} {_quoted(subsection)}" if subsection else section
-        text += f"[{header}]\n\t{name} = {_quoted(value)}\n"
-    create_git_dir(git_dir, text)
+    create_git_dir(git_dir, config_text([("core.repositoryformatversion", str(version)), *settings]))
     (git_dir / "hooks").mkdir()
     (git_dir / "info/exclude").write_bytes(excludes)
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

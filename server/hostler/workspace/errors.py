@@ -46,7 +46,7 @@ class MergeConflict(Exception):
         self.paths = paths
 
 
-class BranchRefused(Exception):
+class ApplyRefused(Exception):
     """`type` is that of the error that the client gets."""
 
     def __init__(self, type: ErrorType, message: str, paths: Sequence[str] = ()) -> None:

@@ -48,8 +48,26 @@ def settings_environment(settings: Mapping[str, str]) -> dict[str, str]:
 def create_git_dir(path: Path, config: str) -> None:
     for folder in ("objects/pack", "refs", "info"):
         (path / folder).mkdir(parents=True, exist_ok=True)
-    (path / "config").write_text(config)
+    (path / "config").write_bytes(os.fsencode(config))
     (path / "HEAD").write_text("ref: refs/heads/unused\n")
+
+
+def config_text(settings: Iterable[tuple[str, str]]) -> str:
+    """A config file with these keys and values."""
+    lines, last_heading = [], None
+    for key, value in settings:
+        section, _, rest = key.partition(".")
+        subsection, dot, name = rest.rpartition(".")
+        heading = f"[{section} {_quoted(subsection)}]" if dot else f"[{section}]"
+        if heading != last_heading:
+            lines.append(heading)
+        lines.append(f"\t{name} = {_quoted(value)}")
+        last_heading = heading
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def join_records(records: Iterable[str], end: str = "\0") -> bytes:

@@ -48,6 +48,16 @@ class UserRepository:
     def excludes(self) -> bytes:
         return _read(self._global_ignore) + b"\n" + _read(self.shared / "info/exclude")
 
+    def is_sha256(self) -> bool:
+        return bool(re.search(rb'(?i)objectformat\s*=\s*"?sha256', _read(self.shared / "config")))
+
+    def lend_objects(self, git_dir: Path) -> Path:
+        """Returns the file by which the other repository finds them."""
+        alternates = git_dir / "objects/info/alternates"
+        alternates.parent.mkdir()
+        alternates.write_bytes(os.fsencode(self.shared.resolve() / "objects") + b"\n")
+        return alternates
+
     def index_stamp(self) -> object:
         return _stamp(self.own / "index")
 
@@ -76,8 +86,7 @@ class UserRepository:
         """Runs in a stand-in for `.git`, because an agent can make the real one's configuration start a program."""
         with tempfile.TemporaryDirectory() as temporary:
             git_dir = Path(temporary)
-            sha256 = re.search(rb"(?i)objectformat\s*=\s*sha256", _read(self.shared / "config"))
-            create_git_dir(git_dir, _SHA256_CONFIG if sha256 else "")
+            create_git_dir(git_dir, _SHA256_CONFIG if self.is_sha256() else "")
             (git_dir / "info/exclude").write_bytes(self.excludes())
             for part in filter(Path.is_file, self.own.glob("*index*")):
                 (git_dir / part.name).symlink_to(part)

@@ -5,11 +5,10 @@ import io
 import stat
 import subprocess
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO
 
-from .blobs import Blobs, blob_id
+from .blobs import Blobs, Store, blob_id
 from .capture import open_content
 from .entries import Change, Entry, display, same
 from .errors import MergeConflict
@@ -17,7 +16,7 @@ from .git import sealed_environment, start_git
 from .patch import MAX_READ_BYTES
 
 
-def entry_in(root: int, path: str, store: Callable[[IO[bytes], int], str] = blob_id) -> Entry | None:
+def entry_in(root: int, path: str, store: Store = blob_id) -> Entry | None:
     """None unless a file or a symlink is there, with no symlink on the way to it."""
     try:
         with open_content(root, path) as (file, info):
@@ -70,9 +69,7 @@ def merge(
     return merged
 
 
-def _merge_file(
-    root: int, change: Change, ours: Entry | None, source: Blobs, store: Callable[[IO[bytes], int], str]
-) -> Change | None:
+def _merge_file(root: int, change: Change, ours: Entry | None, source: Blobs, store: Store) -> Change | None:
     """From `ours` to the merged file, or None for a conflict."""
     path, base, theirs = change
     if base and ours and theirs and all(stat.S_ISREG(side.mode) for side in (base, ours, theirs)):

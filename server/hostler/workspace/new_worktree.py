@@ -1,7 +1,7 @@
 """Filling a new worktree, from the user's workspace or from another worktree."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,13 +9,15 @@ from pathlib import Path
 from hostler.platform.files import remove_tree
 from hostler.platform.repository import is_repository
 
-from .checkout import Listing, Wanted, copy_and_store, copy_whole, list_files
+from .capture import MAX_BYTES
+from .checkout import Listing, Wanted, copy_files, copy_whole, list_files
 from .clone import clone, head_commit, start_repository
 from .entries import join, parents
 from .errors import GitFailed
 from .ignores import IgnoreRules
 from .merge import entry_in
 from .shadow import open_root, privacy
+from .staged import staged_files
 from .worktree import Files, State, Worktree
 
 
@@ -43,11 +45,14 @@ class NewWorktree:
     def from_workspace(self, origin: Path, workspace: Path, repository: Path | None) -> Files:
         """`origin` is the folder to copy. The workspace is in it, and it is in `repository`."""
         prefix, rules = "/".join(workspace.relative_to(origin).parts), _rules_of(origin)
-        state = State(str(origin), prefix, head_commit(repository) if repository else None)
-        with open_root(origin) as root:
-            listing, files = self._copy(root, rules, prefix, self._privacy(origin), set())
-            if origin == repository:
-                clone(rules.repository(""), self._top, isolated=self.isolated)
+        state = State(str(origin), prefix, head_commit(repository) if repository else None, self.isolated)
+        whole, repo = rules.repository("") if origin == repository else None, self.worktree.repo
+        repo.create()
+        with open_root(origin) as root, staged_files(whole, repo.path) as staged:
+            listing = self._list(root, origin, rules, prefix, set(staged.unchanged))
+            files = self._copy(root, listing, staged.check_out(root, listing.files, self._top))
+            if whole:
+                clone(whole, self._top, isolated=self.isolated)
             else:
                 start_repository(repository or origin, self._top, rules.as_excludes())
             for folder in listing.repositories:
@@ -58,10 +63,12 @@ class NewWorktree:
 
     def from_worktree(self, source: Worktree, *, is_source_isolated: bool) -> Files:
         """The source's `.git` is the agent's, so it is copied as plain files and git is not run on it."""
-        state, folder = source.state, source.repo.workspace
+        state, folder = replace(source.state, isolated=source.state.isolated or self.isolated), source.repo.workspace
         kept = {place for path in source.start() for place in (path, *parents(path))}
+        self.worktree.repo.create()
         with source.repo.root() as root:
-            listing, files = self._copy(root, _rules_of(folder), state.prefix, self._privacy(folder), kept)
+            listing = self._list(root, folder, _rules_of(folder), state.prefix, kept)
+            files = self._copy(root, listing, {})
             if self.isolated and not is_source_isolated:  # That `.git` needs the user's, which the sandbox lacks.
                 excludes = _rules_of(folder / state.prefix).as_excludes()
                 start_repository(self._top.parent, self._top / state.prefix, excludes)
@@ -71,20 +78,19 @@ class NewWorktree:
             self.worktree.inherit(source, self._copy_ignored(root, listing, state))
         return files
 
-    def _privacy(self, folder: Path) -> Callable[[str], bool]:
+    def _list(self, root: int, source: Path, rules: IgnoreRules, prefix: str, kept: set[str]) -> Listing:
         reals = (Path(os.path.realpath(path)) for path in self.private)
-        return privacy([str(path.relative_to(folder)) for path in reals if path.is_relative_to(folder)])
-
-    def _copy(
-        self, root: int, rules: IgnoreRules, prefix: str, is_private: Callable[[str], bool], kept: set[str]
-    ) -> tuple[Listing, Files]:
+        is_private = privacy(str(path.relative_to(source)) for path in reals if path.is_relative_to(source))
         listing = list_files(root, rules, Wanted(self.patterns, prefix), is_private, kept)
         for folder in (prefix, *listing.empty_folders, *listing.repositories):
             (self._top / folder).mkdir(parents=True, exist_ok=True)
-        repo = self.worktree.repo
-        repo.create()
-        with repo.blobs.writing() as store:
-            return listing, copy_and_store(root, self._top, listing.files, store)
+        return listing
+
+    def _copy(self, root: int, listing: Listing, done: Files) -> Files:
+        rest = [path for path in listing.files if path not in done]
+        room = MAX_BYTES - sum(entry.size for entry in done.values())
+        with self.worktree.repo.blobs.writing() as store:
+            return done | copy_files(root, self._top, rest, store, room)
 
     def _add_nested(self, rules: IgnoreRules, folder: str) -> None:
         source, target = rules.repository(folder), self._top / folder

@@ -35,6 +35,8 @@ class State:
     """The way from there to the workspace."""
     commit: str | None
     """The user's HEAD at the start."""
+    isolated: bool
+    """An isolated agent has been free to write anything in it."""
     ignored: list[str] = field(default_factory=list)
     """The ignored files and folders that were copied."""
     secrets: list[str] = field(default_factory=list)
@@ -199,8 +201,7 @@ class Worktree:
         return found
 
     def put_back(self, before: Files, folders_before: set[str], keep_in: Path) -> None:
-        """Undoes what has changed since `before`. A copy of each file that it replaces or removes goes to `keep_in`."""
-        self.refresh()
+        """Undoes all from `before` to the last snapshot. What it replaces or removes is copied to `keep_in`."""
         changes = self.changes_since(before)
         if not (changes and self.repo.workspace.is_dir()):
             return
