@@ -35,7 +35,7 @@ class Cases(ProviderTest):
         session.call("turn/revert")
         session.call("session/stop")
         session.run("Go on.")
-        assert session.of("provider_started")[-1]["resumed"] and "undone" not in rig.received()[-1].split("Work.")[-1]
+        assert session.of("provider_started")[-1]["resumed"] and "The user has undone" not in rig.received()[-1]
         assert session.call("session/launch")["cwd"] == str(worktree)
 
 

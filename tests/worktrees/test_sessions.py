@@ -144,3 +144,23 @@ def test_a_worktree_that_the_store_does_not_know_is_never_removed(server, spawn)
     stray.mkdir(parents=True)
     spawn().call("session/delete")
     assert stray.exists()
+
+
+def test_commits_that_the_files_do_not_show_count_as_work(spawn, user):
+    user.commit({"a": "old"})
+    user.sh("git switch -qc mine; git commit -qm mine --allow-empty; git switch -q main")
+    session = spawn()
+    run(session, "git switch -qc side; echo side > a; git commit -qam side; git switch -q main; touch b; git stash -qu")
+    assert changed(session) == {} and session.call("session/diff")["unapplied"]
+    assert "put aside in side, stash." in session.error("session/delete")["message"]
+    run(session, "git merge -q side; git stash pop -q; git add b; git commit -qm b; git gc -q")
+    assert session.call("session/apply")["paths"] == ["a", "b"]
+    session.call("session/delete")
+
+
+def test_the_agent_is_told_nothing_of_an_apply_or_its_revert(spawn):
+    session = spawn()
+    run(session, "touch a")
+    session.call("session/apply")
+    session.call("turn/revert")
+    assert given(session.run("Go on."))["preamble"] == ""

@@ -112,7 +112,8 @@ class NewSessionsApi:
             async with self._store.transaction():
                 self._store.record(fork, None, *notices)
         # A handoff points to the archive for the turns that do not fit.
-        for turn in reversed([turn for turn in self._store.turns.started_after(fork, 0) if not turn.cleared]):
+        turns = self._store.turns.started_after(fork, 0)
+        for turn in reversed([turn for turn in turns if not (turn.cleared or turn.is_apply)]):
             archive_turn(self._store, fork, turn.turn_id, agent)
             await trio.lowlevel.checkpoint()
         return await self._begin(fork)

@@ -136,14 +136,15 @@ class UndoApi:
         if len({snapshot.workspace for snapshot in changed}) > 1:
             raise p.HostlerError("unsupported", "These turns ran in different workspaces. Take them one at a time.")
         first = (changed or chosen)[0]
+        is_apply = self._store.turns.get(session, first.turn_id).is_apply
+        if changed and not is_apply and session.worktree not in (None, first.workspace):
+            message = f"That turn changed {first.workspace}, before this session had a worktree of its own."
+            raise p.HostlerError("unsupported", f"{message} Take it up in the session that this was forked from.")
         unchanged = [one for one in passed_over if one.state == "unchanged"]
         async with self._locked(first) as repo:
             await self._reverts.finish_pending(repo)
             here = [one.turn_id for one in chosen + unchanged if one.shadow == first.shadow]
             turns = await in_thread(repo.changes_of, here)
-            if changed and session.worktree not in (None, first.workspace) and not turns[first.turn_id].applied_by:
-                message = f"That turn changed {first.workspace}, before this session had a worktree of its own."
-                raise p.HostlerError("unsupported", f"{message} Take it up in the session that this was forked from.")
             selection = self._select(params, {one.turn_id: turns[one.turn_id] for one in changed}, reapply, number)
             left = [] if reapply or params.paths else await in_thread(_not_reverted, repo, list(turns.values()))
             paths = await self._reverts.apply(repo, turns, selection, reapply=reapply, dry_run=bool(params.dry_run))

@@ -54,7 +54,7 @@ class WorktreesApi:
                 described = await in_thread(patch.describe, worktree.repo.blobs, changes)
                 added, removed = await in_thread(patch.count_lines, worktree.repo.blobs, changes.files)
                 at_risk = await in_thread(worktree.at_risk, undone)
-        unapplied = bool(at_risk) and len(self._worktrees.users(session)) == 1
+        unapplied = any(at_risk) and len(self._worktrees.users(session)) == 1
         return p.SessionDiffResult(changes=described, added_lines=added, removed_lines=removed, unapplied=unapplied)
 
     async def file(self, params: p.SessionFileParams) -> p.TurnFileResult:

@@ -109,7 +109,7 @@ class Reverts:
         """A worktree's changes are in the workspace. They become a turn, so that they can be reverted as one."""
         now, first_seq = time.time(), self._store.mailbox.last_seq(session.key) + 1
         self._store.snapshots.put(TurnSnapshot(turn_id, pending.shadow, pending.workspace, now, now, state="changed"))
-        self._store.turns.add(TurnRecord(session.key, turn_id, "queued", first_seq))
+        self._store.turns.add(TurnRecord(session.key, turn_id, "queued", first_seq, is_apply=True))
         self._store.record(
             session,
             turn_id,

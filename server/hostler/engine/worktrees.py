@@ -151,28 +151,27 @@ class Worktrees:
                 await in_thread(worktree.note_set_up, copied)
         return [p.Notice(code="worktree_setup", message=f"The worktree is set up.\n{ran.output}".rstrip())]
 
-    async def at_risk(self, session: SessionRecord, worktree: Worktree, leaving: Collection[str] = ()) -> list[str]:
-        """The work that would be lost if the session were deleted, and with it those in `leaving`."""
-        if any(user.session_id not in (session.session_id, *leaving) for user in self.users(session)):
-            return []
-        undone = self.undone(worktree)
-        async with worktree.repo.locked():
-            await in_thread(worktree.refresh)
-            return [shown(worktree, path) for path in await in_thread(worktree.at_risk, undone)]
-
     async def refuse_if_unapplied(self, session: SessionRecord, leaving: Collection[str] = ()) -> None:
-        if session.worktree is None:
+        """Refuses if work would be lost with the session, and with those in `leaving`."""
+        if not session.worktree or {user.session_id for user in self.users(session)} - {session.session_id, *leaving}:
             return
-        advice = "Apply it first, or pass `discard` to delete it all the same."
+        worktree, subject = self.of(session), f"The worktree of session {session.session_id}"
+        otherwise = "or pass `discard` to delete it all the same."
         try:
-            paths = await self.at_risk(session, self.of(session), leaving)
+            undone = self.undone(worktree)
+            async with worktree.repo.locked():
+                await in_thread(worktree.refresh)
+                paths, branches = await in_thread(worktree.at_risk, undone)
         except SnapshotUnavailable as error:
-            message = f"The worktree {session.worktree} may hold work that is not applied. {error} {advice}"
+            message = f"{subject} may hold work that is not applied. {error} Mend that, {otherwise}"
             raise p.HostlerError("conflict", message, paths=[]) from None
-        if paths:
-            names = ", ".join(map(display, paths[:20]))
-            message = f"The worktree of session {session.session_id} holds work that is not applied: {names}. {advice}"
-            raise p.HostlerError("conflict", message, paths=listed(paths))
+        if paths := listed([shown(worktree, path) for path in paths]):
+            message = f"{subject} holds work that is not applied: {', '.join(paths[:20])}. Apply it, {otherwise}"
+            raise p.HostlerError("conflict", message, paths=paths)
+        if branches:
+            names = ", ".join(map(display, branches[:20]))
+            advice = f"Have the agent bring them into its files and apply those, {otherwise}"
+            raise p.HostlerError("conflict", f"{subject} has commits put aside in {names}. {advice}", paths=[])
 
     @asynccontextmanager
     async def leaving(self, session: SessionRecord, *, discard: bool) -> AsyncIterator[None]:

@@ -16,7 +16,7 @@ from .entries import join, parents, stamp
 from .errors import GitFailed
 from .git import create_git_dir, join_records, run_git, sealed_environment, split_records, user_environment
 
-_SHA256_CONFIG = "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+SHA256_CONFIG = "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 
 
 def _read(path: Path) -> bytes:
@@ -86,7 +86,7 @@ class UserRepository:
         """Runs in a stand-in for `.git`, because an agent can make the real one's configuration start a program."""
         with tempfile.TemporaryDirectory() as temporary:
             git_dir = Path(temporary)
-            create_git_dir(git_dir, _SHA256_CONFIG if self.is_sha256() else "")
+            create_git_dir(git_dir, SHA256_CONFIG if self.is_sha256() else "")
             (git_dir / "info/exclude").write_bytes(self.excludes())
             for part in filter(Path.is_file, self.own.glob("*index*")):
                 (git_dir / part.name).symlink_to(part)

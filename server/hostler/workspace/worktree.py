@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from .entries import Change, Entry, TurnChanges, join, lies_in, parents, same
 from .errors import RevertConflict, SnapshotUnavailable
@@ -19,6 +20,7 @@ from .manifest import entry_at
 from .merge import entry_in, is_alike
 from .revert import Plan, Revert
 from .shadow import ShadowRepo, open_root
+from .side_branches import side_branches, tips_of
 
 Files = dict[str, Entry]
 Undone = Mapping[str, set[str]]
@@ -37,6 +39,8 @@ class State:
     """The user's HEAD at the start."""
     isolated: bool
     """An isolated agent has been free to write anything in it."""
+    tips: list[str] = field(default_factory=list)
+    """The commits that the checkout's branches had at the start."""
     ignored: list[str] = field(default_factory=list)
     """The ignored files and folders that were copied."""
     secrets: list[str] = field(default_factory=list)
@@ -44,6 +48,13 @@ class State:
     applies: list[str] = field(default_factory=list)
     branches: list[str] = field(default_factory=list)
     """Like `applies`, the names of lists of changes."""
+
+
+class AtRisk(NamedTuple):
+    """The work that exists nowhere but in a worktree."""
+
+    paths: list[str]
+    branches: list[str]
 
 
 class Worktree:
@@ -80,7 +91,8 @@ class Worktree:
     def begin(self, state: State, copied: Files) -> None:
         self._keep(_COPIED, (Change(path, None, entry) for path, entry in copied.items()))
         self._keep(_SET_UP, [])
-        self.save(state)
+        tips = tips_of(self.repo.workspace / ".git")
+        self.save(replace(state, tips=sorted({id for name, id in tips.items() if name.startswith("refs/heads/")})))
 
     def inherit(self, source: "Worktree", state: State) -> None:
         """A copy of a worktree has the same start, so applying it brings the work that it was copied with too."""
@@ -161,15 +173,15 @@ class Worktree:
             applied = []
         return self.changes_since(_after(start, applied))
 
-    def at_risk(self, undone: Undone) -> list[str]:
-        """The files whose changes exist nowhere else."""
+    def at_risk(self, undone: Undone) -> AtRisk:
         branched = {change.path: change.new for name in self.state.branches for change in self._list(name)}
         left = {
             path: new
             for path, _, new in self.not_applied(undone)
             if not (path in branched and same(branched[path], new))
         }
-        return [path for path, is_there in zip(left, self._origin_has(left), strict=True) if not is_there]
+        paths = [path for path, is_there in zip(left, self._origin_has(left), strict=True) if not is_there]
+        return AtRisk(paths, side_branches(self.repo.workspace / ".git", self.state.tips))
 
     def _origin_has(self, entries: Mapping[str, Entry | None]) -> Iterator[bool]:
         if not Path(self.state.origin).is_dir():
