@@ -6,13 +6,39 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.bench import control, detached, fairness, providers, sandbox, scale, search, server, undo
+from tests.bench import (
+    chats,
+    control,
+    detached,
+    fairness,
+    providers,
+    sandbox,
+    scale,
+    search,
+    server,
+    transcripts,
+    undo,
+    worktrees,
+)
 from tests.bench.drivers import Bench
 from tests.bench.measure import HEADER
 
 BENCHMARKS = {
     each.__name__: each
-    for module in (providers, control, server, fairness, scale, undo, sandbox, detached, search)
+    for module in (
+        providers,
+        control,
+        server,
+        fairness,
+        scale,
+        undo,
+        sandbox,
+        detached,
+        search,
+        chats,
+        transcripts,
+        worktrees,
+    )
     for each in module.BENCHMARKS
 }
 

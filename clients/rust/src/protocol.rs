@@ -2235,6 +2235,9 @@ pub struct SessionDeleteParams {
     /// Delete it even if its worktree holds work that is not applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub discard: Option<bool>,
+    /// The `used_at` that you last read. If the session has been used since, or is in a turn, this is a `conflict`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub if_used_at: Option<String>,
 }
 
 impl SessionDeleteParams {
@@ -2242,6 +2245,7 @@ impl SessionDeleteParams {
         Self {
             session_id: session_id.into(),
             discard: None,
+            if_used_at: None,
         }
     }
 }

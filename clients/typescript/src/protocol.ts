@@ -980,6 +980,8 @@ export interface SessionDeleteParams {
   session_id: string;
   /** Delete it even if its worktree holds work that is not applied. */
   discard?: boolean;
+  /** The `used_at` that you last read. If the session has been used since, or is in a turn, this is a `conflict`. */
+  if_used_at?: string;
 }
 
 export interface SessionDiffResult {

@@ -102,6 +102,8 @@ class SessionRenameParams(SessionParams):
 class SessionDeleteParams(SessionParams):
     discard: bool | None = None
     """Delete it even if its worktree holds work that is not applied."""
+    if_used_at: Time | None = None
+    """The `used_at` that you last read. If the session has been used since, or is in a turn, this is a `conflict`."""
 
 
 class SessionCompactParams(SessionParams):
