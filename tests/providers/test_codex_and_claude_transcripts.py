@@ -20,13 +20,14 @@ class Home:
 
     def __init__(self, provider, user_home):
         self.provider, self._env = provider, {"HOME": str(user_home)}
+        self.config = provider.config_model()
         self.folder = user_home / f".{provider.name}"
         shutil.copytree(Path(__file__).with_name(provider.name) / "home", self.folder)
         for path in self.folder.rglob("*.jsonl"):
             os.utime(path, (4e9, 4e9))  # After all that they hold, whenever the checkout was made.
 
     def query(self, workspace=None):
-        return TranscriptQuery(config=self.provider.config_model(), env=self._env, workspace=workspace)
+        return TranscriptQuery(config=self.config, env=self._env, workspace=workspace)
 
     async def listed(self, workspace=None):
         return (await self.provider.list_transcripts(self.query(workspace), None)).transcripts
@@ -209,6 +210,13 @@ async def test_a_codex_fork_has_its_base_up_to_the_cut_even_when_that_is_archive
     assert outline(await codex.read(fork)) == whole
     base.unlink()
     assert outline(await codex.read(fork)) == [*whole[-2:], "transcript_skipped"]
+
+
+async def test_a_thread_that_the_agent_has_cleared_is_not_listed_or_read(codex):
+    id = await codex.id_of("Fail now.")
+    codex.config = codex.provider.cleared(codex.config, id)
+    assert id not in [each.id for each in await codex.listed()]
+    assert await codex.read(id) == []
 
 
 async def test_after_any_time_come_just_the_turns_that_began_later(home):

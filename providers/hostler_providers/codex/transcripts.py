@@ -57,7 +57,7 @@ def page(query: TranscriptQuery[CodexConfig], cursor: str | None) -> TranscriptP
     home, created_at = codex_home(query.env), {}
 
     def describe(path: Path) -> Transcript | None:
-        if query.workspace and _is_elsewhere(path, query.workspace):
+        if _is_cleared(query, path.name[_THREAD]) or (query.workspace and _is_elsewhere(path, query.workspace)):
             return None
         parts = _parts(home, path)
         if not parts or not parts[-1].meta.is_users or query.workspace not in (None, Path(parts[-1].meta.cwd)):
@@ -85,7 +85,7 @@ def find(query: TranscriptQuery[CodexConfig], id: str) -> Transcript | None:
 
 def events(query: TranscriptQuery[CodexConfig], id: str, after: float | None) -> Generator[PastEvent, None, None]:
     home = codex_home(query.env)
-    if not (path := _current_rollout(home, id)):
+    if _is_cleared(query, id) or not (path := _current_rollout(home, id)):
         return
     parts, skipped, is_wanted = _parts(home, path, after), 0, after is None
     for part in parts:
@@ -104,6 +104,11 @@ def events(query: TranscriptQuery[CodexConfig], id: str, after: float | None) ->
         yield p.Notice(code="transcript_skipped", message=_FILE_LOST)
     elif after is None or is_wanted:
         yield from skipped_rows(skipped)
+
+
+def _is_cleared(query: TranscriptQuery[CodexConfig], id: str) -> bool:
+    """The agent is to forget such a thread, and an import would hand it back."""
+    return id in (query.config.cleared_provider_sessions or ())
 
 
 def _rolled_back(file: JsonLines, start: int) -> set[int]:
