@@ -4,6 +4,7 @@ import json
 import socket
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 
+from tests.providers.terminal import AgentUi
 from tests.support.docs import examples
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
@@ -158,6 +160,28 @@ class Both(ProviderTest):
         assert ["REMEMBERED-WORD" in text for text in rig.received() if "Go." in text] == [True, False]
 
     @pytest.mark.slow
+    def test_a_turn_in_the_terminal_ui_joins_the_journal_once(self, rig, server, spawn, workspace):
+        def prompts(session):
+            """In the order of their turns. A prompt is journalled earlier, when it is queued."""
+            entries = [(entry.get("turn_id"), entry["event"]) for entry in session.journal()]
+            texts = {turn: event["input"][0]["text"] for turn, event in entries if event["type"] == "user_message"}
+            return [texts[turn] for turn, event in entries if event["type"] == "turn_started"]
+
+        conversations = self.prepare_terminal(rig, workspace)
+        session = spawn(model=self.other_model)
+        session.run("The first word is quince.")
+        rig.model.default = [Text("Noted in the terminal.")]
+        with closing(AgentUi(session.call("session/launch"), server.env)) as ui:
+            ui.sees("quince")
+            ui.exchange_and_quit("Then medlar.", "Noted in the terminal.", saved_in=conversations)
+        session.run("Which?")
+        fork = session.fork()
+        for each in (session, fork):
+            each.run("Again.")
+            each.run("Last.")
+            assert prompts(each) == ["The first word is quince.", "Then medlar.", "Which?", "Again.", "Last."]
+
+    @pytest.mark.slow
     def test_a_slow_start_is_waited_for_and_named(self, rig, spawn, tmp_path):
         cause = self.delay_start(rig, until=tmp_path / "go")
         session = spawn()
@@ -186,6 +210,10 @@ class TestCodex(Both):
         turn = session.run("Go on.")
         assert (turn.text, len(session.of("provider_started"))) == ("ok", 1)
         assert "never" in turn.of("notice", code="mcp_failed")[0]["message"]
+
+    def prepare_terminal(self, rig, workspace):
+        rig.configure(f'check_for_update_on_startup = false\nprojects."{workspace}".trust_level = "trusted"')
+        return rig.codex_home / "sessions"
 
     def save_login(self, rig):
         """The rig's config.toml has all that Codex needs."""
@@ -216,6 +244,11 @@ class TestClaude(Both):
         session.run("/compact").one("notice", code="context_compacted")
         session.run("Go on.")
         assert ["horses" in rig.received()[-1], "fetlock" in rig.received()[-1]] == [True, False]
+
+    def prepare_terminal(self, rig, workspace):
+        state = {"hasCompletedOnboarding": True, "projects": {str(workspace): {"hasTrustDialogAccepted": True}}}
+        write(rig.user_home / ".claude.json", json.dumps(state))
+        return rig.user_home / ".claude/projects"
 
     def save_login(self, rig):
         rig.log_in("own")
