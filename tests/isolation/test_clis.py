@@ -191,3 +191,20 @@ def test_a_shared_runtime_keeps_its_gateway_when_its_first_session_is_gone(tmp_p
 
         assert second.run("Again.").text == "ok"
         assert [each.is_running() for each in runtimes] == [True]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rig_class", [rigs.Claude, rigs.Codex, rigs.OpenCode])
+def test_a_repository_that_it_makes_is_disarmed_and_the_conversation_goes_on(rig_class, tmp_path):
+    with staged(rig_class, tmp_path) as stage:
+        stage.converse("The code word is bridle.")
+        write(stage.out / "job.sh", f"git init -q out/new; git -C out/new config core.fsmonitor 'touch {tmp_path}/ran'")
+
+        turn = use_tool(stage, stage.rig.run_command("sh out/job.sh"))
+
+        stage.git("-C", "out/new", "status")
+        assert not (tmp_path / "ran").exists()
+        assert "out/new/.git/config.disarmed" in turn.one("notice", code="git_disarmed")["message"]
+        stage.converse()
+        assert [each["resumed"] for each in stage.session.of("provider_started")] == [False, True]
+        assert "bridle" in stage.rig.received()[-1]

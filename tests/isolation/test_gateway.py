@@ -18,8 +18,7 @@ import trustme
 import zstandard
 from hostler.isolation import open_gateway
 from hostler.isolation.login import LoginApi, put_stub
-from hostler.sdk import Api, ProviderError, background
-from hostler.sdk.sandbox import Login, Token
+from hostler.sdk import Api, Login, ProviderError, Token, background
 
 from tests.isolation.rigs import KEY
 

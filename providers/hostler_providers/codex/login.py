@@ -10,8 +10,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from hostler.sdk import CamelFrame, Frame, ProviderError
-from hostler.sdk.sandbox import Token
+from hostler.sdk import CamelFrame, Frame, ProviderError, Token
 
 from .account import asking
 from .opening import codex_home

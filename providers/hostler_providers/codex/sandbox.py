@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from hostler import protocol as p
-from hostler.sdk import ProviderError, PublicApi, Sandbox
-from hostler.sdk.sandbox import Login, Token
+from hostler.sdk import Login, ProviderError, PublicApi, Sandbox, Token
 
 from . import login
 

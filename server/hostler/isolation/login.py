@@ -11,8 +11,7 @@ from pathlib import Path
 import trio
 
 from hostler.platform.files import open_folder
-from hostler.sdk import Api, ProviderError
-from hostler.sdk.sandbox import Login, Token
+from hostler.sdk import Api, Login, ProviderError, Token
 
 _PAUSE_SECONDS = 60
 

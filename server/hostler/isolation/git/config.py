@@ -1,8 +1,7 @@
-"""Reads and writes the text of git's config files, and says which settings can start a program."""
+"""Reads the text of git's config files, and says which settings can start a program."""
 
 import os
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -47,20 +46,3 @@ def parse(text: bytes) -> tuple[Setting, ...] | None:
         return None
     records = (record.partition("\n") for record in split_records(listing))
     return tuple((key, value if has_value else "true") for key, has_value, value in records)
-
-
-def as_text(settings: Iterable[Setting]) -> bytes:
-    lines, last_heading = [], None
-    for key, value in settings:
-        section, _, rest = key.partition(".")
-        subsection, dot, name = rest.rpartition(".")
-        heading = f"[{section} {_quoted(subsection)}]" if dot else f"[{section}]"
-        if heading != last_heading:
-            lines.append(heading)
-        lines.append(f"\t{name} = {_quoted(value)}")
-        last_heading = heading
-    return os.fsencode("".join(f"{line}\n" for line in lines))
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

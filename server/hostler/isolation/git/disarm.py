@@ -16,7 +16,7 @@ from pathlib import Path
 
 from hostler.platform.files import follow, grant_owner, open_folder, open_real, within
 from hostler.workspace.errors import GitFailed, SnapshotUnavailable
-from hostler.workspace.git import create_git_dir, run_git, sealed_environment
+from hostler.workspace.git import config_text, create_git_dir, run_git, sealed_environment
 
 from . import config
 from .baseline import Baseline, of_program, of_setting
@@ -122,7 +122,7 @@ class Disarming:
             with open_folder(file.parent) as folder:
                 descriptor = os.open(file.name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
             with os.fdopen(descriptor, "wb") as rewritten:
-                rewritten.write(config.as_text(kept))
+                rewritten.write(os.fsencode(config_text(kept)))
 
     def _disarm_program(self, file: Path) -> None:
         if (status := _status(file)) and not stat.S_ISDIR(status.st_mode):

@@ -7,6 +7,7 @@ from pathlib import Path
 from hostler.platform.files import follow, within
 from hostler.workspace.entries import parents
 
+from .search import is_git_dir
 from .sources import Sources, places_above
 
 
@@ -24,7 +25,7 @@ def obeyed_by_git(root: Path, paths: Collection[str]) -> list[str]:
     found = [source.path for source in sources.of_user()]
     places = [*places_above(root), *(root / folder / ".git" for folder, inside in names.items() if ".git" in inside)]
     found += [source.path for place in places for source in sources.of(place) if source.kind != "submodule"]
-    found += [root / folder for folder, inside in names.items() if _is_git_dir(inside)]
+    found += [root / folder for folder, inside in names.items() if is_git_dir(inside)]
     routes = [follow(path, partial=True) for path in found]
     # Some file systems ignore case.
     obeyed = {Path(str(path).lower()) for route in routes for path in (*route.links, route.end) if path}
@@ -32,7 +33,3 @@ def obeyed_by_git(root: Path, paths: Collection[str]) -> list[str]:
     on_the_way = {folder for path in obeyed for folder in path.parents}
     whole = {path: Path(str(root / path).lower()) for path in paths}
     return [path for path in paths if within(whole[path], obeyed) or whole[path] in on_the_way]
-
-
-def _is_git_dir(names: set[str]) -> bool:
-    return "head" in names and ("commondir" in names or {"objects", "refs"} <= names)

@@ -24,6 +24,11 @@ def is_dot_git(name: str) -> bool:
     return name.lower() == ".git"  # Some file systems ignore case.
 
 
+def is_git_dir(names: set[str]) -> bool:
+    """Whether git may take a folder for a repository. `names` are its entries, in lower case."""
+    return "head" in names and ("commondir" in names or {"objects", "refs"} <= names)
+
+
 class Search:
     """A place is a `.git` of any type but an empty folder, or a folder that git takes for a bare repository."""
 
@@ -71,9 +76,8 @@ def _list(root: int, path: str, agent_since: float) -> _Listing:
         return _Listing(None, [], [])
     names = {name.lower() for name in is_folder}
     places = [f"{path}/{name}" for name in is_folder if is_dot_git(name) and not is_folder[name]]
-    is_git_dir = "head" in names and ("commondir" in names or {"objects", "refs"} <= names)
     # A later `git init` keeps what it finds in a `.git` that is no repository yet.
-    if is_git_dir or (names and is_dot_git(path.rpartition("/")[2])):
+    if is_git_dir(names) or (names and is_dot_git(path.rpartition("/")[2])):
         places.append(path)
     stamp = _stamp(status) if is_settled(status.st_ctime_ns, began) else None
     return _Listing(stamp, [f"{path}/{name}" for name in is_folder if is_folder[name]], places)
