@@ -1,4 +1,4 @@
-// Bundles the extension and its three pages into dist/, with the licences of what they hold.
+// Bundles the extension and its pages into dist/, with the licences of what they hold.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
@@ -16,7 +16,7 @@ const results = await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: ["chat", "agent", "setup"].map((page) => ({ in: `webview/${page}/main.tsx`, out: page })),
+    entryPoints: ["chat", "agent", "setup", "compare"].map((page) => ({ in: `webview/${page}/main.tsx`, out: page })),
     outdir: "dist/webview",
     target: "chrome128",
     loader: { ".ttf": "file" },

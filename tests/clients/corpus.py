@@ -56,6 +56,8 @@ def record(folder):
         _converse(server, workspace)
         _undo(server, workspace)
         _control(server, workspace)
+        _apply(server, workspace)
+        _look_back(server, workspace)
         server.call("shutdown")
         server.stop()
         return Corpus(list(server.calls), list(server.notifications))
@@ -110,6 +112,28 @@ def _undo(server, workspace):
     session.call("turn/file", turn_id=turn.id, path="made.txt")
     session.call("turn/revert", turn_id=turn.id, later_turns=True)
     session.call("turn/reapply", paths=["made.txt"], dry_run=True)
+
+
+def _apply(server, workspace):
+    ready = {"copy_ignored": [".env"], "setup": "echo ready"}
+    session = server.spawn({"workspace": str(workspace), "provider": "worker", "worktree": ready}, worktree=True)
+    session.run(work(edit("applied.txt", AWKWARD_TEXT)))
+    session.call("session/diff")
+    session.call("session/file", path="applied.txt")
+    session.call("session/check", command="cat applied.txt; exit 3")
+    session.error("session/delete")
+    session.call("session/apply")
+    session.call("session/delete", discard=True)
+
+
+def _look_back(server, workspace):
+    session = server.spawn({"workspace": str(workspace), "provider": "mock"}, detached=False)
+    session.run("Feed the mare")
+    session.turn(session.call("session/compact", instructions="Keep the mare")["turn_id"]).finish()
+    server.call("session/search", query="mare", workspace=str(workspace))
+    server.call("session/list", by_last_use=True, limit=1)
+    server.call("usage/read")
+    server.attempt("provider/sessions", provider="mock", workspace=str(workspace))
 
 
 def _control(server, workspace):
@@ -183,7 +207,7 @@ def _converse(server, workspace):
 
     clone = server.call("agent/clone", agent_id=session.agent_id, patch={"effort": None})["agent"]
     server.call("config/read", agent_id=clone["agent_id"])
-    server.call("agent/delete", agent_id=clone["agent_id"])
+    server.call("agent/delete", agent_id=clone["agent_id"], discard=False)
     server.call("settings/update", default_provider="mock")
     server.call("settings/read")
     server.call("agent/find", name="guide")

@@ -9,6 +9,7 @@ from hostler.testing import clean_env
 from hostler.testing.waiting import PATIENCE_SECONDS
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.detached import end_workers
 from tests.support.puppet import plug_in
 from tests.support.rigs.codex import CodexRig
 from tests.vscode.editor import Editor
@@ -75,7 +76,7 @@ def hostler():
 
 
 @pytest.fixture
-def open_window(editor, browser, server_env, workspace, hostler, tmp_path):
+def open_window(editor, browser, server_env, user_home, workspace, hostler, tmp_path):
     """Opens the workspace: `open_window(settings)`. The window's last look is kept as window.png in `tmp_path`."""
     page = browser.new_page()
 
@@ -90,6 +91,7 @@ def open_window(editor, browser, server_env, workspace, hostler, tmp_path):
     page.screenshot(path=tmp_path / "window.png")
     page.close()
     editor.end_windows()
+    end_workers(user_home / ".hostler")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from hostler import sdk
 from hostler.testing import eventually
 from playwright.sync_api import expect
 
+from tests.support.detached import workers
 from tests.support.puppet import play, say, write
 
 pytestmark = pytest.mark.vscode
@@ -19,9 +20,41 @@ async def count(agent):
         await trio.sleep(0.05)
 
 
-def test_a_killed_server_and_a_reload_lose_and_double_nothing(open_window, puppet, editor):
-    session = puppet("Counting")
+def test_a_turn_goes_on_through_a_killed_server_and_a_reload(open_window, puppet, editor):
+    def expect_more():
+        counted = chat.locator(".turn-running .message")
+        expect(counted).to_contain_text("3 4 5")
+        expect(counted).to_contain_text(f" {len(counted.text_content().split()) + 20} ")
+        expect(chat.composer).to_have_value("A draft\nwith two lines")
+
+    puppet("Counting")
     window = open_window()
+    chat = window.open_chat("Counting")
+    chat.send(play(count))
+    expect(chat.locator(".turn-running .message")).to_contain_text("3 4 5")
+    chat.composer.fill("A draft\nwith two lines")
+    eventually(lambda: "A draft" in editor.drafts(), "the draft to be stored")
+    (running,) = editor.servers()
+    running.kill()
+    expect_more()
+    window.reload()
+    chat = window.chat()
+    expect_more()
+
+    chat.button("Interrupt").click()
+    expect(chat.finished).to_contain_text("Interrupted")
+    numbers = chat.messages.text_content().split()
+    assert numbers == [str(n) for n in range(len(numbers))]
+    chat.send(play(say, "Still here"))
+    expect(chat.messages.last).to_have_text("Still here")
+    expect(chat.prompts).to_have_count(2)
+
+
+@pytest.mark.slow
+def test_with_detaching_off_a_killed_server_and_a_reload_end_the_turn_and_double_nothing(open_window, puppet, editor):
+    session = puppet("Counting")
+    session.call("session/update", patch={"detached": True})
+    window = open_window({"hostler.detachSessions": False})
     chat = window.open_chat("Counting")
 
     def reload():
@@ -50,6 +83,7 @@ def test_a_killed_server_and_a_reload_lose_and_double_nothing(open_window, puppe
 
     chat.send(play(say, "Still here"))
     expect(chat.messages.last).to_have_text("Still here")
+    assert not workers(session.server.home)
 
 
 def test_foreign_text_stays_text(open_window, puppet, model, workspace):

@@ -59,6 +59,7 @@ def test_an_edit_by_codex_is_approved_shown_and_reverted(codex, open_window, wor
     window.expect_codex_to_show("Fixed it.")
 
 
+@pytest.mark.slow
 def test_a_conflict_changes_nothing_and_rewind_takes_later_turns_back(open_window, puppet, workspace):
     def replace(agent):
         (agent.workspace / "old.txt").unlink()

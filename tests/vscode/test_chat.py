@@ -140,9 +140,9 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     expect(chat.finished).to_have_count(1)  # Or the next message would steer this turn.
 
     chat.composer.press_sequentially("/")
-    expect(chat.frame.get_by_role("option")).to_contain_text(["/clear", "/review"])
+    expect(chat.frame.get_by_role("option")).to_contain_text(["/clear", "/compact", "/review"])
     window.look("commands")
-    chat.composer.press("ArrowDown")
+    chat.composer.press("ArrowUp")
     chat.composer.press("Tab")
     expect(chat.composer).to_have_value("/review ")
 
@@ -174,6 +174,7 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     assert session.call("session/read")["session"]["model"] == "my-model"
 
 
+@pytest.mark.slow
 def test_history_comes_by_page_and_keeps_the_readers_place(open_window, puppet):
     session = puppet("Long")
     session.run(play(say_700_messages))

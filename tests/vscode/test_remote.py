@@ -3,6 +3,7 @@ from hostler.testing import Server, Text, eventually
 from playwright.sync_api import expect
 
 from tests.cli.test_remote import Host
+from tests.support.detached import end_workers
 from tests.support.rigs.codex import CodexRig
 
 pytestmark = pytest.mark.vscode
@@ -14,6 +15,7 @@ def host(hostler, tmp_path):
     host.start()
     yield host
     host.stop()
+    end_workers(host.home / ".hostler")
 
 
 @pytest.fixture

@@ -64,6 +64,7 @@ def test_a_session_with_its_own_effort_follows_the_folders_agent(codex, open_win
     assert [session["agent_id"] for session in sessions()] == [agent["agent_id"]] * 2
 
 
+@pytest.mark.slow
 def test_a_file_that_is_not_utf_8_is_sent_as_the_editor_reads_it(open_window, puppet, workspace):
     (workspace / "gbk.txt").write_bytes("你好".encode("gbk"))
     session = puppet("Encodings")

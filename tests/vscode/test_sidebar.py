@@ -57,6 +57,7 @@ def test_it_follows_other_servers_and_manages_agents_and_sessions(open_window, s
 
     window.row_menu("Helper", "Delete Agent…")
     window.confirm("Delete")
-    expect(window.sidebar.get_by_role("treeitem")).to_have_count(2)
+    left = "Twin", "Imported", "From the terminal"
+    expect(window.sidebar.get_by_role("treeitem")).to_have_text([re.compile(f"^{name}") for name in left])
     assert titles() == []
     expect(window.page.locator(".editor-group-container")).to_have_class(re.compile("^(?!.*locked).*empty"))

@@ -1,6 +1,7 @@
 """One editor window, driven as a user would drive it."""
 
 import re
+from contextlib import contextmanager
 from urllib.parse import quote
 
 from hostler.testing import eventually
@@ -28,6 +29,21 @@ class Window:
     def reload(self):
         with self.page.expect_navigation():
             self.command("Developer: Reload Window")
+        self.wait_for_server()
+
+    @contextmanager
+    def away(self):
+        """The window and its server are gone during the block. It then comes back as after a reload."""
+        held = []
+        self.page.route(self.page.url, lambda route: held.append(route), times=1)
+        self.page.locator(".command-center-center").click()
+        self.picker.locator("input[type=text]").fill(">Developer: Reload Window")
+        self.picker.get_by_role("option").first.click(no_wait_after=True)
+        eventually(lambda: self.page.wait_for_timeout(10) or held, "the reload")
+        self.editor.end_windows()
+        yield
+        with self.page.expect_navigation():
+            held[0].continue_()
         self.wait_for_server()
 
     def command(self, title):

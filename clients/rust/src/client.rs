@@ -89,7 +89,7 @@ impl Client {
         let params = serde_json::to_value(params)?;
         let named = params["session_id"].as_str();
         // Noted before the answer, since a server can take the prompt and die without giving one.
-        if matches!(method, "session/resume" | "turn/start" | "turn/steer") {
+        if matches!(method, "session/resume" | "session/compact" | "turn/start" | "turn/steer") {
             self.0.running_sessions.lock().unwrap().extend(named.map(String::from));
         }
         let result: Value = connection.call(method, &params)?;
@@ -108,7 +108,7 @@ impl Client {
         Ok(serde_json::from_value(result)?)
     }
 
-    /// Stops the server, which interrupts its turns, and waits until it has gone. The streams end.
+    /// Stops the server, which interrupts the turns that are not detached, and waits until it has gone. The streams end.
     pub fn close(&self) {
         self.mark_closed();
         self.0.inboxes.wake_all();

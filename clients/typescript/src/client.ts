@@ -12,7 +12,14 @@ import { type Callbacks, SessionHandle } from "./session.js";
 const RESTART_DELAYS_MS = [100, 500, 1000, 2000, 5000, 10_000, 30_000];
 const HEALTHY_AFTER_MS = 10_000;
 
-const RUN_A_SESSION = new Set(["session/spawn", "session/fork", "session/resume", "turn/start", "turn/steer"]);
+const RUN_A_SESSION = new Set([
+  "session/spawn",
+  "session/fork",
+  "session/resume",
+  "session/compact",
+  "turn/start",
+  "turn/steer",
+]);
 const STOP_A_SESSION = new Set(["session/stop", "session/delete", "session/launch"]);
 const MOVE_A_SUBSCRIPTION = new Set(["session/resume", "events/subscribe", "session/delete"]);
 
@@ -183,7 +190,7 @@ export class Client extends Methods {
     }
   }
 
-  /** Stops the server, which interrupts its turns, and waits until it has gone. */
+  /** Stops the server, which interrupts the turns that are not detached, and waits until it has gone. */
   async close(): Promise<void> {
     this.#closing.abort();
     this.#fallBehind();

@@ -48,6 +48,18 @@ export interface ChangeSummary {
   outsidePaths: string[];
 }
 
+export interface WorktreeSummary {
+  files: ChangedFile[];
+  lines: { added: number; removed: number };
+  unapplied: boolean;
+}
+
+/** The event that a search found. */
+export interface Match {
+  seq: number;
+  query: string;
+}
+
 export type Answer = Omit<p.ApprovalRespondParams, "session_id">;
 
 export type ChatPush =
@@ -56,6 +68,7 @@ export type ChatPush =
   | { type: "events"; events: p.SessionEvent[] }
   | { type: "failure"; message: string }
   | { type: "attach"; attachments: Attachment[] }
+  | { type: "reveal"; match: Match }
   | { type: "focus" };
 
 export type ChatCommand = "pickModel" | "pickEffort" | "resumeSession" | "showSetup" | "manageTrust";
@@ -63,9 +76,10 @@ export type ChatCommand = "pickModel" | "pickEffort" | "resumeSession" | "showSe
 export interface ChatActions {
   /** Starts the pushes. */
   open(): Promise<Draft>;
-  earlier(beforeSeq: number): Promise<History>;
+  /** A page of events, or all of them back to `untilSeq`. */
+  earlier(beforeSeq: number, untilSeq?: number): Promise<History>;
   saveDraft(draft: Partial<Draft>): void;
-  warm(): Promise<p.SessionReadResult>;
+  warm(): Promise<void>;
   send(draft: Draft, steer: boolean): Promise<void>;
   resend(input: p.Input[]): Promise<void>;
   interrupt(turnId?: string): Promise<p.Empty>;
@@ -75,6 +89,8 @@ export interface ChatActions {
   findFiles(query: string): Promise<FileAttachment[]>;
   pickFiles(): Promise<FileAttachment[]>;
   openFile(path: string, line?: number): Promise<void>;
+  /** The workspace's own file, and not its copy in the worktree. */
+  openAppliedFile(path: string): Promise<void>;
   readMadeFile(path: string): Promise<p.FileReadResult>;
   openMadeFile(path: string): Promise<void>;
   openProposal(change: p.FileChange): Promise<void>;
@@ -85,4 +101,9 @@ export interface ChatActions {
   revert(turnId: string, path?: string): Promise<void>;
   redo(turnId: string, path?: string): Promise<void>;
   rewind(turnId: string, prompt: p.Input[]): Promise<void>;
+  summarizeWorktree(): Promise<WorktreeSummary>;
+  openWorktreeChange(path: string): Promise<void>;
+  reviewWorktree(): Promise<void>;
+  apply(): Promise<void>;
+  applyAsBranch(): Promise<void>;
 }

@@ -18,6 +18,14 @@ export function textOf(input: p.Input[]): string {
   return input.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 }
 
+/** Where the words of a search occur in a text, in any letter case. The server finds matches; this only marks them. */
+export function placesOf(query: string, text: string): [start: number, end: number][] {
+  const words = query.match(/[\p{L}\p{M}\p{N}]+/gu);
+  if (!words) return [];
+  const pattern = new RegExp(words.sort((a, b) => b.length - a.length).join("|"), "giu");
+  return Array.from(text.matchAll(pattern), ({ index, 0: word }) => [index, index + word.length]);
+}
+
 export function capitalized(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

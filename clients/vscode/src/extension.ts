@@ -8,8 +8,9 @@ import { Catalog } from "./server/catalog";
 import { SETTING } from "./server/command";
 import { Server } from "./server/server";
 import { alertOnWaiting } from "./sidebar/alerts";
+import { tellNewsOnReturn } from "./sidebar/news";
 import { createStatusBar } from "./sidebar/status-bar";
-import { AgentTree } from "./sidebar/tree";
+import { Sidebar } from "./sidebar/tree";
 
 let running: Server | undefined;
 
@@ -18,13 +19,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(log, (context.extension.packageJSON as { version: string }).version));
   const services = { context, server, catalog: new Catalog(server), documents: new Documents(server) };
   const chats = new Chats(services);
-  registerCommands(services, chats, log);
+  const sidebar = new Sidebar(services);
+  registerCommands(services, chats, sidebar, log);
   context.subscriptions.push(
-    new AgentTree(services),
+    sidebar,
     services.documents.register(),
     reportSaves(server),
     createStatusBar(services),
     alertOnWaiting(services, chats),
+    tellNewsOnReturn(services, chats),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration(SETTING) && server.restart()),
   );
   void server.restart();

@@ -4,6 +4,8 @@ import * as vscode from "vscode";
 import { messageOf } from "../common/bridge";
 import { UntrustedError } from "./server/server";
 
+const LISTED_LINES = 12;
+
 /** A notification turns `[text](command:...)` into a link, and a picker `$(date)` into an icon. */
 export function inert(text: string): string {
   return text.replace(/[\]$](?=\()/g, "$&\u200b");
@@ -16,6 +18,17 @@ export function reportError(error: unknown): void {
   if (error instanceof UntrustedError) void offer("Manage Trust", "hostler.manageTrust");
   else if (error instanceof ConnectionError) void offer("Open Setup", "hostler.showSetup");
   else void show();
+}
+
+export function shortList(lines: string[]): string[] {
+  const rest = lines.length - LISTED_LINES;
+  return rest > 0 ? [...lines.slice(0, LISTED_LINES), `… and ${rest.toLocaleString("en")} more`] : lines;
+}
+
+/** Copying a large workspace takes a while. */
+export function whileMakingWorktree<T>(making: Promise<T>): Thenable<T> {
+  const options = { location: vscode.ProgressLocation.Notification, title: "Making the worktree…" };
+  return vscode.window.withProgress(options, () => making);
 }
 
 export async function confirm(message: string, detail: string, button: string): Promise<boolean> {

@@ -168,7 +168,7 @@ fn refusals(client: &Client) -> Result<Value> {
     let id = spawn(client, 0)?;
     let following = follow(client, &id);
     until_end(client.events(&id, 0), &prompt(client, &id, "hi")?)?;
-    client.session_delete(SessionParams::new(&id))?;
+    client.session_delete(SessionDeleteParams::new(&id))?;
     Ok(json!({
         "config": failure(client.agent_create(ConfigParams::new(AgentConfig { workspace: "relative".into(), ..config() }))),
         "params": failure(client.turn_start(TurnStartParams::new(&id, vec![]))),

@@ -1,12 +1,14 @@
 import * as vscode from "vscode";
 
 import type { Server } from "../server/server";
+import type { Side } from "./diff-editor";
 
 const SCHEME = "hostler";
 const KEPT_TEXTS = 100;
 
 type Source =
-  | { type: "turn"; session_id: string; turn_id: string; path: string; side: "before" | "after" }
+  | { type: "turn"; session_id: string; turn_id: string; path: string; side: Side }
+  | { type: "worktree"; session_id: string; path: string; side: Side; at: number }
   | { type: "made"; session_id: string; path: string }
   | { type: "text"; key: number };
 
@@ -22,8 +24,13 @@ export class Documents implements vscode.FileSystemProvider {
     return vscode.workspace.registerFileSystemProvider(SCHEME, this, { isReadonly: true, isCaseSensitive: true });
   }
 
-  ofTurn(session_id: string, turn_id: string, path: string, side: "before" | "after"): vscode.Uri {
+  ofTurn(session_id: string, turn_id: string, path: string, side: Side): vscode.Uri {
     return uriOf(path, { type: "turn", session_id, turn_id, path, side });
+  }
+
+  /** A worktree goes on changing, so the time keeps VS Code from showing a text that it has read before. */
+  ofWorktree(session_id: string, path: string, side: Side): vscode.Uri {
+    return uriOf(path, { type: "worktree", session_id, path, side, at: Date.now() });
   }
 
   ofMadeFile(session_id: string, path: string): vscode.Uri {
@@ -43,6 +50,10 @@ export class Documents implements vscode.FileSystemProvider {
       case "turn": {
         const { session_id, turn_id, path, side } = source;
         return Buffer.from((await this.server.turnFile({ session_id, turn_id, path }))[side] ?? "", "base64");
+      }
+      case "worktree": {
+        const { session_id, path, side } = source;
+        return Buffer.from((await this.server.sessionFile({ session_id, path }))[side] ?? "", "base64");
       }
       case "made": {
         const { session_id, path } = source;

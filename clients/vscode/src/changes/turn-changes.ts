@@ -1,10 +1,9 @@
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 
 import type { ChangeSummary } from "../../common/chat";
-import { countLines, linesOf } from "../../common/diff";
 import { baseName } from "../../common/format";
-import { fileColumn, focusFileColumn } from "../columns";
 import type { Services } from "../services";
+import { changedFile, showDiff, showDiffs, type Side } from "./diff-editor";
 
 /** The files that one turn changed. */
 export class TurnChanges {
@@ -15,33 +14,20 @@ export class TurnChanges {
 
   async summarize(): Promise<ChangeSummary> {
     const { changes, outside_paths } = await this.services.server.turnDiff(this.turn);
-    const files = changes.map(({ path, kind, diff, withheld }) => ({
-      path,
-      kind,
-      withheld,
-      lines: countLines(linesOf(diff)),
-    }));
-    return { files, outsidePaths: outside_paths };
+    return { files: changes.map(changedFile), outsidePaths: outside_paths };
   }
 
-  async open(path: string): Promise<void> {
-    const [before, after] = [this.#side(path, "before"), this.#side(path, "after")];
+  open(path: string): Promise<void> {
     const title = `${baseName(path)} (before ↔ after the turn)`;
-    await vscode.commands.executeCommand("vscode.diff", before, after, title, { viewColumn: fileColumn() });
+    return showDiff(this.#side(path, "before"), this.#side(path, "after"), title);
   }
 
   async review(): Promise<void> {
-    const shown = (await this.summarize()).files.filter(({ withheld }) => !withheld);
-    const files = shown.map(({ path, kind }) => [
-      this.#side(path, "after"),
-      kind === "add" ? undefined : this.#side(path, "before"),
-      kind === "delete" ? undefined : this.#side(path, "after"),
-    ]);
-    await focusFileColumn();
-    await vscode.commands.executeCommand("vscode.changes", "Changes of the turn", files);
+    const { changes } = await this.services.server.turnDiff(this.turn);
+    await showDiffs(changes, (path, side) => this.#side(path, side), "Changes of the turn");
   }
 
-  #side(path: string, side: "before" | "after"): vscode.Uri {
+  #side(path: string, side: Side): vscode.Uri {
     return this.services.documents.ofTurn(this.turn.session_id, this.turn.turn_id, path, side);
   }
 }

@@ -4,13 +4,12 @@ import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import { plural } from "../../common/format";
-import { confirm, inert } from "../notify";
+import { confirm, inert, shortList } from "../notify";
 import type { Server } from "../server/server";
 import { fork } from "./fork";
 
 const WITH_FILES = "Rewind and Revert Files";
 const WITHOUT_FILES = "Rewind Only";
-const LISTED_LINES = 12;
 
 /** A single file needs no dialog, since the user has just pointed at it and Redo takes its place. */
 export async function revert(server: Server, params: p.TurnRevertParams): Promise<void> {
@@ -66,9 +65,4 @@ function warnOfLeftovers(title: string, { not_reverted }: p.TurnRevertResult): v
 
 function lineOf({ path, reason }: p.NotReverted): string {
   return path ? `${path}: ${reason}` : reason;
-}
-
-function shortList(lines: string[]): string[] {
-  const rest = lines.length - LISTED_LINES;
-  return rest > 0 ? [...lines.slice(0, LISTED_LINES), `… and ${rest.toLocaleString("en")} more`] : lines;
 }

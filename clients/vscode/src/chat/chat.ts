@@ -1,7 +1,7 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import type { Attachment, ChatActions, ChatPush, ChatState } from "../../common/chat";
+import type { Attachment, ChatActions, ChatPush, ChatState, Match } from "../../common/chat";
 import { Page } from "../pages/page";
 import { effortOf, sessionTitle } from "../server/catalog";
 import type { Services } from "../services";
@@ -16,6 +16,9 @@ export class Chat {
   readonly #page: Page<ChatActions, ChatPush>;
   #feed?: Feed;
   #drawn = "";
+  #hasHistory = false;
+  /** Waits until the page has its history. */
+  #match?: Match;
 
   constructor(
     private readonly services: Services,
@@ -36,6 +39,11 @@ export class Chat {
   focus(): void {
     this.panel.reveal();
     this.#page.push({ type: "focus" });
+  }
+
+  reveal(match: Match): void {
+    this.#match = this.#hasHistory ? undefined : match;
+    if (this.#hasHistory) this.#page.push({ type: "reveal", match });
   }
 
   attach(attachments: Attachment[]): void {
@@ -59,6 +67,7 @@ export class Chat {
   #open() {
     const { server, catalog } = this.services;
     this.#feed?.dispose();
+    this.#hasHistory = false;
     this.#feed = new Feed(server, this.sessionId, (push) => this.#forward(push));
     this.#drawn = "";
     this.draw();
@@ -68,6 +77,8 @@ export class Chat {
 
   #forward(push: ChatPush): void {
     this.#page.push(push);
+    this.#hasHistory ||= push.type === "history";
+    if (this.#match) this.reveal(this.#match);
     const events = push.type === "events" ? push.events : push.type === "history" ? push.history.events : [];
     const session = this.services.catalog.sessions.get(this.sessionId);
     for (const { event } of events) {

@@ -7,6 +7,7 @@ import type { Server } from "../server/server";
 
 const PAGE_EVENTS = 200;
 const LONG_TURN_EVENTS = 800;
+const MAX_PAGE_EVENTS = 10_000;
 const BATCH_MS = 16;
 
 /** Sends a page the end of a session's journal, then all that follows it: each event once, whichever server runs. */
@@ -20,7 +21,10 @@ export class Feed {
     private readonly server: Server,
     private readonly sessionId: string,
     private readonly push: (push: ChatPush) => void,
+    /** With it, all later events are sent, and no history. */
+    afterSeq?: number,
   ) {
+    this.#lastSeq = afterSeq;
     this.#listener = server.onState(() => this.#followIfReady());
     this.#followIfReady();
   }
@@ -64,6 +68,22 @@ export class Feed {
 export async function readEarlier(server: Server, session_id: string, before_seq?: number, limit = PAGE_EVENTS) {
   const { events, has_more } = await server.eventsRead({ session_id, before_seq, limit, deltas: false });
   return { events, hasEarlier: has_more } satisfies History;
+}
+
+/** Reads on until it has `untilSeq`, and some of what led up to it. */
+export async function readBackTo(server: Server, session_id: string, beforeSeq: number, untilSeq: number) {
+  const pages: History[] = [];
+  for (let first = beforeSeq; first > untilSeq;) {
+    const page = await readEarlier(
+      server,
+      session_id,
+      first,
+      Math.min(first - untilSeq + PAGE_EVENTS, MAX_PAGE_EVENTS),
+    );
+    pages.unshift(page);
+    first = page.hasEarlier ? (page.events[0]?.seq ?? 0) : 0;
+  }
+  return { events: pages.flatMap(({ events }) => events), hasEarlier: pages[0]?.hasEarlier ?? true } satisfies History;
 }
 
 /** The newest page of events, and earlier ones until `isEnough`. */

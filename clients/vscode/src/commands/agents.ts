@@ -3,6 +3,7 @@ import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import { plural } from "../../common/format";
+import { deleteOrAsk } from "../changes/discard";
 import { fileColumn } from "../columns";
 import { localUri } from "../folders";
 import { confirm } from "../notify";
@@ -25,7 +26,7 @@ export function agentCommands(services: Services, forms: AgentForms): Record<str
       const sessions = plural(catalog.sessionsOf(agent.agent_id).length, "session");
       const detail = `Its persona, memory and ${sessions} are deleted for good. Files in the workspace stay as they are.`;
       if (await confirm(`Delete “${catalog.agentName(agent)}”?`, detail, "Delete")) {
-        await server.agentDelete({ agent_id: agent.agent_id });
+        await deleteOrAsk((discard) => server.agentDelete({ agent_id: agent.agent_id, discard }));
       }
     },
     async openPersona({ folder }) {

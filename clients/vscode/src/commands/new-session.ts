@@ -1,13 +1,15 @@
 import { mkdirSync } from "node:fs";
 import { HostlerError } from "hostler-client";
+import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import { isReady } from "../../common/providers";
 import type { Chat } from "../chat/chat";
 import type { Chats } from "../chat/chats";
 import { chooseWorkspace, isInWindow } from "../folders";
-import { inert } from "../notify";
+import { inert, whileMakingWorktree } from "../notify";
 import { type Server, UntrustedError } from "../server/server";
+import { spawn } from "../server/sessions";
 import type { Services } from "../services";
 import type { Target } from "./targets";
 
@@ -15,21 +17,30 @@ type Item = vscode.QuickPickItem & Target & { command?: string };
 
 const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
-export async function newSession(services: Services, chats: Chats, target: Target): Promise<Chat | undefined> {
+export async function newSession(
+  services: Services,
+  chats: Chats,
+  target: Target,
+  worktree?: true,
+): Promise<Chat | undefined> {
   const { server, catalog } = services;
+  const begin = async (params: p.SessionSpawnParams) => {
+    const spawning = spawn(server, { ...params, worktree });
+    return chats.begin(await (worktree ? whileMakingWorktree(spawning) : spawning));
+  };
   if (!vscode.workspace.isTrusted) throw new UntrustedError();
   await catalog.whenLoaded();
-  const placeHolder = "Start a session with…";
+  const placeHolder = worktree ? "Start a session in a worktree with…" : "Start a session with…";
   const choice: Partial<Item> | undefined =
     target.agentId || target.provider ? target : await vscode.window.showQuickPick(choices(services), { placeHolder });
   if (choice?.command) return vscode.commands.executeCommand<undefined>(choice.command);
-  if (choice?.agentId) return chats.begin((await server.sessionSpawn({ agent_id: choice.agentId })).session);
+  if (choice?.agentId) return begin({ agent_id: choice.agentId });
   const workspace = choice && (await chooseWorkspace(server));
   if (!workspace) return undefined;
   const { provider } = choice;
   // Naming a provider pins the session to it. With the usual one the session follows its agent.
   const override = provider === (await usualProvider(server, workspace)) ? undefined : { provider };
-  return chats.begin((await server.sessionSpawn({ workspace, override })).session);
+  return begin({ workspace, override });
 }
 
 /** That of the folder's own agent, or the default if the folder has no agent yet. */
@@ -78,9 +89,7 @@ export async function tryMock({ server, context }: Services, chats: Chats): Prom
   const workspace = server.remote ? await chooseWorkspace(server) : tourFolder(context);
   if (!workspace) return;
   const provider_config = { type: "mock", scenario: "tour", delay_ms: 30 } as const;
-  const { session } = await server.sessionSpawn({
-    config: { name: "Tour", workspace, provider: "mock", provider_config },
-  });
+  const session = await spawn(server, { config: { name: "Tour", workspace, provider: "mock", provider_config } });
   chats.begin(session);
   const input = [{ type: "text", text: "The greeting test fails. Can you fix it?" } as const];
   await server.turnStart({ session_id: session.session_id, input });

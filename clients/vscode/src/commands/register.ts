@@ -1,13 +1,16 @@
+import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import type { FileAttachment } from "../../common/chat";
 import { attachmentOf } from "../chat/attachments";
 import type { Chats } from "../chat/chats";
+import { ComparePage } from "../compare/page";
 import { reportError } from "../notify";
 import { AgentForms } from "../pages/agent-form";
 import { SetupPage } from "../pages/setup";
 import { SETTING } from "../server/command";
 import type { Services } from "../services";
+import type { Sidebar } from "../sidebar/tree";
 import { agentCommands } from "./agents";
 import { importAgents } from "./import";
 import { newSession, tryMock } from "./new-session";
@@ -16,11 +19,17 @@ import { type Target, Targets } from "./targets";
 
 type Command = (target: Target, selected?: unknown) => unknown;
 
-export function registerCommands(services: Services, chats: Chats, log: vscode.OutputChannel): void {
+export function registerCommands(services: Services, chats: Chats, sidebar: Sidebar, log: vscode.OutputChannel): void {
   const { context, server, catalog } = services;
   const targets = new Targets(services, chats);
   const forms = new AgentForms(services);
   const setup = new SetupPage(services);
+  const compare = new ComparePage(services);
+
+  async function openOneOf(sessions: p.Session[]): Promise<void> {
+    const session = sessions.length > 1 ? await targets.pickSession(sessions) : sessions[0];
+    if (session) chats.open(session.session_id);
+  }
 
   async function attach(attachments: FileAttachment[]): Promise<void> {
     if (attachments.length) (chats.latest ?? (await newSession(services, chats, {})))?.attach(attachments);
@@ -30,20 +39,28 @@ export function registerCommands(services: Services, chats: Chats, log: vscode.O
     ...commandsOn(sessionCommands(services, chats), (target) => targets.session(target)),
     ...commandsOn(agentCommands(services, forms), (target) => targets.agent(target)),
     newSession: (target) => newSession(services, chats, target),
+    newWorktreeSession: (target) => newSession(services, chats, target, true),
+    compareProviders: () => compare.show(),
     newAgent: ({ provider }) => forms.open({ provider }),
     tryMock: () => tryMock(services, chats),
     importAgents: () => importAgents(services),
-    async openSession({ sessionId }) {
-      if (sessionId) return chats.open(sessionId);
+    async openSession({ sessionId, match, among }) {
+      if (sessionId) return match ? chats.open(sessionId).reveal(match) : chats.open(sessionId);
+      if (among) return openOneOf(among.flatMap((id) => catalog.sessions.get(id) ?? []));
       await catalog.whenLoaded();
       if (catalog.sessions.size === 0) return newSession(services, chats, {});
       const chosen = await targets.pickSession([...catalog.sessions.values()]);
       return chosen && chats.open(chosen.session_id);
     },
-    async openWaiting() {
-      const waiting = catalog.withStatus("waiting");
-      const session = waiting.length > 1 ? await targets.pickSession(waiting) : waiting[0];
-      if (session) chats.open(session.session_id);
+    openWaiting: () => openOneOf(catalog.withStatus("waiting")),
+    searchSessions: () => sidebar.search.ask(),
+    clearSearch: () => sidebar.search.setQuery(""),
+    showMoreMatches: () => sidebar.search.loadMore(),
+    showConversations: () => sidebar.terminal.show(),
+    refreshConversations: () => sidebar.terminal.refresh(),
+    showMoreConversations: () => sidebar.terminal.loadMore(),
+    async adoptConversation({ provider, conversation }) {
+      if (provider && conversation) chats.begin(await sidebar.terminal.adopt(provider, conversation));
     },
     focusChat: () => (chats.latest ? chats.latest.focus() : vscode.commands.executeCommand("hostler.openSession")),
     addSelection() {

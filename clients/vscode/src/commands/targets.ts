@@ -1,10 +1,11 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
+import type { Match } from "../../common/chat";
 import { age } from "../../common/format";
 import type { Chats } from "../chat/chats";
 import { inert } from "../notify";
-import { sessionTitle } from "../server/catalog";
+import { byLastUse, lastUse, sessionTitle } from "../server/catalog";
 import type { Services } from "../services";
 import { lookOf } from "../sidebar/status";
 
@@ -13,6 +14,12 @@ export interface Target {
   agentId?: string;
   sessionId?: string;
   provider?: string;
+  /** Where to open the session. */
+  match?: Match;
+  /** The ids of the sessions to choose from. */
+  among?: string[];
+  /** One that `provider` keeps. */
+  conversation?: p.ProviderSession;
   /** VS Code passes no row while it redraws the tree. The active chat must not stand in for it. */
   lost?: boolean;
 }
@@ -48,13 +55,11 @@ export class Targets {
 
   async pickSession(sessions: p.Session[]): Promise<p.Session | undefined> {
     const { catalog } = this.services;
-    const items = sessions
-      .toSorted((a, b) => b.updated_at.localeCompare(a.updated_at))
-      .map((session) => {
-        const agent = catalog.agents.get(session.agent_id);
-        const description = [agent && catalog.agentName(agent), age(session.updated_at)].filter(Boolean).join(" · ");
-        return { label: inert(sessionTitle(session)), description, iconPath: lookOf(session).icon, session };
-      });
+    const items = sessions.toSorted(byLastUse).map((session) => {
+      const agent = catalog.agents.get(session.agent_id);
+      const description = [agent && catalog.agentName(agent), age(lastUse(session))].filter(Boolean).join(" · ");
+      return { label: inert(sessionTitle(session)), description, iconPath: lookOf(session).icon, session };
+    });
     const placeHolder = items.length ? "Choose a session" : "There are no sessions yet";
     return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.session;
   }

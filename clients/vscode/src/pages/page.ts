@@ -12,7 +12,7 @@ export class Page<A extends Actions<A>, Push = never> {
   constructor(
     context: vscode.ExtensionContext,
     private readonly panel: vscode.WebviewPanel,
-    bundle: "chat" | "agent" | "setup",
+    bundle: "chat" | "agent" | "setup" | "compare",
     private readonly actions: A,
   ) {
     const root = vscode.Uri.joinPath(context.extensionUri, "dist", "webview");

@@ -17,7 +17,10 @@ export class Catalog {
   #checkingProviders?: Promise<p.ProviderInfo[]>;
   #changesWhileLoading?: (() => void)[];
   readonly #changed = new vscode.EventEmitter<void>();
+  readonly #loadedAnew = new vscode.EventEmitter<void>();
   readonly onChange = this.#changed.event;
+  /** The lists have been read from a server that has just started. */
+  readonly onLoad = this.#loadedAnew.event;
 
   constructor(private readonly server: Server) {
     server.onState(() => {
@@ -26,6 +29,11 @@ export class Catalog {
     });
     server.onAgent(({ agent_id, agent }) => this.#apply(() => put(this.agents, agent_id, agent)));
     server.onSession(({ session_id, session }) => this.#apply(() => put(this.sessions, session_id, session)));
+  }
+
+  /** False while there is no server, and while the lists are being read. */
+  get isCurrent(): boolean {
+    return this.loaded && this.server.state.type === "ready" && !this.#changesWhileLoading;
   }
 
   /** Until then the lists are empty, or those of the last server. */
@@ -39,10 +47,13 @@ export class Catalog {
     if (!this.sessions.has(session.session_id)) this.#apply(() => this.sessions.set(session.session_id, session));
   }
 
-  /** Newest first. */
+  async session(session_id: string): Promise<p.Session> {
+    return this.sessions.get(session_id) ?? (await this.server.sessionRead({ session_id })).session;
+  }
+
   sessionsOf(agentId: string): p.Session[] {
     const sessions = [...this.sessions.values()].filter((session) => session.agent_id === agentId);
-    return sessions.sort((a, b) => b.created_at.localeCompare(a.created_at));
+    return sessions.sort(byLastUse);
   }
 
   withStatus(status: p.SessionStatus): p.Session[] {
@@ -90,6 +101,7 @@ export class Catalog {
       this.sessions = new Map(sessions.map((session) => [session.session_id, session]));
       for (const change of changes) change();
       this.#setLoaded(true);
+      this.#loadedAnew.fire();
     } catch (error) {
       if (!(error instanceof ConnectionError)) reportError(error);
     } finally {
@@ -124,6 +136,15 @@ function put<T>(map: Map<string, T>, key: string, value?: T): void {
 
 export function sessionTitle(session: p.Session): string {
   return session.title ?? "New session";
+}
+
+export function lastUse(session: p.Session): string {
+  return session.used_at ?? session.created_at;
+}
+
+/** Sorts the session that was used last to the front. */
+export function byLastUse(a: p.Session, b: p.Session): number {
+  return lastUse(b).localeCompare(lastUse(a));
 }
 
 /** The session's provider choice as it stands: an override for the agent's own provider merges over the agent's. */

@@ -132,6 +132,7 @@ export function Form({ setup: { agent, defaults, providers, remote } }: { setup:
           {section("Permissions and limits", ["permissions", "limits"])}
           {section("Tools", ["mcp_servers"])}
           {section("Environment and isolation", ["isolation", "env", "unset_env"])}
+          {section("Worktrees", ["worktree"])}
           {section("When the provider fails", ["fallbacks"], <Fallbacks {...shared} />)}
         </div>
         <footer>

@@ -109,6 +109,15 @@ export const FIELDS = {
       cost_usd: { type: "number", title: "Cost (USD)" },
     } satisfies Record<keyof p.TurnLimits, Schema>,
   },
+  worktree: {
+    type: "object",
+    title: "New worktrees",
+    description: "How the checkout of a session in a worktree is made ready.",
+    properties: {
+      copy_ignored: lines("Ignored files to copy", "Patterns as in `.gitignore`, such as `.env`."),
+      setup: text("Set-up command", "It runs in the worktree before the first turn, such as `npm ci`."),
+    } satisfies Record<keyof p.WorktreeConfig, Schema>,
+  },
   isolation: {
     title: "Isolation",
     description: "In the sandbox the provider sees its workspace alone and holds no real key. Linux only.",

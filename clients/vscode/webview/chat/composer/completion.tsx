@@ -6,10 +6,11 @@ import { baseName } from "../../../common/format";
 import { Icon } from "../../common/controls";
 import { host } from "../host";
 
-const CLEAR: p.SlashCommand = {
-  name: "clear",
-  description: "Start over with an empty context. Files and memory stay.",
-};
+/** The server answers these itself, on every provider. */
+const BUILT_IN: p.SlashCommand[] = [
+  { name: "clear", description: "Start over with an empty context. Files and memory stay." },
+  { name: "compact", description: "Shorten the context to a summary. You can add what it should keep." },
+];
 
 export interface Suggestion {
   label: string;
@@ -53,7 +54,7 @@ function ofFile(file: FileAttachment): Suggestion {
 
 function ofCommands(commands: p.SlashCommand[], query: string): Suggestion[] {
   const place = ({ name }: p.SlashCommand) => name.toLowerCase().indexOf(query);
-  return [CLEAR, ...commands.filter(({ name }) => name !== CLEAR.name)]
+  return [...BUILT_IN, ...commands.filter(({ name }) => !BUILT_IN.some((own) => own.name === name))]
     .filter((command) => place(command) >= 0)
     .sort((a, b) => place(a) - place(b) || a.name.localeCompare(b.name))
     .map(({ name, description }) => ({ label: `/${name}`, description, text: `/${name} ` }));

@@ -1,6 +1,6 @@
 import type * as p from "hostler-client/protocol";
 
-import { moment, tokens } from "../model/words";
+import { moment, tokens } from "../../common/words";
 
 const WARN_AT_PERCENT = 80;
 

@@ -5,8 +5,8 @@ import { type ComponentChildren, h } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
 import { CopyButton, Icon } from "../../common/controls";
+import { highlighted } from "../../common/highlight";
 import { host } from "../host";
-import { highlighted } from "./highlight";
 import { Link } from "./link";
 import { type Section, SectionParser } from "./parse";
 

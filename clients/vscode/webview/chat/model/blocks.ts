@@ -58,6 +58,8 @@ export interface Turn extends Base {
   endedAt?: string;
   plan?: p.PlanStep[];
   end?: p.TurnCompleted;
+  /** It is no prompt's turn: the worktree's changes were merged into the workspace. */
+  isApply?: boolean;
   /** The files that are reverted now. */
   reverted: "all" | string[];
 }

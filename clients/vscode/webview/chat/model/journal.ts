@@ -1,22 +1,30 @@
 import type * as p from "hostler-client/protocol";
 import { useLayoutEffect, useState } from "preact/hooks";
 
+import type { Match } from "../../../common/chat";
 import { host, onPush } from "../host";
-import { Transcript } from "./transcript";
+import { keyOf, Transcript } from "./transcript";
 
 const MIN_PAUSE_MS = 30;
 const MAX_PAUSE_MS = 1000;
 /** After drawing, rest this many times as long as it took, so that a flood leaves the thread free for typing. */
 const REST_FACTOR = 4;
 
+/** The block that a search found, or the turn whose changed files it found. */
+export interface Mark {
+  key: string;
+  query: string;
+}
+
 /** The part of the session's journal that is loaded. */
 class Journal {
   transcript = new Transcript();
   loaded = false;
   hasEarlier = false;
+  mark?: Mark;
   readonly listeners = new Set<() => void>();
   #events: p.SessionEvent[] = [];
-  #loadingEarlier = false;
+  #loadingEarlier?: Promise<void>;
   #resting = false;
   #stale = false;
 
@@ -30,6 +38,8 @@ class Journal {
           this.transcript.take(event);
         }
         this.#announce();
+      } else if (push.type === "reveal") {
+        void this.#reveal(push.match);
       }
     });
   }
@@ -38,15 +48,21 @@ class Journal {
     return this.#events[0]?.seq;
   }
 
-  async loadEarlier(): Promise<void> {
-    if (this.#loadingEarlier || !this.hasEarlier || !this.firstSeq) return;
-    this.#loadingEarlier = true;
-    try {
-      const { events, hasEarlier } = await host.earlier(this.firstSeq);
-      this.#rebuild(events.concat(this.#events), hasEarlier);
-    } finally {
-      this.#loadingEarlier = false;
-    }
+  loadEarlier(untilSeq?: number): Promise<void> {
+    return (this.#loadingEarlier ??= this.#readEarlier(untilSeq).finally(() => (this.#loadingEarlier = undefined)));
+  }
+
+  async #readEarlier(untilSeq?: number): Promise<void> {
+    if (!this.hasEarlier || !this.firstSeq) return;
+    const { events, hasEarlier } = await host.earlier(this.firstSeq, untilSeq);
+    this.#rebuild(events.concat(this.#events), hasEarlier);
+  }
+
+  async #reveal({ seq, query }: Match): Promise<void> {
+    while (this.hasEarlier && (this.firstSeq ?? 0) > seq) await this.loadEarlier(seq);
+    const found = this.#events.find((each) => each.seq >= seq);
+    this.mark = found && { key: keyOf(found), query };
+    this.#announce();
   }
 
   #rebuild(events: p.SessionEvent[], hasEarlier: boolean): void {

@@ -9,6 +9,8 @@ export class Transcript {
   readonly entries: (Turn | Block)[] = [];
   limits: Omit<p.LimitsUpdated, "type"> = {};
   started?: p.ProviderStarted;
+  /** The last event after which the files may be different: the end of a turn, or a notice such as a revert's. */
+  settledSeq = 0;
   readonly #turns = new Map<string, Turn>();
   readonly #blocks = new Map<string, { block: Block; turn?: Turn }>();
   readonly #pending = new Set<ApprovalBlock>();
@@ -27,6 +29,7 @@ export class Transcript {
 
   take(entry: p.SessionEvent): void {
     const { event, seq, turn_id } = entry;
+    if (event.type === "turn_completed" || event.type === "notice") this.settledSeq = seq;
     if (event.type === "provider_started") this.started = event;
     else if (event.type === "limits_updated") this.limits = { ...this.limits, ...event };
     else if (event.type !== "status_changed" && event.type !== "provider_event") {
@@ -131,8 +134,16 @@ export class Transcript {
   }
 }
 
+/** The key of the block that shows an event, or of the turn that it ends. */
+export function keyOf({ event, seq, turn_id }: p.SessionEvent): string {
+  if ("approval_id" in event) return event.approval_id;
+  if ("item_id" in event && event.item_id) return event.item_id;
+  return event.type === "turn_completed" && turn_id ? turn_id : String(seq);
+}
+
 function takeProgress(turn: Turn, { event, time }: p.SessionEvent): void {
   if (event.type === "turn_started") turn.startedAt = time;
+  else if (event.type === "notice" && event.code === "worktree_applied") turn.isApply = true;
   else if (event.type === "plan_updated") turn.plan = event.steps;
   else if (event.type === "turn_completed") Object.assign(turn, { state: "done", end: event, endedAt: time });
 }

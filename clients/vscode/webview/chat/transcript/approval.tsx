@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 
 import type { Answer } from "../../../common/chat";
 import { Button, Fold, Icon, Prose } from "../../common/controls";
+import { shortened } from "../../common/words";
 import { focusComposer, MODIFIER } from "../composer/focus";
 import { host } from "../host";
 import { CodeBlock, Markdown } from "../markdown/markdown";
 import type { ApprovalBlock } from "../model/blocks";
-import { shortened } from "../model/words";
 import { Diff } from "./diff";
 import { answerOf, type Choice, QuestionField } from "./questions";
 

@@ -2,11 +2,13 @@ import { useMemo } from "preact/hooks";
 
 import { baseName, textOf, withRange } from "../../../common/format";
 import { Button, Fold, Icon, Prose } from "../../common/controls";
+import { withoutTerminalCodes } from "../../common/words";
 import { host } from "../host";
 import { Markdown } from "../markdown/markdown";
 import type { Block, NoticeBlock, PromptBlock, TextBlock } from "../model/blocks";
 import { ApprovalCard, Refusal } from "./approval";
 import { MadeFile } from "./made-file";
+import { Markable } from "./match";
 import { ToolCard } from "./tool";
 
 const NOTICE_ICONS: Partial<Record<string, { name: string; tone?: string }>> = {
@@ -15,13 +17,15 @@ const NOTICE_ICONS: Partial<Record<string, { name: string; tone?: string }>> = {
   provider_failed: { name: "warning", tone: "warning" },
   setting_ignored: { name: "warning", tone: "warning" },
   context_cleared: { name: "clear-all" },
+  context_compacted: { name: "fold" },
   provider_switched: { name: "arrow-swap" },
+  worktree_applied: { name: "git-merge" },
   turn_reverted: { name: "discard" },
   turn_reapplied: { name: "redo" },
 };
 
 export function BlockView({ block }: { block: Block }) {
-  return useMemo(() => drawn(block), [block, block.seq]);
+  return useMemo(() => <Markable id={block.key}>{drawn(block)}</Markable>, [block, block.seq]);
 }
 
 function drawn(block: Block) {
@@ -45,7 +49,7 @@ function drawn(block: Block) {
     case "file":
       return <MadeFile path={block.path} />;
     case "notice":
-      return <Notice block={block} />;
+      return block.notice.code === "worktree_setup" ? <SetupOutput block={block} /> : <Notice block={block} />;
   }
 }
 
@@ -93,6 +97,22 @@ function Reasoning({ reasoning: { text, done } }: { reasoning: TextBlock }) {
   return (
     <Fold class="step reasoning" summary={summary}>
       {() => <Markdown text={text} done={done} />}
+    </Fold>
+  );
+}
+
+/** The notice's first line is hostler's, and the rest is what the set-up command printed. */
+function SetupOutput({ block: { notice } }: { block: NoticeBlock }) {
+  const [heading, ...output] = notice.message.split("\n");
+  const summary = (
+    <>
+      <Icon name="tools" />
+      <span>{heading}</span>
+    </>
+  );
+  return (
+    <Fold class="step" summary={summary} open={output.length > 0}>
+      {() => <div class="box tail"><pre class="output">{withoutTerminalCodes(output.join("\n")) || "No output."}</pre></div>}
     </Fold>
   );
 }

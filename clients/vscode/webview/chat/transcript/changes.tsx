@@ -3,15 +3,15 @@ import { useRef, useState } from "preact/hooks";
 import type { ChangedFile, ChangeSummary } from "../../../common/chat";
 import { plural } from "../../../common/format";
 import { Button, Icon, IconButton } from "../../common/controls";
+import { FileLabel, LineCounts } from "../../common/diff";
 import { host } from "../host";
 import type { Turn } from "../model/blocks";
-import { FileLabel, LineCounts } from "./diff";
 import { useOnSeen } from "./visibility";
 
 const FIRST_FILES = 8;
 
 /** The card of the files that a finished turn changed. */
-export function Changes({ turn: { key: turnId, reverted }, paths }: { turn: Turn; paths: string[] }) {
+export function Changes({ turn: { key: turnId, reverted, isApply }, paths }: { turn: Turn; paths: string[] }) {
   const [summary, setSummary] = useState<ChangeSummary>();
   const [showsAll, setShowsAll] = useState(false);
   const asked = useRef(false);
@@ -27,7 +27,7 @@ export function Changes({ turn: { key: turnId, reverted }, paths }: { turn: Turn
   return (
     <div ref={card} class="changes box" role="group" aria-label="Changed files">
       <div class="box-head">
-        <span class="ellipsis">{heading(files.length, reverted)}</span>
+        <span class="ellipsis">{heading(files.length, reverted, isApply ? "applied" : "changed")}</span>
         <span class="spacer" />
         {files.some((file) => !file.withheld) && (
           <Button
@@ -40,7 +40,7 @@ export function Changes({ turn: { key: turnId, reverted }, paths }: { turn: Turn
           </Button>
         )}
         {reverted !== "all" && (
-          <Button kind="quiet" icon="discard" title="Undo this turn's changes" onClick={() => host.revert(turnId)}>
+          <Button kind="quiet" icon="discard" title={isApply ? "Undo this apply" : "Undo this turn's changes"} onClick={() => host.revert(turnId)}>
             Revert
           </Button>
         )}
@@ -56,6 +56,7 @@ export function Changes({ turn: { key: turnId, reverted }, paths }: { turn: Turn
           turnId={turnId}
           file={file}
           reverted={reverted === "all" || reverted.includes(file.path)}
+          open={isApply ? host.openAppliedFile : host.openFile}
           alsoOutside={outside.includes(file.path)}
         />
       ))}
@@ -74,10 +75,10 @@ export function Changes({ turn: { key: turnId, reverted }, paths }: { turn: Turn
   );
 }
 
-function heading(count: number, reverted: Turn["reverted"]): string {
+function heading(count: number, reverted: Turn["reverted"], verb: string): string {
   const files = plural(count, "file");
   if (reverted === "all") return `${files} reverted`;
-  return reverted.length ? `${files} changed, ${reverted.length} reverted` : `${files} changed`;
+  return reverted.length ? `${files} ${verb}, ${reverted.length} reverted` : `${files} ${verb}`;
 }
 
 interface FileRowProps {
@@ -86,9 +87,10 @@ interface FileRowProps {
   reverted: boolean;
   /** Someone else changed it too while the turn ran. */
   alsoOutside: boolean;
+  open: (path: string) => unknown;
 }
 
-function FileRow({ turnId, file: { path, kind, lines, withheld }, reverted, alsoOutside }: FileRowProps) {
+function FileRow({ turnId, file: { path, kind, lines, withheld }, reverted, alsoOutside, open }: FileRowProps) {
   const exists = kind !== (reverted ? "add" : "delete");
   return (
     <div class={`changed-file ${reverted ? "reverted" : ""}`}>
@@ -108,7 +110,7 @@ function FileRow({ turnId, file: { path, kind, lines, withheld }, reverted, also
         </button>
       )}
       {exists && (
-        <IconButton icon="go-to-file" label={`Open ${path}`} title="Open file" onClick={() => host.openFile(path)} />
+        <IconButton icon="go-to-file" label={`Open ${path}`} title="Open file" onClick={() => open(path)} />
       )}
       {alsoOutside ? (
         <Icon name="warning" tone="warning" label={`Someone else changed ${path} too, so it cannot be reverted`} />

@@ -1,10 +1,8 @@
 import { Fold, Icon } from "../../common/controls";
-import { highlighted } from "../markdown/highlight";
+import { highlighted } from "../../common/highlight";
+import { shortened, withoutTerminalCodes } from "../../common/words";
 import type { ToolBlock } from "../model/blocks";
-import { shortened } from "../model/words";
 import { Diff } from "./diff";
-
-const TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
 const SHOWN_WHOLE_CHARS = 24;
 const ICONS: Partial<Record<string, string>> = {
@@ -54,7 +52,7 @@ function Details({ tool: { start, end, output } }: { tool: ToolBlock }) {
       )}
       {output ? (
         <div class="tail">
-          <pre class="output">{output.replace(TERMINAL_CODES, "").trimEnd()}</pre>
+          <pre class="output">{withoutTerminalCodes(output)}</pre>
         </div>
       ) : (
         <div class="output muted">{end ? "No output." : "No output yet."}</div>

@@ -5,17 +5,19 @@ import { useLayoutEffect } from "preact/hooks";
 
 import type { ChatState } from "../../../common/chat";
 import { baseName } from "../../../common/format";
+import { folderOf } from "../../../common/sessions";
 import { Button, Icon, IconButton } from "../../common/controls";
 import { sent } from "../composer/draft";
 import { journal } from "../model/journal";
 import { BlockView } from "./block";
+import { MarkContext } from "./match";
 import { useScrolling } from "./scrolling";
 import { TurnView } from "./turn";
 import { useOnSeen } from "./visibility";
 
 export function TranscriptView({ state }: { state: ChatState }) {
-  const { transcript, loaded, hasEarlier, firstSeq } = journal;
-  const { props, away, toEnd } = useScrolling(firstSeq);
+  const { transcript, loaded, hasEarlier, firstSeq, mark } = journal;
+  const { props, away, toEnd } = useScrolling(firstSeq, mark);
   const stopped = state.session?.status === "stopped";
   useLayoutEffect(() => {
     sent.addEventListener("sent", toEnd);
@@ -28,13 +30,15 @@ export function TranscriptView({ state }: { state: ChatState }) {
         <div class="column">
           {hasEarlier && <Earlier firstSeq={firstSeq} />}
           {loaded && !hasEarlier && transcript.turns.length === 0 && <Greeting state={state} />}
-          {transcript.entries.map((entry) =>
-            entry.type === "turn" ? (
-              <TurnView key={entry.key} turn={entry} stopped={stopped} />
-            ) : (
-              <BlockView key={entry.key} block={entry} />
-            ),
-          )}
+          <MarkContext.Provider value={mark}>
+            {transcript.entries.map((entry) =>
+              entry.type === "turn" ? (
+                <TurnView key={entry.key} turn={entry} stopped={stopped} />
+              ) : (
+                <BlockView key={entry.key} block={entry} />
+              ),
+            )}
+          </MarkContext.Provider>
         </div>
       </div>
       {away && (
@@ -69,8 +73,9 @@ function Greeting({ state: { agentName, providerTitle, session } }: { state: Cha
       <Icon name="hubot" />
       <h1>{agentName ?? providerTitle}</h1>
       {session && (
-        <p title={session.workspace}>
-          {agentName ? `${providerTitle ?? ""} works` : "Works"} in {baseName(session.workspace)}
+        <p title={folderOf(session)}>
+          {agentName ? `${providerTitle ?? ""} works` : "Works"} in {session.worktree && "a worktree of "}
+          {baseName(session.workspace)}
         </p>
       )}
       <p>

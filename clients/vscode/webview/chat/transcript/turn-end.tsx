@@ -1,10 +1,11 @@
 import type * as p from "hostler-client/protocol";
 
 import { Button, CopyButton, Fold, Icon, IconButton, Prose } from "../../common/controls";
+import { dollars, duration, moment, tokens } from "../../common/words";
 import { host } from "../host";
 import type { Turn } from "../model/blocks";
-import { duration, moment, tokens } from "../model/words";
 import { Changes } from "./changes";
+import { Markable } from "./match";
 import { Plan } from "./plan";
 
 const FAILURES: Partial<Record<string, string>> = {
@@ -25,10 +26,14 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
     <>
       {turn.plan && turn.plan.length > 0 && <Plan steps={turn.plan} live={false} />}
       {end.error && <Failure error={end.error} prompt={promptOf(turn)} />}
-      {end.changed_paths && end.changed_paths.length > 0 && <Changes turn={turn} paths={end.changed_paths} />}
+      {end.changed_paths && end.changed_paths.length > 0 && (
+        <Markable id={turn.key}>
+          <Changes turn={turn} paths={end.changed_paths} />
+        </Markable>
+      )}
       <footer class="turn-end">
         {answer && <CopyButton label="Copy the answer" copy={() => host.copy(answer)} />}
-        {turn.startedAt && (
+        {turn.startedAt && !turn.isApply && (
           <IconButton
             icon="history"
             label="Rewind"
@@ -55,7 +60,7 @@ function Cost({ turn: { startedAt, endedAt }, usage }: { turn: Turn; usage?: p.U
   const parts = [
     milliseconds >= 1000 && duration(milliseconds),
     usage && `${tokens(usage.input_tokens)} tokens in, ${tokens(usage.output_tokens)} out`,
-    usage?.cost_usd && `$${usage.cost_usd.toFixed(usage.cost_usd < 0.1 ? 3 : 2)}`,
+    usage?.cost_usd && dollars(usage.cost_usd),
   ];
   const exact =
     usage && `${usage.input_tokens} tokens in (${usage.cached_input_tokens} cached), ${usage.output_tokens} out`;

@@ -1,9 +1,10 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 
+import { useElapsed } from "../../common/clock";
 import { Button, Icon } from "../../common/controls";
+import { duration } from "../../common/words";
 import { host } from "../host";
 import type { Turn } from "../model/blocks";
-import { duration } from "../model/words";
 import { BlockView } from "./block";
 import { TurnEnd } from "./turn-end";
 
@@ -45,18 +46,13 @@ function Queued({ turn, stopped }: { turn: Turn; stopped: boolean }) {
 }
 
 function Working({ turn }: { turn: Turn }) {
-  // A remote server's clock may be ahead of ours.
-  const [since] = useState(() => Math.min(Date.now(), turn.startedAt ? Date.parse(turn.startedAt) : Infinity));
-  const [now, setNow] = useState(Date.now);
-  useEffect(() => {
-    const timer = setInterval(() => setNow(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
+  const [shownAt] = useState(() => new Date().toISOString());
+  const elapsed = useElapsed(turn.startedAt ?? shownAt);
   if (turn.blocks.some((block) => block.type === "approval" && !block.resolution)) return null;
   return (
     <div class="working step">
       <Icon name="loading" />
-      <span>Working… {now - since >= 2000 && duration(now - since)}</span>
+      <span>Working… {elapsed >= 2000 && duration(elapsed)}</span>
     </div>
   );
 }

@@ -1,7 +1,16 @@
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
 export function tokens(count: number): string {
   return COMPACT.format(count).replace("K", "k");
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount < 0.1 ? 3 : 2)}`;
+}
+
+export function withoutTerminalCodes(output: string): string {
+  return output.replace(TERMINAL_CODES, "").trimEnd();
 }
 
 export function duration(milliseconds: number): string {
