@@ -15,8 +15,8 @@ from tests.support.puppet import play, say, stall, transcripts
 pytestmark = pytest.mark.vscode
 
 
-def say_600_messages(agent):
-    for n in range(600):
+def say_900_messages(agent):
+    for n in range(900):
         text = "Long ago, and far from here, we chose the <b>saddle</b>." if n == 40 else f"Message {n}"
         agent.emit(p.MessageCompleted(item_id=str(n), text=text))
 
@@ -32,7 +32,7 @@ def hold_in_terminal(env, title, folder):
 def test_old_conversations_are_found_read_and_continued(open_window, puppet, server, workspace, tmp_path):
     older, newer = puppet("Older"), puppet("Newer saddle")
     newer.run(play(say, "Nothing of the kind"))
-    older.run(play(say_600_messages))
+    older.run(play(say_900_messages))
     for session in older, newer:
         session.call("session/stop")
         session.call("session/update", patch={"detached": True})
@@ -80,7 +80,7 @@ def test_old_conversations_are_found_read_and_continued(open_window, puppet, ser
     window.reload()
     expect(window.chat().locator(".turn-running")).to_contain_text("stalled")
     window.tab("Older").click()
-    expect(window.chat(having=".earlier").messages.last).to_have_text("Message 599")
+    expect(window.chat(having=".earlier").messages.last).to_have_text("Message 899")
     assert len(workers(server.home)) == 1
 
 

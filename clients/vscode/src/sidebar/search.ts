@@ -10,7 +10,7 @@ import { noteRow, type Row } from "./row";
 
 const TYPING_PAUSE_MS = 150;
 /** The sidebar is narrow, so a row begins at most this far before the first word that was found. */
-const LEAD_CHARS = 12;
+const LEAD_CHARS = 16;
 
 /** Searches all sessions while the user types, and gives the matches as rows. */
 export class Search {
@@ -97,8 +97,9 @@ export class Search {
 
 function matchRow({ session_id: sessionId, seq, snippet }: p.SearchMatch, query: string): Row {
   const line = snippet.replace(/\s+/g, " ").trim();
-  const lead = Array.from(line.slice(0, placesOf(query, line)[0]?.[0] ?? 0));
-  const label = lead.length > LEAD_CHARS ? `…${line.slice(lead.slice(0, -LEAD_CHARS).join("").length)}` : line;
+  const first = placesOf(query, line)[0]?.[0] ?? 0;
+  const lead = Array.from(line.slice(0, first)).slice(-LEAD_CHARS).join("");
+  const label = lead.length < first ? `…${lead.replace(/^\S* /, "")}${line.slice(first)}` : line;
   const item = {
     id: `match ${seq} of ${sessionId}`,
     label: { label, highlights: placesOf(query, label) },

@@ -1,12 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { Mark } from "../model/journal";
-import { showMark } from "./match";
-
 const NEAR_END_PX = 24;
 
 /** Follows the end until the user scrolls away, and keeps their place when an earlier page is put on top. */
-export function useScrolling(firstSeq?: number, mark?: Mark) {
+export function useScrolling(firstSeq?: number) {
   const viewport = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   const last = useRef({ top: 0, toEnd: 0 });
@@ -44,13 +41,6 @@ export function useScrolling(firstSeq?: number, mark?: Mark) {
     if (following.current) toEnd();
     else viewport.current?.scrollTo({ top: viewport.current.scrollHeight - last.current.toEnd });
   }, [firstSeq]);
-
-  useLayoutEffect(() => {
-    if (!mark || !viewport.current) return;
-    following.current = false;
-    showMark(viewport.current, mark);
-    note();
-  }, [mark]);
 
   return { props: { ref: viewport, onScroll: note, onClick: holdOnFold }, away, toEnd };
 }

@@ -17,7 +17,7 @@ import { useOnSeen } from "./visibility";
 
 export function TranscriptView({ state }: { state: ChatState }) {
   const { transcript, loaded, hasEarlier, firstSeq, mark } = journal;
-  const { props, away, toEnd } = useScrolling(firstSeq, mark);
+  const { props, away, toEnd } = useScrolling(firstSeq);
   const stopped = state.session?.status === "stopped";
   useLayoutEffect(() => {
     sent.addEventListener("sent", toEnd);
