@@ -10,7 +10,7 @@ from hostler.testing import eventually
 from playwright.sync_api import expect
 
 from tests.support.detached import workers
-from tests.support.puppet import play, write
+from tests.support.puppet import play, stall, write
 
 pytestmark = pytest.mark.vscode
 
@@ -155,6 +155,7 @@ def test_a_session_in_a_worktree_is_set_up_applied_and_made_a_branch(open_window
     bar = chat.locator(".worktree")
     expect(chat.log).to_contain_text("COLOUR=blue")
     expect(bar).to_have_text("Worktree: no changes")
+    expect(window.row("New session")).to_contain_text("worktree")
     window.look("worktree-new")
     chat.send(play(write, {"greet.py": 'print("Hello")\n'}))
     expect(bar).to_contain_text("1 file")
@@ -171,7 +172,7 @@ def test_a_session_in_a_worktree_is_set_up_applied_and_made_a_branch(open_window
     expect(opened()).to_have_attribute("data-uri", re.compile("/worktrees/"))
 
     # Lines that are selected in the user's own file travel as text, under the name of the worktree's copy.
-    window.open_file("greet.py")
+    window.page.locator(".tabs-container").get_by_role("tab").first.click()
     expect(opened().locator(".view-lines")).to_contain_text("Helo")
     window.page.keyboard.press("Control+a")
     chat.button("Attach greet.py:1").click()
@@ -206,3 +207,46 @@ def test_a_session_in_a_worktree_is_set_up_applied_and_made_a_branch(open_window
     window.row_menu("Mender", "Delete Agent…")
     window.confirm("Delete")
     expect(window.row("Mender")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_set_up_that_fails_or_hangs_leaves_nothing_and_a_comparison_is_stopped(open_window, server, greet, workspace):
+    def set_up(command):
+        server.call("config/update", agent_id=first.agent_id, patch={"worktree": {"setup": command}})
+
+    def row(title):
+        return page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=title))
+
+    first = server.spawn(workspace=str(workspace), override={"provider": "left"})
+    first.call("session/delete")
+    set_up(f"touch {(began := workspace.with_name('began'))}; sleep 600")
+    window = open_window()
+    window.command("hostler: New Session in a Worktree")
+    window.pick("Left")
+    eventually(began.exists)
+    window.notifications.get_by_role("button", name="Cancel").click()
+    eventually(lambda: not any((server.home / "worktrees").iterdir()), "the worktree to be removed")
+
+    set_up("echo No registry; exit 7")
+    window.command("hostler: Compare Providers")
+    page = window.view(".task-form")
+    page.get_by_label("Task").fill(play(stall))
+    for title in "Left", "Right":
+        page.get_by_label(title).check()
+    page.get_by_label("Permissions").select_option("edit")
+    page.get_by_role("button", name="Start").click()
+    for title in "Left", "Right":
+        expect(row(title)).to_contain_text(re.compile("Not started.*code 7.*No registry", re.S))
+    window.look("compare-failed")
+    assert not sessions(server)
+
+    set_up(None)
+    page.get_by_role("button", name="Try Left again").click()
+    expect(row("Left")).to_contain_text(re.compile("Working.*stalled"))
+    assert sessions(server)["left"]["permissions"] == {"mode": "edit"}
+    page.get_by_role("button", name="Stop All").click()
+    expect(row("Left")).to_contain_text(re.compile("Interrupted.*0 files"))
+    page.get_by_role("button", name="Discard All…").click()
+    window.confirm("Discard")
+    expect(page.get_by_label("Task")).to_have_value(play(stall))
+    assert not sessions(server)

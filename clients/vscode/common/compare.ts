@@ -28,9 +28,9 @@ export interface EntryState {
   /** What it is doing, or what went wrong. */
   detail?: string;
   check?: Check;
-  /** The time of its finished turns. */
+  /** The time that it has worked until `workingSince`. */
   milliseconds: number;
-  runningSince?: string;
+  workingSince?: string;
   usage?: p.Usage;
 }
 

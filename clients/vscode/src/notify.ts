@@ -12,6 +12,7 @@ export function inert(text: string): string {
 }
 
 export function reportError(error: unknown): void {
+  if (error instanceof vscode.CancellationError) return;
   const show = (...buttons: string[]) => vscode.window.showErrorMessage(inert(messageOf(error)), ...buttons);
   const offer = (button: string, command: string) =>
     show(button).then((chosen) => chosen && vscode.commands.executeCommand(command));
@@ -25,10 +26,18 @@ export function shortList(lines: string[]): string[] {
   return rest > 0 ? [...lines.slice(0, LISTED_LINES), `… and ${rest.toLocaleString("en")} more`] : lines;
 }
 
-/** Copying a large workspace takes a while. */
-export function whileMakingWorktree<T>(making: Promise<T>): Thenable<T> {
-  const options = { location: vscode.ProgressLocation.Notification, title: "Making the worktree…" };
-  return vscode.window.withProgress(options, () => making);
+/** Its set-up command can take minutes, so the user can cancel it. */
+export function whileMakingWorktree<T>(make: (signal: AbortSignal) => Promise<T>): Thenable<T> {
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: "Setting up the worktree…",
+    cancellable: true,
+  };
+  return vscode.window.withProgress(options, (_, token) => {
+    const making = new AbortController();
+    token.onCancellationRequested(() => making.abort(new vscode.CancellationError()));
+    return make(making.signal);
+  });
 }
 
 export async function confirm(message: string, detail: string, button: string): Promise<boolean> {

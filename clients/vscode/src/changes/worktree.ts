@@ -38,7 +38,9 @@ export class WorktreeChanges {
     if (!branch) return;
     const { paths } = await this.services.server.sessionApply({ session_id: this.sessionId, branch });
     const made = `Made the branch ${branch}, with ${plural(paths.length, "changed file")}.`;
-    void vscode.window.showInformationMessage(paths.length ? inert(made) : "Nothing has changed, so no branch was made.");
+    void vscode.window.showInformationMessage(
+      paths.length ? inert(made) : "Nothing has changed, so no branch was made.",
+    );
   }
 
   #diff() {

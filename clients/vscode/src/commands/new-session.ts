@@ -25,8 +25,8 @@ export async function newSession(
 ): Promise<Chat | undefined> {
   const { server, catalog } = services;
   const begin = async (params: p.SessionSpawnParams) => {
-    const spawning = spawn(server, { ...params, worktree });
-    return chats.begin(await (worktree ? whileMakingWorktree(spawning) : spawning));
+    const make = (signal?: AbortSignal) => spawn(server, { ...params, worktree }, signal);
+    return chats.begin(await (worktree ? whileMakingWorktree(make) : make()));
   };
   if (!vscode.workspace.isTrusted) throw new UntrustedError();
   await catalog.whenLoaded();

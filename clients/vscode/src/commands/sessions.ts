@@ -28,12 +28,12 @@ export function sessionCommands(services: Services, chats: Chats): Record<string
     },
     forkSession: async ({ session_id }) => chats.begin(await fork(server, { session_id })),
     forkIntoWorktree: async ({ session_id }) =>
-      chats.begin(await whileMakingWorktree(fork(server, { session_id, worktree: true }))),
+      chats.begin(await whileMakingWorktree((signal) => fork(server, { session_id, worktree: true }, signal))),
     reviewWorktree: ({ session_id }) => new WorktreeChanges(services, session_id).review(),
     async applyWorktree({ session_id }) {
- await new WorktreeChanges(services, session_id).apply();
- chats.open(session_id);
-},
+      await new WorktreeChanges(services, session_id).apply();
+      chats.open(session_id);
+    },
     applyAsBranch: ({ session_id }) => new WorktreeChanges(services, session_id).applyAsBranch(),
     async deleteSession(session) {
       const detail = "Its history is deleted for good. Files in the workspace stay as they are.";

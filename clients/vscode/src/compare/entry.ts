@@ -40,7 +40,7 @@ export class Entry {
   #feed?: Feed;
   #checking?: AbortController;
   #assessedSeq?: number;
-  #stopped = false;
+  #starting = new AbortController();
 
   constructor(
     private readonly services: Services,
@@ -61,7 +61,7 @@ export class Entry {
 
   state(): EntryState {
     const { provider, checked } = this.saved;
-    const { end, activity, milliseconds, runningSince } = this.progress;
+    const { end, activity, milliseconds, workingSince } = this.progress;
     const outcome = this.#outcome();
     const check = checked && checked.seq === end?.seq ? checked.check : undefined;
     return {
@@ -72,20 +72,22 @@ export class Entry {
       detail: outcome === "discarded" ? undefined : (this.#failure ?? this.#problem ?? end?.error?.message ?? activity),
       check: this.#checking ? { type: "pending" } : check,
       milliseconds,
-      runningSince: outcome === "discarded" ? undefined : runningSince,
+      workingSince: outcome === "discarded" ? undefined : workingSince,
       usage: this.session?.usage,
     };
   }
 
   retry(): void {
-    this.#stopped = false;
+    this.#starting = new AbortController();
     this.#failure = undefined;
     this.#save({ failure: undefined });
     this.#beginning = this.#beginning.then(() => this.#begin());
   }
 
   async runCheck(): Promise<void> {
-    const [{ check: command }, session_id, seq] = [this.owner.task, this.saved.sessionId, this.progress.end?.seq];
+    const command = this.owner.task.check;
+    const session_id = this.saved.sessionId;
+    const seq = this.progress.end?.seq;
     if (!command || !session_id || !seq) return;
     this.#checking?.abort();
     const checking = (this.#checking = new AbortController());
@@ -94,7 +96,9 @@ export class Entry {
       (result): Check => ({ type: "done", ...result }),
       (error: unknown): Check | undefined =>
         // A check that a reload has cut short has no result, so that it runs again afterwards.
-        error instanceof ConnectionError ? undefined : { type: "error", message: checking.signal.aborted ? "Stopped" : messageOf(error) },
+        error instanceof ConnectionError
+          ? undefined
+          : { type: "error", message: checking.signal.aborted ? "Stopped" : messageOf(error) },
     );
     if (this.#checking !== checking) return;
     this.#checking = undefined;
@@ -103,7 +107,7 @@ export class Entry {
   }
 
   async stop(): Promise<void> {
-    this.#stopped = true;
+    this.#starting.abort(new Error("It was stopped before it got the task."));
     this.#checking?.abort();
     await this.#beginning;
     if (this.session) await this.services.server.turnInterrupt({ session_id: this.session.session_id });
@@ -124,7 +128,7 @@ export class Entry {
     if (this.saved.sessionId && !this.session && this.services.catalog.loaded) return "discarded";
     if (this.#failure) return "not_started";
     if (this.session?.status === "waiting") return "waiting";
-    return this.progress.end?.status ?? (this.progress.runningSince ? "working" : "starting");
+    return this.progress.end?.status ?? (this.progress.isRunning ? "working" : "starting");
   }
 
   async #begin(): Promise<void> {
@@ -147,11 +151,14 @@ export class Entry {
       permissions: task.mode && { mode: task.mode },
     };
     const { sessionId } = this.saved;
-    const session = await (sessionId ? catalog.session(sessionId) : spawn(server, { ...params, worktree: true }));
+    const { signal } = this.#starting;
+    const session = await (sessionId
+      ? catalog.session(sessionId)
+      : spawn(server, { ...params, worktree: true }, signal));
     const { session_id } = session;
     catalog.add(session);
     this.#save({ sessionId: session_id });
-    if (this.#stopped) throw new Error("It was stopped before it got the task.");
+    signal.throwIfAborted();
     await startTurn(server, session, [{ type: "text", text: task.prompt }], TURN_KEY);
     this.#save({ prompted: true });
     // With the same prompt, all of them would have the same title.
@@ -175,7 +182,8 @@ export class Entry {
 
   /** Reads the changes and runs the check, once for each turn that ends. */
   async #assess(): Promise<void> {
-    const [{ end }, session_id] = [this.progress, this.saved.sessionId];
+    const { end } = this.progress;
+    const session_id = this.saved.sessionId;
     if (!end || !session_id || end.seq === this.#assessedSeq) return;
     // While the journal is being replayed, a later turn may already be running.
     const { last_seq } = (await this.services.server.sessionRead({ session_id })).session;

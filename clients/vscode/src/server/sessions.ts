@@ -10,8 +10,8 @@ function wantsDetached(): boolean {
   return vscode.workspace.getConfiguration().get("hostler.detachSessions", true);
 }
 
-export async function spawn(server: Server, params: p.SessionSpawnParams): Promise<p.Session> {
-  return (await server.sessionSpawn({ ...params, detached: wantsDetached() })).session;
+export async function spawn(server: Server, params: p.SessionSpawnParams, signal?: AbortSignal): Promise<p.Session> {
+  return (await server.sessionSpawn({ ...params, detached: wantsDetached() }, signal)).session;
 }
 
 export async function resume(server: Server, session: p.Session): Promise<void> {

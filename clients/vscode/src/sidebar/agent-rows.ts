@@ -27,7 +27,8 @@ function agentRow(services: Services, agent: p.Agent): Row {
   const { None, Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
   const details = [name && catalog.providerTitle(provider), model, name && !here && baseName(workspace)];
   const item = {
-    id: agent.agent_id,
+    // VS Code expands a row only when it is new, so it gets another id with its first session.
+    id: `${agent.agent_id}${sessions.length ? "" : " empty"}`,
     label,
     description: details.filter(Boolean).join(" · "),
     tooltip: [label, workspace, plural(sessions.length, "session"), isolated && "Isolated"].filter(Boolean).join("\n"),

@@ -33,10 +33,19 @@ export function Worktree({ folder, settledSeq, busy }: { folder: string; settled
       )}
       {files.length > 0 && (
         <div class="buttons">
-          <Button kind={summary?.unapplied ? "primary" : "secondary"} title="Merge the changes into the workspace" disabled={busy} onClick={() => host.apply()}>
+          <Button
+            kind={summary?.unapplied ? "primary" : "secondary"}
+            title="Merge the changes into the workspace"
+            disabled={busy}
+            onClick={() => host.apply()}
+          >
             Apply
           </Button>
-          <Button title="Make a branch of the changes" disabled={busy} onClick={() => host.applyAsBranch().then(refresh)}>
+          <Button
+            title="Make a branch of the changes"
+            disabled={busy}
+            onClick={() => host.applyAsBranch().then(refresh)}
+          >
             Apply as Branch…
           </Button>
           <IconButton icon="diff-multiple" label="Review the worktree" onClick={() => host.reviewWorktree()} />

@@ -59,7 +59,7 @@ interface RowProps {
 function Row({ comparison: { task, applied }, entry, diff }: RowProps) {
   const { provider, title, hasSession, outcome, detail, usage } = entry;
   const [label, icon, tone] = OUTCOMES[outcome] ?? [outcome, "circle-outline"];
-  const milliseconds = entry.milliseconds + useElapsed(entry.runningSince);
+  const milliseconds = entry.milliseconds + useElapsed(entry.workingSince);
   const hasEnded = hasSession && !isBusy(entry) && outcome !== "not_started";
   const canApply = hasEnded && entry.check?.type !== "pending" && Boolean(diff?.changes.length);
   return (

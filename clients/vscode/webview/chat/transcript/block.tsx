@@ -112,7 +112,11 @@ function SetupOutput({ block: { notice } }: { block: NoticeBlock }) {
   );
   return (
     <Fold class="step" summary={summary} open={output.length > 0}>
-      {() => <div class="box tail"><pre class="output">{withoutTerminalCodes(output.join("\n")) || "No output."}</pre></div>}
+      {() => (
+        <div class="box tail">
+          <pre class="output">{withoutTerminalCodes(output.join("\n")) || "No output."}</pre>
+        </div>
+      )}
     </Fold>
   );
 }

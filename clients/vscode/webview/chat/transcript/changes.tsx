@@ -40,7 +40,12 @@ export function Changes({ turn: { key: turnId, reverted, isApply }, paths }: { t
           </Button>
         )}
         {reverted !== "all" && (
-          <Button kind="quiet" icon="discard" title={isApply ? "Undo this apply" : "Undo this turn's changes"} onClick={() => host.revert(turnId)}>
+          <Button
+            kind="quiet"
+            icon="discard"
+            title={isApply ? "Undo this apply" : "Undo this turn's changes"}
+            onClick={() => host.revert(turnId)}
+          >
             Revert
           </Button>
         )}
@@ -109,9 +114,7 @@ function FileRow({ turnId, file: { path, kind, lines, withheld }, reverted, also
           {lines && <LineCounts {...lines} />}
         </button>
       )}
-      {exists && (
-        <IconButton icon="go-to-file" label={`Open ${path}`} title="Open file" onClick={() => open(path)} />
-      )}
+      {exists && <IconButton icon="go-to-file" label={`Open ${path}`} title="Open file" onClick={() => open(path)} />}
       {alsoOutside ? (
         <Icon name="warning" tone="warning" label={`Someone else changed ${path} too, so it cannot be reverted`} />
       ) : reverted ? (

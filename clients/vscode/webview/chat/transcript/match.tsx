@@ -18,7 +18,11 @@ function Marked({ mark, children }: { mark: Mark; children: ComponentChildren })
   useEffect(() => {
     if (element.current) show(element.current, mark.query);
   }, [mark]);
-  return <div class="match" ref={element}>{children}</div>;
+  return (
+    <div class="match" ref={element}>
+      {children}
+    </div>
+  );
 }
 
 /** Highlights the words in the marked part, and scrolls the first of them into view. */
