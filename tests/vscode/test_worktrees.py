@@ -233,7 +233,7 @@ def test_a_set_up_that_fails_or_hangs_leaves_nothing_and_a_comparison_is_stopped
     page.get_by_label("Task").fill(play(stall))
     for title in "Left", "Right":
         page.get_by_label(title).check()
-    page.get_by_label("Permissions").select_option("edit")
+    page.get_by_label("Permissions").select_option("full")
     page.get_by_role("button", name="Start").click()
     for title in "Left", "Right":
         expect(row(title)).to_contain_text(re.compile("Not started.*code 7.*No registry", re.S))
@@ -243,7 +243,7 @@ def test_a_set_up_that_fails_or_hangs_leaves_nothing_and_a_comparison_is_stopped
     set_up(None)
     page.get_by_role("button", name="Try Left again").click()
     expect(row("Left")).to_contain_text(re.compile("Working.*stalled"))
-    assert sessions(server)["left"]["permissions"] == {"mode": "edit"}
+    assert sessions(server)["left"]["permissions"] == {"mode": "full"}
     page.get_by_role("button", name="Stop All").click()
     expect(row("Left")).to_contain_text(re.compile("Interrupted.*0 files"))
     page.get_by_role("button", name="Discard All…").click()

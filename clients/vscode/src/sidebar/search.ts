@@ -39,7 +39,7 @@ export class Search {
       this.setQuery(box.value);
       box.hide();
     });
-    box.onDidHide(() => void box.dispose());
+    box.onDidHide(() => box.dispose());
     box.show();
   }
 
@@ -91,7 +91,7 @@ export class Search {
     const collapsibleState = children.length ? Expanded : None;
     // VS Code remembers by id that a row was collapsed, which must not hide the matches of another search.
     const id = `${sessionId} ${this.query}`;
-    return { item: { ...item, id, collapsibleState }, sessionId, children: () => children };
+    return { item: Object.assign(item, { id, collapsibleState }), sessionId, children: () => children };
   }
 }
 
