@@ -7,4 +7,4 @@ FUZZERS += tests/undo/test_properties.py
 
 test-lfs: $(VENV) ## Revert files that git-lfs manages (needs git-lfs)
 	@command -v git-lfs >/dev/null || { echo "git-lfs is missing: apt install git-lfs" >&2; exit 1; }
-	$(PYTEST) -m lfs tests/undo/test_lfs.py $(ARGS)
+	$(PYTEST) -m lfs tests/undo/test_lfs.py tests/worktrees/test_repositories.py $(ARGS)
