@@ -147,6 +147,26 @@ async def test_a_key_that_only_another_server_knows_is_not_found(home, tmp_path,
     assert not home.store.database.read("SELECT * FROM prompt_masks")
 
 
+@pytest.mark.parametrize("learnt_at", ["provider_started", "turn_completed"])
+async def test_a_key_that_is_learnt_late_leaves_titles_and_steers(home, tmp_path, monkeypatch, learnt_at):
+    monkeypatch.setattr("hostler.launch.secrets.OF_ALL_SESSIONS", Secrets())
+    key, secrets = 'sk-Zq81mmvvkk"aa77bbccdd', Secrets()
+    with closing(Home(tmp_path, find_secrets=secrets.find_in_json)) as knowing:
+        whole = await knowing.add(prompt(f"use {key}"), prompt(f"steer {key}"), title=f"use {key}")
+        cut = await knowing.add(prompt(f"use {key}"), title=f"use {key[:16]}…")
+        assert len(await places(home, "zq81")) == 5
+        secrets.learn({}, key)
+        for session in whole, cut:
+            async with knowing.store.transaction():
+                (turn,) = knowing.store.turns.unfinished(session)
+                if learnt_at == "provider_started":
+                    knowing.store.record(session, None, p.ProviderStarted(provider="mock", resumed=False))
+                else:
+                    knowing.store.record(session, turn.turn_id, p.TurnCompleted(status="completed"))
+    assert await places(home, "zq81") == []
+    assert [session.title for session in home.store.sessions.newest()] == ["use [redacted]…", "use [redacted]"]
+
+
 async def test_a_large_event_is_found_by_its_start_and_its_end(home):
     marks = "\u0301\u0316" * 150_000  # Normalized in one piece, these would take minutes.
     session = await home.add(prompt(f"alpha {marks} {'x ' * 400_000} omega"))

@@ -4,7 +4,7 @@ import logging
 
 from hostler import protocol as p
 from hostler.agents import Agents
-from hostler.launch.secrets import MASK, OF_ALL_SESSIONS, learn_config
+from hostler.launch.secrets import OF_ALL_SESSIONS, learn_config
 from hostler.store import Entry, Store
 from hostler.text import cut, text_of
 
@@ -27,9 +27,8 @@ class SearchText:
         return self._masked(agent_id, title or "")
 
     def of_event(self, agent_id: str, entry: Entry) -> str:
-        secrets = self._store.prompt_masks.secrets_in(entry) if entry.type == "user_message" else []
-        for secret in secrets:
-            entry = entry._replace(body=entry.body.replace(secret, MASK))
+        if entry.type == "user_message":
+            entry = self._store.prompt_masks.masked(entry)
         try:
             parts = _parts(entry.event)
         except p.HostlerError as error:

@@ -9,10 +9,10 @@ from itertools import pairwise
 
 from hostler import protocol as p
 from hostler.agents import environment
+from hostler.store import MASK
 
 from .mcp import expand_servers
 
-MASK = "[redacted]"
 # A shorter one is a dummy such as "ollama", and masking it would damage ordinary text.
 _SHORTEST = 16
 _SECRET_NAME = re.compile(

@@ -2,6 +2,7 @@
 
 from .agents import AgentRecord
 from .mailbox import MAX_SEQ, Command, Entry, Mailbox
+from .prompt_masks import MASK
 from .provider_histories import ProviderHistory
 from .search_index import TITLE_SEQ, Hit, Pending, Progress, Term
 from .sessions import Orphan, SessionRecord
@@ -10,6 +11,7 @@ from .store import Store, session_folder, state_folder
 from .turns import TurnRecord
 
 __all__ = [
+    "MASK",
     "MAX_SEQ",
     "TITLE_SEQ",
     "AgentRecord",

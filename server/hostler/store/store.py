@@ -127,14 +127,20 @@ class Store:
         return seq
 
     def _note_secrets(self, session: SessionRecord, entry: Entry) -> None:
+        """The server that runs a turn may know more keys than the one that took its prompt, as from the keyring."""
         if entry.type == "user_message":
             self.prompt_masks.add(entry)
+        elif entry.type == "provider_started" and (turns := self.turns.unfinished(session)):
+            self._mask_prompts(session, turns[0].first_seq, MAX_SEQ)
         elif entry.type == "turn_completed" and entry.turn_id:
-            # The server that ran the turn may know more keys than the one that took the prompt.
             for turn in self.turns.copies_of(entry.turn_id):
                 if turn.session == session.key:
-                    for prompt in self.mailbox.entries(session.key, turn.first_seq, turn.first_seq, ["user_message"]):
-                        self.prompt_masks.add(prompt)
+                    self._mask_prompts(session, turn.first_seq, turn.end_seq or MAX_SEQ)
+
+    def _mask_prompts(self, session: SessionRecord, first: int, last: int) -> None:
+        for prompt in self.mailbox.entries(session.key, first, last, ["user_message"]):
+            if self.prompt_masks.add(prompt) and (now := self.sessions.find(session.session_id)) and now.title:
+                self.sessions.update(session, title=self.prompt_masks.masked_title(prompt, now.title))
 
     async def erase(self, session: int) -> None:
         """Removes what the tables hold of a session that has been deleted."""
