@@ -1,13 +1,15 @@
 """Conversations that were held in a CLI itself."""
 
 import json
+import os
 import time
 
 import pytest
 from hostler.testing.contract.history import prompts_of
 from hostler.testing.promises import check_promises
 
-from tests.support.puppet import given, transcripts
+from tests.support.detached import end_workers, worker_of
+from tests.support.puppet import given, play, stall, transcripts, write
 
 KEY = "sk-a-key-that-the-server-knows"
 
@@ -85,6 +87,73 @@ def test_terminal_turns_join_once_whichever_provider_is_next(session, say_in_ter
     assert given(session.run("Six."))["preamble"].count("User: Five.") == 1
     assert sorted(prompts_of(session)) == ["Five.", "Four.", "One.", "Six.", "Three.", "Two."]
     check_promises(session.journal())
+
+
+def test_terminal_turns_come_before_the_prompt_that_wakes_a_session(session, say_in_terminal):
+    conversation = given(session.run("One."))["id"]
+    session.call("session/launch")
+    say_in_terminal(conversation, *exchange("Two.", at="now"))
+    session.run("Three.")
+    assert prompts_of(session) == ["One.", "Two.", "Three."]
+
+
+def test_a_turn_that_was_still_running_in_the_terminal_gets_its_end_once(server, left, say_in_terminal):
+    def tool(title):
+        started = {"type": "tool_started", "item_id": title, "kind": "command", "title": title}
+        return started, {"type": "tool_completed", "item_id": title, "status": "completed"}
+
+    def answer(text):
+        return {"type": "message_completed", "item_id": "m", "text": text}
+
+    say_in_terminal("theirs", *exchange("Hello.", "Hi.", 1e9), *exchange("Feed her.", "Looking.", 1.1e9), *tool("ls"))
+    session = server.spawn(left(), provider_session_id="theirs")
+    for rows in ([answer(""), *tool("make oats")], [], [answer("She is fed.")], []):
+        session.call("session/stop")
+        say_in_terminal("theirs", *rows)
+        session.resume()
+    session.call("session/switch", override={"provider": "right"})
+    handoff = given(session.run("And you?"))["preamble"]
+    assert handoff.replace("\n\n", "\n").split("\n")[2:-1] == [
+        *("User: Hello.", "Assistant: Hi.", "User: Feed her.", "Assistant: Looking."),
+        *("Tool (command): ls [completed]", "Tool (command): make oats [completed]", "Assistant: She is fed."),
+    ]
+    check_promises(session.journal())
+
+
+def test_what_is_said_in_the_terminal_between_a_crash_and_its_recovery_is_kept(server, session, say_in_terminal):
+    conversation = given(session.run("One."))["id"]
+    session.start(stalling := play(stall)).wait("message_completed")
+    server.kill()
+    say_in_terminal(conversation, *exchange(stalling, "stalled", at="now"), *exchange("Two.", at="now"))
+    server.start()
+    for prompt in ("Three.", "Four."):
+        session.run(prompt)
+    assert prompts_of(session) == ["One.", stalling, "Two.", "Three.", "Four."]
+
+
+def test_a_handoff_that_a_cli_has_kept_is_no_part_of_the_prompt(server, session, left, say_in_terminal):
+    session.run("A fence:\n```\n\nand more.")
+    session.call("turn/revert", turn_id=session.run(play(write, {"hay": ""})).id)
+    session.call("session/switch", override={"provider": "right"})
+    handoff = given(session.run("Go on."))["preamble"]
+    assert "has undone" in handoff
+    say_in_terminal("theirs", *exchange(f"{handoff}\n\nGo on.\n\n```\ncode\n```"), *exchange(handoff))
+    path = transcripts(server.env) / "theirs.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"title": handoff[:230]}))
+    assert "title" not in server.call("provider/sessions", provider="left")["sessions"][0]
+    adopted = server.spawn(left(), provider_session_id="theirs")
+    assert prompts_of(adopted) == ["Go on.\n\n```\ncode\n```", "[no text]"]
+    assert adopted.info["title"].startswith("Go on.")
+
+
+def test_adopting_again_can_detach(server, left, say_in_terminal):
+    say_in_terminal("theirs", *exchange("Hello."))
+    session = server.spawn(left(), provider_session_id="theirs")
+    try:
+        assert server.spawn(left(), provider_session_id="theirs", detached=True).info["detached"]
+        assert int(session.run(play(lambda agent: agent.say(str(os.getpid())))).text) == worker_of(session).pid
+    finally:
+        end_workers(server.home)
 
 
 def test_a_transcript_that_breaks_off_costs_only_its_rest(server, left, say_in_terminal):

@@ -61,5 +61,21 @@ class Session(Model):
     """That of its last prompt."""
 
 
+class PartHead(Model):
+    type: Lenient[str] = ""
+    text: Lenient[str] = ""
+
+
 class StoredMessage(Model):
     info: Message
+
+
+class WholeMessage(StoredMessage):
+    parts: list[PartHead]
+    finish: Lenient[str] = Field(default="", validation_alias=AliasPath("info", "finish"))
+    error: object = Field(default=None, validation_alias=AliasPath("info", "error"))
+
+    @property
+    def is_whole_summary(self) -> bool:
+        has_text = any(part.type == "text" and part.text.strip() for part in self.parts)
+        return self.info.summary and bool(self.finish) and not self.error and has_text

@@ -42,7 +42,7 @@ class Runtime:
         self.warnings: list[Notice] = []
         """Errors that belong to no session, such as a plug-in that failed to load."""
         self._child = child
-        self._query = f"?directory={quote(directory, safe='')}"
+        self._query = f"directory={quote(directory, safe='')}"
         self._authorization = "Basic " + base64.b64encode(f"opencode:{password}".encode()).decode()
 
     async def get(self, path: str, reply_type: type[T]) -> T:
@@ -85,7 +85,8 @@ class Runtime:
             ("content-type", "application/json"),
             ("content-length", str(len(body))),
         ]
-        head = http.send(h11.Request(method=method, target=path + self._query, headers=headers))
+        target = f"{path}{'&' if '?' in path else '?'}{self._query}"
+        head = http.send(h11.Request(method=method, target=target, headers=headers))
         try:
             async with await self._child.connect(self.port) as stream:
                 await stream.send_all(head + http.send(h11.Data(body)) + http.send(h11.EndOfMessage()))

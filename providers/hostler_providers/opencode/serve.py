@@ -33,7 +33,7 @@ from .permissions import is_denied
 from .readiness import choose_agent, default_model, model_details, wait_for_tools
 from .replies import Agent, ModelDetails, Session
 from .runtime import NotFound, Runtime, start_runtime
-from .sessions import gave_no_answer, lost, open_session
+from .sessions import compaction_mark, gave_no_answer, lost, open_session
 from .summaries import Compaction
 from .translate import ServeTranslator
 
@@ -172,6 +172,7 @@ class ServedConversation(Conversation):
         if not self.model:
             session = await self._runtime.get(self._path, Session)
             provider_id, model_id = session.provider_id, session.model_id
+        compaction_mark(self._launch).touch()
         compaction = turn.compaction = Compaction(began_ms=time.time_ns() // 10**6)
         refusal: ProviderError | None = None
 
@@ -206,6 +207,7 @@ class ServedConversation(Conversation):
                 await self._runtime.request("DELETE", f"{self._path}/message/{compaction.message_ids[-1]}", bool)
             compaction.message_ids.pop()
         turn.compaction = None
+        compaction_mark(self._launch).unlink(missing_ok=True)
 
     async def steer(self, prompt: Prompt) -> bool:
         if not self._running or self._turn.state != "working" or self._turn.error:

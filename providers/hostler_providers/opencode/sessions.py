@@ -1,5 +1,6 @@
 """Finds, copies or makes the OpenCode session behind a conversation."""
 
+from itertools import dropwhile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -7,7 +8,7 @@ from hostler.sdk import ContinuationLost, Fork, Launch
 
 from .config import OpenCodeConfig
 from .launch import Setup
-from .replies import Session, StoredMessage
+from .replies import Session, StoredMessage, WholeMessage
 from .runtime import NotFound, Runtime
 
 
@@ -15,10 +16,19 @@ async def open_session(runtime: Runtime, launch: Launch[OpenCodeConfig], setup: 
     if launch.fork:
         return await _fork(runtime, launch.fork, launch.workspace)
     if launch.resume:
-        return await _find(runtime, launch.resume, launch.workspace)
+        session = await _find(runtime, launch.resume, launch.workspace)
+        if compaction_mark(launch).exists():
+            await _remove_cut_compaction(runtime, session)
+            compaction_mark(launch).unlink()
+        return session
     # Without a title, OpenCode spends a model call on one.
     title = {} if setup.model_writes_title else {"title": f"hostler in {launch.workspace.name}"}
     return await runtime.request("POST", "/session", Session, title)
+
+
+def compaction_mark(launch: Launch[OpenCodeConfig]) -> Path:
+    """It exists during a compaction, and so after a crash in one."""
+    return launch.scratch / "compacting"
 
 
 def lost(session_id: str) -> ContinuationLost:
@@ -39,6 +49,16 @@ async def _find(runtime: Runtime, session_id: str, workspace: Path) -> Session:
     if Path(session.directory).resolve() != workspace.resolve():
         raise ContinuationLost(f"The OpenCode session {session_id} works in another folder, {session.directory}.")
     return session
+
+
+async def _remove_cut_compaction(runtime: Runtime, session: Session) -> None:
+    """With its request left in the session, OpenCode would answer the next prompt with a summary."""
+    path = f"/session/{session.id}/message"
+    messages = await runtime.get(f"{path}?limit=2", list[WholeMessage])
+    cut = list(dropwhile(lambda message: not any(part.type == "compaction" for part in message.parts), messages))
+    if all(message.info.summary and not message.is_whole_summary for message in cut[1:]):
+        for message in reversed(cut):
+            await runtime.request("DELETE", f"{path}/{message.info.id}", bool)
 
 
 async def _fork(runtime: Runtime, fork: Fork, workspace: Path) -> Session:

@@ -11,10 +11,11 @@ from hostler.agents import Agents
 from hostler.engine.commands import title_of
 from hostler.engine.past_turns import PastTurns, Source
 from hostler.engine.supervisor import Supervisor
+from hostler.history.own_words import own_title
 from hostler.launch.provider_status import asking, transcript_query
 from hostler.launch.secrets import learn_config
 from hostler.launch.spec import LaunchSpec, LaunchSpecs
-from hostler.store import ProviderHistory, SessionRecord, Store
+from hostler.store import Command, ProviderHistory, SessionRecord, Store
 
 
 class AdoptionApi:
@@ -42,7 +43,7 @@ class AdoptionApi:
             draft = replace(draft, agent_id=agent.agent_id)
             if holder := self._store.histories.holder(provider.name, continuation):
                 return self._adopted_again(self._store.sessions.get(holder), draft)
-            title = title_of([p.TextInput(text=transcript.title or "")]) if transcript else None
+            title = title_of([p.TextInput(text=own_title(transcript.title))]) if transcript else None
             session = self._store.sessions.add(replace(draft, title=title or None))
             self._store.histories.put(session, provider.name, ProviderHistory(continuation, session.workspace, "known"))
             self._agents.make_folder(agent.agent_id)
@@ -58,6 +59,9 @@ class AdoptionApi:
             raise p.HostlerError("conflict", f"{message} Resume or fork that session, or delete it first.")
         if draft.tools:
             self._store.sessions.update(holder, tools_client_id=draft.tools_client_id)
+        if draft.detached and not holder.detached:
+            self._store.sessions.update(holder, detached=True)
+            self._store.mailbox.post(holder.key, Command("switch"))
         return holder
 
     async def import_file(self, params: p.ConfigImportParams) -> p.ConfigImportResult:

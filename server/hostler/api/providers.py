@@ -7,6 +7,7 @@ import trio
 from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.engine.commands import title_of
+from hostler.history.own_words import own_title
 from hostler.launch.provider_status import list_models, list_providers, list_transcripts
 from hostler.launch.secrets import learn_config
 from hostler.sdk import Registry
@@ -38,7 +39,7 @@ class ProvidersApi:
         sessions = [
             p.ProviderSession(
                 provider_session_id=transcript.id,
-                title=title_of([p.TextInput(text=transcript.title or "")]) or None,
+                title=title_of([p.TextInput(text=own_title(transcript.title))]) or None,
                 workspace=str(transcript.workspace),
                 updated_at=p.timestamp(transcript.updated_at),
                 session_id=self._store.histories.holder(provider.name, transcript.id),

@@ -1,13 +1,10 @@
-"""Journals the turns that were held in a CLI itself: before its conversation was adopted, or in its terminal since.
-
-They are told from hostler's own turns by time. Each of hostler's turns begins by looking for them, so all that began
-after the end of the journal's last turn are new.
-"""
+"""Journals the turns that were held in a CLI itself: before its conversation was adopted, or in its terminal since."""
 
 import math
 import time
-from dataclasses import dataclass, field
-from datetime import datetime
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +15,7 @@ from hostler import sdk
 from hostler.agents import Agents
 from hostler.history import transitions
 from hostler.history.archive import archive_turn
+from hostler.history.own_words import own_words
 from hostler.launch.provider_status import TIMEOUT_SECONDS, reason_of, transcript_query
 from hostler.launch.secrets import OF_ALL_SESSIONS, learn_config
 from hostler.launch.spec import LaunchSpec
@@ -26,6 +24,7 @@ from hostler.store import SessionRecord, Store, TurnRecord
 from .commands import new_turn_id, title_of
 from .items import Items
 from .journal_writer import JournalWriter
+from .unseen import Unseen
 
 _BATCH_BYTES = 256 * 1024
 _TURN_BYTES = 4 * 1024 * 1024
@@ -66,7 +65,7 @@ def sources_of(store: Store, agents: Agents, spec: LaunchSpec) -> list[Source]:
 
 
 class PastTurns:
-    """Whoever makes one holds the session's lock, and has no turn running."""
+    """Whoever adds turns holds the session's lock, and has no turn running."""
 
     def __init__(self, store: Store, session: SessionRecord, agent: p.Agent) -> None:
         self._store = store
@@ -75,50 +74,56 @@ class PastTurns:
         self._journal = JournalWriter(store, session, lambda _: None)
         self._journal.secrets = OF_ALL_SESSIONS
         self._items = Items(self._journal)
-        last = store.turns.last_started(session)
-        end = store.entry(session, last.end_seq).time if last and last.end_seq else None
-        self._after = datetime.fromisoformat(end).timestamp() if end else None
-        self._latest = self._after or 0.0
+        self._unseen = Unseen(store, session)
+        self._latest = self._unseen.ended_at or 0.0
         self._waiting: list[_PastTurn] = []
         self._waiting_size = 0
         self.has_added = False
 
     async def add_from(self, source: Source) -> p.Notice | None:
         """A transcript that cannot be read to its end costs only its rest, and the notice says so."""
-        notice, is_new = None, self._after is None
+        notice = await self._read(source, partial(self._take, source))
+        await self._write(source)
+        return notice
+
+    async def has_more(self, source: Source) -> bool:
+        """It writes nothing, so it needs no lock."""
 
         async def take(event: sdk.PastEvent) -> None:
-            nonlocal is_new
+            if isinstance(event, sdk.PastPrompt | p.MessageCompleted | p.ToolStarted):
+                reading.cancel()
+
+        with trio.CancelScope() as reading:
+            await self._read(source, take)
+        return reading.cancel_called
+
+    async def _read(self, source: Source, take_new: sdk.TakeEvent) -> p.Notice | None:
+        unseen = deepcopy(self._unseen)
+
+        async def take(event: sdk.PastEvent) -> None:
             if isinstance(event, sdk.PastPrompt):
-                is_new = self._is_new(event)
-            if is_new:
-                await self._take(source, event)
+                event = replace(event, text=own_words(event.text) or "[no text]")
+            if unseen.has(event):
+                await take_new(event)
             silence.relative_deadline = TIMEOUT_SECONDS
 
         try:
             with trio.fail_after(TIMEOUT_SECONDS) as silence:
-                await source.provider.read_transcript(source.query, source.continuation, self._after, take)
+                await source.provider.read_transcript(source.query, source.continuation, unseen.read_after, take)
         except Exception as error:
             if isinstance(error, p.HostlerError) and error.data.type == "storage":
                 raise
             message = f"Some of the {source.provider.title} conversation could not be read into the history."
-            notice = p.Notice(code="transcript_skipped", message=f"{message} {reason_of(source.provider.name, error)}")
-        await self._write(source)
-        return notice
-
-    def _is_new(self, prompt: sdk.PastPrompt) -> bool:
-        if self._after is None:
-            return True
-        # The journal's times are rounded, and one in the future would be new again at every turn.
-        began_at = prompt.time or 0
-        return began_at <= time.time() and p.timestamp(began_at) > p.timestamp(self._after)
+            return p.Notice(code="transcript_skipped", message=f"{message} {reason_of(source.provider.name, error)}")
+        return None
 
     async def _take(self, source: Source, event: sdk.PastEvent) -> None:
         if isinstance(event, sdk.PastPrompt):
             await self._begin_turn(source, event.text, min(event.time or math.inf, time.time()))
             size = len(event.text)
         else:
-            # A transaction holds whole turns, so a very long one goes on as another, with no prompt.
+            # A turn that has grown since its import goes on as another, with no prompt. So does a very long one,
+            # because a transaction holds whole turns.
             if not self._waiting or (self._waiting[-1].size > _TURN_BYTES and event.type != "tool_completed"):
                 await self._begin_turn(source, None, self._latest)
             self._waiting[-1].events.append(event)

@@ -14,6 +14,7 @@ from hostler.history.archive import archive_turn
 from hostler.store import Command, SessionRecord, Store
 from hostler.store.worker_files import WorkerFiles, WorkerLock
 
+from .catch_up import CatchUp
 from .commands import interrupt
 from .messages import Exit
 from .recovery import Failure, recover
@@ -40,6 +41,7 @@ class Supervisor:
         tasks: trio.Nursery,
         new_runner: Callable[[SessionRecord], Runner],
     ) -> None:
+        self.catch_up = CatchUp(store, agents)
         self._store = store
         self._agents = agents
         self._snapshots = snapshots
@@ -56,7 +58,9 @@ class Supervisor:
 
     async def ensure_running(self, session: SessionRecord) -> None:
         """Sees to it that the session has a runner: here, in another server or in a worker."""
-        if not session.should_run:
+        # The runner would do it too, but only after the request's own prompt has joined the journal.
+        await self.catch_up.if_stopped(session.session_id)
+        if not self._store.sessions.get(session.session_id).should_run:
             async with self._store.transaction():
                 self._store.sessions.update(session, should_run=True)
         self._claims.add(session.session_id)

@@ -50,6 +50,21 @@ class TestCompaction(SharedStage):
         assert (codes(turn), turn.text) == (["setting_ignored", "context_compacted"], "")
         assert turn.end["usage"]["output_tokens"]
 
+    def test_one_that_a_crash_cuts_short_does_not_take_the_next_prompt(self, rig, server, spawn):
+        session, hold = spawn(), Hold()
+        session.run("The word is quince.")
+        rig.model.route_side = lambda request: [Text("Half ", hold, "a summary.")]
+        session.start("/compact")
+        hold.wait_until_reached()
+        server.kill()
+        server.start()
+        rig.model.route_side = lambda request: None
+        session.resume()
+        answer = rig.will_answer("Go on.")
+        turn = session.run("Go on.")
+        assert (turn.text, codes(turn)) == (answer, [])
+        assert "quince" in rig.received()[-1]
+
     def test_a_prompt_that_overflowed_is_read_once_and_a_fork_keeps_its_times(self, rig, server, spawn, workspace):
         session = spawn()
         session.run("One.")
