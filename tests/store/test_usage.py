@@ -36,6 +36,7 @@ async def test_turns_are_summed_by_local_day_provider_and_workspace(tmp_path, in
         await turn(here, "right", "2026-03-01T15:00Z")
         await turn(there, "left", "2026-03-01T15:00Z", input_tokens=9)
         await home.turn(there, prompt("It never started."), p.TurnCompleted(status="interrupted"))
+        await home.turn(there, p.TurnStarted(provider="left", imported=True), p.TurnCompleted(status="completed"))
         await turn(applied := await home.add(), "left", "2026-03-01T15:00Z")
         async with home.store.transaction():
             home.store.database.update("turns", {"is_apply": True}, session=applied.key)

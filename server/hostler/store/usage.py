@@ -16,7 +16,8 @@ _ENDED_TURNS = """
     FROM turns CROSS JOIN sessions ON key = session
         CROSS JOIN events AS start ON start.position = (session << 32 | start_seq)
         CROSS JOIN events AS finish ON finish.position = (session << 32 | end_seq)
-    WHERE (session, turns.turn_id) > (?, ?) AND NOT is_apply ORDER BY session, turns.turn_id LIMIT 250
+    WHERE (session, turns.turn_id) > (?, ?) AND NOT is_apply AND json_extract(start.body, '$.imported') IS NOT TRUE
+    ORDER BY session, turns.turn_id LIMIT 250
 """
 
 
