@@ -12,10 +12,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+from hostler import protocol as p
 from hostler.testing import Server, clean_env, eventually
 from hostler.testing.processes import kill_all
 
 from tests.support.detached import end_workers
+from tests.support.puppet import play, plug_in
 
 pytestmark = pytest.mark.remote
 
@@ -39,7 +41,12 @@ class Host:
         (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host_key.pub').read_text()}")
         self._folder = folder
         ssh = f"ssh -F none -p {port} -i {folder}/user_key -o UserKnownHostsFile={folder}/known_hosts -o BatchMode=yes"
-        self.command = f"{ssh} -o IdentitiesOnly=yes {getpass.getuser()}@127.0.0.1 {shlex.quote(program)} serve"
+        self._login = f"{ssh} -o IdentitiesOnly=yes {getpass.getuser()}@127.0.0.1"
+        self._serve = f"{shlex.quote(program)} serve"
+        self.command = f"{self._login} {self._serve}"
+
+    def command_with(self, variables):
+        return f"{self._login} env {shlex.join(variables)} {self._serve}"
 
     def start(self):
         sshd = shutil.which("sshd", path="/usr/sbin:/usr/local/sbin:/usr/bin")
@@ -95,27 +102,29 @@ def ends(beside):
     return [event["status"] for event in events if event["type"] == "turn_completed"]
 
 
-def test_a_turn_goes_on_through_a_dropped_connection_with_nothing_lost(user, host):
-    words = [f"w{number}" for number in range(60)]
-    with Server(host.home) as beside:
-        chat = user.terminal(*far_agent(beside, host, delay_ms=100))
-        chat.awaits()
-        chat.press("\x1b[200~" + " ".join(words) + "\x1b[201~\r")
-        chat.sees("echo: w0 w1")
+async def streams_around(agent, gate):
+    agent.emit(p.MessageDelta(item_id="m", text="before\n"))
+    await agent.wait_for_file(gate)
+    agent.emit(p.MessageDelta(item_id="m", text="after\n"), p.MessageCompleted(item_id="m", text="before\nafter\n"))
 
+
+def test_a_turn_goes_on_through_a_dropped_connection_with_nothing_lost(user, host, tmp_path):
+    puppets = [f"{name}={value}" for name, value in plug_in(tmp_path / "plug-ins").items()]
+    server = ["--server", host.command_with(puppets), "-C", str(host.workspace)]
+    with Server(host.home) as beside:
+        run = user.start("run", *server, "--no-stdin", "-p", "left", play(streams_around, gate := tmp_path / "gate"))
+        assert run.stdout.readline() == b"before\n"
         host.stop()
-        chat.sees("Connecting again…", times=2)
+        gate.touch()
         eventually(lambda: ends(beside))
         host.start()
-        chat.sees("Connected again.")
-        assert chat.say("after").startswith("echo: after")
-        chat.leave()
-
-        assert ends(beside) == ["completed", "completed"]
+        assert run.stdout.read() == b"after\n" and run.wait() == 0
+        assert b"Connected again." in run.stderr.read()
+        assert ends(beside) == ["completed"]
         assert beside.call("session/list")["sessions"][0]["status"] == "stopped"
-    assert re.findall(r"\bw\d+\b", chat.raw.decode().partition("echo: ")[2]) == words
 
 
+@pytest.mark.slow
 def test_an_approval_outlasts_a_drop_and_a_closed_terminal(user, host):
     with Server(host.home) as beside:
         chat = user.terminal(*far_agent(beside, host, scenario="approval"))
@@ -136,6 +145,7 @@ def test_an_approval_outlasts_a_drop_and_a_closed_terminal(user, host):
         assert ends(beside) == ["completed"]
 
 
+@pytest.mark.slow
 def test_sigterm_ends_the_turn_even_though_it_ends_ssh_too(user, host):
     with Server(host.home) as beside:
         process = user.start(*far_agent(beside, host, delay_ms=100), "--no-stdin", "w " * 10_000)

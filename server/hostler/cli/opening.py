@@ -92,7 +92,7 @@ async def _resume(client: Client, args: argparse.Namespace, session: p.Session) 
     if args.provider or args.model:
         session = await slash.switch(client, session.session_id, args.provider, args.model)
     patch = settings_of(args)
-    if not session.detached and _detaches(client, args):
+    if not session.detached and _detaches(args):
         patch["detached"] = True
     if patch:
         if args.deny and session.permissions:  # A patch replaces a list, which would lift the earlier bans.
@@ -102,9 +102,9 @@ async def _resume(client: Client, args: argparse.Namespace, session: p.Session) 
     return session
 
 
-def _detaches(client: Client, args: argparse.Namespace) -> bool:
-    """A server elsewhere ends with its connection, so its sessions are detached, if it is new enough for that."""
-    return bool(args.detach or (args.server and p.Methods.session_apply.name in client.info.methods))
+def _detaches(args: argparse.Namespace) -> bool:
+    """A server elsewhere ends with its connection, so its sessions are detached."""
+    return bool(args.detach or args.server)
 
 
 async def spawn(
@@ -117,7 +117,7 @@ async def spawn(
     worktree: bool,
 ) -> p.Session:
     settings = settings_of(args)
-    settings.update(detached=_detaches(client, args) or None, worktree=worktree or None)
+    settings.update(detached=_detaches(args) or None, worktree=worktree or None)
     try:
         if agent:
             return (await client.session_spawn(agent_id=agent.agent_id, override=override, **settings)).session

@@ -16,10 +16,11 @@ from .transcript import Transcript, local_time
 
 
 async def show(client: Client, args: argparse.Namespace) -> None:
-    session = await find_session(client, args.session)
+    read = await _read(client, args.session)
     if args.json:
-        screen.json((await client.session_read(session_id=session.session_id)).to_wire())
+        screen.json(read.to_wire())
         return
+    session = read.session
     screen.out(("bold", one_line(session.title or "Untitled")))
     screen.out(("dim", "\n".join(f"{name}: {value}" for name, value in _facts(session).items())))
     transcript = Transcript(in_chat=False)
@@ -37,7 +38,7 @@ async def show(client: Client, args: argparse.Namespace) -> None:
 
 
 async def export(client: Client, args: argparse.Namespace) -> None:
-    session = await find_session(client, args.session)
+    session = (await _read(client, args.session)).session
     if args.format == "jsonl" or args.json:
         screen.json({"session": session.to_wire()}, indent=None)
         async for entry in _journal(client, session, after_seq=0, deltas=True):
@@ -49,6 +50,11 @@ async def export(client: Client, args: argparse.Namespace) -> None:
     async for entry in _journal(client, session, after_seq=0, deltas=False):
         for block in markdown.blocks(entry):
             screen.out("\n", block)
+
+
+async def _read(client: Client, wanted: str) -> p.SessionReadResult:
+    """Unlike the list, a read brings in what was said in the CLI's own terminal."""
+    return await client.session_read(session_id=(await find_session(client, wanted)).session_id)
 
 
 async def _journal(client: Client, session: p.Session, after_seq: int, deltas: bool) -> AsyncIterator[p.SessionEvent]:
