@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from uuid import uuid4
 
+import pytest
 from hostler.testing.processes import command_line, expect_gone
 from hostler.testing.waiting import eventually
 
@@ -58,9 +59,10 @@ def test_forks_and_children_share_it_and_the_last_one_takes_it_along(server, spa
     assert user.files() == {}
 
 
-def test_a_worktree_that_is_deleted_by_hand_loses_nothing(spawn, user, workspace):
-    user.commit({"a": "a", "b": "b"})
-    session = spawn()
+@pytest.mark.parametrize("folder", ["", "app/"])
+def test_a_worktree_that_is_deleted_by_hand_loses_nothing(spawn, user, workspace, folder):
+    user.commit({f"{folder}a": "a", "b": "b"})
+    session = spawn(workspace / folder)
     run(session, "echo work > a")
     shutil.rmtree(Path(session.info["worktree"]).parent)
     calls = {
@@ -75,7 +77,7 @@ def test_a_worktree_that_is_deleted_by_hand_loses_nothing(spawn, user, workspace
     assert refusal(session, "session/delete") == ("conflict", ["a"])
     assert session.call("session/apply")["paths"] == ["a"]
     session.call("session/delete")
-    assert user.files() == {"a": "work\n", "b": "b"}
+    assert user.files() == {f"{folder}a": "work\n", "b": "b"}
 
 
 def test_a_workspace_that_is_gone_keeps_the_work_in_the_worktree(spawn, workspace):

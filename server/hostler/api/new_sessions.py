@@ -83,6 +83,7 @@ class NewSessionsApi:
 
     async def fork(self, params: p.SessionForkParams) -> p.SessionResult:
         source = await self._supervisor.current(params.session_id)
+        await self._supervisor.catch_up.now(source.session_id)
         agent = self._agents.read(source.agent_id)
         override = source.override
         if params.override is not None:

@@ -142,7 +142,7 @@ class SessionsApi:
         prompts = self._store.mailbox.entries(session.key, 1, MAX_SEQ, ["user_message"])
         if title is None and (first := next(prompts, None)):
             learn_config(self._agents.read(session.agent_id).config)
-            title = title_of(first.event_as(p.UserMessage).input)
+            title = title_of(self._store.prompt_masks.masked(first).event_as(p.UserMessage).input)
         async with self._store.transaction():
             self._store.sessions.update(session, title=title)
         return await self._described(params.session_id)
@@ -154,8 +154,11 @@ class SessionsApi:
     async def delete(self, params: p.SessionDeleteParams) -> p.Empty:
         if not params.discard:  # Also before the stop, so that a refusal interrupts no turn.
             await self._worktrees.refuse_if_unapplied(self._store.sessions.get(params.session_id))
+        self._refuse_if_used(await self._supervisor.current(params.session_id), params.if_used_at)
         async with self._supervisor.stopped(params.session_id) as session:
             async with self._worktrees.leaving(session, discard=bool(params.discard)), self._store.transaction():
+                # Another server can store a prompt until this transaction begins.
+                self._refuse_if_used(self._store.sessions.get(params.session_id), params.if_used_at)
                 self._store.sessions.delete(session)
             try:
                 await self._purger.purge(Orphan.of(session))
@@ -181,6 +184,12 @@ class SessionsApi:
         if session.status != "stopped" and self._store.turns.unfinished(session):
             message = f"Session {session.session_id} is in a turn. Wait for it to end, or interrupt it."
             raise p.HostlerError("conflict", message)
+
+    def _refuse_if_used(self, session: SessionRecord, used_at: str | None) -> None:
+        if used_at is not None:
+            self.refuse_during_a_turn(session)
+            if session.used_at != used_at:
+                raise p.HostlerError("conflict", f"Session {session.session_id} has been used meanwhile.")
 
     async def _described(self, session_id: str) -> p.SessionResult:
         return p.SessionResult(session=self._agents.describe(await self._supervisor.current(session_id)))

@@ -20,6 +20,7 @@ from hostler.store import Store, TurnSnapshot
 from hostler.workspace.errors import SnapshotUnavailable
 from hostler.workspace.ownership import Activity
 from hostler.workspace.shadow import DOT_ENTRIES, ShadowRepo
+from hostler.workspace.worktree_folder import checkout_of
 
 from .reverts import Reverts
 from .snapshots import Snapshots
@@ -49,6 +50,8 @@ class TurnSnapshots:
         self._record = record
         self._repo: ShadowRepo | None = None
         """Held between turns, so that its manifest stays in memory."""
+        self._checkout: ShadowRepo | None = None
+        """That of the whole worktree, if the session works below its top."""
         self._prepared: _Turn | None = None
         self._turn: _Turn | None = None
         self._reported: str | None = None
@@ -67,6 +70,8 @@ class TurnSnapshots:
     async def begin(self, turn_id: str, spec: LaunchSpec) -> None:
         """Before the prompt goes out. The turn may yet be withdrawn, in which case `record_start` is not called."""
         self._repo = repo = self._snapshots.of_workspace(spec.workspace)
+        if spec.session.worktree and (checkout := checkout_of(spec.session.worktree)) != spec.workspace:
+            self._checkout = self._snapshots.of_workspace(checkout)
         reports_tools = spec.provider.capabilities.tools
         snapshot = TurnSnapshot(turn_id, repo.path.name, str(repo.workspace), time.time(), reports_tools=reports_tools)
         try:
@@ -111,6 +116,11 @@ class TurnSnapshots:
         turn.ended = replace(turn.snapshot, ended_at=time.time(), state="unavailable", problem=problem)
         with self._ending:
             turn.ended, changed_paths = await self._snapshots.end_turn(turn.snapshot, turn.activity)
+            if self._checkout:  # Its last snapshot is what remains if the user deletes the worktree.
+                with suppress(SnapshotUnavailable):
+                    async with self._checkout.locked():
+                        await in_thread(self._checkout.capture)
+                self._snapshots.tidy_soon(self._checkout)
         self._ending, turn.activity.lifetime.end = trio.CancelScope(), math.inf
         self._report(turn.ended.problem)
         return changed_paths
