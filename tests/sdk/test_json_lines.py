@@ -46,6 +46,24 @@ def test_a_huge_line_is_never_in_memory(tmp_path, monkeypatch):
     assert peak < 10**6
 
 
+def test_bad_lines_take_no_memory(tmp_path):
+    tracemalloc.start()
+    try:
+        _, (notice,) = read(tmp_path / "file", b"1\n" * 20_000)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert notice.message.startswith("20000 rows")
+    assert peak < 500_000
+
+
+def test_a_bad_line_that_begins_the_tail_is_counted_once(tmp_path):
+    (path := tmp_path / "file").write_bytes(b"\n".join([LINES[0], b"cut", LINES[1]]))
+    with open_json_lines(path) as file:
+        assert [row for _, row in file.rows(file.start_after(0, lambda row: row.get("time")))] == [ROWS[1]]
+        assert file.skipped == 1
+
+
 def test_the_tail_is_found_without_reading_further(tmp_path):
     (path := tmp_path / "file").write_bytes(b"\n".join([b"never read", *LINES[:3], b"{}", *LINES[3:]]))
     with open_json_lines(path) as file:

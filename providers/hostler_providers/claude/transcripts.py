@@ -79,11 +79,11 @@ def _rewound(file: JsonLines, start: int) -> list[range]:
     """The offsets of what the user took back, last first. Each row names its parent, and the last row is live."""
     rewound = []
     parent: str | None = None  # While it is None, the next row is taken to be on the live branch.
-    end, has_prompt, skipped = file.size, False, file.skipped
+    end, has_prompt, skipped = file.size, False, file.skipped_backwards
     for offset, row in file.rows_backwards(start):
-        if file.skipped > skipped and not has_prompt:
+        if file.skipped_backwards > skipped and not has_prompt:
             parent = None  # It may be the row that could not be read.
-        skipped = file.skipped
+        skipped = file.skipped_backwards
         if not isinstance(uuid := row.get("uuid"), str) or row.get("isSidechain"):
             continue
         if parent in (None, uuid):

@@ -31,7 +31,10 @@ class JsonLines:
 
     def __init__(self, file: BinaryIO, end: int | None = None) -> None:
         self._file = file
-        self._skipped: set[int] = set()
+        self._last_skipped = -1
+        self.skipped = 0
+        """The rows that `rows` or its caller could not use."""
+        self.skipped_backwards = 0
         status = os.fstat(file.fileno())
         self.size = status.st_size if end is None else min(max(end, 0), status.st_size)
         """As it was when the file was opened. What is added later is not read."""
@@ -50,26 +53,26 @@ class JsonLines:
                 while line and not line.endswith(b"\n"):
                     line = self._file.readline(_BLOCK_BYTES)
                     end += len(line)
-            elif (row := self._parse(start, line)) is not None:
+            elif (row := _parse(line)) is not None:
                 yield start, row
+            elif not _is_blank(line):
+                self.skip(start)
             start = end
 
     def rows_backwards(self, stop: int = 0) -> Iterator[tuple[int, Row]]:
         """Newest first, as far as the last row that begins at or after the offset `stop`."""
-        end = self.size
-        for start in self._line_starts(stop):
-            if end - start > MAX_ROW_BYTES:
-                self.skip(start)
-            elif (row := self._parse(start, self.read(start, end))) is not None:
+        for start, row in self._lines_backwards(stop):
+            if row is None:
+                self.skipped_backwards += 1
+            else:
                 yield start, row
-            end = start
 
     def start_after(self, after: float, time_of: Callable[[Row], float | None]) -> int:
         """The offset from which no row has a time up to `after`. It reads no further back than that."""
         start = self.size
         if self.modified_at > after:
-            for offset, row in self.rows_backwards():
-                if (time := time_of(row)) is not None and time <= after:
+            for offset, row in self._lines_backwards(0):
+                if row is not None and (time := time_of(row)) is not None and time <= after:
                     break
                 start = offset
         return start
@@ -79,15 +82,23 @@ class JsonLines:
         return self._file.read(end - start)
 
     def skip(self, offset: int) -> None:
-        """Counts a row that the caller cannot use."""
-        self._skipped.add(offset)
-
-    @property
-    def skipped(self) -> int:
-        return len(self._skipped)
+        """Counts a row from `rows` that the caller cannot use. One that is read again is not counted again."""
+        if offset > self._last_skipped:
+            self._last_skipped = offset
+            self.skipped += 1
 
     def notices(self) -> list[Notice]:
         return skipped_rows(self.skipped)
+
+    def _lines_backwards(self, stop: int) -> Iterator[tuple[int, Row | None]]:
+        """None for a line that is too long or no JSON object."""
+        end = self.size
+        for start in self._line_starts(stop):
+            if end - start > MAX_ROW_BYTES:
+                yield start, None
+            elif not _is_blank(line := self.read(start, end)):
+                yield start, _parse(line)
+            end = start
 
     def _line_starts(self, stop: int) -> Iterator[int]:
         end, first = self.size, max(stop - 1, 0)
@@ -101,15 +112,17 @@ class JsonLines:
         if stop <= 0:
             yield 0
 
-    def _parse(self, offset: int, line: bytes) -> Row | None:
-        line = line.removeprefix(BOM_UTF8)
-        if not line or line.isspace():
-            return None
-        with suppress(ValueError):
-            if isinstance(row := decode(line, errors="replace", max_nesting=MAX_NESTING), dict):
-                return row
-        self.skip(offset)
-        return None
+
+def _is_blank(line: bytes) -> bool:
+    line = line.removeprefix(BOM_UTF8)
+    return not line or line.isspace()
+
+
+def _parse(line: bytes) -> Row | None:
+    with suppress(ValueError):
+        if isinstance(row := decode(line.removeprefix(BOM_UTF8), errors="replace", max_nesting=MAX_NESTING), dict):
+            return row
+    return None
 
 
 def skipped_rows(count: int) -> list[Notice]:
