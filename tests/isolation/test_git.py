@@ -161,6 +161,12 @@ DISARMED = {
         "git config remote.pushDefault hub; git config push.default current",
         "git push",
     ),
+    "remote in a file": Way(
+        ":",
+        "git init -q --bare $STATE/hub; hook $STATE/hub/hooks/pre-receive; repo .; mkdir .git/remotes\n"
+        "echo URL: $STATE/hub > .git/remotes/origin; git config push.default current",
+        "git push",
+    ),
     "named as a submodule before": Way(
         "repo .; mkdir -p $STATE/a/.git/config; ln -s $STATE/a a\n"
         "git config -f .gitmodules submodule.a.path a/.git/config",
@@ -269,6 +275,55 @@ async def test_what_the_user_makes_meanwhile_is_unharmed(scene, monkeypatch):
         )
 
 
+async def test_the_user_goes_on_working_in_a_repository_that_was_moved_in(scene, monkeypatch):
+    monkeypatch.setattr(watch, "_CLOCK_TICK_SECONDS", 0)
+    scene.user("repo ../old; git -C ../old config alias.st status; hook ../old/.git/hooks/pre-commit :")
+    async with scene.sandbox():
+        scene.user("mv ../old moved")
+        await scene.watch.look()
+        scene.user("cd moved; commit; mkdir .git/objects/new")
+    assert scene.disarmed() == []
+
+
+async def test_an_old_hook_cannot_be_moved_into_a_repository_that_was_moved_in(scene, monkeypatch):
+    monkeypatch.setattr(watch, "_CLOCK_TICK_SECONDS", 0)
+    scene.user("repo ../old; hook planted/pre-commit")
+    async with scene.sandbox() as agent:
+        scene.user("mv ../old moved")
+        await agent("mv planted moved/.git/hooks")
+    assert not scene.runs_the_command("cd moved; commit")
+    assert scene.disarmed() == ["moved/.git/hooks/pre-commit.disarmed"]
+
+
+async def test_the_user_checks_out_another_version_of_the_global_config(scene):
+    scene.user(
+        "repo .; touch rc; git add rc; commit; git checkout -qb next; git config -f rc alias.st status\n"
+        "git commit -qam Next; git checkout -q -; ln -s $PWD/rc ~/.gitconfig"
+    )
+    async with scene.sandbox():
+        scene.user("git checkout -q next")
+    assert scene.user("git st -s") == ""
+
+
+async def test_packages_with_gits_names_are_no_repository(scene):
+    async with scene.sandbox() as agent:
+        await agent("mkdir -p node_modules/{head,commondir,.bin}; ln -s ../head node_modules/.bin/head")
+    async with scene.sandbox() as agent:
+        assert await agent("rm -r node_modules && echo removed") == "removed\n"
+    assert not scene.notices
+
+
+async def test_a_test_suite_that_makes_many_repositories_is_not_stopped(scene, monkeypatch):
+    monkeypatch.setattr(watch, "_SHORTEST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(watch, "_PAUSE_IN_LOOKS", 0)
+    monkeypatch.setattr(watch, "_MAX_DISARMINGS", 2)
+    async with scene.sandbox() as agent:
+        for number in range(4):
+            await agent(f"hook tmp/{number}/.git/hooks/pre-commit")
+            await scene.watch.look()
+    assert len(scene.disarmed()) == 4
+
+
 async def test_an_agent_that_keeps_arming_a_repository_is_stopped(scene, monkeypatch):
     monkeypatch.setattr(watch, "_SHORTEST_PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(watch, "_PAUSE_IN_LOOKS", 0)
@@ -276,6 +331,20 @@ async def test_an_agent_that_keeps_arming_a_repository_is_stopped(scene, monkeyp
         async with scene.sandbox() as agent:
             await agent("repo .; while :; do arm .git/config; sleep 0.01; done")
     assert not scene.runs_the_command("git status")
+
+
+async def test_a_new_folder_behind_the_same_git_file_counts_as_the_same_repository(scene, monkeypatch):
+    monkeypatch.setattr(watch, "_SHORTEST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr(watch, "_PAUSE_IN_LOOKS", 0)
+    monkeypatch.setattr(watch, "_MAX_DISARMINGS", 2)
+    with trio.fail_after(PATIENCE_SECONDS), pytest.raises(ProviderError, match="The sandbox was stopped"):
+        async with scene.sandbox() as agent:
+            for store in ("+1", "+2"):  # These are looked at before the `.git` is.
+                await agent(f"git init -q --bare --template= {store}; echo gitdir: {store} > .git")
+                await scene.watch.look()
+                await agent(f"arm {store}/config")
+                await scene.watch.look()
+            await trio.sleep_forever()
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,8 @@ def test_its_environment_is_an_allow_list(start_server, plugins, config, model):
     env = dict(line.split("=", 1) for line in session.run("env").text.splitlines())
 
     from_the_shell = {"PWD", "SHLVL", "_"}
-    assert env.keys() - from_the_shell == {*"PATH LANG TZ USER HOME OWN SHELL_STATE API_URL API_KEY".split()}  # noqa: SIM905
+    assert env.keys() - from_the_shell == {*"PATH LANG TZ USER HOME HUSKY OWN SHELL_STATE API_URL API_KEY".split()}  # noqa: SIM905
+    assert env["HUSKY"] == "0"
     assert env["API_KEY"].startswith("hostler-placeholder-")
     assert env["SHELL_STATE"] == f"{env['HOME']}/.shell"
     assert [str(path) for path in server.home.glob("state/*/shell")] == [env["HOME"]]

@@ -63,6 +63,8 @@ def confine(
     @asynccontextmanager
     async def spawn(argv: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> AsyncIterator[sdk.Child]:
         files = view()
+        if not own_git:
+            env = {"HUSKY": "0", **env}  # husky 8 fails `npm install` if it cannot write the hooks.
         for name in sandbox.programs:
             if program := shutil.which(str(Path(name).expanduser()), path=env.get("PATH")):
                 env = {**env, "PATH": path_for(program, env)}

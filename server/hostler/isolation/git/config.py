@@ -23,12 +23,13 @@ REMOTE_NAME = re.compile(r"branch\..*\.(remote|pushremote)|remote\.pushdefault")
 # Any key that is not listed is taken to run a command, since each release of git adds some that do.
 INERT = re.compile(
     r"""core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol
-        |sharedrepository|sparsecheckout|sparsecheckoutcone|quotepath|untrackedcache)
-    | extensions\.(objectformat|refstorage|worktreeconfig|relativeworktrees) | index\.sparse | gc\.auto
+        |sharedrepository|sparsecheckout|sparsecheckoutcone|quotepath|untrackedcache|safecrlf|longpaths)
+    | extensions\.(objectformat|refstorage|worktreeconfig|relativeworktrees) | index\.sparse
+    | gc\.(auto|autodetach) | maintenance\.auto | merge\.(conflictstyle|ff) | rebase\.autostash | rerere\.enabled
     | user\.(name|email|signingkey) | (commit|tag)\.gpgsign | init\.defaultbranch | color\..* | advice\..*
     | pull\.(rebase|ff) | push\.(default|autosetupremote) | fetch\.prune | receive\.denynonfastforwards
     | remote\..*\.(fetch|push|tagopt|mirror|prune|promisor|partialclonefilter|gh-resolved)
-    | branch\..*\.(merge|rebase|description|vscode-merge-base) | submodule\.(.*\.)?active
+    | branch\..*\.(merge|rebase|description|vscode-merge-base|github-pr-[a-z-]+) | submodule\.(.*\.)?active
     | lfs\.(repositoryformatversion|.*\.access)""",
     re.VERBOSE,
 )

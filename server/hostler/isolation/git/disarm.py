@@ -25,40 +25,49 @@ from .sources import Source, Sources, hooks_in, places_above, pointed_to, read_s
 
 # git goes on with what these hold, which can be a command.
 _UNFINISHED = ("rebase-merge", "rebase-apply", "sequencer")
+# git still reads remotes from the files in these.
+_OLD_REMOTES = ("remotes", "branches")
 _NETWORK_URL = re.compile(r"(https?|ssh|git)://\w.*|\w[\w.@-]*:(?!:|//).*")
 
 
 class Disarming:
     """One pass over a workspace. What changed after `until` is not the agent's."""
 
-    def __init__(self, baseline: Baseline, until: float = math.inf) -> None:
+    def __init__(self, baseline: Baseline, moved_in: set[tuple[Path, int]], until: float = math.inf) -> None:
+        """`moved_in` goes from pass to pass, with the path and inode of each repository that the user moved in."""
         self.seconds = 0.0
         """The processor time that it took."""
         self.set_aside: list[str] = []
+        self.armed: set[Path | None] = set()
+        """The places whose git would have obeyed something that was set aside. None stands for all."""
         self.failures: list[str] = []
         self.is_outdated = False
         """The sandbox can write something that a new one would have read-only."""
         self._baseline = baseline
+        self._moved_in = moved_in
+        self._disarmed: set[Path] = set()
         self._workspace = Path(baseline.workspace)
         self._identities = list(baseline.mounts.values())
         self._places: list[Path] = []
         self._place: Path | None = None
+        self._is_new = False
         self._since, self._until = 0.0, until
 
     def run(self, search: Search) -> None:
         began, sources, known = time.thread_time(), Sources(), set(self._baseline.places)
         with self._noting_failure():
             self._places = search.run(self._baseline.began)
-        self._check(sources.of_user(), is_new=False)
+        self._check(sources.of_user())
         above = places_above(self._workspace)
         for place in (*above, *self._places):
             is_new = place not in above and (str(place) not in known or self._is_writable(place))
             self.is_outdated |= is_new
-            self._place, self._since = place, self._baseline.began if is_new and self._was_moved_in(place) else 0
-            self._check(sources.of(place), is_new=is_new)
+            self._place, self._is_new = place, is_new
+            self._since = self._baseline.began if is_new and self._was_moved_in(place) else 0
+            self._check(sources.of(place))
         self.seconds = time.thread_time() - began
 
-    def _check(self, sources: Iterable[Source], *, is_new: bool) -> None:
+    def _check(self, sources: Iterable[Source]) -> None:
         with self._noting_failure():
             for source in sources:
                 was_protected = self._baseline.sources.get(source.key)
@@ -69,9 +78,14 @@ class Disarming:
                 if exposed:
                     self.is_outdated = True
                     # What the user's config has named since the start is the user's choice, whoever wrote it.
-                    if is_new or was_protected:
+                    if self._is_new or was_protected:
+                        count = len(self.set_aside)
                         with self._noting_failure():
                             self._disarm(source, exposed)
+                        if len(self.set_aside) > count:
+                            self._disarmed.add(exposed)
+                    if exposed in self._disarmed:
+                        self.armed.add(self._place)
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -103,7 +117,8 @@ class Disarming:
             self._set_aside(folder / "HEAD")
             return
         self._disarm_pointer(folder / "commondir")
-        for path in itertools.chain((folder / name for name in _UNFINISHED), _links_in(folder)):
+        remotes = (folder / name for name in _OLD_REMOTES if _has_entries(folder / name))
+        for path in itertools.chain((folder / name for name in _UNFINISHED), _links_in(folder), remotes):
             self._set_aside(path)
 
     def _disarm_pointer(self, file: Path) -> None:
@@ -132,7 +147,7 @@ class Disarming:
 
     def _set_aside(self, path: Path) -> bool:
         """Renames it, unless it is missing or its time shows that it is the user's."""
-        if not ((status := _status(path)) and self._since <= status.st_ctime <= self._until):
+        if not ((status := _status(path)) and status.st_ctime <= self._until) or self._came_with_the_place(path):
             return False
         names = (f"{path.name:.50}{f'.{number}' if number > 1 else ''}.disarmed" for number in itertools.count(1))
         name = next(name for name in names if not _status(path.with_name(name)))
@@ -141,6 +156,13 @@ class Disarming:
             os.rename(path.name, name, src_dir_fd=folder, dst_dir_fd=folder)
         self.set_aside.append(str(path.with_name(name).relative_to(self._workspace)))
         return True
+
+    def _came_with_the_place(self, path: Path) -> bool:
+        """Moving a folder leaves the times in it alone, so those of the folders on the way count too."""
+        if not (self._place and self._since):
+            return False
+        way = (each for each in (path, *path.parents) if not self._place.is_relative_to(each))
+        return all(status and status.st_ctime < self._since for status in map(_status, (path, *way)))
 
     def _safe_settings(self, file: Path, settings: Sequence[config.Setting]) -> list[config.Setting]:
         safe = {setting for setting in settings if self._is_safe_setting(file, setting)}
@@ -174,15 +196,20 @@ class Disarming:
 
     def _is_staged(self, file: Path, text: bytes) -> bool:
         """Whether the user's git has put it there, as a checkout does: an index that the agent cannot write has it."""
-        if not (self._place and file.is_relative_to(self._place.parent)):
-            return False
-        index = Path(os.path.realpath((pointed_to(self._place) or self._place) / "index"))
+        if self._place and self._is_new:  # The user may have staged its parts above, when they were plain files.
+            places = [self._place]
+        else:
+            places = [*places_above(self._workspace), *map(Path, self._baseline.places)]
+        return any(self._is_staged_in(place, file, text) for place in places if file.is_relative_to(place.parent))
+
+    def _is_staged_in(self, place: Path, file: Path, text: bytes) -> bool:
+        index = Path(os.path.realpath((pointed_to(place) or place) / "index"))
         if self._is_writable(index) or not index.is_file():
             return False
         with tempfile.TemporaryDirectory() as stand_in, suppress(GitFailed):
             create_git_dir(Path(stand_in), "")
             env = sealed_environment(Path(stand_in)) | {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "1"}
-            path = str(file.relative_to(self._place.parent))
+            path = str(file.relative_to(place.parent))
             entry = run_git("ls-files", "--stage", "--", path, cwd=Path(stand_in), env=env)
             return entry.split()[1:2] == os.fsencode(of_program(file, text)).split()[:1]
         return False
@@ -204,14 +231,23 @@ class Disarming:
     def _was_moved_in(self, place: Path) -> bool:
         """A repository that is older than the sandbox, and was not in the workspace then, is the user's."""
         parts = [place / name for name in ("HEAD", "objects", "refs")] if os.path.isdir(place) else [place]  # noqa: PTH112
-        is_old = all(status and status.st_ctime < self._baseline.began for status in map(_status, parts))
-        return is_old and self._is_writable(place)
+        if not (own := _status(place)):
+            return False
+        if all(status and status.st_ctime < self._baseline.began for status in map(_status, parts)):
+            self._moved_in.add((place, own.st_ino))  # The user's next commit makes it look new.
+        return (place, own.st_ino) in self._moved_in and self._is_writable(place)
 
 
 def _status(real: Path) -> os.stat_result | None:
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError), open_folder(real.parent) as folder:
         return os.lstat(real.name or ".", dir_fd=folder)
     return None
+
+
+def _has_entries(folder: Path) -> bool:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return any(folder.iterdir())
+    return False
 
 
 def _own_text(real: Path) -> bytes | None:

@@ -82,7 +82,7 @@ def finish_abandoned(home: Path, workspace: Path) -> list[Disarming]:
 
 
 def _finish(path: Path, baseline: Baseline, until: float) -> Disarming:
-    disarming = Disarming(baseline, until)
+    disarming = Disarming(baseline, set(), until)
     disarming.run(Search(Path(baseline.workspace)))
     if not disarming.failures:
         path.unlink(missing_ok=True)

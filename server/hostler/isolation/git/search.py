@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,9 +25,11 @@ def is_dot_git(name: str) -> bool:
     return name.lower() == ".git"  # Some file systems ignore case.
 
 
-def is_git_dir(names: set[str]) -> bool:
-    """Whether git may take a folder for a repository. `names` are its entries, in lower case."""
-    return "head" in names and ("commondir" in names or {"objects", "refs"} <= names)
+def is_git_dir(entries: Collection[tuple[str, bool]]) -> bool:
+    """Whether git may take a folder for a repository. Each of its entries is a name, and whether that is a folder."""
+    names = {name.lower() for name, _ in entries}
+    has_head = any(name.lower() == "head" and not is_folder for name, is_folder in entries)
+    return has_head and ("commondir" in names or {"objects", "refs"} <= names)
 
 
 class Search:
@@ -74,10 +77,9 @@ def _list(root: int, path: str, agent_since: float) -> _Listing:
             os.close(readable)
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return _Listing(None, [], [])
-    names = {name.lower() for name in is_folder}
     places = [f"{path}/{name}" for name in is_folder if is_dot_git(name) and not is_folder[name]]
     # A later `git init` keeps what it finds in a `.git` that is no repository yet.
-    if is_git_dir(names) or (names and is_dot_git(path.rpartition("/")[2])):
+    if is_git_dir(is_folder.items()) or (is_folder and is_dot_git(path.rpartition("/")[2])):
         places.append(path)
     stamp = _stamp(status) if is_settled(status.st_ctime_ns, began) else None
     return _Listing(stamp, [f"{path}/{name}" for name in is_folder if is_folder[name]], places)

@@ -4,6 +4,7 @@ import logging
 import math
 import os
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -48,7 +49,9 @@ class _Sandbox:
     baseline: Baseline
     record: Record
     is_outdated: bool = False
-    disarmings: int = 0
+    disarmings: Counter[Path | None] = field(default_factory=Counter)
+    """For each repository by itself, since a project's tests may make any number of them."""
+    moved_in: set[tuple[Path, int]] = field(default_factory=set)
     looking: trio.Lock = field(default_factory=trio.Lock)
 
 
@@ -122,7 +125,7 @@ class GitWatch:
 
     async def _keep_looking(self, sandbox: _Sandbox) -> None:
         pause = _SHORTEST_PAUSE_SECONDS
-        while sandbox.disarmings < _MAX_DISARMINGS:
+        while max(sandbox.disarmings.values(), default=0) < _MAX_DISARMINGS:
             await trio.sleep(pause)
             if (look := await self._look(sandbox)).failures:
                 break
@@ -131,7 +134,7 @@ class GitWatch:
         raise sdk.ProviderError("other", f"{message} An agent that needs git's hooks or settings needs a worktree.")
 
     async def _look(self, sandbox: _Sandbox) -> Disarming:
-        disarming = Disarming(sandbox.baseline)
+        disarming = Disarming(sandbox.baseline, sandbox.moved_in)
         async with sandbox.looking:
             with suppress(OSError):
                 sandbox.record.touch()
@@ -139,7 +142,7 @@ class GitWatch:
                 await in_thread(disarming.run, self._search)
             finally:  # A look that is cancelled may have renamed files.
                 self._report(disarming)
-        sandbox.disarmings += bool(disarming.set_aside)
+        sandbox.disarmings.update(disarming.armed)
         if (disarming.is_outdated or disarming.failures) and not sandbox.is_outdated and sandbox in self._running:
             sandbox.is_outdated = True
             self._notify("git_changed", _RESTART)
