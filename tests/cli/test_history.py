@@ -24,6 +24,11 @@ def make_old(server, *sessions):
         database.executemany("UPDATE sessions SET used_at = '2020-01-01T00:00:00.000Z' WHERE session_id = ?", rows)
 
 
+async def say_many(agent, times):
+    for number in range(times):
+        agent.emit(p.MessageCompleted(item_id=f"m{number}", text="needle"))
+
+
 def test_a_session_is_found_read_and_exported(user, server, mock_config):
     session = server.spawn(mock_config(scenario="tour"))
     session.run("first line\nsecond line 数据库", "allow")
@@ -72,6 +77,38 @@ def test_the_list_is_by_last_use_and_deleting_spares_what_runs(user, server, moc
     assert [one["session_id"] for one in user.json("sessions", "prune", "--older-than", "30d")] == [old.id]
     user.run("sessions", "rm", recent.id[:4].upper(), recent.id, idle.id)
     assert [one["session_id"] for one in server.call("session/list")["sessions"]] == [waiting.id]
+
+
+def test_what_is_used_while_the_question_waits_is_not_deleted(user, server, mock_config):
+    used, unused = server.spawn(mock_config()), server.spawn(mock_config())
+    asking = server.spawn(mock_config(scenario="approval"))
+    for session in used, unused:
+        session.call("session/stop")
+    make_old(server, used, unused)
+    prune = user.terminal("sessions", "prune", "--older-than", "30d")
+    remove = user.terminal("sessions", "rm", "--discard", asking.id)
+    prune.sees("Delete 2 sessions for good? [y/N]")
+    remove.sees("Delete 1 session for good, with any work that is not applied? [y/N]")
+    used.run("still needed")
+    used.call("session/stop")
+    asking.start("ask").wait("approval_requested")
+
+    prune.enter("y", at="[y/N]")
+    assert prune.exit_code() == 0 and f"Kept {used.id[:8]}" in prune.text and "Deleted 1 session." in prune.text
+    remove.enter("y", at="[y/N]")
+    assert remove.exit_code() == 1 and "is in a turn" in remove.text
+    left = {one["session_id"]: one["status"] for one in server.call("session/list")["sessions"]}
+    assert left == {used.id: "stopped", asking.id: "waiting"}
+
+
+@pytest.mark.slow
+def test_a_search_stops_at_its_limit_unless_told_to_go_on(user, start_server, workspace, tmp_path):
+    server = start_server(plug_in(tmp_path / "plug-ins"))
+    server.spawn({"workspace": str(workspace), "provider": "left"}).run(play(say_many, 1030))
+    cut = user.run("sessions", "search", "needle", "--json")
+    assert len(json.loads(cut.stdout)) == 1000 and "--no-limit" in cut.stderr
+    whole = user.run("sessions", "search", "needle", "--no-limit")
+    assert whole.stdout.endswith("and 1,027 more\n") and not whole.stderr
 
 
 def test_all_lists_what_no_session_has_and_an_adopted_past_is_found(user, start_server, workspace, tmp_path):

@@ -14,7 +14,7 @@ from hostler.testing import Text, eventually
 from trio.testing import MockClock
 
 from tests.cli.terminal import CTRL_C
-from tests.support.puppet import play, plug_in
+from tests.support.puppet import play, plug_in, write
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
 
@@ -77,10 +77,12 @@ def test_the_user_answers_compares_and_keeps_one(user, server, workspace):
     assert len(sessions(server)) == 3 and mine.read_text() == "mine\n"
 
     mine.unlink()
+    (left,) = (one["session_id"] for one in sessions(server) if one["provider"] == "left" and "model" not in one)
+    user.run("run", "--resume", left, play(write, {"more.txt": "a second try\n"}))
     race.enter("2", at=WHICH)
-    assert race.exit_code() == 0 and "Discarded 2 worktrees." in race.text
+    assert race.exit_code() == 0 and "left was not discarded" in race.text and "Discarded 1 worktree." in race.text
     assert mine.read_text() == "right\n"
-    assert [session["provider"] for session in sessions(server)] == ["right"]
+    assert [session["provider"] for session in sessions(server)] == ["left", "right"]
 
 
 @pytest.mark.slow
@@ -120,8 +122,10 @@ def test_ctrl_c_cuts_the_slow_one_short_in_a_narrow_window(user, server, tmp_pat
 @pytest.mark.slow
 def test_a_detached_race_is_come_back_to(user, server, workspace, tmp_path):
     gate = tmp_path / "gate"
-    started = user.run("race", "-d", "-p", "left:asking", "-p", "right:slow", "--check", CHECK, play(solve, gate))
+    racers = "-p", "left:asking", "-p", "right:slow"
+    started = user.run("race", "-d", *racers, "--check", CHECK, "--max-seconds", "600", play(solve, gate))
     assert started.stdout.split() == [session["session_id"] for session in sessions(server)]
+    assert "--max-seconds 600 " in started.stderr
     peek = user.terminal(*way_back(started.stderr))
     peek.enter("y", at=ALLOW)
     peek.sees("completed, check failed")

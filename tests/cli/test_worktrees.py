@@ -23,16 +23,25 @@ def git(user, *args):
 def test_the_hints_lead_from_a_run_to_its_diff_its_apply_and_its_undo(user, server, workspace):
     (notes := workspace / "notes.txt").write_text("old\n")
     user.run("agent", "create", "-p", "left", "worktree.setup=echo made ready")
-    done = user.run("run", "--worktree", play(write, {"notes.txt": "new \x1b[2J\n"}))
+    done = user.run("run", "--worktree", play(write, {"notes.txt": "new \x1b[2J\n", "two  spaces\nand a line": ""}))
     assert "  made ready\n" in done.stderr and notes.read_text() == "old\n"
     diff, apply = map(shlex.split, re.findall(r"`hostler (.*?)`", done.stderr.splitlines()[-1]))
 
     shown = user.run(*diff)
-    assert "-old\n+new \\x1b[2J\n" in shown.stdout and "1 file, +1 -1" in shown.stderr
+    assert "-old\n+new \\x1b[2J\n" in shown.stdout and "2 files, +1 -1" in shown.stderr
     applied = user.run(*apply)
-    assert applied.stdout == "notes.txt\n" and notes.read_text() == "new \x1b[2J\n"
+    assert applied.stdout == "notes.txt\ntwo  spaces\\nand a line\n" and notes.read_text() == "new \x1b[2J\n"
     user.run(*shlex.split(re.search(r"To undo: hostler (.*)", applied.stderr)[1]))
     assert notes.read_text() == "old\n"
+
+
+def test_apply_does_not_guess_between_worktrees_that_were_used_side_by_side(user, start_server, workspace):
+    server = start_server(user.env)
+    first, second = (server.spawn({"workspace": str(workspace), "provider": "left"}, worktree=True) for _ in range(2))
+    for session in first, second:
+        session.run(play(write, {"answer.txt": session.id}))
+    refusal = user.fails("apply")
+    assert first.id[:8] in refusal and second.id[:8] in refusal and list(workspace.iterdir()) == []
 
 
 @pytest.mark.slow

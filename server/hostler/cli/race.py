@@ -102,13 +102,15 @@ class Race:
             screen.say(("dim", f"Each keeps its worktree. Come back with: {way_back}"))
         if signalled or self._left_by_ctrl_c or (self._interrupted and not self._is_settled):
             return signalled or INTERRUPTED
-        if self._args.detach or self._is_settled:
-            return 0 if way_back else 1
-        return 0 if any(racer.succeeded for racer in self._racers) else 1
+        if self._args.detach:
+            return 0 if any(racer.has_started for racer in self._racers) else 1
+        return 0 if self._is_settled or any(racer.succeeded for racer in self._racers) else 1
 
     def way_back(self) -> str | None:
         ids = [racer.session.session_id[:SHORT_ID] for racer in self._racers if racer.session]
         check = ["--check", self._check.command] if self._check else []
+        if self._check and self._args.max_seconds:
+            check += "--max-seconds", f"{self._args.max_seconds:g}"
         return command_line(self._args, "race", *check, "--resume", *ids) if ids else None
 
     async def _run_to_end(self) -> None:
@@ -276,7 +278,7 @@ class Race:
             if racer.error:
                 screen.say(("red", f"{racer.label}: "), racer.error)
         if self._args.json:
-            started = ({"outcome": "running"} if racer.session and not racer.error else {} for racer in self._racers)
+            started = ({"outcome": "running"} if racer.has_started else {} for racer in self._racers)
             screen.json([racer.to_wire() | outcome for racer, outcome in zip(self._racers, started, strict=True)])
         else:
             for racer in self._racers:

@@ -84,8 +84,11 @@ async def _apply(client: Client, args: argparse.Namespace, racer: Racer) -> bool
 async def _discard(client: Client, racers: Sequence[Racer]) -> None:
     discarded = 0
     for racer in racers:
+        assert racer.session
         try:
-            await client.session_delete(session_id=racer.progress.session_id, discard=True)
+            await client.session_delete(
+                session_id=racer.session.session_id, discard=True, if_used_at=racer.session.used_at
+            )
             discarded += 1
         except REFUSALS as error:
             screen.say(("yellow", f"! {racer.label} was not discarded: {error.message}"))

@@ -31,6 +31,7 @@ class Racer:
         self.fallback: str | None = None
         """The provider that took the turn over, if the agent has fallbacks."""
         self.session: p.Session | None = None
+        """As it was when its turn ended. One that is used after that is not discarded."""
         self.progress = Progress("")
         self.error: str | None = None
         """Why it did not start, or why its work cannot be read."""
@@ -52,6 +53,7 @@ class Racer:
         """Its own failure is recorded and not raised, so the others go on."""
         try:
             await self.progress.follow(client, self._receive, self._note)
+            self.session = (await client.session_read(session_id=self.progress.session_id)).session
             if check and self.outcome == "completed" and not (self.checked or self.check_problem):
                 await self._check(client, check)
             self.diff = await client.session_diff(session_id=self.progress.session_id)
@@ -63,6 +65,10 @@ class Racer:
     def label(self) -> str:
         chosen = f"{self.provider}:{self.model}" if self.model else self.provider
         return f"{chosen}, then {self.fallback}" if self.fallback else chosen
+
+    @property
+    def has_started(self) -> bool:
+        return bool(self.session and not self.error)
 
     @property
     def end(self) -> p.TurnCompleted | None:

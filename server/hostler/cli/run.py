@@ -135,8 +135,8 @@ async def _release(client: Client, chat: Chat, keeps_running: bool, stops: bool)
 async def _leave(client: Client, args: argparse.Namespace, chat: Chat, is_new: bool) -> None:
     session = (await client.session_read(session_id=chat.session_id)).session
     if is_new and session.title is None and not args.words:  # It never had a prompt.
-        with suppress(p.HostlerError):  # It stays if the user has worked in its worktree.
-            await client.session_delete(session_id=session.session_id)
+        with suppress(p.HostlerError):  # It stays if the user has worked in its worktree, or has just prompted it.
+            await client.session_delete(session_id=session.session_id, if_used_at=session.used_at)
             return
     if chat.goes_on:
         _show_it_goes_on(args, session.session_id)

@@ -29,6 +29,11 @@ def one_line(text: str, width: int = 200) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def path_line(path: str) -> str:
+    """With every space, since a name that differs by one is another file."""
+    return path.replace("\n", "\\n").replace("\r", "\\r")
+
+
 def columns() -> int:
     return shutil.get_terminal_size().columns
 

@@ -23,9 +23,11 @@ async def remove(client: Client, args: argparse.Namespace) -> None:
                 f"Session {short_id} has work that is not applied. `hostler apply {short_id}` keeps it, "
                 "and --discard deletes it too. Nothing was deleted."
             )
-    _confirm(args, sessions)
+    _confirm(args, sessions, ", with any work that is not applied" if args.discard else "")
     for session in sessions:
-        await client.session_delete(session_id=session.session_id, discard=args.discard or None)
+        await client.session_delete(
+            session_id=session.session_id, discard=args.discard or None, if_used_at=session.used_at
+        )
         if not args.json:
             screen.say(f"Deleted {_line(session)}")
     if args.json:
@@ -67,10 +69,10 @@ async def _delete_if_unused(client: Client, listed: p.Session) -> bool:
     """The question and the deletions before this one took time, in which another window may have used it."""
     try:
         session = (await client.session_read(session_id=listed.session_id)).session
-        if session.status != "stopped" or used_at(session) != used_at(listed):
-            _say_kept(session, "It has just been used.")
+        if session.status != "stopped":
+            _say_kept(session, "It is running.")
             return False
-        await client.session_delete(session_id=session.session_id)
+        await client.session_delete(session_id=listed.session_id, if_used_at=listed.used_at)
     except p.HostlerError as error:
         if error.data.type == "conflict":
             _say_kept(listed, error.message)
@@ -89,11 +91,11 @@ async def _has_unapplied_work(client: Client, session: p.Session) -> bool:
         return False  # As when its worktree is gone. `session/delete` has the last word.
 
 
-def _confirm(args: argparse.Namespace, sessions: list[p.Session]) -> None:
+def _confirm(args: argparse.Namespace, sessions: list[p.Session], also: str = "") -> None:
     if sessions and can_ask() and not args.yes:
         for session in sessions:
             screen.say(_line(session))
-        if not confirm(f"Delete {count(len(sessions), 'session')} for good?"):
+        if not confirm(f"Delete {count(len(sessions), 'session')} for good{also}?"):
             raise Failure("Nothing was deleted.")
 
 

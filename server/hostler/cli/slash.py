@@ -5,7 +5,7 @@ from hostler.client import Client
 
 from .errors import Failure
 from .providers import list_providers, state_of
-from .screen import one_line, screen
+from .screen import path_line, screen
 from .transcript import show_diff
 
 HELP = {
@@ -68,13 +68,13 @@ async def _diff(client: Client, session_id: str) -> None:
     own_paths = {change.path for change in diff.changes}
     for path in diff.outside_paths:
         meaning = " too, so it cannot be undone" if path in own_paths else ", and /undo leaves it alone"
-        screen.say(("yellow", f"! Someone else changed {one_line(path)} during the turn{meaning}."))
+        screen.say(("yellow", f"! Someone else changed {path_line(path)} during the turn{meaning}."))
 
 
 async def _undo(client: Client, session_id: str, redo: bool) -> None:
     result = await (client.turn_reapply if redo else client.turn_revert)(session_id=session_id)
     for path in result.paths:
-        screen.out(("dim", f"  {one_line(path)}"))
+        screen.out(("dim", f"  {path_line(path)}"))
     for left in result.not_reverted:
-        subject = f"{one_line(left.path)}: " if left.path else ""
+        subject = f"{path_line(left.path)}: " if left.path else ""
         screen.say(("yellow", f"! Not {'applied again' if redo else 'reverted'}: {subject}{left.reason}"))

@@ -8,7 +8,7 @@ from datetime import datetime
 from hostler import protocol as p
 
 from .control import format_rule
-from .screen import Span, Style, count, one_line, screen
+from .screen import Span, Style, count, one_line, path_line, screen
 
 _OUTPUT_LINES = 8
 _DIFF_LINES = 40
@@ -37,7 +37,7 @@ def diff_lines(change: p.FileChange) -> Iterator[Span]:
 def show_diff(changes: Sequence[p.FileChange]) -> None:
     for change in changes:
         if "\n" not in change.diff.strip():  # One line says why there is no diff.
-            screen.out(("bold", f"{one_line(change.path)}: "), change.diff.strip())
+            screen.out(("bold", f"{path_line(change.path)}: "), change.diff.strip())
             continue
         for line in diff_lines(change):
             screen.out(line)

@@ -7,8 +7,8 @@ from hostler.client import Client
 
 from .connection import add_json, add_server, command_line, connected, server_path
 from .errors import Failure
-from .lookup import SHORT_ID, find_session, sessions_by_use
-from .screen import count, one_line, screen
+from .lookup import SHORT_ID, find_session, sessions_by_use, used_at
+from .screen import count, path_line, screen
 from .transcript import show_diff, show_notice
 
 
@@ -39,7 +39,7 @@ async def _diff(args: argparse.Namespace) -> None:
         return
     if args.stat:
         for change in diff.changes:
-            screen.out(f"{change.kind:8}{one_line(change.path, 4096)}")
+            screen.out(f"{change.kind:8}{path_line(change.path)}")
     else:
         show_diff(diff.changes)
     size = f"{count(len(diff.changes), 'file')}, {line_counts(diff)}" if diff.changes else "no changes"
@@ -49,6 +49,8 @@ async def _diff(args: argparse.Namespace) -> None:
 async def _apply(args: argparse.Namespace) -> None:
     async with connected(args) as client:
         session = await _session(client, args)
+        if args.session is None:
+            await _refuse_to_guess(client, session)
         try:
             applied = await client.session_apply(session_id=session.session_id, branch=args.branch)
         except p.HostlerError as error:
@@ -98,7 +100,7 @@ def line_counts(diff: p.SessionDiffResult) -> str:
 
 def _show_paths(applied: p.SessionApplyResult) -> None:
     for path in applied.paths:
-        screen.out(one_line(path, 4096))
+        screen.out(path_line(path))
 
 
 def _name(session: p.Session) -> str:
@@ -113,3 +115,15 @@ async def _session(client: Client, args: argparse.Namespace) -> p.Session:
         if session.worktree:
             return session
     raise Failure(f"{workspace} has no session with a worktree. `hostler run --worktree` begins one.")
+
+
+async def _refuse_to_guess(client: Client, last: p.Session) -> None:
+    """Among worktrees that were in use side by side, as in a race, the last used is only the slowest."""
+    rivals = [
+        session
+        for session in await sessions_by_use(client, workspace=last.workspace)
+        if session.worktree not in (None, last.worktree) and used_at(session) > last.created_at
+    ]
+    if rivals:
+        names = ", ".join(map(_name, [last, *rivals]))
+        raise Failure(f"Several worktrees were in use at once, so name the session to apply: {names}.")
