@@ -44,6 +44,23 @@ def test_below_the_top_of_a_repository_it_gets_nothing_from_above(server, config
     assert user.sh("git diff --name-only HEAD work") == "app/other\n"
 
 
+def test_it_gets_the_history_of_submodules_and_linked_worktrees_but_of_no_other(server, config, user, tmp_path):
+    for name in ("lib", "private"):
+        user.sh(f"git init -q {tmp_path}/{name}; git -C {tmp_path}/{name} commit -qm {name} --allow-empty")
+    user.commit({"a": "a"})
+    user.sh(f"git worktree add -q {tmp_path}/linked; git submodule -q add {tmp_path}/lib lib")
+    user.sh(f"mkdir planted; echo 'gitdir: {tmp_path}/private/.git' > planted/.git")
+
+    def log_in(workspace, *folders):
+        session = server.spawn(config | {"workspace": str(workspace)}, worktree=True)
+        return session.run("".join(f"git -C {folder} log --format=%s;" for folder in folders)).text.splitlines()
+
+    fresh = "The workspace at the start"
+    assert log_in(user.workspace, "lib", "planted") == ["lib", fresh]
+    assert log_in(tmp_path / "linked", ".") == ["work"]
+    assert log_in(user.workspace / "planted", ".") == [fresh]
+
+
 def test_nothing_that_the_users_git_would_obey_is_applied(server, config, user, workspace):
     user.commit({"tools/hooks/pre-commit": "true", "half/HEAD": "ref: refs/heads/main\n"})
     user.sh("git config core.hooksPath tools/hooks; git config include.path ../settings")

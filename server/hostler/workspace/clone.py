@@ -1,5 +1,6 @@
 """Giving a new checkout a `.git` of its own. After that hostler runs no git command in it."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -52,6 +53,19 @@ def clone(source: UserRepository, target: Path, *, isolated: bool) -> None:
         needed = ("--all", "--indexed-objects", "--missing=allow-any")
         run_git("pack-objects", "-q", *needed, ".git/objects/pack/pack", cwd=target, env=sealed_environment(git_dir))
         alternates.unlink()
+
+
+def has_own_history(source: UserRepository) -> bool:
+    """False if its `.git` leads to what may be another repository's history. An isolated agent could have made that."""
+    pointer, own = source.top / ".git", source.own.resolve()
+    if pointer.is_symlink() or os.path.lexists(source.shared / "objects/info/alternates"):
+        return False
+    if pointer.is_dir():
+        return not os.path.lexists(pointer / "commondir")
+    # The git folder of a linked worktree or a submodule names its work tree in turn.
+    named = [own / value / ".git" for is_own, key, value in _settings(source.top) if is_own and key == "core.worktree"]
+    named += [own / os.fsdecode(file.read_bytes()).strip() for file in own.glob("gitdir") if file.is_file()]
+    return not own.is_relative_to(source.top) and pointer in map(Path.resolve, named)
 
 
 def start_repository(source: Path, target: Path, excludes: bytes) -> None:

@@ -11,7 +11,7 @@ from hostler.platform.repository import is_repository
 
 from .capture import MAX_BYTES
 from .checkout import Listing, Wanted, copy_files, copy_whole, list_files
-from .clone import clone, head_commit, start_repository
+from .clone import clone, has_own_history, head_commit, start_repository
 from .entries import join, parents
 from .errors import GitFailed
 from .ignores import IgnoreRules
@@ -47,6 +47,8 @@ class NewWorktree:
         prefix, rules = "/".join(workspace.relative_to(origin).parts), _rules_of(origin)
         state = State(str(origin), prefix, head_commit(repository) if repository else None, self.isolated)
         whole, repo = rules.repository("") if origin == repository else None, self.worktree.repo
+        if whole and self.isolated and not has_own_history(whole):
+            whole = None
         repo.create()
         with open_root(origin) as root, staged_files(whole, repo.path) as staged:
             listing = self._list(root, origin, rules, prefix, set(staged.unchanged))
@@ -94,9 +96,8 @@ class NewWorktree:
 
     def _add_nested(self, rules: IgnoreRules, folder: str) -> None:
         source, target = rules.repository(folder), self._top / folder
-        # An isolated agent could have made a `.git` that leads to any repository. A submodule's lies in the outer one.
-        if not self.isolated or source.shared.resolve().is_relative_to(rules.repository("").shared.resolve()):
-            with suppress(GitFailed):
+        with suppress(GitFailed):
+            if not self.isolated or has_own_history(source):
                 return clone(source, target, isolated=self.isolated)
         remove_tree(target / ".git")
         return start_repository(self._top.parent, target, b"")
