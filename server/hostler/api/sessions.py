@@ -128,6 +128,7 @@ class SessionsApi:
         return await self.read(params)
 
     async def read(self, params: p.SessionParams) -> p.SessionReadResult:
+        await self._supervisor.catch_up.if_stopped(params.session_id)
         session = await self._supervisor.current(params.session_id)
         approvals = self._store.approvals.pending(session)
         pending = [self._store.event(session, approval.seq, p.ApprovalRequested) for approval in approvals]
