@@ -103,7 +103,7 @@ class Host:
             worktrees=WorktreesApi(store, specs, self._launcher, supervisor, self._worktrees, applies),
             terminal=TerminalApi(store, specs, self._launcher, supervisor, sessions),
             turns=TurnsApi(store, specs, self._schemas, supervisor, feeds),
-            undo=UndoApi(store, supervisor, self._snapshots, self._reverts),
+            undo=UndoApi(store, agents, supervisor, self._snapshots, self._reverts),
             events=EventsApi(store, supervisor, feeds),
             files=FilesApi(self.home, store, agents),
             editors=EditorsApi(self.home, store, agents, specs, new_sessions, session_lists),

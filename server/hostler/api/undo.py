@@ -9,14 +9,19 @@ from pathlib import Path
 from trio.to_thread import run_sync as in_thread
 
 from hostler import protocol as p
+from hostler.agents import Agents
 from hostler.engine.reverts import Reverts
 from hostler.engine.snapshots import Snapshots
 from hostler.engine.supervisor import Supervisor
+from hostler.isolation.git.incoming import restored_for_git
+from hostler.launch.spec import isolation_of
 from hostler.store import Selection, SessionRecord, Store, TurnSnapshot
 from hostler.workspace import patch
 from hostler.workspace.entries import TurnChanges, display
 from hostler.workspace.errors import RevertConflict, SnapshotUnavailable
+from hostler.workspace.revert import Plan
 from hostler.workspace.shadow import ShadowRepo
+from hostler.workspace.worktree_folder import WorktreeFolder
 
 _MAX_NOT_REVERTED = 100
 _NEW_FOLDER = "The turn made this folder, and it stays because the snapshots leave it out."
@@ -24,8 +29,11 @@ _CHANGED_FOLDER = "Something in this ignored folder changed during a command, an
 
 
 class UndoApi:
-    def __init__(self, store: Store, supervisor: Supervisor, snapshots: Snapshots, reverts: Reverts) -> None:
+    def __init__(
+        self, store: Store, agents: Agents, supervisor: Supervisor, snapshots: Snapshots, reverts: Reverts
+    ) -> None:
         self._store = store
+        self._agents = agents
         self._supervisor = supervisor
         self._snapshots = snapshots
         self._reverts = reverts
@@ -141,11 +149,14 @@ class UndoApi:
             message = f"That turn changed {first.workspace}, before this session had a worktree of its own."
             raise p.HostlerError("unsupported", f"{message} Take it up in the session that this was forked from.")
         unchanged = [one for one in passed_over if one.state == "unchanged"]
+        is_isolated = isolation_of(self._agents.read(session.agent_id).config, session.isolation)
         async with self._locked(first) as repo:
             await self._reverts.finish_pending(repo)
             here = [one.turn_id for one in chosen + unchanged if one.shadow == first.shadow]
             turns = await in_thread(repo.changes_of, here)
             selection = self._select(params, {one.turn_id: turns[one.turn_id] for one in changed}, reapply, number)
+            if is_isolated and not _has_own_git(session, first):
+                await in_thread(_refuse_commands_for_git, repo, turns, selection, reapply)
             left = [] if reapply or params.paths else await in_thread(_not_reverted, repo, list(turns.values()))
             paths = await self._reverts.apply(repo, turns, selection, reapply=reapply, dry_run=bool(params.dry_run))
         if not params.dry_run:
@@ -175,6 +186,18 @@ def _refuse_if_unavailable(snapshot: TurnSnapshot) -> None:
     if snapshot.state not in ("changed", "unchanged"):
         problem = snapshot.problem or "Its snapshots cannot be converted from their old format. See the server's log."
         raise p.HostlerError("unsupported", f"Turn {snapshot.turn_id} has no diff and no revert. {problem}")
+
+
+def _has_own_git(session: SessionRecord, snapshot: TurnSnapshot) -> bool:
+    """Whether the turn ran in a worktree where git runs only in a sandbox."""
+    return session.worktree == snapshot.workspace and WorktreeFolder.of(snapshot.workspace).isolated_mark.exists()
+
+
+def _refuse_commands_for_git(repo: ShadowRepo, turns: dict[str, TurnChanges], chosen: Selection, reapply: bool) -> None:
+    plan = Plan.of([(turns[turn_id], paths) for turn_id, paths in chosen.items()], reapply=reapply)
+    if paths := list(map(display, restored_for_git(repo.workspace, plan))):
+        reason = "Nothing was changed, because your git would take commands from these files of an isolated agent"
+        raise p.HostlerError("conflict", f"{reason}: {', '.join(paths[:20])}. Choose the other files.", paths=paths)
 
 
 def _not_changed(path: str) -> p.HostlerError:
