@@ -147,6 +147,16 @@ DISARMED = {
     "file": Way(":", "git init -q --separate-git-dir store; arm store/config"),
     "file to its HOME": Way(":", "git init -q --separate-git-dir $STATE/store; arm $STATE/store/config"),
     "file to the user's": Way(OWN_HOOKS, "hook a/hooks/pre-commit; echo 'gitdir: ../.git' > a/.git", "cd a; commit"),
+    "copy of the user's hook": Way(
+        f"""{HOOKS} .husky/_; hook .husky/_/pre-commit 'sh "$(dirname "$0")/../pre-commit"'""",
+        "repo a; mkdir a/.git/hooks; cp .husky/_/pre-commit a/.git/hooks; hook a/.git/pre-commit",
+        "cd a; commit",
+    ),
+    "part of the user's hook": Way(
+        f"""{HOOKS} .husky; hook .husky/pre-commit '. "$(dirname "$0")/_/husky.sh"'; hook .husky/_/husky.sh :""",
+        "mkdir a; cp -r .husky a; hook a/.husky/_/husky.sh; echo 'gitdir: ../.git' > a/.git",
+        "cd a; commit",
+    ),
     "link": Way(":", "repo $STATE/a; arm $STATE/a/.git/config; ln -s $STATE/a/.git .git"),
     "new linked hooks": Way(":", "repo .; hook $STATE/h/pre-commit; ln -s $STATE/h .git/hooks"),
     "new commondir": Way(":", "repo .; cp -r .git $STATE/a; arm $STATE/a/config; echo $STATE/a > .git/commondir"),
@@ -256,6 +266,7 @@ async def test_what_the_user_makes_meanwhile_is_unharmed(scene, monkeypatch):
         f"{SUBMODULE}; git config core.hooksPath hooks; hook hooks/pre-commit :; git add hooks; commit\n"
         "git checkout -qb next; hook hooks/pre-commit true; git commit -qam Next; git checkout -q -\n"
         "git submodule -q deinit lib; git config --global init.templateDir ~/t; hook ~/t/hooks/pre-push :\n"
+        "hook ~/t/hooks/pre-push.d/lint :\n"
         "repo ../old; arm ../old/.git/config; hook ../old/.git/hooks/pre-commit"
     )
     async with scene.sandbox():

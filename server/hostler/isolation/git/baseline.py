@@ -12,7 +12,7 @@ from hostler.platform.files import open_real
 from hostler.workspace.blobs import blob_id
 
 from . import config
-from .sources import Source, hooks_in, read_small, settings_of
+from .sources import Source, files_of, hooks_in, read_small, settings_of
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ def fingerprints(source: Source) -> Iterator[str]:
     if source.kind == "config":
         yield from (of_setting(source.path, setting) for setting in settings_of(source.path))
     elif source.kind in ("hooks", "hook", "program"):
-        for path in hooks_in(source.path) if source.kind == "hooks" else [source.path]:
+        hooks = hooks_in(source.path) if source.kind == "hooks" else [source.path]
+        for path in (path for hook in hooks for path in files_of(hook)):
             real = Path(os.path.realpath(path))
             with suppress(OSError), open_real(real) as file:
                 if (text := read_small(file)) is not None:
@@ -48,5 +49,5 @@ def of_setting(file: Path, setting: config.Setting) -> str:
 
 
 def of_program(path: Path, text: bytes) -> str:
-    """It is the same in any folder, as for the hooks of a template or of a new worktree."""
-    return f"{blob_id(io.BytesIO(text), len(text))} {path.name}"
+    """It is the same for a template's or a new worktree's copy. In another folder, a hook would find other parts."""
+    return f"{blob_id(io.BytesIO(text), len(text))} {path.parent.name}/{path.name}"

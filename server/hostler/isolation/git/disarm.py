@@ -21,7 +21,7 @@ from hostler.workspace.git import config_text, create_git_dir, run_git, sealed_e
 from . import config
 from .baseline import Baseline, of_program, of_setting
 from .search import Search
-from .sources import Source, Sources, hooks_in, places_above, pointed_to, read_small
+from .sources import Source, Sources, files_of, hooks_in, places_above, pointed_to, read_small
 
 # git goes on with what these hold, which can be a command.
 _UNFINISHED = ("rebase-merge", "rebase-apply", "sequencer")
@@ -139,11 +139,13 @@ class Disarming:
             with os.fdopen(descriptor, "wb") as rewritten:
                 rewritten.write(os.fsencode(config_text(kept)))
 
-    def _disarm_program(self, file: Path) -> None:
-        if (status := _status(file)) and not stat.S_ISDIR(status.st_mode):
-            text = _own_text(file)
-            if text is None or not (of_program(file, text) in self._baseline.trusted or self._is_staged(file, text)):
-                self._set_aside(file)
+    def _disarm_program(self, path: Path) -> None:
+        if not all(map(self._is_users_program, files_of(path))):
+            self._set_aside(path)
+
+    def _is_users_program(self, file: Path) -> bool:
+        text = _own_text(file)
+        return text is not None and (of_program(file, text) in self._baseline.trusted or self._is_staged(file, text))
 
     def _set_aside(self, path: Path) -> bool:
         """Renames it, unless it is missing or its time shows that it is the user's."""

@@ -86,6 +86,17 @@ def hooks_in(folder: Path) -> list[Path]:
     return []
 
 
+def files_of(hook: Path) -> Iterator[Path]:
+    """A hook, or all that is in a folder beside the hooks, from which they may run parts. No symlink is followed."""
+    pending = [hook]
+    while pending:
+        if os.path.islink(path := pending.pop()) or not os.path.isdir(path):  # noqa: PTH112, PTH114
+            yield path
+        else:
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                pending += path.iterdir()
+
+
 def read_small(file: BinaryIO) -> bytes | None:
     text = file.read(_MAX_BYTES + 1)
     return text if len(text) <= _MAX_BYTES else None
