@@ -419,6 +419,18 @@ class TestThroughTheServer:
         session.run(":")
         assert len(session.of("provider_started")) == starts
 
+    def test_a_revert_does_not_put_an_armed_repository_together(self, session, scene):
+        parts = "repo .; arm .git/config; git config core.worktree .; mv .git/{config,objects,refs} $OLDPWD/b"
+        session.run(f"{scene.preamble}mkdir b; cd /tmp; {parts}; cd $OLDPWD")
+        removal = session.run("rm b/config")
+        session.run("echo 'ref: refs/heads/master' > b/HEAD")
+
+        refusal = session.error("turn/revert", turn_id=removal.id)
+
+        assert (refusal["data"]["type"], refusal["data"]["paths"]) == ("conflict", ["b/config"])
+        assert not scene.runs_the_command("cd b; git status")
+        assert session.call("turn/revert")["paths"] == ["b/HEAD"]
+
     def test_an_idle_sandbox_gives_way_to_the_users_new_repository(self, server, session, scene):
         session.run(":")
         running = server.provider_processes()
