@@ -5,6 +5,7 @@ import os
 import time
 
 import pytest
+from hostler.testing import eventually
 from hostler.testing.contract.history import prompts_of
 from hostler.testing.promises import check_promises
 
@@ -95,6 +96,21 @@ def test_terminal_turns_come_before_the_prompt_that_wakes_a_session(session, say
     say_in_terminal(conversation, *exchange("Two.", at="now"))
     session.run("Three.")
     assert prompts_of(session) == ["One.", "Two.", "Three."]
+
+
+def test_a_fork_and_a_read_have_what_was_just_said_in_the_terminal(server, session, say_in_terminal):
+    conversation = given(session.run("One."))["id"]
+    say_in_terminal(conversation, *exchange("Two.", at="now"))
+    fork = session.fork(override={"provider": "right"})
+    assert "User: Two." in given(fork.run("Go on."))["preamble"]
+
+    session.call("session/launch")
+    say_in_terminal(conversation, *exchange("Three.", at="now"))
+    assert prompts_of(session.fork()) == ["One.", "Two.", "Three."]
+    say_in_terminal(conversation, *exchange("Quince.", at="now"))
+    assert session.call("session/read")["session"]["status"] == "stopped"
+    eventually(lambda: server.call("session/search", query="quince")["matches"], "the search to find it")
+    assert prompts_of(session) == ["One.", "Two.", "Three.", "Quince."]
 
 
 def test_a_turn_that_was_still_running_in_the_terminal_gets_its_end_once(server, left, say_in_terminal):
