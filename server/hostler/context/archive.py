@@ -35,6 +35,11 @@ def keep_transcript(folder: Path, session_id: str, name: str, transcript: Binary
     return kept
 
 
+def unowned_transcripts(folder: Path) -> set[Path]:
+    """The first release kept these without a session's id. Only a `context_rotated` notice tells whose they are."""
+    return set((folder / "conversations").glob("transcript-*"))
+
+
 def remove_from_archive(folder: Path, session_id: str) -> None:
     for file in (folder / "conversations").glob(f"{session_id}.*"):
         file.unlink()

@@ -7,9 +7,9 @@ from pathlib import Path
 import trio
 
 from hostler import protocol as p
-from hostler.context import remove_from_archive
+from hostler.context import remove_from_archive, unowned_transcripts
 from hostler.platform.files import remove_tree
-from hostler.store import Orphan, Store, session_folder, state_folder
+from hostler.store import MAX_SEQ, Orphan, Store, session_folder, state_folder
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,8 @@ class Purger:
         await self._purge_workspaces(orphan.session_id)
         with_state = not self._store.sessions.uses_state(orphan.state_id)
         try:
-            await trio.to_thread.run_sync(self._remove_files, orphan, with_state)
+            transcripts = await self._last_transcripts(orphan)
+            await trio.to_thread.run_sync(self._remove_files, orphan, transcripts, with_state)
         except OSError as error:
             raise p.HostlerError.unwritable("Cannot remove the session's files", error) from None
         await self._store.erase(orphan.key)
@@ -57,7 +58,25 @@ class Purger:
                 finally:
                     self._store.mailbox.unlock(orphan.key)
 
-    def _remove_files(self, orphan: Orphan, with_state: bool) -> None:
+    async def _last_transcripts(self, orphan: Orphan) -> set[Path]:
+        """The unowned transcripts that its journal names, and no session's does. A fork has its source's notices."""
+        found = await trio.to_thread.run_sync(unowned_transcripts, self._home / "agents" / orphan.agent_id)
+        files = self._named_in(orphan.key, found)
+        for session in self._store.sessions.newest(agent_id=orphan.agent_id) if files else ():
+            files -= self._named_in(session.key, files)
+            await trio.lowlevel.checkpoint()
+        return files
+
+    def _named_in(self, journal: int, files: set[Path]) -> set[Path]:
+        entries = self._store.mailbox.entries(journal, 1, MAX_SEQ, ["notice"]) if files else ()
+        notices = (entry.event_as(p.Notice) for entry in entries)
+        messages = [notice.message for notice in notices if notice.code == "context_rotated"]
+        # By the name alone, since the home may have been moved.
+        return {file for file in files for message in messages if f"/conversations/{file.name}. " in message}
+
+    def _remove_files(self, orphan: Orphan, transcripts: set[Path], with_state: bool) -> None:
+        for file in transcripts:
+            file.unlink(missing_ok=True)
         remove_from_archive(self._home / "agents" / orphan.agent_id, orphan.session_id)
         remove_tree(session_folder(self._home, orphan.session_id))
         if with_state:
