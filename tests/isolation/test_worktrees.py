@@ -84,6 +84,18 @@ def test_an_isolated_child_cannot_write_the_git_of_a_parent_that_is_not(server, 
     assert (list(changed(parent)), list(changed(own))) == (["b"], ["b", "c"])
 
 
+def test_an_isolated_child_brings_no_hook_through_its_parents_worktree(server, config, user, workspace):
+    user.commit({"hooks/README": "hooks"})
+    user.sh('git config core.hooksPath "$PWD/hooks"')
+    parent = server.spawn(config | {"isolation": {"type": "none"}}, worktree=True)
+    child = server.spawn(config, parent_session_id=parent.id)
+    child.run("echo true > hooks/pre-commit")
+    child.call("session/delete")
+    for session in (parent, parent.fork(worktree=True)):
+        assert refusal(session, "session/apply") == ("conflict", ["hooks/pre-commit"])
+    assert not (workspace / "hooks/pre-commit").exists()
+
+
 class TestClaude(ProviderTest):
     rig_class = Claude
 

@@ -51,6 +51,16 @@ def test_it_merges_with_what_the_user_has_done_since(spawn, user, workspace):
     assert user.sh("git rev-parse work^; git show work:a") == user.sh("git rev-parse HEAD; cat a")
 
 
+def test_permissions_that_both_sides_changed_are_merged(spawn, user):
+    user.commit({"a": "a"})
+    user.sh("chmod 644 a")
+    session = spawn()
+    run(session, "chmod u+x a")
+    user.sh("chmod go-r a")
+    session.call("session/apply")
+    assert user.sh("stat -c %a a") == "700\n"
+
+
 def test_a_conflict_names_the_files_and_changes_nothing(spawn, user, workspace, tmp_path):
     user.commit(dict.fromkeys(["fine", "line", "binary", "deleted", "edited", "folder/f"], "old\n"))
     session = spawn()
@@ -154,6 +164,22 @@ def test_a_branch_adds_objects_and_one_ref_and_leaves_out_the_users_edits(spawn,
         assert refusal(session, "session/apply", branch=name) == ("conflict", None)
     for name in ("", "-f", "a..b", "a b", "HEAD", "../../config", "a//b", "@{-1}"):
         assert refusal(session, "session/apply", branch=name) == ("invalid_config", None)
+    session.call("session/delete")
+
+
+def test_work_is_unapplied_again_once_no_branch_holds_it(spawn, user):
+    user.commit({"a": "old"})
+    session = spawn()
+    run(session, "echo new > a")
+    session.call("session/apply", branch="work")
+    user.sh("git branch -m work renamed")
+    assert not session.call("session/diff")["unapplied"]
+    user.sh("git branch -D renamed")
+    assert refusal(session, "session/delete") == ("conflict", ["a"])
+    user.sh("git reflog expire --expire=now --all; git gc -q --prune=now")
+    assert refusal(session, "session/delete") == ("conflict", ["a"])
+    session.call("session/apply", branch="again")
+    user.sh("git switch -q again; git commit -q --amend -m reworded; git switch -q main")
     session.call("session/delete")
 
 

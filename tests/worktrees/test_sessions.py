@@ -97,10 +97,20 @@ def test_a_check_gives_its_result_and_what_it_leaves_is_undone(server, spawn, us
     assert session.call("session/check", command=script) == {"exit_code": 2, "output": "agent\nbad\n"}
     assert inside(session).sh("cat a; ls").split() == ["agent", "a", "b", "build"]
     assert changed(session) == {"a": "update"}
-    assert (server.home / "sessions" / session.id / "check/a").read_text() == "formatted\n"
     output = session.call("session/check", command="cat; seq 500000")["output"]
     assert output.startswith("1\n2\n") and output.endswith("\n500000\n") and len(output) < 300_000
+    (kept,) = (server.home / "sessions" / session.id).glob("checks/*/a")  # It has outlasted the second check.
+    assert kept.read_text() == "formatted\n"
     assert session.call("turn/revert")["paths"] == ["a"]
+
+
+def test_a_check_that_changes_the_rules_costs_no_ignored_file(spawn, user, inside):
+    user.commit({".gitignore": ""})
+    session = spawn()
+    run(session, r"printf 'data/\nnote\n' > .gitignore; mkdir data; echo 1 > data/x; echo 2 > note")
+    before = inside(session).files()
+    session.call("session/check", command="git checkout .gitignore")
+    assert inside(session).files() == before
 
 
 def test_a_turn_during_a_check_keeps_its_work(server, spawn, inside):

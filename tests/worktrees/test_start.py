@@ -118,6 +118,15 @@ def test_ignored_files_are_copied_on_request_and_never_come_back(spawn, user, in
     assert "secret of" not in user.sh("git cat-file --batch-all-objects --batch | tr -cd '[:print:]'")
 
 
+def test_the_files_of_a_copied_folder_are_withheld_under_any_name(spawn, user):
+    user.commit({".gitignore": "local/\n"})
+    user.write({"local/deep/key": "the secret"})
+    session = spawn(worktree={"copy_ignored": ["local/"]})
+    run(session, "mv local moved")
+    assert "the secret" not in str(session.call("session/diff"))
+    assert refusal(session, "session/apply", branch="work") == ("conflict", ["moved/deep/key"])
+
+
 def test_the_set_up_is_shown_and_is_not_the_agents_work(spawn, user):
     user.commit({"lock": "1\n"})
     setup = "echo out $NAME; echo err >&2; echo 2 >> lock; echo made > generated; sleep 600 &"

@@ -15,12 +15,11 @@ from hostler.engine.worktrees import Worktrees, as_refusals, shown
 from hostler.launch.commands import run_command
 from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpecs
-from hostler.platform.files import remove_tree
 from hostler.store import SessionRecord, Store, session_folder
 from hostler.workspace import patch
 from hostler.workspace.entries import TurnChanges, display
 from hostler.workspace.errors import SnapshotUnavailable
-from hostler.workspace.worktree import Files, Worktree
+from hostler.workspace.worktree import Contents, Worktree
 
 log = logging.getLogger(__name__)
 
@@ -87,24 +86,21 @@ class WorktreesApi:
             with as_refusals(_UNREADABLE):
                 async with worktree.repo.locked():
                     await in_thread(worktree.refresh)
-                    before = await in_thread(worktree.files), set(worktree.repo.manifest.folders())
+                    before = await in_thread(worktree.contents)
             try:
                 return await run_command(self._launcher, spec, params.command)
             finally:
                 with trio.CancelScope(shield=True):
-                    await self._clean_up(session, worktree, *before, began)
+                    await self._clean_up(session, worktree, before, began)
 
-    async def _clean_up(
-        self, session: SessionRecord, worktree: Worktree, files: Files, folders: set[str], began: float
-    ) -> None:
+    async def _clean_up(self, session: SessionRecord, worktree: Worktree, before: Contents, began: float) -> None:
         """What a check has changed is not the agent's work. If a turn ran meanwhile, it cannot be told from that."""
-        keep_in = session_folder(self._store.home, session.session_id) / "check"
+        keep_in = session_folder(self._store.home, session.session_id) / "checks" / p.timestamp(began)
         try:
             async with worktree.repo.locked():
                 await in_thread(worktree.refresh)
                 if not any(self._has_worked(user, began) for user in self._worktrees.users(session)):
-                    await in_thread(remove_tree, keep_in)
-                    await in_thread(worktree.put_back, files, folders, keep_in)
+                    await in_thread(worktree.put_back, before, keep_in)
         except SnapshotUnavailable as error:
             log.warning("Cannot undo what a check changed in %s: %s", session.worktree, error)
 

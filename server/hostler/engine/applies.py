@@ -82,7 +82,7 @@ def _not_applied(worktree: Worktree, undone: Undone) -> list[Change]:
 
 def _refuse_commands_for_git(worktree: Worktree, changes: list[Change]) -> None:
     """An isolated agent cannot write these in the workspace, so it may not bring them there either."""
-    if not worktree.state.isolated:
+    if not worktree.is_isolated:
         return
     if found := obeyed_by_git(Path(worktree.state.origin), [change.path for change in changes]):
         paths = [display(shown(worktree, path)) for path in found]
@@ -120,6 +120,6 @@ def _make_branch(worktree: Worktree, name: str, message: str) -> list[Change]:
         raise ApplyRefused("conflict", f"{reason}: {', '.join(paths[:20])}. Have the agent remove them.", paths)
     if changes:
         in_repository = [one._replace(path=str((origin / one.path).relative_to(top))) for one in changes]
-        branch.make_branch(top, name, worktree.state.commit, in_repository, worktree.repo.blobs, message)
-        worktree.note_branch(changes)
+        commit = branch.make_branch(top, name, worktree.state.commit, in_repository, worktree.repo.blobs, message)
+        worktree.note_branch(name, commit, changes)
     return changes

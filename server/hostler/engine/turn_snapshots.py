@@ -20,6 +20,7 @@ from hostler.store import Store, TurnSnapshot
 from hostler.workspace.errors import SnapshotUnavailable
 from hostler.workspace.ownership import Activity
 from hostler.workspace.shadow import DOT_ENTRIES, ShadowRepo
+from hostler.workspace.worktree import Worktree
 from hostler.workspace.worktree_folder import checkout_of
 
 from .reverts import Reverts
@@ -76,6 +77,8 @@ class TurnSnapshots:
         snapshot = TurnSnapshot(turn_id, repo.path.name, str(repo.workspace), time.time(), reports_tools=reports_tools)
         try:
             async with repo.locked():
+                if spec.session.worktree and spec.isolation:  # The worktree may have been made without isolation.
+                    Worktree(self._checkout or repo).note_isolated()
                 await self._reverts.finish_pending(repo)
                 snapshot = replace(snapshot, began_at=await in_thread(repo.begin_turn, turn_id, private_paths(spec)))
         except SnapshotUnavailable as error:

@@ -7,7 +7,10 @@ import os
 import stat
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from hostler.platform.repository import repository_root
 
 from .blobs import Blobs
 from .clone import head_commit
@@ -21,16 +24,27 @@ _CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 _SUBMODULE = "160000"
 
 
-def make_branch(top: Path, name: str, start: str | None, changes: Sequence[Change], blobs: Blobs, message: str) -> None:
-    """One commit on `start`, or on HEAD if the user has pruned that. Paths are relative to the repository's `top`."""
+def make_branch(top: Path, name: str, start: str | None, changes: Sequence[Change], blobs: Blobs, message: str) -> str:
+    """Returns its one commit, made on `start` or on HEAD if the user has pruned that. Paths are relative to `top`."""
     ref = f"refs/heads/{name}"
     parent = start and (head_commit(top, start) or head_commit(top))
     with tempfile.TemporaryDirectory() as temporary:
         commit = _Commit(top, Path(temporary), parent)
         commit.refuse_nested(changes)
         commit.add(changes, blobs)
-        # The empty old value makes git refuse a branch that has appeared meanwhile.
-        run_user_git("update-ref", ref, commit.write(message), "", top=top)
+        made = commit.write(message)
+    # The empty old value makes git refuse a branch that has appeared meanwhile.
+    run_user_git("update-ref", ref, made, "", top=top)
+    return made
+
+
+def is_kept(folder: Path, name: str, commit: str) -> bool:
+    """Whether the repository around `folder` still has the branch, or any ref that leads to its commit."""
+    with suppress(GitFailed):  # The commit has been pruned.
+        if top := repository_root(folder):
+            holders = ("for-each-ref", "--count=1", "--contains", commit)
+            return bool(head_commit(top, f"refs/heads/{name}") or run_user_git(*holders, top=top))
+    return False
 
 
 def check_name(top: Path, name: str) -> None:

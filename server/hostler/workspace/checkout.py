@@ -122,7 +122,7 @@ def _entries(root: int, folder: str) -> dict[str, bool]:
     return {}
 
 
-def copy_whole(root: int, target: Path, path: str, is_left_out: Callable[[str], bool]) -> None:
+def copy_whole(root: int, target: Path, path: str, is_left_out: Callable[[str], bool]) -> dict[str, Entry]:
     """Copies a file, or a folder with all that is in it."""
     is_folder = stat.S_ISDIR(os.lstat(path, dir_fd=root).st_mode)
     folders, files = ([path], []) if is_folder else ([], [path])
@@ -131,7 +131,7 @@ def copy_whole(root: int, target: Path, path: str, is_left_out: Callable[[str], 
         for inner, is_folder in _entries(root, folder).items():
             if not is_left_out(inner):
                 (folders if is_folder else files).append(inner)
-    copy_files(root, target, files, blob_id, room=math.inf)
+    return copy_files(root, target, files, blob_id, room=math.inf)
 
 
 def copy_files(root: int, target: Path, paths: list[str], store: Store, room: float) -> dict[str, Entry]:

@@ -73,7 +73,8 @@ def _merge_file(root: int, change: Change, ours: Entry | None, source: Blobs, st
     """From `ours` to the merged file, or None for a conflict."""
     path, base, theirs = change
     if base and ours and theirs and all(stat.S_ISREG(side.mode) for side in (base, ours, theirs)):
-        mode = ours.mode if theirs.mode == base.mode else theirs.mode
+        changed_bits = base.mode ^ theirs.mode
+        mode = (ours.mode & ~changed_bits) | (theirs.mode & changed_bits)
         if theirs.blob in (base.blob, ours.blob):
             return Change(path, ours, ours._replace(mode=mode))
         if ours.blob == base.blob:

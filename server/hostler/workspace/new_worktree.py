@@ -15,7 +15,6 @@ from .clone import clone, has_own_history, head_commit, start_repository
 from .entries import join, parents
 from .errors import GitFailed
 from .ignores import IgnoreRules
-from .merge import entry_in
 from .shadow import open_root, privacy
 from .staged import staged_files
 from .worktree import Files, State, Worktree
@@ -45,11 +44,13 @@ class NewWorktree:
     def from_workspace(self, origin: Path, workspace: Path, repository: Path | None) -> Files:
         """`origin` is the folder to copy. The workspace is in it, and it is in `repository`."""
         prefix, rules = "/".join(workspace.relative_to(origin).parts), _rules_of(origin)
-        state = State(str(origin), prefix, head_commit(repository) if repository else None, self.isolated)
+        state = State(str(origin), prefix, head_commit(repository) if repository else None)
         whole, repo = rules.repository("") if origin == repository else None, self.worktree.repo
         if whole and self.isolated and not has_own_history(whole):
             whole = None
         repo.create()
+        if self.isolated:
+            self.worktree.note_isolated()
         with open_root(origin) as root, staged_files(whole, repo.path) as staged:
             listing = self._list(root, origin, rules, prefix, set(staged.unchanged))
             files = self._copy(root, listing, staged.check_out(root, listing.files, self._top))
@@ -65,9 +66,11 @@ class NewWorktree:
 
     def from_worktree(self, source: Worktree, *, is_source_isolated: bool) -> Files:
         """The source's `.git` is the agent's, so it is copied as plain files and git is not run on it."""
-        state, folder = replace(source.state, isolated=source.state.isolated or self.isolated), source.repo.workspace
+        state, folder = source.state, source.repo.workspace
         kept = {place for path in source.start() for place in (path, *parents(path))}
         self.worktree.repo.create()
+        if self.isolated or source.is_isolated:
+            self.worktree.note_isolated()
         with source.repo.root() as root:
             listing = self._list(root, folder, _rules_of(folder), state.prefix, kept)
             files = self._copy(root, listing, {})
@@ -104,10 +107,10 @@ class NewWorktree:
 
     def _copy_ignored(self, root: int, listing: Listing, state: State) -> State:
         """They come last, so that no first commit has them."""
+        secrets: set[str] = set()
         for path in listing.ignored:
-            copy_whole(root, self._top, path, lambda inner: inner.endswith("/.git"))
-        with open_root(self._top) as top:
-            secrets = {entry.blob for path in listing.ignored if (entry := entry_in(top, path)) and entry.blob}
+            copies = copy_whole(root, self._top, path, lambda inner: inner.endswith("/.git"))
+            secrets.update(entry.blob for entry in copies.values() if entry.blob)
         ignored = sorted({*state.ignored, *listing.ignored})
         return replace(state, ignored=ignored, secrets=sorted({*state.secrets, *secrets}))
 

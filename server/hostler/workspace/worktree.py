@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from .branch import is_kept
 from .entries import Change, Entry, TurnChanges, join, lies_in, parents, same
 from .errors import RevertConflict, SnapshotUnavailable
 from .manifest import entry_at
@@ -37,8 +38,6 @@ class State:
     """The way from there to the workspace."""
     commit: str | None
     """The user's HEAD at the start."""
-    isolated: bool
-    """An isolated agent has been free to write anything in it."""
     tips: list[str] = field(default_factory=list)
     """The commits that the checkout's branches had at the start."""
     ignored: list[str] = field(default_factory=list)
@@ -46,8 +45,9 @@ class State:
     secrets: list[str] = field(default_factory=list)
     """The blob ids of those files."""
     applies: list[str] = field(default_factory=list)
-    branches: list[str] = field(default_factory=list)
-    """Like `applies`, the names of lists of changes."""
+    """The turn ids, each of which names a list of changes."""
+    branches: dict[str, str] = field(default_factory=dict)
+    """The name of each branch that was made, by its commit, which names a list of changes too."""
 
 
 class AtRisk(NamedTuple):
@@ -55,6 +55,15 @@ class AtRisk(NamedTuple):
 
     paths: list[str]
     branches: list[str]
+
+
+class Contents(NamedTuple):
+    """What a worktree holds at one time."""
+
+    files: Files
+    folders: set[str]
+    ignored: set[str]
+    """The files and folders that are left out of the other two."""
 
 
 class Worktree:
@@ -81,6 +90,16 @@ class Worktree:
             os.fsync(file.fileno())
         draft.replace(self.folder / "state.json")
         self.state = state
+
+    @property
+    def is_isolated(self) -> bool:
+        """An isolated agent has been free to write anything in it."""
+        return (self.folder / "isolated").exists()
+
+    def note_isolated(self) -> None:
+        """It is no part of the state, so that a turn can note it during a check."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "isolated").touch()
 
     def _list(self, name: str) -> list[Change]:
         return self.repo.manifest.changes(name).files
@@ -133,6 +152,12 @@ class Worktree:
             if not entry.ignored and ".git" not in path.casefold().split("/") and not (copied and lies_in(path, copied))
         }
 
+    def contents(self) -> Contents:
+        folders = self.repo.manifest.folders()
+        entries = ((join(folder, name), entry) for folder, inside in folders.items() for name, entry in inside.items())
+        ignored = {path for path, entry in entries if entry.ignored and path not in folders}
+        return Contents(self.files(), set(folders), ignored)
+
     def _entries(self) -> Iterator[tuple[str, Entry]]:
         for folder, entries in self.repo.manifest.folders().items():
             yield from ((join(folder, name), entry) for name, entry in entries.items() if entry.blob)
@@ -174,7 +199,9 @@ class Worktree:
         return self.changes_since(_after(start, applied))
 
     def at_risk(self, undone: Undone) -> AtRisk:
-        branched = {change.path: change.new for name in self.state.branches for change in self._list(name)}
+        origin = Path(self.state.origin)
+        commits = [commit for commit, name in self.state.branches.items() if is_kept(origin, name, commit)]
+        branched = {change.path: change.new for commit in commits for change in self._list(commit)}
         left = {
             path: new
             for path, _, new in self.not_applied(undone)
@@ -195,10 +222,9 @@ class Worktree:
         self._keep(turn_id, changes)
         self.save(replace(self.state, applies=[*self.state.applies, turn_id]))
 
-    def note_branch(self, changes: list[Change]) -> None:
-        name = f"branch-{len(self.state.branches)}"
-        self._keep(name, changes)
-        self.save(replace(self.state, branches=[*self.state.branches, name]))
+    def note_branch(self, name: str, commit: str, changes: list[Change]) -> None:
+        self._keep(commit, changes)
+        self.save(replace(self.state, branches={**self.state.branches, commit: name}))
 
     def folder_changes(self, changes: list[Change], root: Path, prefix: str) -> list[Change]:
         """The folders that come and go with these changes to `root`, which stands for the folder `prefix`."""
@@ -212,9 +238,10 @@ class Worktree:
                 found.append(Change(folder, old, new))
         return found
 
-    def put_back(self, before: Files, folders_before: set[str], keep_in: Path) -> None:
+    def put_back(self, before: Contents, keep_in: Path) -> None:
         """Undoes all from `before` to the last snapshot. What it replaces or removes is copied to `keep_in`."""
-        changes = self.changes_since(before)
+        # A file that has only stopped being ignored is not new.
+        changes = [change for change in self.changes_since(before.files) if not lies_in(change.path, before.ignored)]
         if not (changes and self.repo.workspace.is_dir()):
             return
         files = [(path, new.blob) for path, _, new in changes if new and new.blob]
@@ -223,7 +250,7 @@ class Worktree:
                 (keep_in / path).parent.mkdir(parents=True, exist_ok=True)
                 with (keep_in / path).open("wb") as file:
                     file.writelines(read_next())
-        made = {folder for change in changes for folder in parents(change.path)} - folders_before
+        made = {folder for change in changes for folder in parents(change.path)} - before.folders
         folders = {folder: Change(folder, None, Entry(stat.S_IFDIR)) for folder in made}
         with self.repo.root() as root, suppress(RevertConflict):  # Then someone else is at work here.
             revert = Revert(root, self.repo.blobs, Plan({change.path: change for change in changes}, folders))
