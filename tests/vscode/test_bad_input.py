@@ -5,6 +5,7 @@ from hostler import sdk
 from hostler.testing import eventually
 from playwright.sync_api import expect
 
+from tests.sessions.test_detached import NEWER_RELEASE, customised
 from tests.support.detached import workers
 from tests.support.puppet import play, say, write
 
@@ -84,6 +85,30 @@ def test_with_detaching_off_a_killed_server_and_a_reload_end_the_turn_and_double
     chat.send(play(say, "Still here"))
     expect(chat.messages.last).to_have_text("Still here")
     assert not workers(session.server.home)
+
+
+@pytest.mark.slow
+def test_an_upgrade_that_waits_for_a_turn_says_so_and_goes_on(open_window, puppet, server, server_env, tmp_path):
+    async def work(agent):
+        agent.say("Working")
+        await agent.wait_for_file(go_on)
+
+    go_on = tmp_path / "go on"
+    session = puppet("Begun before")
+    session.call("session/update", patch={"detached": True})
+    session.start(play(work)).wait("message_completed")
+    server.stop()
+    newer = customised(tmp_path, NEWER_RELEASE)
+    server_env.update(newer)
+    server.env.update(newer)
+    window = open_window()
+    window.show_sidebar()
+    expect(window.sidebar).to_contain_text("waits for the detached turns")
+    window.look("upgrade")
+    go_on.touch()
+    window.row("Begun before").click()
+    expect(window.chat().finished).to_contain_text("Working")
+    expect(window.sidebar).not_to_contain_text("waits for")
 
 
 def test_foreign_text_stays_text(open_window, puppet, model, workspace):

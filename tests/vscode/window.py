@@ -82,7 +82,7 @@ class Window:
     def row_menu(self, label, item):
         """VS Code loses the row of a command while it redraws the tree, so let the last change show first."""
         self.row(label).click(button="right", position={"x": 60, "y": 10})
-        entry = self.page.get_by_role("menuitem", name=item)
+        entry = self.page.get_by_role("menuitem", name=item, exact=True)
         # A menu ignores clicks for its first moments.
         entry.hover()
         self.page.keyboard.press("Enter")

@@ -1,10 +1,13 @@
-import { ConnectionError } from "hostler-client";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ConnectionError, HostlerError } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import { baseName, capitalized } from "../../common/format";
 import { reportError } from "../notify";
 import type { Server } from "./server";
+
+const STORE_RETRY_MS = 3000;
 
 /** The server's agents, sessions and providers, kept current by `watch`. */
 export class Catalog {
@@ -13,6 +16,8 @@ export class Catalog {
   /** Absent until something has asked for them, since the server runs each CLI to find out. */
   providers?: p.ProviderInfo[];
   loaded = false;
+  /** Why the lists cannot be read for now, as while an upgrade waits for a detached turn. */
+  storeProblem?: string;
   #loading?: Promise<void>;
   #checkingProviders?: Promise<p.ProviderInfo[]>;
   #changesWhileLoading?: (() => void)[];
@@ -89,24 +94,42 @@ export class Catalog {
   async #load(): Promise<void> {
     const changes: (() => void)[] = (this.#changesWhileLoading = []);
     try {
-      const { agents } = await this.server.agentList();
-      const sessions: p.Session[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await this.server.sessionList({ cursor, limit: 1000 });
-        sessions.push(...page.sessions);
-        cursor = page.next_cursor;
-      } while (cursor);
+      const { agents, sessions } = await this.#read();
       this.agents = new Map(agents.map((agent) => [agent.agent_id, agent]));
       this.sessions = new Map(sessions.map((session) => [session.session_id, session]));
       for (const change of changes) change();
+      this.storeProblem = undefined;
       this.#setLoaded(true);
       this.#loadedAnew.fire();
     } catch (error) {
       if (!(error instanceof ConnectionError)) reportError(error);
+      if (isStoreProblem(error)) void this.#waitForStore(error.message);
     } finally {
       if (this.#changesWhileLoading === changes) this.#changesWhileLoading = undefined;
     }
+  }
+
+  async #read(): Promise<{ agents: p.Agent[]; sessions: p.Session[] }> {
+    const { agents } = await this.server.agentList();
+    const sessions: p.Session[] = [];
+    let cursor: string | undefined;
+    do {
+      const page = await this.server.sessionList({ cursor, limit: 1000 });
+      sessions.push(...page.sessions);
+      cursor = page.next_cursor;
+    } while (cursor);
+    return { agents, sessions };
+  }
+
+  /** Every open page has failed too, and a new server makes them all load again. */
+  async #waitForStore(problem: string): Promise<void> {
+    const { state } = this.server;
+    this.storeProblem = problem;
+    this.#changed.fire();
+    const stillFails = () => this.#read().then(() => false, isStoreProblem);
+    do await sleep(STORE_RETRY_MS);
+    while (this.server.state === state && (await stillFails()));
+    if (this.server.state === state) await this.server.restart();
   }
 
   #apply(change: () => void): void {
@@ -118,7 +141,7 @@ export class Catalog {
   #forget(): void {
     this.agents.clear();
     this.sessions.clear();
-    this.providers = this.#checkingProviders = undefined;
+    this.providers = this.#checkingProviders = this.storeProblem = undefined;
     this.#setLoaded(false);
   }
 
@@ -127,6 +150,10 @@ export class Catalog {
     void vscode.commands.executeCommand("setContext", "hostler.loaded", loaded);
     this.#changed.fire();
   }
+}
+
+function isStoreProblem(error: unknown): error is HostlerError {
+  return error instanceof HostlerError && error.type === "storage";
 }
 
 function put<T>(map: Map<string, T>, key: string, value?: T): void {

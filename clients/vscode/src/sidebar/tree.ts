@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 
 import { plural } from "../../common/format";
+import { inert } from "../notify";
 import type { Services } from "../services";
 import { agentRows } from "./agent-rows";
 import type { Row } from "./row";
@@ -62,7 +63,8 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
       const { catalog, server } = this.services;
       const waiting = catalog.withStatus("waiting").length;
       this.#view.badge = { value: waiting, tooltip: `${plural(waiting, "session")} waiting for an answer` };
-      this.#view.message = server.state.type === "reconnecting" ? "Reconnecting to the server…" : this.search.summary();
+      const problem = server.state.type === "reconnecting" ? "Reconnecting to the server…" : catalog.storeProblem;
+      this.#view.message = problem ? inert(problem) : this.search.summary();
       this.#changed.fire(undefined);
     }, REDRAW_DELAY_MS);
   }

@@ -15,7 +15,10 @@ export function Banners({ state: { connection, trusted } }: { state: ChatState }
       setFailure(messageOf(event.reason));
     });
     sent.addEventListener("sent", () => setFailure(undefined));
-    return onPush((push) => push.type === "failure" && setFailure(push.message));
+    return onPush((push) => {
+      if (push.type === "failure") setFailure(push.message);
+      else if (push.type === "history") setFailure(undefined);
+    });
   }, []);
   return (
     <>
