@@ -136,3 +136,10 @@ def test_a_session_is_listed_under_every_path_of_its_folder(server, left, worksp
     for path, expected in [(link, sessions), (f"{workspace}/", sessions), (tmp_path, set())]:
         listed = server.call("session/list", workspace=str(path))["sessions"]
         assert {session["session_id"] for session in listed} == expected
+
+
+def test_two_first_spawns_at_once_share_the_folders_agent(server, workspace):
+    names = ["left", "right"]
+    sent = [server.send("session/spawn", workspace=str(workspace), override={"provider": name}) for name in names]
+    assert [server.result(request)["session"]["provider"] for request in sent] == names
+    assert len(server.call("agent/list")["agents"]) == 1

@@ -42,10 +42,18 @@ class NewSessionsApi:
         self._adoption = adoption
         self._worktrees = worktrees
         self._feeds = feeds
+        self._first_in_folder = trio.Lock()
+        """Held by a spawn that makes a folder's own agent. Two at once, on two providers, would make two."""
 
     async def spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
         if params.workspace is not None and params.agent_id is None and params.config is None:
-            params = await self._agents.spawn_in_folder(params.workspace, params)
+            async with self._first_in_folder:
+                params = await self._agents.spawn_in_folder(params.workspace, params)
+                if params.config is not None:
+                    return await self._spawn(params)
+        return await self._spawn(params)
+
+    async def _spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
         parent = None if params.parent_session_id is None else self._store.sessions.get(params.parent_session_id)
         agent = self._agent_for(params, parent)
         spec = self._specs.make(agent, await self._draft(params, agent, parent))

@@ -17,7 +17,7 @@ from . import approvals
 from .connection import add_json, add_server, command_line, reconnecting
 from .control import add_control
 from .errors import CtrlC, Failure
-from .lookup import SHORT_ID, find_session, folder_agent
+from .lookup import SHORT_ID, find_session
 from .opening import add_place, place_of, spawn
 from .race_choice import choose
 from .race_table import board, show_table, summary
@@ -141,7 +141,6 @@ class Race:
 
     async def _run_all(self) -> None:
         agent, workspace = await place_of(self._client, self._args) if self._prompt else (None, "")
-        has_agent = bool(not self._prompt or agent or await folder_agent(self._client, workspace))
 
         async def run(racer: Racer) -> None:
             if self._prompt and not (racer.progress.turn or racer.is_done):
@@ -151,9 +150,6 @@ class Race:
 
         async with trio.open_nursery() as tasks:
             for racer in self._racers:
-                if not (has_agent or racer.is_done):  # The first spawn makes the folder's agent. Two could make two.
-                    await self._start(racer, agent, workspace)
-                    has_agent = bool(racer.session)
                 tasks.start_soon(run, racer)
 
     async def _start(self, racer: Racer, agent: p.Agent | None, workspace: str) -> None:
