@@ -70,6 +70,7 @@ def test_a_comparison_outlasts_the_window_and_its_best_result_is_applied(open_wi
     for title in "Left", "Right":
         expect(row(title)).to_contain_text(re.compile("Working.*make greeting"))
         expect(button(f"Apply {title}")).to_be_disabled()
+    assert [agent["is_folder_agent"] for agent in server.call("agent/list")["agents"]] == [True]
     window.look("compare-working")
 
     with window.away():
