@@ -5,9 +5,7 @@ import { baseName, plural } from "../../common/format";
 import { showDiff } from "../changes/diff-editor";
 import { revert } from "../changes/undo";
 import { WorktreeChanges } from "../changes/worktree";
-import { realPath } from "../folders";
 import { confirm } from "../notify";
-import { spawn } from "../server/sessions";
 import type { Services } from "../services";
 import { Entry, type Owner, type SavedEntry } from "./entry";
 
@@ -21,7 +19,6 @@ export interface SavedComparison {
 /** One task that several providers work on, until the user applies one result or discards all. */
 export class Comparison {
   readonly #entries: Entry[];
-  #makingAgent?: Promise<unknown>;
   #lastCheck: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -30,13 +27,7 @@ export class Comparison {
     private readonly changed: Owner["changed"],
   ) {
     const { task, workspace } = saved;
-    const owner: Owner = {
-      task,
-      workspace,
-      changed,
-      spawn: (params, signal) => this.#spawn(params, signal),
-      runCheck: (params, signal) => this.#runCheck(params, signal),
-    };
+    const owner: Owner = { task, workspace, changed, runCheck: (params, signal) => this.#runCheck(params, signal) };
     this.#entries = saved.entries.map((entry) => new Entry(services, owner, entry));
   }
 
@@ -105,19 +96,6 @@ export class Comparison {
   /** Those that have a session, or are about to get one. */
   #remaining(): Entry[] {
     return this.#entries.filter((entry) => entry.session ?? entry.state().outcome === "starting");
-  }
-
-  /** The first spawn in a folder makes its agent, and two at once would make two. */
-  async #spawn(params: p.SessionSpawnParams, signal: AbortSignal): Promise<p.Session> {
-    const { server, catalog } = this.services;
-    while (this.#makingAgent) await this.#makingAgent;
-    const folder = realPath(this.saved.workspace);
-    const hasAgent = [...catalog.agents.values()].some(
-      (agent) => agent.is_folder_agent && agent.config.workspace === folder,
-    );
-    const spawning = spawn(server, params, signal);
-    if (!hasAgent) this.#makingAgent = spawning.catch(() => undefined).finally(() => (this.#makingAgent = undefined));
-    return spawning;
   }
 
   /** Checks run one at a time, because two test suites may need the same port or database. */

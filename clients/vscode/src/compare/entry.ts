@@ -4,7 +4,7 @@ import type * as p from "hostler-client/protocol";
 import { messageOf } from "../../common/bridge";
 import type { Check, EntryState, Outcome, Task } from "../../common/compare";
 import { Feed } from "../chat/feed";
-import { startTurn } from "../server/sessions";
+import { spawn, startTurn } from "../server/sessions";
 import type { Services } from "../services";
 import { Progress } from "./progress";
 
@@ -24,7 +24,6 @@ export interface SavedEntry {
 export interface Owner {
   task: Task;
   workspace: string;
-  spawn(params: p.SessionSpawnParams, signal: AbortSignal): Promise<p.Session>;
   runCheck(params: p.SessionCheckParams, signal: AbortSignal): Promise<p.SessionCheckResult>;
   changed(what: "saved" | "state" | "diffs"): void;
 }
@@ -155,7 +154,7 @@ export class Entry {
     const { signal } = this.#starting;
     const session = await (sessionId
       ? catalog.session(sessionId)
-      : this.owner.spawn({ ...params, worktree: true }, signal));
+      : spawn(server, { ...params, worktree: true }, signal));
     const { session_id } = session;
     catalog.add(session);
     this.#save({ sessionId: session_id });
