@@ -106,7 +106,9 @@ class Activity:
 
     def hold_answer(self, start: float, end: float) -> None:
         """An approval has been answered, but until `end` the provider did not know."""
-        self.waits[f"held at {start}"] = _Span(start - 2 * _TICK_SECONDS, end)
+        asked_at = min((span.start for span in self.waits.values() if span.end == math.inf), default=start)
+        # A quick answer must not reach back into the tool that ran before the question.
+        self.waits[f"held at {start}"] = _Span(max(start - 2 * _TICK_SECONDS, asked_at), end)
 
     @property
     def is_waiting(self) -> bool:
