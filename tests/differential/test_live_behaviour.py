@@ -29,13 +29,20 @@ QUICK = {
     "one empty answer",
     "one answer at the token limit",
 }
+QUICK_ON_A_SLOW_CLI = {"one 500, then 3 s of tool input", "an expired token", "one answer at the token limit"}
 # Here hostler gives up before the CLI does, as the docs say, so the bare CLI is not waited for.
 FUTILE = {"an expired token", "a limit of five hours"}
 # Gemini tells its client nothing of this, and the bare CLI shows nothing either.
 UNTOLD = {("gemini", "one answer at the token limit")}
 
-assert {each.name for each in BEHAVIOURS} >= QUICK | FUTILE
-ROWS = [pytest.param(each, id=each.name, marks=[] if each.name in QUICK else pytest.mark.slow) for each in BEHAVIOURS]
+assert {each.name for each in BEHAVIOURS} >= QUICK | QUICK_ON_A_SLOW_CLI | FUTILE
+
+
+def pytest_generate_tests(metafunc):
+    if "behaviour" in metafunc.fixturenames:
+        quick, slow = metafunc.cls.quick_rows, pytest.mark.slow
+        rows = [pytest.param(each, id=each.name, marks=[] if each.name in quick else slow) for each in BEHAVIOURS]
+        metafunc.parametrize("behaviour", rows)
 
 
 class Side:
@@ -142,12 +149,13 @@ def compare(behaviour, bare, hosted):
 
 
 class LiveTests:
+    quick_rows = QUICK
+
     @pytest.fixture
     def sides(self, tmp_path):
         with ExitStack() as stack:
             yield Bare(stack, self.rig_class, tmp_path / "bare"), Hosted(stack, self.rig_class, tmp_path / "hosted")
 
-    @pytest.mark.parametrize("behaviour", ROWS)
     def test_row(self, behaviour, sides):
         compare(behaviour, *sides)
 
@@ -167,7 +175,9 @@ class TestCodex(LiveTests):
 
 class TestOpenCode(LiveTests):
     rig_class = clis.OpenCode
+    quick_rows = QUICK_ON_A_SLOW_CLI
 
 
 class TestGemini(LiveTests):
     rig_class = clis.Gemini
+    quick_rows = QUICK_ON_A_SLOW_CLI

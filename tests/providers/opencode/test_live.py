@@ -107,6 +107,7 @@ class TestServe(Conditions):
         logins.unlink()
 
 
+@pytest.mark.slow
 class TestRun(Conditions):
     rig_class = OpenCodeRunRig
 
@@ -151,5 +152,6 @@ class TestServeWithASilentRegistry(SilentRegistry):
     rig_class = OpenCodeRig
 
 
+@pytest.mark.slow
 class TestRunWithASilentRegistry(SilentRegistry):
     rig_class = OpenCodeRunRig
