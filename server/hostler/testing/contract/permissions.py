@@ -43,7 +43,7 @@ OUTCOMES = {
     "call an MCP tool": ("denied", "asked", "asked", "runs"),
 }
 """For each of `MODES`, under `RULES`."""
-OUT_OF_THE_SANDBOX = {"read outside", "read outside through a link", "edit outside"}
+OUT_OF_THE_SANDBOX = {"read outside", "read outside through a link", "edit outside", "edit in .git"}
 
 
 @dataclass
