@@ -103,6 +103,16 @@ impl Client {
         self.call("session/read", &params)
     }
 
+    /// What a status line shows: provider, model, effort, mode, context, quotas and cost. Starts nothing.
+    pub fn session_status(&self, params: SessionParams) -> Result<SessionStatusResult> {
+        self.call("session/status", &params)
+    }
+
+    /// What completes after a slash: hostler's commands, skills and the provider's own. Starts nothing.
+    pub fn session_commands(&self, params: SessionParams) -> Result<SessionCommandsResult> {
+        self.call("session/commands", &params)
+    }
+
     /// Sets a session's title.
     pub fn session_rename(&self, params: SessionRenameParams) -> Result<SessionResult> {
         self.call("session/rename", &params)

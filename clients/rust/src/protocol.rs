@@ -35,6 +35,7 @@ pub mod error_codes {
     pub const UNSUPPORTED: i64 = -32010;
     pub const TOO_LARGE: i64 = -32011;
     pub const STORAGE: i64 = -32012;
+    pub const UNKNOWN_COMMAND: i64 = -32013;
 }
 
 /// Any agent that speaks version 1 of the Agent Client Protocol on stdio.
@@ -296,7 +297,7 @@ pub struct ApprovalRequested {
     pub tool: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<BTreeMap<String, Value>>,
-    /// The `allow` rules that together would cover this request.
+    /// The `allow` rules that together would cover this request. Offer "always allow" only if there are some.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suggested_rules: Option<Vec<Rule>>,
     /// The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals.
@@ -335,6 +336,9 @@ pub struct ApprovalResolved {
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answers: Option<BTreeMap<String, Vec<String>>>,
+    /// Where the request's `suggested_rules` were added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub add_rules: Option<RuleScope>,
 }
 
 impl ApprovalResolved {
@@ -344,6 +348,7 @@ impl ApprovalResolved {
             decision,
             message: None,
             answers: None,
+            add_rules: None,
         }
     }
 }
@@ -360,6 +365,9 @@ pub struct ApprovalRespondParams {
     /// The chosen labels, or free text, by question id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answers: Option<BTreeMap<String, Vec<String>>>,
+    /// With `allow`: adds the request's `suggested_rules` to the permissions of the session or of its agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub add_rules: Option<RuleScope>,
 }
 
 impl ApprovalRespondParams {
@@ -370,6 +378,7 @@ impl ApprovalRespondParams {
             decision,
             message: None,
             answers: None,
+            add_rules: None,
         }
     }
 }
@@ -602,6 +611,14 @@ impl CommandRule {
         Self {
             prefix: prefix.into(),
         }
+    }
+}
+
+string_enum! {
+    CommandSource {
+        Hostler = "hostler",
+        Skill = "skill",
+        Provider = "provider",
     }
 }
 
@@ -844,6 +861,18 @@ pub struct ErrorData {
     /// With a `conflict`: the files in the way of a revert or an apply, or those that are not applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub paths: Option<Vec<String>>,
+    /// With `unknown_command`: the word, without its slash.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// With `unknown_command`: the commands that are spelt most like it, without their slashes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggestions: Option<Vec<String>>,
+    /// The agent that the message speaks of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    /// The session that the message speaks of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
 }
 
 impl ErrorData {
@@ -853,6 +882,10 @@ impl ErrorData {
             problems: None,
             registered: None,
             paths: None,
+            name: None,
+            suggestions: None,
+            agent_id: None,
+            session_id: None,
         }
     }
 }
@@ -871,6 +904,7 @@ string_enum! {
         TooLarge = "too_large",
         Overloaded = "overloaded",
         Storage = "storage",
+        UnknownCommand = "unknown_command",
     }
 }
 
@@ -884,6 +918,8 @@ pub enum Event {
     ProviderStarted(ProviderStarted),
     #[serde(rename = "user_message")]
     UserMessage(UserMessage),
+    #[serde(rename = "steer_resolved")]
+    SteerResolved(SteerResolved),
     #[serde(rename = "turn_started")]
     TurnStarted(TurnStarted),
     #[serde(rename = "message_delta")]
@@ -931,6 +967,7 @@ tagged_union! {
         "status_changed" => StatusChanged(StatusChanged),
         "provider_started" => ProviderStarted(ProviderStarted),
         "user_message" => UserMessage(UserMessage),
+        "steer_resolved" => SteerResolved(SteerResolved),
         "turn_started" => TurnStarted(TurnStarted),
         "message_delta" => MessageDelta(MessageDelta),
         "message_completed" => MessageCompleted(MessageCompleted),
@@ -1506,6 +1543,9 @@ pub struct Notice {
     /// `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`, `worktree_applied`.
     pub code: String,
     pub message: String,
+    /// A program's own words on the cause. Show it folded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
     /// With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reverted_turn_id: Option<String>,
@@ -1519,6 +1559,7 @@ impl Notice {
         Self {
             code: code.into(),
             message: message.into(),
+            detail: None,
             reverted_turn_id: None,
             reverted_paths: None,
         }
@@ -1580,7 +1621,9 @@ string_enum! {
 #[serde(tag = "type", rename = "permission_decided")]
 pub struct PermissionDecided {
     pub decision: PermissionDecidedDecision,
-    pub mode: Mode,
+    /// Absent if the CLI's own settings are in force.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
     /// The rule that decided. Absent if the mode did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Rule>,
@@ -1595,10 +1638,10 @@ pub struct PermissionDecided {
 }
 
 impl PermissionDecided {
-    pub fn new(decision: PermissionDecidedDecision, mode: Mode, kind: ApprovalKind, title: impl Into<String>) -> Self {
+    pub fn new(decision: PermissionDecidedDecision, kind: ApprovalKind, title: impl Into<String>) -> Self {
         Self {
             decision,
-            mode,
+            mode: None,
             rule: None,
             kind,
             title: title.into(),
@@ -2058,6 +2101,13 @@ tagged_union! {
     }
 }
 
+string_enum! {
+    RuleScope {
+        Session = "session",
+        Agent = "agent",
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SearchMatch {
     pub session_id: String,
@@ -2208,6 +2258,39 @@ impl SessionCheckResult {
         Self {
             exit_code,
             output: output.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionCommand {
+    /// Without the slash.
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    pub source: CommandSource,
+}
+
+impl SessionCommand {
+    pub fn new(name: impl Into<String>, source: CommandSource) -> Self {
+        Self {
+            name: name.into(),
+            description: None,
+            source,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionCommandsResult {
+    /// Each runs when a prompt begins with it. Read them again after `provider_started`.
+    pub commands: Vec<SessionCommand>,
+}
+
+impl SessionCommandsResult {
+    pub fn new(commands: Vec<SessionCommand>) -> Self {
+        Self {
+            commands,
         }
     }
 }
@@ -2552,6 +2635,40 @@ string_enum! {
     }
 }
 
+/// As it holds for the next turn. Read it again after `session/changed`, `agent/changed`, `provider_started` and
+/// `limits_updated`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionStatusResult {
+    pub provider: String,
+    pub provider_title: String,
+    /// One of the agent's `fallbacks` stands in for the session's own choice.
+    pub is_fallback: bool,
+    /// The chosen model, or else the one that the CLI last said is its default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Absent for the CLI's default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
+    /// Those on offer. Empty if the provider takes none.
+    pub efforts: Vec<Effort>,
+    /// Absent if the CLI's own settings decide.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+    /// Those on offer, strictest first. Empty if the provider cannot be made to ask.
+    pub modes: Vec<Mode>,
+    /// What the patch `{"permissions": {"mode": null}}` goes back to. Absent for the CLI's own settings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_mode: Option<Mode>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_used: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_window: Option<i64>,
+    pub quotas: Vec<Quota>,
+    /// The total of the session's turns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionSwitchParams {
     pub session_id: String,
@@ -2681,6 +2798,25 @@ impl StdioMcpServer {
             args: None,
             env: None,
             timeout_seconds: None,
+        }
+    }
+}
+
+/// Exactly one follows each `user_message` that has `steer`, before its turn ends.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "steer_resolved")]
+pub struct SteerResolved {
+    /// Of that `user_message`.
+    pub seq: i64,
+    /// The model was given it. If not, the model never will be, so offer to send it again.
+    pub delivered: bool,
+}
+
+impl SteerResolved {
+    pub fn new(seq: i64, delivered: bool) -> Self {
+        Self {
+            seq,
+            delivered,
         }
     }
 }
@@ -2957,6 +3093,9 @@ impl TurnDiffResult {
 pub struct TurnError {
     pub kind: FailureKind,
     pub message: String,
+    /// A program's own words on the cause. Show it folded, like `stderr_tail`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resets_at: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -2970,6 +3109,7 @@ impl TurnError {
         Self {
             kind,
             message: message.into(),
+            detail: None,
             resets_at: None,
             exit_code: None,
             stderr_tail: None,
@@ -3107,6 +3247,9 @@ impl TurnRevertResult {
 pub struct TurnStartParams {
     pub session_id: String,
     pub input: Vec<Input>,
+    /// Refuse, with `unknown_command`, a prompt that begins with a `/word` that is not in `session/commands`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check_command: Option<bool>,
     /// Sending it again returns the same turn, for as long as the session lasts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idempotency_key: Option<String>,
@@ -3120,6 +3263,7 @@ impl TurnStartParams {
         Self {
             session_id: session_id.into(),
             input,
+            check_command: None,
             idempotency_key: None,
             output_schema: None,
         }
@@ -3170,6 +3314,9 @@ string_enum! {
 pub struct TurnSteerParams {
     pub session_id: String,
     pub input: Vec<Input>,
+    /// Refuse, with `unknown_command`, a prompt that begins with a `/word` that is not in `session/commands`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check_command: Option<bool>,
 }
 
 impl TurnSteerParams {
@@ -3177,6 +3324,7 @@ impl TurnSteerParams {
         Self {
             session_id: session_id.into(),
             input,
+            check_command: None,
         }
     }
 }
@@ -3186,6 +3334,9 @@ pub struct TurnSteerResult {
     pub turn_id: String,
     /// False if it was queued as a new turn.
     pub steered: bool,
+    /// Of its `user_message`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seq: Option<i64>,
 }
 
 impl TurnSteerResult {
@@ -3193,6 +3344,7 @@ impl TurnSteerResult {
         Self {
             turn_id: turn_id.into(),
             steered,
+            seq: None,
         }
     }
 }
@@ -3257,6 +3409,9 @@ pub struct UserMessage {
     pub input: Vec<Input>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_schema: Option<BTreeMap<String, Value>>,
+    /// It came by `turn/steer`, even if it was queued as a turn of its own. It waits until its `steer_resolved`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steer: Option<bool>,
 }
 
 impl UserMessage {
@@ -3264,6 +3419,7 @@ impl UserMessage {
         Self {
             input,
             output_schema: None,
+            steer: None,
         }
     }
 }

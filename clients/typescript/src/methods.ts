@@ -108,6 +108,16 @@ export abstract class Methods {
     return this.call("session/read", params, signal);
   }
 
+  /** What a status line shows: provider, model, effort, mode, context, quotas and cost. Starts nothing. */
+  sessionStatus(params: p.SessionParams, signal?: AbortSignal): Promise<p.SessionStatusResult> {
+    return this.call("session/status", params, signal);
+  }
+
+  /** What completes after a slash: hostler's commands, skills and the provider's own. Starts nothing. */
+  sessionCommands(params: p.SessionParams, signal?: AbortSignal): Promise<p.SessionCommandsResult> {
+    return this.call("session/commands", params, signal);
+  }
+
   /** Sets a session's title. */
   sessionRename(params: p.SessionRenameParams, signal?: AbortSignal): Promise<p.SessionResult> {
     return this.call("session/rename", params, signal);

@@ -29,6 +29,7 @@ export const ERROR_CODES = {
   unsupported: -32010,
   too_large: -32011,
   storage: -32012,
+  unknown_command: -32013,
 } as const;
 
 /** Any agent that speaks version 1 of the Agent Client Protocol on stdio. */
@@ -151,7 +152,7 @@ export interface ApprovalRequested {
   /** The tool's name on that server, or else in the CLI. */
   tool?: string;
   input?: Record<string, unknown>;
-  /** The `allow` rules that together would cover this request. */
+  /** The `allow` rules that together would cover this request. Offer "always allow" only if there are some. */
   suggested_rules?: Rule[];
   /** The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals. */
   decisions?: Decision[];
@@ -164,6 +165,8 @@ export interface ApprovalResolved {
   decision: Resolution;
   message?: string;
   answers?: Record<string, string[]>;
+  /** Where the request's `suggested_rules` were added. */
+  add_rules?: RuleScope;
 }
 
 export interface ApprovalRespondParams {
@@ -175,6 +178,8 @@ export interface ApprovalRespondParams {
   message?: string;
   /** The chosen labels, or free text, by question id. */
   answers?: Record<string, string[]>;
+  /** With `allow`: adds the request's `suggested_rules` to the permissions of the session or of its agent. */
+  add_rules?: RuleScope;
 }
 
 /** The login that a provider would use. */
@@ -316,6 +321,8 @@ export interface CommandRule {
   prefix: string;
 }
 
+export type CommandSource = "hostler" | "skill" | "provider";
+
 export interface ConfigExportParams {
   agent_ids?: string[];
 }
@@ -409,6 +416,14 @@ export interface ErrorData {
   registered?: string[];
   /** With a `conflict`: the files in the way of a revert or an apply, or those that are not applied. */
   paths?: string[];
+  /** With `unknown_command`: the word, without its slash. */
+  name?: string;
+  /** With `unknown_command`: the commands that are spelt most like it, without their slashes. */
+  suggestions?: string[];
+  /** The agent that the message speaks of. */
+  agent_id?: string;
+  /** The session that the message speaks of. */
+  session_id?: string;
 }
 
 export type ErrorType =
@@ -423,12 +438,14 @@ export type ErrorType =
   | "unsupported"
   | "too_large"
   | "overloaded"
-  | "storage";
+  | "storage"
+  | "unknown_command";
 
 export type Event =
   | StatusChanged
   | ProviderStarted
   | UserMessage
+  | SteerResolved
   | TurnStarted
   | MessageDelta
   | MessageCompleted
@@ -682,6 +699,8 @@ export interface Notice {
    */
   code: string;
   message: string;
+  /** A program's own words on the cause. Show it folded. */
+  detail?: string;
   /** With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again. */
   reverted_turn_id?: string;
   /** With the same two, if that leaves the turn reverted in part: the first 1,000 of its files that now are. */
@@ -721,7 +740,8 @@ export type OpenCodeConfigTransport = "serve" | "run";
 export interface PermissionDecided {
   type: "permission_decided";
   decision: PermissionDecidedDecision;
-  mode: Mode;
+  /** Absent if the CLI's own settings are in force. */
+  mode?: Mode;
   /** The rule that decided. Absent if the mode did. */
   rule?: Rule;
   kind: ApprovalKind;
@@ -902,6 +922,8 @@ export type Resolution = "allow" | "allow_session" | "deny" | "cancelled";
 
 export type Rule = CommandRule | ReadRule | EditRule | ToolRule | WebRule;
 
+export type RuleScope = "session" | "agent";
+
 export interface SearchMatch {
   session_id: string;
   /** The event that matches, or 0 for the title. */
@@ -968,6 +990,18 @@ export interface SessionCheckResult {
   exit_code: number;
   /** Its stdout and stderr together. The middle of a long one is cut. */
   output: string;
+}
+
+export interface SessionCommand {
+  /** Without the slash. */
+  name: string;
+  description?: string;
+  source: CommandSource;
+}
+
+export interface SessionCommandsResult {
+  /** Each runs when a prompt begins with it. Read them again after `provider_started`. */
+  commands: SessionCommand[];
 }
 
 export interface SessionCompactParams {
@@ -1109,6 +1143,34 @@ export interface SessionSpawnParams {
 
 export type SessionStatus = "starting" | "idle" | "running" | "waiting" | "stopped";
 
+/**
+ * As it holds for the next turn. Read it again after `session/changed`, `agent/changed`, `provider_started` and
+ * `limits_updated`.
+ */
+export interface SessionStatusResult {
+  provider: string;
+  provider_title: string;
+  /** One of the agent's `fallbacks` stands in for the session's own choice. */
+  is_fallback: boolean;
+  /** The chosen model, or else the one that the CLI last said is its default. */
+  model?: string;
+  /** Absent for the CLI's default. */
+  effort?: Effort;
+  /** Those on offer. Empty if the provider takes none. */
+  efforts: Effort[];
+  /** Absent if the CLI's own settings decide. */
+  mode?: Mode;
+  /** Those on offer, strictest first. Empty if the provider cannot be made to ask. */
+  modes: Mode[];
+  /** What the patch `{"permissions": {"mode": null}}` goes back to. Absent for the CLI's own settings. */
+  default_mode?: Mode;
+  context_used?: number;
+  context_window?: number;
+  quotas: Quota[];
+  /** The total of the session's turns. */
+  usage?: Usage;
+}
+
 export interface SessionSwitchParams {
   session_id: string;
   /**
@@ -1162,6 +1224,15 @@ export interface StdioMcpServer {
   env?: Record<string, string>;
   /** How long one tool call may take. Default: the CLI's own limit. */
   timeout_seconds?: number;
+}
+
+/** Exactly one follows each `user_message` that has `steer`, before its turn ends. */
+export interface SteerResolved {
+  type: "steer_resolved";
+  /** Of that `user_message`. */
+  seq: number;
+  /** The model was given it. If not, the model never will be, so offer to send it again. */
+  delivered: boolean;
 }
 
 export type StepStatus = "pending" | "in_progress" | "completed";
@@ -1268,6 +1339,8 @@ export interface TurnDiffResult {
 export interface TurnError {
   kind: FailureKind;
   message: string;
+  /** A program's own words on the cause. Show it folded, like `stderr_tail`. */
+  detail?: string;
   resets_at?: string;
   exit_code?: number;
   stderr_tail?: string;
@@ -1335,6 +1408,8 @@ export interface TurnRevertResult {
 export interface TurnStartParams {
   session_id: string;
   input: Input[];
+  /** Refuse, with `unknown_command`, a prompt that begins with a `/word` that is not in `session/commands`. */
+  check_command?: boolean;
   /** Sending it again returns the same turn, for as long as the session lasts. */
   idempotency_key?: string;
   /** A JSON Schema that the answer must fit. The answer is then `turn_completed.output`. */
@@ -1358,12 +1433,16 @@ export type TurnStatus = "completed" | "interrupted" | "failed";
 export interface TurnSteerParams {
   session_id: string;
   input: Input[];
+  /** Refuse, with `unknown_command`, a prompt that begins with a `/word` that is not in `session/commands`. */
+  check_command?: boolean;
 }
 
 export interface TurnSteerResult {
   turn_id: string;
   /** False if it was queued as a new turn. */
   steered: boolean;
+  /** Of its `user_message`. */
+  seq?: number;
 }
 
 /** What one turn cost. */
@@ -1399,6 +1478,8 @@ export interface UserMessage {
   type: "user_message";
   input: Input[];
   output_schema?: Record<string, unknown>;
+  /** It came by `turn/steer`, even if it was queued as a turn of its own. It waits until its `steer_resolved`. */
+  steer?: boolean;
 }
 
 /** The CLI's own tools that search or fetch from the web. */
@@ -1441,6 +1522,8 @@ export interface MethodTable {
   "session/spawn": { params: SessionSpawnParams; result: SessionResult };
   "session/resume": { params: SessionResumeParams; result: SessionReadResult };
   "session/read": { params: SessionParams; result: SessionReadResult };
+  "session/status": { params: SessionParams; result: SessionStatusResult };
+  "session/commands": { params: SessionParams; result: SessionCommandsResult };
   "session/rename": { params: SessionRenameParams; result: SessionResult };
   "session/update": { params: SessionUpdateParams; result: SessionResult };
   "session/list": { params: SessionListParams; result: SessionListResult };

@@ -194,6 +194,11 @@ class Agents:
     def resolve(self, config: p.AgentConfig, override: p.ProviderChoice | None = None) -> Choice:
         return self.resolve_fallback(overridden(config, override))
 
+    def choice_of(self, config: p.AgentConfig, session: SessionRecord, fallback: int | None) -> Choice:
+        if fallback is None:
+            return self.resolve(config, session.override)
+        return self.resolve_fallback((config.fallbacks or [])[fallback])
+
     def resolve_fallback(self, fallback: p.ProviderChoice) -> Choice:
         provider = self._registry.get(provider_name(fallback.provider))
         # Checked again: an import is lenient, and the agent under an override may have changed.

@@ -4,7 +4,8 @@ from hostler import protocol as p
 from hostler.permissions import absolute_glob
 from hostler.store import SessionRecord
 
-_STRICTEST_FIRST: tuple[p.Mode, ...] = ("read_only", "ask", "edit", "full")
+MODES: tuple[p.Mode, ...] = ("read_only", "ask", "edit", "full")
+"""Strictest first."""
 
 
 def permissions_of(config: p.AgentConfig, session: SessionRecord) -> p.Permissions | None:
@@ -32,7 +33,7 @@ def inherited(parent: p.Permissions | None, childs_agent: p.Permissions | None) 
     """What a child on another agent starts with. If that has permissions too, it gets only what both grant."""
     if parent is None or childs_agent is None:
         return parent and parent.model_copy(update={"allow": parent.allow or []})
-    mode = next(mode for mode in _STRICTEST_FIRST if mode in (parent.mode, childs_agent.mode))
+    mode = next(mode for mode in MODES if mode in (parent.mode, childs_agent.mode))
     allow = [rule for rule in parent.allow or () if rule in (childs_agent.allow or ())]
     return p.Permissions(mode=mode, allow=allow, deny=parent.deny)
 

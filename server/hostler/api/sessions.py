@@ -17,6 +17,7 @@ from hostler.store import MAX_SEQ, Command, Orphan, SessionRecord, Store
 
 from .feeds import Feeds
 from .session_settings import SettingsChecker
+from .session_status import status_of
 
 
 class SessionsApi:
@@ -136,6 +137,9 @@ class SessionsApi:
         calls = [self._store.event(session, call.seq, p.ToolRequested) for call in open_calls]
         described = self._agents.describe(session)
         return p.SessionReadResult(session=described, pending_approvals=pending, pending_tool_calls=calls or None)
+
+    async def status(self, params: p.SessionParams) -> p.SessionStatusResult:
+        return status_of(self._store, self._agents, self._store.sessions.get(params.session_id))
 
     async def rename(self, params: p.SessionRenameParams) -> p.SessionResult:
         session = self._store.sessions.get(params.session_id)

@@ -80,6 +80,8 @@ class Api:
         bind(methods.session_spawn, self.new_sessions.spawn)
         bind(methods.session_resume, self.sessions.resume)
         bind(methods.session_read, self.sessions.read)
+        bind(methods.session_status, self.sessions.status)
+        bind(methods.session_commands, self.turns.commands)
         bind(methods.session_rename, self.sessions.rename)
         bind(methods.session_update, self.sessions.update)
         bind(methods.session_list, self.session_lists.list)

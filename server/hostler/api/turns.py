@@ -17,6 +17,7 @@ from hostler.store import SessionRecord, Store
 from hostler.text import compact_instructions
 
 from .feeds import Feeds
+from .slash_commands import commands_of, refuse_unknown
 
 
 class TurnsApi:
@@ -35,6 +36,7 @@ class TurnsApi:
             raise p.HostlerError.invalid_config(problems)
         if schema is not None and compact_instructions(params.input) is not None:
             raise p.HostlerError.invalid_config([p.Problem(path="/output_schema", message="/compact has no answer")])
+        await self._check_command(params)
         prompt = p.UserMessage(input=params.input, output_schema=schema)
         session = await self._ready_for(params.session_id, prompt, params.idempotency_key)
         async with self._store.transaction():
@@ -42,11 +44,20 @@ class TurnsApi:
         await self._sync(session, turn_id)
         return p.TurnStartResult(turn_id=turn_id)
 
+    async def commands(self, params: p.SessionParams) -> p.SessionCommandsResult:
+        spec = self._specs.current(self._store.sessions.get(params.session_id))
+        return p.SessionCommandsResult(commands=await commands_of(spec))
+
+    async def _check_command(self, params: p.TurnSteerParams) -> None:
+        if params.check_command:
+            refuse_unknown(params.input, (await self.commands(p.SessionParams(session_id=params.session_id))).commands)
+
     async def compact(self, params: p.SessionCompactParams) -> p.TurnStartResult:
         command = p.TextInput(text=f"/compact {params.instructions or ''}".strip())
         return await self.start(p.TurnStartParams(session_id=params.session_id, input=[command]))
 
     async def steer(self, params: p.TurnSteerParams) -> p.TurnSteerResult:
+        await self._check_command(params)
         await self._supervisor.let_turn_begin(params.session_id)
         session = await self._ready_for(params.session_id, p.UserMessage(input=params.input))
         async with self._store.transaction():

@@ -118,10 +118,7 @@ class LaunchSpecs:
                 f"The worktree {session.worktree} has been deleted or moved, so this session cannot go on. "
                 "Its changes up to the last turn can still be shown and applied.",
             )
-        if fallback is None:
-            choice = self._agents.resolve(config, session.override)
-        else:
-            choice = self._agents.resolve_fallback((config.fallbacks or [])[fallback])
+        choice = self._agents.choice_of(config, session, fallback)
         unrelated = {"name", "fallbacks", "permissions", "limits", "worktree", *p.ProviderChoice.model_fields}
         isolation, permissions = isolation_of(config, session.isolation), permissions_of(config, session)
         restricts = permissions is not None and (permissions.mode != "full" or bool(permissions.deny))

@@ -34,6 +34,7 @@ from .approvals import (
     Question,
     QuestionOption,
     Resolution,
+    RuleScope,
 )
 from .base import (
     AS_CLIENT,
@@ -85,6 +86,7 @@ from .events import (
     ReasoningDelta,
     SessionEvent,
     StatusChanged,
+    SteerResolved,
     StepStatus,
     ToolCompleted,
     ToolKind,
@@ -144,6 +146,7 @@ from .sessions import (
     SessionSwitchParams,
     SessionUpdateParams,
 )
+from .status import CommandSource, SessionCommand, SessionCommandsResult, SessionStatusResult
 from .tools import APP_SERVER, ClientTool, ToolContent, ToolRequested, ToolResolved, ToolRespondParams
 from .turns import (
     ChangeKind,
@@ -212,6 +215,7 @@ __all__ = [
     "ClientInfo",
     "ClientTool",
     "CommandRule",
+    "CommandSource",
     "ConfigExportParams",
     "ConfigExportResult",
     "ConfigImportParams",
@@ -288,6 +292,7 @@ __all__ = [
     "ReasoningDelta",
     "Resolution",
     "Rule",
+    "RuleScope",
     "SearchMatch",
     "Seq",
     "ServerInfo",
@@ -297,6 +302,8 @@ __all__ = [
     "SessionChanged",
     "SessionCheckParams",
     "SessionCheckResult",
+    "SessionCommand",
+    "SessionCommandsResult",
     "SessionCompactParams",
     "SessionDeleteParams",
     "SessionDiffResult",
@@ -316,6 +323,7 @@ __all__ = [
     "SessionSettings",
     "SessionSpawnParams",
     "SessionStatus",
+    "SessionStatusResult",
     "SessionSwitchParams",
     "SessionUpdateParams",
     "Settings",
@@ -324,6 +332,7 @@ __all__ = [
     "SlashCommand",
     "StatusChanged",
     "StdioMcpServer",
+    "SteerResolved",
     "StepStatus",
     "TextInput",
     "Time",

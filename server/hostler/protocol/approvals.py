@@ -13,6 +13,7 @@ ApprovalKind = TypeAliasType(
     Annotated[Literal["command", "edit", "read", "search", "mcp", "subagent", "question", "plan", "other"], OPEN],
 )
 Decision = TypeAliasType("Decision", Annotated[Literal["allow", "allow_session", "deny"], OPEN])
+RuleScope = TypeAliasType("RuleScope", Annotated[Literal["session", "agent"], OPEN])
 Resolution = TypeAliasType("Resolution", Annotated[Literal["allow", "allow_session", "deny", "cancelled"], OPEN])
 
 
@@ -51,7 +52,7 @@ class ApprovalRequested(Model):
     """The tool's name on that server, or else in the CLI."""
     input: dict[str, Any] | None = None
     suggested_rules: list[Rule] | None = None
-    """The `allow` rules that together would cover this request."""
+    """The `allow` rules that together would cover this request. Offer "always allow" only if there are some."""
     decisions: list[Decision] | None = None
     """The decisions to offer. A plan or a question has no `allow_session`. Absent in old journals."""
 
@@ -64,6 +65,8 @@ class ApprovalResolved(Model):
     decision: Resolution
     message: str | None = None
     answers: dict[str, list[str]] | None = None
+    add_rules: RuleScope | None = None
+    """Where the request's `suggested_rules` were added."""
 
 
 class PermissionDecided(Model):
@@ -71,7 +74,8 @@ class PermissionDecided(Model):
 
     type: Literal["permission_decided"] = "permission_decided"
     decision: Literal["allow", "deny"]
-    mode: Mode
+    mode: Mode | None = None
+    """Absent if the CLI's own settings are in force."""
     rule: Rule | None = None
     """The rule that decided. Absent if the mode did."""
     kind: ApprovalKind
@@ -90,3 +94,5 @@ class ApprovalRespondParams(Model):
     """Why it is denied. It reaches the model where the CLI has a way."""
     answers: dict[str, list[str]] | None = None
     """The chosen labels, or free text, by question id."""
+    add_rules: RuleScope | None = None
+    """With `allow`: adds the request's `suggested_rules` to the permissions of the session or of its agent."""

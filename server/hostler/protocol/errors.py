@@ -25,6 +25,7 @@ ErrorType = TypeAliasType(
             "too_large",
             "overloaded",
             "storage",
+            "unknown_command",
         ],
         OPEN,
     ],
@@ -43,6 +44,7 @@ ERROR_CODES: dict[ErrorType, int] = {
     "unsupported": -32010,
     "too_large": -32011,
     "storage": -32012,
+    "unknown_command": -32013,
 }
 
 
@@ -64,6 +66,14 @@ class ErrorData(Model):
     """With `unknown_provider`."""
     paths: list[str] | None = None
     """With a `conflict`: the files in the way of a revert or an apply, or those that are not applied."""
+    name: str | None = None
+    """With `unknown_command`: the word, without its slash."""
+    suggestions: list[str] | None = None
+    """With `unknown_command`: the commands that are spelt most like it, without their slashes."""
+    agent_id: str | None = None
+    """The agent that the message speaks of."""
+    session_id: str | None = None
+    """The session that the message speaks of."""
 
 
 class HostlerError(Exception):

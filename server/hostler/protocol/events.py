@@ -45,6 +45,18 @@ class UserMessage(Model):
     type: Literal["user_message"] = "user_message"
     input: list[Input]
     output_schema: dict[str, Any] | None = None
+    steer: bool | None = None
+    """It came by `turn/steer`, even if it was queued as a turn of its own. It waits until its `steer_resolved`."""
+
+
+class SteerResolved(Model):
+    """Exactly one follows each `user_message` that has `steer`, before its turn ends."""
+
+    type: Literal["steer_resolved"] = "steer_resolved"
+    seq: int
+    """Of that `user_message`."""
+    delivered: bool
+    """The model was given it. If not, the model never will be, so offer to send it again."""
 
 
 class TurnStarted(Model):
@@ -172,6 +184,8 @@ class Notice(Model):
     `snapshot_skipped`, `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`,
     `worktree_applied`."""
     message: str
+    detail: str | None = None
+    """A program's own words on the cause. Show it folded."""
     reverted_turn_id: str | None = None
     """With `turn_reverted` and `turn_reapplied`: the turn whose changes were undone or applied again."""
     reverted_paths: list[str] | None = None
@@ -205,6 +219,7 @@ Event = TypeAliasType(
         StatusChanged
         | ProviderStarted
         | UserMessage
+        | SteerResolved
         | TurnStarted
         | MessageDelta
         | MessageCompleted

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, ParamSpec, Self, TypeVar, cast, overload
 
-from . import agents, approvals, events, history, lifecycle, providers, sessions, tools, turns, undo, worktrees
+from . import agents, approvals, events, history, lifecycle, providers, sessions, status, tools, turns, undo, worktrees
 from .base import Empty, Model
 
 P = ParamSpec("P")
@@ -119,6 +119,18 @@ class Methods:
     )
     session_read = Method(
         "session/read", sessions.SessionParams, sessions.SessionReadResult, "A session as it stands. Starts nothing."
+    )
+    session_status = Method(
+        "session/status",
+        sessions.SessionParams,
+        status.SessionStatusResult,
+        "What a status line shows: provider, model, effort, mode, context, quotas and cost. Starts nothing.",
+    )
+    session_commands = Method(
+        "session/commands",
+        sessions.SessionParams,
+        status.SessionCommandsResult,
+        "What completes after a slash: hostler's commands, skills and the provider's own. Starts nothing.",
     )
     session_rename = Method(
         "session/rename", sessions.SessionRenameParams, sessions.SessionResult, "Sets a session's title."

@@ -101,6 +101,8 @@ FailureKind = TypeAliasType(
 class TurnError(Model):
     kind: FailureKind
     message: str
+    detail: str | None = None
+    """A program's own words on the cause. Show it folded, like `stderr_tail`."""
     resets_at: Time | None = None
     exit_code: int | None = None
     stderr_tail: str | None = None
@@ -109,12 +111,16 @@ class TurnError(Model):
 class TurnSteerParams(Model):
     session_id: str
     input: Annotated[list[Input], Field(min_length=1)]
+    check_command: bool | None = None
+    """Refuse, with `unknown_command`, a prompt that begins with a `/word` that is not in `session/commands`."""
 
 
 class TurnSteerResult(Model):
     turn_id: str
     steered: bool
     """False if it was queued as a new turn."""
+    seq: int | None = None
+    """Of its `user_message`."""
 
 
 class TurnStartParams(TurnSteerParams):

@@ -35,6 +35,7 @@ _MEANINGS: dict[ErrorType, str] = {
     "unsupported": "The provider or this machine cannot do it.",
     "too_large": "The input is past a limit.",
     "storage": "The home cannot be read or written.",
+    "unknown_command": "The prompt begins with a /word that is no command.",
 }
 
 
