@@ -27,7 +27,6 @@ QUIET = {
     "terminal.integrated.gpuAcceleration": "off",
     "remote.autoForwardPorts": False,
     "workbench.colorTheme": "Dark Modern",
-    "workbench.quickOpen.closeOnFocusLost": False,  # A web view takes the focus whenever it has loaded.
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
     "workbench.tips.enabled": False,

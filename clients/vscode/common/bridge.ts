@@ -3,6 +3,8 @@
 export type Actions<T> = { [Name in keyof T]: (...args: never[]) => unknown };
 
 export interface Call {
+  /** The nonce of the page that calls. */
+  page?: string;
   id: number;
   name: string;
   args: unknown[];

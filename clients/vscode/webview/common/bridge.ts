@@ -16,6 +16,7 @@ export const vscode = acquireVsCodeApi();
 
 const pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
 const listeners = new Set<(push: never) => void>();
+const page = document.currentScript?.nonce;
 let lastId = 0;
 
 addEventListener("message", ({ data, origin }: MessageEvent<ToPage<never>>) => {
@@ -30,7 +31,7 @@ addEventListener("message", ({ data, origin }: MessageEvent<ToPage<never>>) => {
 function call(name: string, args: unknown[]): Promise<unknown> {
   const id = ++lastId;
   // A message is JSON, in which a missing argument would become null.
-  vscode.postMessage({ id, name, args: args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1) });
+  vscode.postMessage({ page, id, name, args: args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1) });
   return new Promise((resolve, reject) => pending.set(id, { resolve, reject }));
 }
 
