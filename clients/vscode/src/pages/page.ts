@@ -6,22 +6,30 @@ import { type Actions, type Call, messageOf, type ToPage } from "../../common/br
 
 export const PANEL_OPTIONS = { retainContextWhenHidden: true, enableFindWidget: true };
 
+/** A tab, or a view for as long as it shows this page. */
+export type PageFrame = Pick<vscode.WebviewPanel, "webview" | "onDidDispose" | "iconPath">;
+
 export class Page<A extends Actions<A>, Push = never> {
   #closed = false;
 
   constructor(
     context: vscode.ExtensionContext,
-    private readonly panel: vscode.WebviewPanel,
+    private readonly panel: PageFrame,
     bundle: "chat" | "agent" | "setup" | "compare",
     private readonly actions: A,
   ) {
     const root = vscode.Uri.joinPath(context.extensionUri, "dist", "webview");
     const { webview } = panel;
     panel.iconPath = vscode.Uri.joinPath(context.extensionUri, "media", "hostler.svg");
-    panel.onDidDispose(() => (this.#closed = true));
     webview.options = { enableScripts: true, localResourceRoots: [root] };
-    webview.onDidReceiveMessage((call: Call) => this.#answer(call));
-    webview.html = html(webview.cspSource, webview.asWebviewUri(vscode.Uri.joinPath(root, bundle)).toString());
+    const nonce = randomBytes(16).toString("hex");
+    // The page that a view showed before may still be sending.
+    const listener = webview.onDidReceiveMessage((call: Call) => call.page === nonce && this.#answer(call));
+    panel.onDidDispose(() => {
+      this.#closed = true;
+      listener.dispose();
+    });
+    webview.html = html(webview.cspSource, webview.asWebviewUri(vscode.Uri.joinPath(root, bundle)).toString(), nonce);
   }
 
   push(push: Push): void {
@@ -42,8 +50,7 @@ export class Page<A extends Actions<A>, Push = never> {
   }
 }
 
-function html(source: string, bundle: string): string {
-  const nonce = randomBytes(16).toString("hex");
+function html(source: string, bundle: string, nonce: string): string {
   const policy = [
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,
