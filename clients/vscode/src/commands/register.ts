@@ -19,6 +19,16 @@ import { type Target, Targets } from "./targets";
 
 type Command = (target: Target, selected?: unknown) => unknown;
 
+/** A double click must not make two sessions. */
+const MAKE_A_SESSION = new Set([
+  "newSession",
+  "newWorktreeSession",
+  "forkSession",
+  "forkIntoWorktree",
+  "adoptConversation",
+  "tryMock",
+]);
+
 export function registerCommands(services: Services, chats: Chats, sidebar: Sidebar, log: vscode.OutputChannel): void {
   const { context, server, catalog } = services;
   const targets = new Targets(services, chats);
@@ -81,7 +91,8 @@ export function registerCommands(services: Services, chats: Chats, sidebar: Side
     manageTrust: () => vscode.commands.executeCommand("workbench.trust.manage"),
   };
 
-  for (const [name, command] of Object.entries(commands)) {
+  for (const [name, action] of Object.entries(commands)) {
+    const command = MAKE_A_SESSION.has(name) ? oneAtATime(action) : action;
     const run = async (...args: [Target?, unknown?]) => {
       const [target, selected] = args;
       try {
@@ -92,6 +103,21 @@ export function registerCommands(services: Services, chats: Chats, sidebar: Side
     };
     context.subscriptions.push(vscode.commands.registerCommand(`hostler.${name}`, run));
   }
+}
+
+/** Ignores the command while it still runs for the same target. */
+function oneAtATime(command: Command): Command {
+  const running = new Set<string>();
+  return async (target) => {
+    const key = JSON.stringify([target.agentId, target.sessionId, target.provider, target.conversation]);
+    if (running.has(key)) return;
+    running.add(key);
+    try {
+      await command(target);
+    } finally {
+      running.delete(key);
+    }
+  };
 }
 
 /** Makes commands of actions on a session or an agent. */

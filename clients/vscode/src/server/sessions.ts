@@ -19,16 +19,22 @@ export async function resume(server: Server, session: p.Session): Promise<void> 
   await server.sessionResume({ session_id: session.session_id });
 }
 
-export async function steer(server: Server, session: p.Session, input: p.Input[]): Promise<void> {
+export async function steer(server: Server, session: p.Session, input: p.Input[], check_command?: boolean) {
   await followSetting(server, session);
-  await server.turnSteer({ session_id: session.session_id, input });
+  await server.turnSteer({ session_id: session.session_id, input, check_command });
 }
 
 /** If the server ends before it answers, the key lets the next one tell whether the prompt was taken. */
-export async function startTurn(server: Server, session: p.Session, input: p.Input[], key: string = randomUUID()) {
+export async function startTurn(
+  server: Server,
+  session: p.Session,
+  input: p.Input[],
+  key: string = randomUUID(),
+  check_command?: boolean,
+) {
   const start = async () => {
     await followSetting(server, session);
-    await server.turnStart({ session_id: session.session_id, input, idempotency_key: key });
+    await server.turnStart({ session_id: session.session_id, input, idempotency_key: key, check_command });
   };
   try {
     await start();
