@@ -246,6 +246,12 @@ def test_include_roots_are_copied_where_ours_lack_them(agents, wardian, home, st
     assert not (home / "agents/a/habitat").exists()
 
 
+def test_each_problem_names_its_agent(agents, state_file, entry):
+    state = entry(session_name="Coder", debug=True), None, entry(session_name="Bro\nken", provider=1)
+    problems = agents.import_file(state_file(*state)).problems
+    assert [problem.message.split(": ")[0] for problem in problems] == ['"Coder"', "Agent number 2", '"Broken"']
+
+
 def test_folders_beside_a_stray_copy_are_not_taken_for_include_roots(agents, tmp_path, home, entry):
     write(tmp_path / "project/common/AGENTS.md", "not Wardian's")
     write(tmp_path / "project/backup.json", json.dumps([entry()]))

@@ -42,7 +42,7 @@ pub mod error_codes {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "acp")]
 pub struct AcpConfig {
-    /// The program and its arguments, such as ["opencode", "acp"]. No shell reads it.
+    /// The program and its arguments, one item each, such as `opencode` and `acp`. No shell reads it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<Vec<String>>,
     /// The id of one of the agent's session modes, such as "plan". Default: its own, unless a model approves in that.

@@ -35,7 +35,7 @@ export const ERROR_CODES = {
 /** Any agent that speaks version 1 of the Agent Client Protocol on stdio. */
 export interface AcpConfig {
   type: "acp";
-  /** The program and its arguments, such as ["opencode", "acp"]. No shell reads it. */
+  /** The program and its arguments, one item each, such as `opencode` and `acp`. No shell reads it. */
   command?: string[];
   /** The id of one of the agent's session modes, such as "plan". Default: its own, unless a model approves in that. */
   mode?: string;

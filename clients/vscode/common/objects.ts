@@ -6,5 +6,17 @@ export function without(object: Record<string, unknown>, ...keys: string[]): Rec
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }
 
-/** The fields that a change of provider resets. */
-export const TIED_TO_PROVIDER = ["provider_config", "custom_args", "model", "endpoint"];
+export function isEqual(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, index) => isEqual(item, b[index]));
+  }
+  return isObject(a) && isObject(b) ? changedKeys(a, b).length === 0 : a === b;
+}
+
+export function changedKeys(a: Record<string, unknown>, b: Record<string, unknown>): string[] {
+  return Object.keys({ ...a, ...b }).filter((key) => !isEqual(a[key], b[key]));
+}
+
+export function only(object: Record<string, unknown>, ...keys: string[]): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => keys.includes(key)));
+}

@@ -24,6 +24,10 @@ function windowPath(path: string): string | undefined {
   return undefined;
 }
 
+export function isWindowFolder(path: string): boolean {
+  return vscode.workspace.workspaceFolders?.some(({ uri }) => realPath(uri.fsPath) === realPath(path)) ?? false;
+}
+
 export function realPath(path: string): string {
   try {
     return realpathSync(path);
@@ -51,5 +55,5 @@ export async function chooseWorkspace(server: Server): Promise<string | undefine
   }
   const [first, second] = vscode.workspace.workspaceFolders ?? [];
   if (!first) return browseFolder();
-  return (second ? await vscode.window.showWorkspaceFolderPick() : first)?.uri.fsPath;
+  return (second ? await vscode.window.showWorkspaceFolderPick({ ignoreFocusOut: true }) : first)?.uri.fsPath;
 }

@@ -1,7 +1,8 @@
-import { ConnectionError } from "hostler-client";
+import { ConnectionError, HostlerError } from "hostler-client";
 import * as vscode from "vscode";
 
 import { messageOf } from "../common/bridge";
+import { splitMessage } from "../common/messages";
 import { UntrustedError } from "./server/server";
 
 const LISTED_LINES = 12;
@@ -11,14 +12,25 @@ export function inert(text: string): string {
   return text.replace(/[\]$](?=\()/g, "$&\u200b");
 }
 
+/** Shows an error's first line, with a button for what to do next and one for the rest. */
 export function reportError(error: unknown): void {
   if (error instanceof vscode.CancellationError) return;
-  const show = (...buttons: string[]) => vscode.window.showErrorMessage(inert(messageOf(error)), ...buttons);
-  const offer = (button: string, command: string) =>
-    show(button).then((chosen) => chosen && vscode.commands.executeCommand(command));
-  if (error instanceof UntrustedError) void offer("Manage Trust", "hostler.manageTrust");
-  else if (error instanceof ConnectionError) void offer("Open Setup", "hostler.showSetup");
-  else void show();
+  const { summary, details } = splitMessage(messageOf(error));
+  const remedy = remedyFor(error);
+  const buttons = [remedy?.button, details && "Show Details"].filter((button) => button !== undefined);
+  void vscode.window.showErrorMessage(inert(summary), ...buttons).then(async (chosen) => {
+    if (remedy && chosen === remedy.button) await vscode.commands.executeCommand(remedy.command);
+    else if (chosen) await vscode.window.showErrorMessage(summary, { modal: true, detail: details });
+  });
+}
+
+function remedyFor(error: unknown): { button: string; command: string } | undefined {
+  if (error instanceof UntrustedError) return { button: "Manage Trust", command: "hostler.manageTrust" };
+  const type = error instanceof HostlerError && error.type;
+  if (error instanceof ConnectionError || type === "provider_not_installed") {
+    return { button: "Open Setup", command: "hostler.showSetup" };
+  }
+  return undefined;
 }
 
 export function shortList(lines: string[]): string[] {

@@ -7,6 +7,8 @@ from pydantic import Field
 
 PermissionMode = Literal["manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"]
 
+_EMPTY_IS_DEFAULT = Field(json_schema_extra={"x-empty-is-default": True})
+
 
 class ClaudeConfig(CliConfig):
     type: Literal["claude"] = "claude"
@@ -18,9 +20,9 @@ class ClaudeConfig(CliConfig):
     """The most model calls for one prompt. 0 is no limit."""
     tools: Annotated[list[str] | None, Legacy()] = None
     """The only built-in tools to offer. An empty list offers none. Skills need `Skill`."""
-    allowed_tools: Annotated[list[str] | None, Legacy("allowed_tools")] = None
+    allowed_tools: Annotated[list[str] | None, Legacy("allowed_tools"), _EMPTY_IS_DEFAULT] = None
     """Permission rules for what runs unasked, such as `Bash(git *)`."""
-    disallowed_tools: Annotated[list[str] | None, Legacy("disallowed_tools")] = None
+    disallowed_tools: Annotated[list[str] | None, Legacy("disallowed_tools"), _EMPTY_IS_DEFAULT] = None
     """Permission rules for what never runs."""
     append_system_prompt: Annotated[str | None, Legacy("append_system_prompt")] = None
     """Text that follows the agent's instructions."""

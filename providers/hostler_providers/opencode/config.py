@@ -5,17 +5,19 @@ from typing import Annotated, Literal
 from hostler.sdk import CliConfig, DroppedOnClone, Legacy
 from pydantic import Field
 
+_ADVANCED = Field(json_schema_extra={"x-advanced": True})
+
 
 class OpenCodeConfig(CliConfig):
     type: Literal["opencode"] = "opencode"
-    transport: Literal["serve", "run"] | None = None
+    transport: Annotated[Literal["serve", "run"] | None, _ADVANCED] = None
     """`serve` (default) keeps one runtime for the agent's sessions. `run` starts a process for each turn and cannot
     ask for approvals."""
     agent: Annotated[str | None, Legacy("opencode_agent")] = None
     """The OpenCode agent that answers, such as `build` or `plan`."""
     auto: Annotated[bool | None, Legacy()] = None
     """Approve whatever no rule denies."""
-    port: Annotated[int | None, Field(ge=0, le=65535), Legacy("opencode_port"), DroppedOnClone()] = None
+    port: Annotated[int | None, Field(ge=0, le=65535), Legacy("opencode_port"), DroppedOnClone(), _ADVANCED] = None
     """The runtime's port on loopback. Default: any free one."""
     small_model: str | None = None
     """The model that writes titles."""

@@ -1,3 +1,6 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import * as vscode from "vscode";
 
 import { plural } from "../../common/format";
@@ -6,21 +9,38 @@ import type { Services } from "../services";
 
 export async function importAgents({ server, documents }: Services): Promise<void> {
   await server.ready();
-  const path = server.remote
-    ? await vscode.window.showInputBox({
-        prompt: "The path of a Wardian state file on the server",
-        ignoreFocusOut: true,
-      })
-    : (await vscode.window.showOpenDialog({ title: "Import a Wardian state file", filters: { JSON: ["json"] } }))?.[0]
-        ?.fsPath;
+  const path = await (server.remote ? askForPath() : choosePath());
   if (!path) return;
-  const { agents, problems } = await server.configImport({ path });
+  const progress = { location: vscode.ProgressLocation.Window, title: "Importing agents" };
+  const { agents, problems } = await vscode.window.withProgress(progress, () => server.configImport({ path }));
   const imported = `Imported ${plural(agents.length, "agent")}`;
   if (problems.length === 0) return void vscode.window.showInformationMessage(`${imported}.`);
-  if (
-    await vscode.window.showWarningMessage(`${imported}, with ${plural(problems.length, "problem")}.`, "Show Problems")
-  ) {
-    const report = problems.map((problem) => `${problem.path || path}: ${problem.message}\n`).join("");
-    await vscode.window.showTextDocument(documents.ofText("Import problems.txt", report), { viewColumn: fileColumn() });
-  }
+  const report = problems.map((problem) => `${problem.message}\n    at ${problem.path} in the state file\n`).join("\n");
+  const showReport = () =>
+    vscode.window.showTextDocument(documents.ofText("Import problems.txt", report), { viewColumn: fileColumn() });
+  // Not awaited, since the command would count as running for as long as the notification stays.
+  void vscode.window
+    .showWarningMessage(`${imported}, with ${plural(problems.length, "problem")}.`, "Show Problems")
+    .then((chosen) => chosen && showReport());
+}
+
+function askForPath(): Thenable<string | undefined> {
+  const prompt = "The path of a Wardian home or state file on the server";
+  return vscode.window.showInputBox({ prompt, value: "~/.wardian", ignoreFocusOut: true });
+}
+
+/** On Windows and Linux a dialog takes either a folder or a file, so the user first says which. */
+async function choosePath(): Promise<string | undefined> {
+  const home = join(homedir(), ".wardian");
+  const items: (vscode.QuickPickItem & { dialog?: vscode.OpenDialogOptions })[] = [
+    ...(existsSync(home) ? [{ label: "Your Wardian home", description: home }] : []),
+    {
+      label: "Choose a Wardian Home…",
+      dialog: { title: "The Wardian home", canSelectFiles: false, canSelectFolders: true },
+    },
+    { label: "Choose a State File…", dialog: { title: "The Wardian state file", filters: { JSON: ["json"] } } },
+  ];
+  const chosen = await vscode.window.showQuickPick(items, { placeHolder: "Import agents from…", ignoreFocusOut: true });
+  if (!chosen?.dialog) return chosen && home;
+  return (await vscode.window.showOpenDialog(chosen.dialog))?.[0]?.fsPath;
 }

@@ -1,16 +1,17 @@
 import { mkdirSync } from "node:fs";
-import { HostlerError } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import { isReady } from "../../common/providers";
 import type { Chat } from "../chat/chat";
 import type { Chats } from "../chat/chats";
-import { chooseWorkspace, isInWindow } from "../folders";
+import { chooseWorkspace, isInWindow, isWindowFolder } from "../folders";
 import { inert, whileMakingWorktree } from "../notify";
+import { unlessMissing } from "../server/catalog";
 import { type Server, UntrustedError } from "../server/server";
 import { spawn } from "../server/sessions";
 import type { Services } from "../services";
+import { pickWithProviders } from "./provider-picker";
 import type { Target } from "./targets";
 
 type Item = vscode.QuickPickItem & Target & { command?: string };
@@ -30,9 +31,9 @@ export async function newSession(
   };
   if (!vscode.workspace.isTrusted) throw new UntrustedError();
   await catalog.whenLoaded();
-  const placeHolder = worktree ? "Start a session in a worktree with…" : "Start a session with…";
+  const placeholder = worktree ? "Start a session in a worktree with…" : "Start a session with…";
   const choice: Partial<Item> | undefined =
-    target.agentId || target.provider ? target : await vscode.window.showQuickPick(choices(services), { placeHolder });
+    target.agentId || target.provider ? target : await pickChoice(services, placeholder);
   if (choice?.command) return vscode.commands.executeCommand<undefined>(choice.command);
   if (choice?.agentId) return begin({ agent_id: choice.agentId });
   const workspace = choice && (await chooseWorkspace(server));
@@ -45,25 +46,31 @@ export async function newSession(
 
 /** That of the folder's own agent, or the default if the folder has no agent yet. */
 async function usualProvider(server: Server, workspace: string): Promise<string | undefined> {
-  try {
-    return (await server.agentFind({ workspace })).agent.config.provider;
-  } catch (error) {
-    if (!(error instanceof HostlerError && error.type === "not_found")) throw error;
-    return (await server.settingsRead()).default_provider;
-  }
+  const found = await unlessMissing(server.agentFind({ workspace }));
+  return found?.agent.config.provider ?? (await server.settingsRead()).default_provider;
 }
 
-/** The providers that are ready, then the agents that were made for this window's folders. */
-async function choices({ server, catalog }: Services): Promise<Item[]> {
+async function pickChoice(services: Services, placeholder: string): Promise<Item | undefined> {
+  const { default_provider } = await services.server.settingsRead();
+  return pickWithProviders(services.catalog, (providers) => choices(services, providers, default_provider), {
+    placeholder,
+  });
+}
+
+/** The providers that are ready, which run as the folder's own agent, then the other agents of this window's folders. */
+function choices({ server, catalog }: Services, providers: p.ProviderInfo[], defaultProvider?: string): Item[] {
   const agents = [...catalog.agents.values()].filter((agent) => isInWindow(server, agent.config.workspace));
-  const usual =
-    agents.find((agent) => agent.is_folder_agent)?.config.provider ?? (await server.settingsRead()).default_provider;
-  const providers = (await catalog.listProviders())
+  const own = agents.filter(
+    (agent) => agent.is_folder_agent && !server.remote && isWindowFolder(agent.config.workspace),
+  );
+  const usual = own[0]?.config.provider ?? defaultProvider;
+  const offered = providers
     .filter((provider) => provider.name === usual || isReady(provider))
     .sort((a, b) => Number(b.name === usual) - Number(a.name === usual));
+  const hasOneFolder = vscode.workspace.workspaceFolders?.length === 1;
   return [
-    separator("providers"),
-    ...providers.map(({ name, title, auth }) => ({
+    separator(own[0] && hasOneFolder ? `as ${inert(catalog.agentName(own[0]))}` : "providers"),
+    ...offered.map(({ name, title, auth }) => ({
       label: title,
       description: auth?.source,
       iconPath: new vscode.ThemeIcon("plug"),
@@ -71,7 +78,7 @@ async function choices({ server, catalog }: Services): Promise<Item[]> {
     })),
     separator("agents"),
     ...agents
-      .filter((agent) => server.remote || !agent.is_folder_agent)
+      .filter((agent) => !own.includes(agent))
       .map((agent) => ({
         label: inert(catalog.agentName(agent)),
         description: agent.config.name && catalog.providerTitle(agent.config.provider),

@@ -6,7 +6,7 @@ import { fork } from "../changes/fork";
 import { WorktreeChanges } from "../changes/worktree";
 import type { Chats } from "../chat/chats";
 import { confirm, whileMakingWorktree } from "../notify";
-import { sessionTitle } from "../server/catalog";
+import { isInTurn, sessionTitle } from "../server/catalog";
 import { resume } from "../server/sessions";
 import type { Services } from "../services";
 import { pickEffort, pickModel } from "./switching";
@@ -23,6 +23,7 @@ export function sessionCommands(services: Services, chats: Chats): Record<string
       const title = await vscode.window.showInputBox({
         value,
         prompt: "The session's title. Empty for its first prompt.",
+        ignoreFocusOut: true,
       });
       if (title !== undefined) await server.sessionRename({ session_id, title });
     },
@@ -36,7 +37,8 @@ export function sessionCommands(services: Services, chats: Chats): Record<string
     },
     applyAsBranch: ({ session_id }) => new WorktreeChanges(services, session_id).applyAsBranch(),
     async deleteSession(session) {
-      const detail = "Its history is deleted for good. Files in the workspace stay as they are.";
+      const turn = isInTurn(session) ? "Its turn is interrupted. " : "";
+      const detail = `${turn}Its history is deleted for good. Files in the workspace stay as they are.`;
       if (await confirm(`Delete “${sessionTitle(session)}”?`, detail, "Delete")) {
         await deleteOrAsk((discard) => server.sessionDelete({ session_id: session.session_id, discard }));
       }

@@ -5,7 +5,7 @@ import type { Match } from "../../common/chat";
 import { age } from "../../common/format";
 import type { Chats } from "../chat/chats";
 import { inert } from "../notify";
-import { byLastUse, lastUse, sessionTitle } from "../server/catalog";
+import { byLastUse, lastUse, sessionTitle, unlessMissing } from "../server/catalog";
 import type { Services } from "../services";
 import { lookOf } from "../sidebar/status";
 
@@ -24,6 +24,10 @@ export interface Target {
   lost?: boolean;
 }
 
+function deleted(what: "agent" | "session"): never {
+  throw new Error(`That ${what} has been deleted.`);
+}
+
 /** Finds what a command is meant for, and asks when it cannot tell. */
 export class Targets {
   constructor(
@@ -34,7 +38,7 @@ export class Targets {
   async session(target: Target): Promise<p.Session | undefined> {
     const { server, catalog } = this.services;
     const session_id = this.#sessionId(target);
-    if (session_id) return (await server.sessionRead({ session_id })).session;
+    if (session_id) return (await unlessMissing(server.sessionRead({ session_id })))?.session ?? deleted("session");
     await catalog.whenLoaded();
     return this.pickSession([...catalog.sessions.values()]);
   }
@@ -42,7 +46,7 @@ export class Targets {
   async agent(target: Target): Promise<p.Agent | undefined> {
     const { server, catalog } = this.services;
     const agent_id = target.agentId ?? catalog.sessions.get(this.#sessionId(target) ?? "")?.agent_id;
-    if (agent_id) return (await server.configRead({ agent_id })).agent;
+    if (agent_id) return (await catalog.readAgent(agent_id)) ?? deleted("agent");
     const { agents } = await server.agentList();
     const items = agents.map((agent) => ({
       label: inert(catalog.agentName(agent)),
@@ -50,7 +54,7 @@ export class Targets {
       agent,
     }));
     const placeHolder = items.length ? "Choose an agent" : "There are no agents yet";
-    return (await vscode.window.showQuickPick(items, { placeHolder }))?.agent;
+    return (await vscode.window.showQuickPick(items, { placeHolder, ignoreFocusOut: true }))?.agent;
   }
 
   async pickSession(sessions: p.Session[]): Promise<p.Session | undefined> {
@@ -61,7 +65,8 @@ export class Targets {
       return { label: inert(sessionTitle(session)), description, iconPath: lookOf(session).icon, session };
     });
     const placeHolder = items.length ? "Choose a session" : "There are no sessions yet";
-    return (await vscode.window.showQuickPick(items, { placeHolder, matchOnDescription: true }))?.session;
+    const options = { placeHolder, matchOnDescription: true, ignoreFocusOut: true };
+    return (await vscode.window.showQuickPick(items, options))?.session;
   }
 
   #sessionId({ sessionId, lost }: Target): string | undefined {

@@ -56,6 +56,11 @@ export class Catalog {
     return this.sessions.get(session_id) ?? (await this.server.sessionRead({ session_id })).session;
   }
 
+  /** As it is stored now. Absent if it has been deleted. */
+  async readAgent(agent_id: string): Promise<p.Agent | undefined> {
+    return (await unlessMissing(this.server.configRead({ agent_id })))?.agent;
+  }
+
   sessionsOf(agentId: string): p.Session[] {
     const sessions = [...this.sessions.values()].filter((session) => session.agent_id === agentId);
     return sessions.sort(byLastUse);
@@ -65,8 +70,9 @@ export class Catalog {
     return [...this.sessions.values()].filter((session) => session.status === status);
   }
 
-  listProviders(): Promise<p.ProviderInfo[]> {
-    return this.#checkingProviders ?? this.checkProviders();
+  /** As of the last check. */
+  async listProviders(): Promise<p.ProviderInfo[]> {
+    return this.providers ?? this.#checkingProviders ?? this.checkProviders();
   }
 
   checkProviders(): Promise<p.ProviderInfo[]> {
@@ -152,6 +158,15 @@ export class Catalog {
   }
 }
 
+export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof HostlerError && error.type === "not_found") return undefined;
+    throw error;
+  }
+}
+
 function isStoreProblem(error: unknown): error is HostlerError {
   return error instanceof HostlerError && error.type === "storage";
 }
@@ -163,6 +178,10 @@ function put<T>(map: Map<string, T>, key: string, value?: T): void {
 
 export function sessionTitle(session: p.Session): string {
   return session.title ?? "New session";
+}
+
+export function isInTurn({ status }: p.Session): boolean {
+  return status === "running" || status === "waiting";
 }
 
 export function lastUse(session: p.Session): string {

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 
 import { age, baseName, plural } from "../../common/format";
 import { isInWindow } from "../folders";
-import { lastUse, sessionTitle } from "../server/catalog";
+import { isInTurn, lastUse, sessionTitle } from "../server/catalog";
 import type { Services } from "../services";
 import type { Row } from "./row";
 import { lookOf } from "./status";
@@ -48,9 +48,8 @@ export function sessionRow({ catalog }: Services, session: p.Session): Row {
   const label = sessionTitle(session);
   const provider = catalog.providerTitle(session.provider);
   const switched = catalog.agents.get(session.agent_id)?.config.provider !== session.provider;
-  const busy = session.status === "waiting" || session.status === "running";
   const used = new Date(lastUse(session)).toLocaleString(vscode.env.language);
-  const details = [busy ? status : age(lastUse(session)), switched && provider, worktree && "worktree"];
+  const details = [isInTurn(session) ? status : age(lastUse(session)), switched && provider, worktree && "worktree"];
   const choice = [status, provider, session.model].filter(Boolean).join(" · ");
   const item = {
     id: sessionId,

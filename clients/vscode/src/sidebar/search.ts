@@ -29,6 +29,7 @@ export class Search {
     const box = vscode.window.createInputBox();
     let pause: NodeJS.Timeout | undefined;
     box.value = this.query;
+    box.ignoreFocusOut = true;
     box.prompt = "Words from a title, a prompt, an answer, a command or a path. The sidebar shows the matches.";
     box.onDidChangeValue((text) => {
       clearTimeout(pause);

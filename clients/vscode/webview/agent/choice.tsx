@@ -1,16 +1,21 @@
+/** A provider with its model and its own options: the agent's, or a fallback's. */
 import type * as p from "hostler-client/protocol";
 import { useEffect, useId, useMemo, useState } from "preact/hooks";
 
 import type { Values } from "../../common/agent-form";
-import { isObject, TIED_TO_PROVIDER, without } from "../../common/objects";
+import { TIED_TO_PROVIDER } from "../../common/config-edits";
+import { isObject, only, without } from "../../common/objects";
 import { isReady, needsForm } from "../../common/providers";
-import { Button, Icon, IconButton, Prose } from "../common/controls";
+import { Icon, Prose } from "../common/controls";
 import { Fields, withField } from "./field";
 import { type ControlProps, Frame, Section } from "./frame";
 import { host } from "./host";
-import { Select, TextInput } from "./inputs";
-import { simplified } from "./schema";
+import { Select, TextInput, useVariants } from "./inputs";
+import { Rows } from "./rows";
+import { pointer, type Schema, simplified } from "./schema";
 import { FIELDS } from "./shared-fields";
+
+const OF_ONE_PROVIDER = [...TIED_TO_PROVIDER, "effort"];
 
 interface Props {
   providers: p.ProviderInfo[];
@@ -19,39 +24,38 @@ interface Props {
   onChange: (values: Values) => void;
 }
 
-/** A provider with its model and its own options: the agent's, or a fallback's. */
-export function Choice({ providers, path, values, onChange }: Props) {
-  const provider = providers.find(({ name }) => name === values.provider);
-  const options = useMemo(() => simplified(provider?.config_schema ?? {}).properties ?? {}, [provider]);
-  const offered = (key: "effort" | "endpoint") =>
-    provider?.capabilities[key] || key in values ? { [key]: FIELDS[key] } : {};
+export function providerOf({ providers, values }: Props): p.ProviderInfo | undefined {
+  return providers.find(({ name }) => name === values.provider);
+}
+
+function offered(props: Props, key: "effort" | "endpoint"): Record<string, Schema> {
+  return providerOf(props)?.capabilities[key] || key in props.values ? { [key]: FIELDS[key] } : {};
+}
+
+/** `base` has what its provider had when the form was opened. */
+export function Choice(props: Props & { base?: Values }) {
+  const { providers, path, values, onChange, base = {} } = props;
+  const provider = providerOf(props);
   const labelOf = (each: p.ProviderInfo) => each.title + (each.installed || needsForm(each) ? "" : " (not installed)");
-  const switchTo = (name: unknown) => onChange({ ...without(values, ...TIED_TO_PROVIDER, "effort"), provider: name });
-  const title = provider?.title ?? "Provider";
+  const valuesOf = useVariants(values.provider, values);
+  const switchTo = (name: unknown) => {
+    const own = only(valuesOf(name) ?? (name === base.provider ? base : {}), ...OF_ONE_PROVIDER);
+    onChange({ ...without(values, ...OF_ONE_PROVIDER), ...own, provider: name });
+  };
   return (
     <>
-      <Frame path={`${path}/provider`} label="Provider">
-        {(control) => (
-          <>
+      <div class="columns">
+        <Frame path={`${path}/provider`} label="Provider">
+          {(control) => (
             <Select
               control={control}
               options={providers.map((each) => ({ value: each.name, label: labelOf(each) }))}
               value={values.provider}
               onChange={switchTo}
             />
-            {provider?.problem && !needsForm(provider) && (
-              <div class="problem">
-                <Icon name="warning" tone="warning" />
-                <span>
-                  <Prose text={provider.problem} />
-                </span>
-              </div>
-            )}
-          </>
-        )}
-      </Frame>
-      <div key={values.provider}>
-        <Frame path={`${path}/model`} label="Model">
+          )}
+        </Frame>
+        <Frame key={values.provider} path={`${path}/model`} label="Model">
           {(control) => (
             <ModelInput
               control={control}
@@ -61,26 +65,16 @@ export function Choice({ providers, path, values, onChange }: Props) {
             />
           )}
         </Frame>
-        <Fields fields={offered("effort")} path={path} values={values} onChange={onChange} />
-        <Section
-          title={`${title} options`}
-          paths={[`${path}/provider_config`, `${path}/custom_args`, `${path}/endpoint`]}
-          open={path === ""}
-        >
-          <Fields
-            fields={options}
-            path={`${path}/provider_config`}
-            values={isObject(values.provider_config) ? values.provider_config : {}}
-            onChange={(own) => onChange({ ...values, provider_config: { ...own, type: values.provider } })}
-          />
-          <Fields
-            fields={{ custom_args: FIELDS.custom_args, ...offered("endpoint") }}
-            path={path}
-            values={values}
-            onChange={onChange}
-          />
-        </Section>
+        <Fields fields={offered(props, "effort")} path={path} values={values} onChange={onChange} />
       </div>
+      {provider?.problem && !needsForm(provider) && (
+        <div class="problem">
+          <Icon name="warning" tone="warning" />
+          <span>
+            <Prose text={provider.problem} />
+          </span>
+        </div>
+      )}
     </>
   );
 }
@@ -97,7 +91,7 @@ function ModelInput(props: {
   useEffect(() => {
     // They are only suggestions: any name can be typed.
     if (provider?.installed) host.models(provider.name).then(setModels, () => undefined);
-  }, [provider]);
+  }, [provider?.name, provider?.installed]);
   return (
     <>
       <TextInput schema={{ ...FIELDS.model, default: "The provider's default" }} list={list} {...input} />
@@ -110,33 +104,63 @@ function ModelInput(props: {
   );
 }
 
-export function Fallbacks({ providers, values, onChange }: Omit<Props, "path">) {
-  const fallbacks = Array.isArray(values.fallbacks) ? values.fallbacks.filter(isObject) : [];
-  const change = (next: Values[]) => onChange(withField(values, "fallbacks", next.length ? next : undefined));
-  const another = providers.find((each) => isReady(each) && each.name !== values.provider);
+/** A section of the provider's own options. The `advanced` one also has the shared fields that few people set. */
+export function Options(props: Props & { advanced?: boolean }) {
+  const { path, values, onChange, advanced = false } = props;
+  const provider = providerOf(props);
+  const all = useMemo(() => simplified(provider?.config_schema ?? {}).properties ?? {}, [provider]);
+  const isAdvanced = ([key, schema]: [string, Schema]) => key === "executable" || Boolean(schema["x-advanced"]);
+  const own = Object.entries(without(all, "type") as typeof all).filter((option) => isAdvanced(option) === advanced);
+  const shared = advanced ? { custom_args: FIELDS.custom_args, ...offered(props, "endpoint") } : {};
+  const options = isObject(values.provider_config) ? values.provider_config : {};
+  if (!advanced && own.length === 0) return null;
+  const paths = [
+    ...own.map(([key]) => pointer(`${path}/provider_config`, key)),
+    ...Object.keys(shared).map((key) => pointer(path, key)),
+  ];
+  const isSet = own.some(([key]) => key in options) || Object.keys(shared).some((key) => key in values);
   return (
-    <Frame path="/fallbacks" label={FIELDS.fallbacks.title} description={FIELDS.fallbacks.description} group>
+    <Section
+      key={values.provider}
+      title={advanced ? "Advanced" : `${provider?.title ?? "Provider"} options`}
+      paths={paths}
+      open={isSet || (!advanced && provider && needsForm(provider))}
+    >
+      <Fields fields={shared} path={path} values={values} onChange={onChange} />
+      <Fields
+        fields={Object.fromEntries(own)}
+        path={`${path}/provider_config`}
+        values={options}
+        onChange={(next) => onChange({ ...values, provider_config: { ...next, type: values.provider } })}
+      />
+    </Section>
+  );
+}
+
+export function Fallbacks({ providers, values, onChange }: Omit<Props, "path">) {
+  const another = providers.find((each) => isReady(each) && each.name !== values.provider);
+  const { title, description } = FIELDS.fallbacks;
+  return (
+    <Frame path="/fallbacks" label={title} description={description} group>
       {() => (
-        <>
-          {fallbacks.map((fallback, index) => (
-            <div class="card" role="group" aria-label={`Fallback ${index + 1}`}>
-              <IconButton icon="trash" label="Remove" onClick={() => change(fallbacks.toSpliced(index, 1))} />
-              <Choice
-                providers={providers}
-                path={`/fallbacks/${index}`}
-                values={fallback}
-                onChange={(next) => change(fallbacks.with(index, next))}
-              />
-            </div>
-          ))}
-          <Button
-            icon="add"
-            label="Add a fallback"
-            onClick={() => change([...fallbacks, { provider: another?.name ?? values.provider }])}
-          >
-            Add
-          </Button>
-        </>
+        <Rows<Values>
+          label={title}
+          initial={Array.isArray(values.fallbacks) ? values.fallbacks.filter(isObject) : []}
+          blank={{ provider: another?.name ?? values.provider }}
+          look="card"
+          onChange={(next) => onChange(withField(values, "fallbacks", next.length ? next : undefined))}
+        >
+          {({ item, index, replace }) => {
+            const fallback = { providers, path: `/fallbacks/${index}`, values: item, onChange: replace };
+            return (
+              <>
+                <Choice {...fallback} />
+                <Options {...fallback} />
+                <Options {...fallback} advanced />
+              </>
+            );
+          }}
+        </Rows>
       )}
     </Frame>
   );

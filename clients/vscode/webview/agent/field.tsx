@@ -1,20 +1,18 @@
-/** Draws a field from its schema. A shape that has no control of its own is typed as JSON. */
-import { useState } from "preact/hooks";
-
+/** Draws a field from its schema. */
 import type { Values } from "../../common/agent-form";
 import { isObject, without } from "../../common/objects";
-import { Button, IconButton } from "../common/controls";
 import { Frame } from "./frame";
-import { CheckList, EnumInput, type InputProps, Select, TextInput } from "./inputs";
-import { labelOf, pointer, type Schema, tagOf } from "./schema";
-
-type Props = InputProps & { path: string; label: string };
+import { CheckList, EnumInput, type FieldProps, Select, TextInput, useVariants } from "./inputs";
+import { NamedRows } from "./named-rows";
+import { Rows } from "./rows";
+import { isUnion, labelOf, pointer, type Schema, tagOf } from "./schema";
+import { TextList } from "./text-list";
 
 export function withField(values: Values, key: string, value: unknown): Values {
   return value === undefined ? without(values, key) : { ...values, [key]: value };
 }
 
-const orAbsent = (values: Values) => (Object.keys(values).length ? values : undefined);
+export const orAbsent = (values: Values) => (Object.keys(values).length ? values : undefined);
 
 interface FieldsProps {
   fields: Record<string, Schema>;
@@ -40,40 +38,32 @@ export function Fields({ fields, path, values, onChange }: FieldsProps) {
     ));
 }
 
-function Field(props: Props) {
+function Field(props: FieldProps) {
   const { schema, path, label, value, onChange } = props;
-  const { properties, additionalProperties: entry } = schema;
+  const { items, properties } = schema;
   const frame = { path, label, description: schema.description };
-  if (schema.oneOf?.every(tagOf)) return <Union {...props} optional />;
+  if (isUnion(schema)) return <Union {...props} optional />;
   if (properties) {
+    const values = isObject(value) ? value : {};
     return (
       <Frame {...frame} group>
         {() => (
           <div class="inner">
-            <Fields
-              fields={properties}
-              path={path}
-              values={isObject(value) ? value : {}}
-              onChange={(values) => onChange(orAbsent(values))}
-            />
+            <Fields fields={properties} path={path} values={values} onChange={(next) => onChange(orAbsent(next))} />
           </div>
         )}
       </Frame>
     );
   }
-  if (typeof entry === "object" && entry.oneOf?.every(tagOf)) {
-    return (
-      <Frame {...frame} group>
-        {() => <NamedUnions {...props} schema={entry} />}
-      </Frame>
-    );
-  }
-  if (schema.items?.enum)
+  if (schema.type === "object") return <MapField {...props} />;
+  if (items?.enum) {
     return (
       <Frame {...frame} group>
         {() => <CheckList {...props} />}
       </Frame>
     );
+  }
+  if (items) return items.type === "string" ? <TextList {...props} /> : <ListField {...props} items={items} />;
   const Input = schema.enum || schema.type === "boolean" ? EnumInput : TextInput;
   return (
     <Frame {...frame}>
@@ -82,7 +72,7 @@ function Field(props: Props) {
   );
 }
 
-function Union({ schema, path, label, value, onChange, optional }: Props & { optional?: boolean }) {
+function Union({ schema, path, label, value, onChange, optional }: FieldProps & { optional?: boolean }) {
   const values = isObject(value) ? value : {};
   const variants = schema.oneOf ?? [];
   const chosen = variants.find((variant) => tagOf(variant) === values.type);
@@ -91,6 +81,11 @@ function Union({ schema, path, label, value, onChange, optional }: Props & { opt
     label: variant.title ?? String(tagOf(variant)),
   }));
   const unset = { value: undefined, label: typeof schema.default === "string" ? schema.default : "Default" };
+  const valuesOf = useVariants(values.type, values);
+  const choose = (type: unknown) => {
+    const next = valuesOf(type) ?? { type };
+    onChange(type === undefined ? undefined : next);
+  };
   return (
     <>
       <Frame path={optional ? path : `${path}/type`} label={label} description={schema.description}>
@@ -99,7 +94,7 @@ function Union({ schema, path, label, value, onChange, optional }: Props & { opt
             control={control}
             options={optional ? [unset, ...options] : options}
             value={chosen && values.type}
-            onChange={(type) => onChange(type === undefined ? undefined : { type })}
+            onChange={choose}
           />
         )}
       </Frame>
@@ -110,55 +105,68 @@ function Union({ schema, path, label, value, onChange, optional }: Props & { opt
   );
 }
 
-/** A map whose keys the user names. They are rows here, since two may share a name while one is being typed. */
-function NamedUnions({ schema, path, label, value, onChange }: Props) {
-  const [rows, setRows] = useState(() => Object.entries(isObject(value) ? value : {}));
-  const change = (next: typeof rows) => {
-    setRows(next);
-    const isRepeated = (name: string, index: number) => next.findIndex(([other]) => other === name) < index;
-    // The server refuses a name with a space, so a repeated one is reported and not lost.
-    onChange(
-      orAbsent(
-        Object.fromEntries(
-          next.map(([name, each], index) => [
-            isRepeated(name, index) ? `${name} (${index + 1}: used twice)` : name,
-            each,
-          ]),
-        ),
-      ),
-    );
-  };
+/** One of a list's items, or of a map's values. Unlike a field, it cannot be absent. */
+function Member(props: Omit<FieldProps, "label">) {
+  const { schema, path, value, onChange } = props;
+  if (isUnion(schema)) return <Union {...props} label={schema.title ?? "Type"} />;
+  if (schema.properties) {
+    return <Fields fields={schema.properties} path={path} values={isObject(value) ? value : {}} onChange={onChange} />;
+  }
+  if (schema.type !== "string") return <Field {...props} label="Value" />;
   return (
-    <>
-      {rows.map(([name, each], index) => (
-        <div class="card" role="group" aria-label={`${label} ${index + 1}`}>
-          <IconButton icon="trash" label="Remove" onClick={() => change(rows.toSpliced(index, 1))} />
-          <Frame path={pointer(path, name)} label="Name">
-            {(control) => (
-              <input
-                type="text"
-                {...control}
-                value={name}
-                onInput={({ currentTarget }) => change(rows.with(index, [currentTarget.value, each]))}
-              />
-            )}
-          </Frame>
-          <Union
-            schema={schema}
-            path={pointer(path, name)}
-            label={schema.title ?? "Type"}
-            value={each}
-            onChange={(next) => change(rows.with(index, [name, next]))}
-          />
-        </div>
-      ))}
-      <Button
-        icon="add"
-        label={`Add to ${label}`}
-        onClick={() => change([...rows, [`new-${rows.length + 1}`, { type: schema.oneOf?.map(tagOf)[0] }]])}
-      >
-        Add
-      </Button>
-    </>
+    <Frame path={`${path}/value`} label="Value">
+      {(control) => (
+        <textarea
+          {...control}
+          value={value as string}
+          placeholder="Value"
+          spellcheck={false}
+          onInput={({ currentTarget }) => onChange(currentTarget.value)}
+        />
+      )}
+    </Frame>
+  );
+}
+
+function blankOf(schema: Schema): unknown {
+  if (isUnion(schema)) return { type: schema.oneOf?.map(tagOf)[0] };
+  if (schema.type === "string") return "";
+  return schema.properties && {};
+}
+
+/** A member gets a card, unless its few controls fit on one line. */
+function lookOf({ oneOf = [], properties, type }: Schema): "row" | "card" {
+  const isShort = (variant: Schema) =>
+    Object.values(variant.properties ?? {}).every((each) => each.const ?? each["x-one-line"]);
+  return properties || type === "object" || type === "array" || !oneOf.every(isShort) ? "card" : "row";
+}
+
+function ListField({ schema, items, path, label, value, onChange }: FieldProps & { items: Schema }) {
+  return (
+    <Frame path={path} label={label} description={schema.description} group>
+      {() => (
+        <Rows<unknown>
+          label={label}
+          initial={Array.isArray(value) ? value : []}
+          blank={blankOf(items)}
+          look={lookOf(items)}
+          onChange={(list) => onChange(list.length ? list : undefined)}
+        >
+          {({ item, index, replace }) => (
+            <Member schema={items} path={pointer(path, index)} value={item} onChange={replace} />
+          )}
+        </Rows>
+      )}
+    </Frame>
+  );
+}
+
+function MapField(props: FieldProps) {
+  const { additionalProperties } = props.schema;
+  const values = typeof additionalProperties === "object" ? additionalProperties : {};
+  return (
+    <NamedRows {...props} blank={blankOf(values)} look={lookOf(values)}>
+      {(entry) => <Member schema={values} {...entry} />}
+    </NamedRows>
   );
 }

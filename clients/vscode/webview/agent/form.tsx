@@ -1,148 +1,98 @@
-import type * as p from "hostler-client/protocol";
-import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { FormSetup, Values } from "../../common/agent-form";
+import type { Draft, FormSetup, FormState } from "../../common/agent-form";
 import { messageOf } from "../../common/bridge";
+import { hasConflict } from "../../common/config-edits";
 import { plural } from "../../common/format";
+import { isEqual } from "../../common/objects";
 import { vscode } from "../common/bridge";
 import { Banner, Button } from "../common/controls";
-import { Choice, Fallbacks } from "./choice";
-import { Fields, withField } from "./field";
-import { Frame, Section } from "./frame";
-import { host } from "./host";
-import { TextInput } from "./inputs";
-import { BoardContext, useProblems } from "./problems";
-import { FIELDS } from "./shared-fields";
+import { host, onPush } from "./host";
+import { ChangedElsewhere, Failure, Unplaced } from "./notices";
+import { BoardContext, useValidation } from "./problems";
+import { Sheet } from "./sheet";
 
-const VALIDATE_AFTER_MS = 300;
+const LINKS = [
+  ["openInstructions", "note", "Instructions"],
+  ["openPersona", "person", "Persona"],
+  ["openMemory", "book", "Memory"],
+  ["previewContext", "eye", "Preview context"],
+] as const;
 
-type Key = keyof typeof FIELDS;
-
-export function Form({ setup: { agent, defaults, providers, remote } }: { setup: FormSetup }) {
-  const unsaved = (vscode.getState() as { edit?: { base: Values; values: Values } } | undefined)?.edit;
-  // The base is kept over a reload. A fresh one would make saving undo what others have changed meanwhile.
-  const [base] = useState<Values>(unsaved?.base ?? { ...(agent?.config ?? defaults) });
-  const [values, setValues] = useState(unsaved?.values ?? base);
-  const [edited, setEdited] = useState(unsaved !== undefined);
-  const [problems, setProblems] = useState<p.Problem[]>([]);
+export function Form({ setup }: { setup: FormSetup }) {
+  const [{ stored, providers }, setState] = useState<FormState>(setup);
+  const [draft, setDraft] = useState(setup.draft);
+  const [problems, refuse] = useValidation(draft.values);
   const [failure, setFailure] = useState<string>();
   const [saving, setSaving] = useState(false);
   const [fields] = useState(() => new Map<string, number>());
   const form = useRef<HTMLFormElement>(null);
+  const isNew = !setup.subject.agentId;
 
-  useLayoutEffect(() => form.current?.querySelector("input")?.focus(), []);
   useLayoutEffect(() => {
-    vscode.setState({ agentId: agent?.agent_id, edit: edited ? { base, values } : undefined });
-  }, [values]);
-  useEffect(() => {
-    let current = edited || agent !== undefined;
-    const validate = () =>
-      host.validate(values).then(
-        (found) => current && setProblems(found),
-        () => undefined,
-      );
-    const timer = setTimeout(() => current && void validate(), VALIDATE_AFTER_MS);
-    return () => {
-      current = false;
-      clearTimeout(timer);
-    };
-  }, [values]);
+    vscode.setState(setup.subject);
+    // The user may have gone elsewhere while the form was loading.
+    if (document.hasFocus()) form.current?.querySelector("input")?.focus();
+    return onPush(setState);
+  }, []);
 
-  function onChange(next: Values): void {
-    if (next.provider !== values.provider) setProblems([]);
-    setValues(next);
-    setEdited(true);
+  function change(next: Draft): void {
+    setDraft(next);
+    void host.keep(next);
   }
-
-  const fail = (error: unknown) => setFailure(messageOf(error));
 
   async function save(event: Event): Promise<void> {
     event.preventDefault();
     setSaving(true);
     setFailure(undefined);
-    await host.save(values, base).then(setProblems, fail);
+    const request = stored ? host.update(draft) : host.create(draft.values);
+    await request.then(refuse, (error: unknown) => setFailure(messageOf(error)));
     setSaving(false);
     setTimeout(() => form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus());
   }
-
-  const pick = (...keys: Key[]) => (
-    <Fields
-      fields={Object.fromEntries(keys.map((key) => [key, FIELDS[key]]))}
-      path=""
-      values={values}
-      onChange={onChange}
-    />
-  );
-  const section = (title: string, keys: Key[], children: ComponentChildren = pick(...keys)) => (
-    <Section title={title} paths={keys.map((key) => `/${key}`)} open={keys.some((key) => key in values)}>
-      {children}
-    </Section>
-  );
-  const setWorkspace = (workspace: unknown) => onChange(withField(values, "workspace", workspace));
-  const shared = { providers, values, onChange };
 
   return (
     <BoardContext.Provider value={{ problems, fields }}>
       <form ref={form} onSubmit={(event) => void save(event)}>
         <div class="sheet">
-          <h1>{agent ? (agent.config.name ?? "Edit Agent") : "New Agent"}</h1>
+          <h1>{isNew ? "New Agent" : ((draft.base.name as string | undefined) ?? "Edit Agent")}</h1>
           <p class="muted">
-            {agent
-              ? "Changes apply from the next turn."
-              : "An agent keeps its settings, persona and memory across sessions."}
+            {isNew
+              ? "An agent keeps its settings, persona and memory across sessions."
+              : "Changes apply from the next turn."}
           </p>
-          {agent && (
+          {stored && (
             <nav class="links" aria-label="The agent's files">
-              <Button kind="link" icon="person" onClick={() => host.follow("openPersona")}>
-                Persona
-              </Button>
-              <Button kind="link" icon="book" onClick={() => host.follow("openMemory")}>
-                Memory
-              </Button>
-              <Button kind="link" icon="eye" onClick={() => host.follow("previewContext")}>
-                Preview context
-              </Button>
+              {LINKS.map(([link, icon, text]) => (
+                <Button kind="link" icon={icon} onClick={() => host.follow(link)}>
+                  {text}
+                </Button>
+              ))}
             </nav>
           )}
-          {pick("name")}
-          <Frame
-            path="/workspace"
-            label={remote ? "Workspace on the server" : "Workspace"}
-            description={FIELDS.workspace.description}
-          >
-            {(control) => (
-              <div class="beside">
-                <TextInput
-                  schema={FIELDS.workspace}
-                  control={control}
-                  value={values.workspace}
-                  onChange={setWorkspace}
-                />
-                {!remote && (
-                  <Button onClick={() => host.browse().then((folder) => folder && setWorkspace(folder), fail)}>
-                    Browse…
-                  </Button>
-                )}
-              </div>
-            )}
-          </Frame>
-          <Choice path="" {...shared} />
-          {section("Instructions, skills and memory", ["agent_class", "include_directories", "skills", "memory"])}
-          {section("Permissions and limits", ["permissions", "limits"])}
-          {section("Tools", ["mcp_servers"])}
-          {section("Environment and isolation", ["isolation", "env", "unset_env"])}
-          {section("Worktrees", ["worktree"])}
-          {section("When the provider fails", ["fallbacks"], <Fallbacks {...shared} />)}
+          <Sheet
+            key={draft.base} // Rows read their values once, so a merge draws them anew.
+            providers={providers}
+            remote={setup.remote}
+            {...draft}
+            onChange={(values) => change({ ...draft, values })}
+          />
         </div>
         <footer>
           <div class="sheet">
-            <Unplaced failure={failure} />
+            {stored && !saving && <ChangedElsewhere draft={draft} stored={stored} onMerge={change} />}
+            {!stored && !isNew && (
+              <Banner kind="warning" text="This agent has been deleted. You can make a new one with these settings." />
+            )}
+            <Unplaced />
+            {failure && <Failure message={failure} />}
             <div class="buttons">
-              <button type="submit" class="primary" disabled={saving}>
-                {agent ? "Save" : "Create Agent"}
+              <button type="submit" class="primary" disabled={saving || (stored && hasConflict(draft, stored))}>
+                {stored ? "Save" : "Create Agent"}
               </button>
-              <Button onClick={() => host.cancel()}>Cancel</Button>
+              <Button onClick={() => host.discard()}>
+                {isEqual(draft.base, draft.values) ? "Cancel" : "Discard Edits"}
+              </Button>
               {problems.length > 0 && <span class="error">{plural(problems.length, "problem")}</span>}
             </div>
           </div>
@@ -150,9 +100,4 @@ export function Form({ setup: { agent, defaults, providers, remote } }: { setup:
       </form>
     </BoardContext.Provider>
   );
-}
-
-function Unplaced({ failure }: { failure?: string }) {
-  const lines = [failure, ...useProblems("").map(({ path, message }) => `${path} ${message}`.trim())].filter(Boolean);
-  return lines.length > 0 ? <Banner kind="error" text={lines.join("\n")} /> : null;
 }

@@ -16,13 +16,16 @@ interface Props {
   description?: string;
   /** For several controls under one label. */
   group?: boolean;
+  /** One that the form itself has found. It takes the place of the server's. */
+  problem?: string;
   children: (control: ControlProps) => ComponentChildren;
 }
 
 /** A label, a description, a control and its problems. */
-export function Frame({ path, label, description, group, children }: Props) {
+export function Frame({ path, label, description, group, problem, children }: Props) {
   const id = useId();
-  const problems = useProblems(path);
+  const found = useProblems(path);
+  const problems = problem ? [{ path, message: problem }] : found;
   const control = { id, "aria-describedby": `${id}-about ${id}-problems`, "aria-invalid": problems.length > 0 };
   return (
     <div class="field" role={group ? "group" : undefined} aria-label={group ? label : undefined}>
@@ -48,7 +51,7 @@ export function Frame({ path, label, description, group, children }: Props) {
 
 function placeOf(rest: string): string {
   if (!rest) return "";
-  return /^\d+$/.test(rest) ? `Line ${Number(rest) + 1}: ` : `${rest}: `;
+  return /^\d+$/.test(rest) ? `Item ${Number(rest) + 1}: ` : `${rest}: `;
 }
 
 /** A part of the form that can be closed. Its fields stay on the page, and it opens when one has a problem. */
@@ -57,7 +60,12 @@ export function Section(props: { title: string; paths: string[]; open?: boolean;
   const faulty = useHasProblems(props.paths);
   if (faulty && !open) setOpen(true);
   return (
-    <details class="section" open={open} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+    <details
+      class="section"
+      open={open}
+      onToggle={({ currentTarget }) => setOpen(currentTarget.open)}
+      onInvalidCapture={({ currentTarget }) => (currentTarget.open = true)}
+    >
       <summary>
         <Icon name={open ? "chevron-down" : "chevron-right"} />
         {props.title}

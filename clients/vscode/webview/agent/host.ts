@@ -1,4 +1,4 @@
-import type { FormActions } from "../../common/agent-form";
+import type { FormActions, FormState } from "../../common/agent-form";
 import { connect } from "../common/bridge";
 
-export const { host } = connect<FormActions>();
+export const { host, onPush } = connect<FormActions, FormState>();

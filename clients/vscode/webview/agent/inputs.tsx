@@ -1,6 +1,7 @@
 /** The controls that hold one value each. */
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 
+import type { Values } from "../../common/agent-form";
 import { codecOf } from "./codecs";
 import type { ControlProps } from "./frame";
 import type { Schema } from "./schema";
@@ -11,23 +12,28 @@ export interface InputProps {
   onChange: (value: unknown) => void;
 }
 
+export type FieldProps = InputProps & { path: string; label: string };
+
 type Props = InputProps & { control: ControlProps };
 
+/** Text may have several lines unless its schema says otherwise, since an <input> would drop their breaks. */
 export function TextInput({ schema, value, onChange, control, list }: Props & { list?: string }) {
   const codec = codecOf(schema);
   const shown = value === undefined || value === null ? "" : codec.show(value);
-  // What was typed stays, blank lines and all, for as long as it stands for the value.
+  // What was typed stays for as long as it stands for the value.
   const [typed, setTyped] = useState({ text: shown, value });
   const onInput = ({ currentTarget: { value: text } }: { currentTarget: { value: string } }) => {
     const read = text.trim() ? codec.read(text) : undefined;
     setTyped({ text, value: read });
     onChange(read);
   };
-  const fallback = schema.default === undefined || schema.default === null ? "" : codec.show(schema.default);
+  const hint = schema.default ?? schema.examples?.[0];
+  const placeholder = hint === undefined || hint === null ? undefined : codec.show(hint);
   const text = typed.value === value ? typed.text : shown;
-  const props = { ...control, value: text, placeholder: fallback || codec.hint, spellcheck: false, onInput };
-  if (codec.hint || (shown + text).includes("\n")) return <textarea {...props} />;
-  return <input type="text" class={schema.type === "string" ? "" : "short"} list={list} {...props} />;
+  const props = { ...control, value: text, placeholder, spellcheck: false, onInput };
+  if (schema.type === "integer" || schema.type === "number") return <input type="text" class="short" {...props} />;
+  if (schema["x-one-line"] && !text.includes("\n")) return <input type="text" list={list} {...props} />;
+  return <textarea {...props} />;
 }
 
 export interface Option {
@@ -71,4 +77,13 @@ export function CheckList({ schema, value, onChange }: InputProps) {
       ))}
     </div>
   );
+}
+
+/**
+ * For a list of variants, such as providers. Gives the values of the variant `next`, and keeps those of the one that
+ * is left, so that looking through the list loses nothing.
+ */
+export function useVariants(current: unknown, values: Values): (next: unknown) => Values | undefined {
+  const kept = useRef(new Map<unknown, Values>());
+  return (next) => kept.current.set(current, values).get(next);
 }

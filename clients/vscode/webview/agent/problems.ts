@@ -1,6 +1,12 @@
 import type * as p from "hostler-client/protocol";
 import { createContext } from "preact";
-import { useContext, useLayoutEffect } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
+
+import type { Values } from "../../common/agent-form";
+import { host } from "./host";
+import { valueAt } from "./schema";
+
+const VALIDATE_AFTER_MS = 300;
 
 export interface Board {
   problems: p.Problem[];
@@ -10,7 +16,32 @@ export interface Board {
 
 export const BoardContext = createContext<Board>({ problems: [], fields: new Map() });
 
-export function isUnder(path: string, parent: string): boolean {
+/** The server's problems with the values. That a field is still empty is a problem only once a save was refused. */
+export function useValidation(values: Values): [problems: p.Problem[], refuse: (problems: p.Problem[]) => void] {
+  const [problems, setProblems] = useState<p.Problem[]>([]);
+  const [isRefused, setRefused] = useState(false);
+  useLayoutEffect(() => setProblems([]), [values.provider]);
+  useEffect(() => {
+    let isCurrent = true;
+    const validate = () =>
+      host.validate(values).then(
+        (found) => isCurrent && setProblems(found),
+        () => undefined,
+      );
+    const timer = setTimeout(() => void validate(), VALIDATE_AFTER_MS);
+    return () => {
+      isCurrent = false;
+      clearTimeout(timer);
+    };
+  }, [values]);
+  const refuse = (found: p.Problem[]) => {
+    setProblems(found);
+    setRefused(true);
+  };
+  return [problems.filter(({ path }) => isRefused || valueAt(values, path) !== undefined), refuse];
+}
+
+function isUnder(path: string, parent: string): boolean {
   return path === parent || path.startsWith(`${parent}/`);
 }
 

@@ -15,6 +15,18 @@ export interface Schema {
   $defs?: Record<string, Schema>;
   deprecated?: boolean;
   readOnly?: boolean;
+  examples?: unknown[];
+  minItems?: number;
+  /** Few people set it, so it comes last. */
+  "x-advanced"?: boolean;
+  /** A list of a program's arguments, in which blanks and line breaks count. */
+  "x-arguments"?: boolean;
+  /** A list that means the same empty as absent. */
+  "x-empty-is-default"?: boolean;
+  /** Text that never has a line break. */
+  "x-one-line"?: boolean;
+  /** What stands between a name and its value where a map is written as text. */
+  "x-separator"?: "=" | ":";
 }
 
 const MAX_DEPTH = 12;
@@ -36,6 +48,10 @@ export function simplified(schema: Schema, definitions = schema.$defs ?? {}, dep
   };
 }
 
+export function isUnion({ oneOf }: Schema): boolean {
+  return oneOf?.every(tagOf) ?? false;
+}
+
 export function tagOf(schema: Schema): unknown {
   return schema.properties?.type?.const;
 }
@@ -52,4 +68,12 @@ export function labelOf(key: string, { title }: Schema): string {
 
 export function pointer(path: string, key: string | number): string {
   return `${path}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+}
+
+export function valueAt(root: unknown, path: string): unknown {
+  const keys = path.split("/").slice(1);
+  return keys.reduce(
+    (value, key) => (value as Record<string, unknown> | undefined)?.[key.replaceAll("~1", "/").replaceAll("~0", "~")],
+    root,
+  );
 }

@@ -5,17 +5,20 @@ import { EFFORTS } from "../../common/providers";
 import type { Schema } from "./schema";
 
 const text = (title: string, description?: string): Schema => ({ type: "string", title, description });
-const lines = (title: string, description?: string): Schema => ({
+const line = (title: string, description?: string): Schema => ({ ...text(title, description), "x-one-line": true });
+const list = (title: string, description?: string): Schema => ({
   type: "array",
   items: { type: "string" },
   title,
   description,
+  "x-empty-is-default": true,
 });
-const pairs = (title: string, description?: string): Schema => ({
+const pairs = (title: string, separator: "=" | ":", description?: string): Schema => ({
   type: "object",
   additionalProperties: { type: "string" },
   title,
   description,
+  "x-separator": separator,
 });
 const variant = (tag: string, title: string, properties: Record<string, Schema> = {}): Schema => ({
   type: "object",
@@ -28,18 +31,34 @@ const TIMEOUT: Schema = {
   description: "How long one tool call may take. Default: the CLI's own limit.",
 };
 
-const rules = (title: string, description: string): Schema => ({
-  type: "array",
-  items: { type: "object" },
-  title,
-  description,
-});
+const example = (title: string, value: string): Schema => ({ ...line(title), examples: [value] });
+
+const RULE: Schema = {
+  title: "Kind",
+  oneOf: [
+    variant("command", "Run a command", { prefix: example("First words", "Its first words, such as npm test") }),
+    variant("read", "Read files", { path: example("Path", "A path or glob, such as **/.env") }),
+    variant("edit", "Edit files", { path: example("Path", "A path or glob, such as docs/*.md") }),
+    variant("tool", "Use a tool", { server: example("Server", "Any MCP server"), name: example("Tool", "Any tool") }),
+    variant("web", "Use the web"),
+  ],
+};
+
+export const RULES = {
+  allow: { type: "array", items: RULE, title: "Allow", description: "What runs without asking." },
+  deny: {
+    type: "array",
+    items: RULE,
+    title: "Deny",
+    description: "What is refused in every mode. It wins over Allow.",
+  },
+} satisfies Record<Exclude<keyof p.Permissions, "mode">, Schema>;
 
 export const FIELDS = {
-  name: text("Name"),
-  workspace: text("Workspace", "The absolute path of the folder that the agent works in."),
-  provider: text("Provider"),
-  model: text("Model"),
+  name: line("Name"),
+  workspace: line("Workspace", "The absolute path of the folder that the agent works in."),
+  provider: line("Provider"),
+  model: line("Model"),
   effort: { enum: EFFORTS, title: "Effort" },
   custom_args: text("Extra arguments", "For the provider's CLI. Quoted as in a POSIX shell, with no expansion."),
   endpoint: {
@@ -47,15 +66,15 @@ export const FIELDS = {
     title: "Endpoint",
     description: "An API that is compatible with the provider's own, such as a local Ollama.",
     properties: {
-      base_url: text("Base URL"),
-      api_key_env: text("Key variable", "The environment variable that holds the key."),
-      api_key_name: text("Key name", "Or the name of a key that `hostler key set` put in the keyring."),
+      base_url: line("Base URL"),
+      api_key_env: line("Key variable", "The environment variable that holds the key."),
+      api_key_name: line("Key name", "Or the name of a key that `hostler key set` put in the keyring."),
     } satisfies Record<keyof p.Endpoint, Schema>,
   },
-  provider_config: {},
-  agent_class: text("Class", "Agents of one class share instructions and skills."),
-  include_directories: lines("More folders", "The agent may read them, and gets their instructions and skills."),
-  skills: lines("Skills", "Default: all that it can find."),
+  provider_config: { title: "Provider options" },
+  agent_class: line("Class", "Agents of one class share instructions and skills."),
+  include_directories: list("More folders", "The agent may read them, and gets their instructions and skills."),
+  skills: { ...list("Skills", "By default it has all that it can find."), "x-empty-is-default": false },
   memory: {
     type: "boolean",
     title: "Memory",
@@ -69,38 +88,21 @@ export const FIELDS = {
       title: "Transport",
       oneOf: [
         variant("stdio", "A command", {
-          command: text("Command"),
-          args: lines("Arguments"),
-          env: pairs("Variables"),
+          command: line("Command"),
+          args: { ...list("Arguments"), "x-arguments": true },
+          env: pairs("Variables", "="),
           timeout_seconds: TIMEOUT,
         }),
-        variant("http", "HTTP", { url: text("URL"), headers: pairs("Headers"), timeout_seconds: TIMEOUT }),
+        variant("http", "HTTP", { url: line("URL"), headers: pairs("Headers", ":"), timeout_seconds: TIMEOUT }),
       ],
     },
   },
-  env: pairs("Variables", "They are stored as typed, so keep secrets out."),
-  unset_env: lines("Hidden variables", "Inherited variables that the provider must not see."),
-  permissions: {
-    type: "object",
-    title: "Permissions",
-    description: "They hold on every provider. With no mode, each CLI follows its own settings.",
-    properties: {
-      mode: {
-        enum: ["read_only", "ask", "edit", "full"] satisfies p.Mode[],
-        title: "Mode",
-        description:
-          "`read_only` refuses all but reads, `ask` asks about the rest, `edit` also lets edits in the workspace run, and `full` lets everything run.",
-      },
-      allow: rules(
-        "Allow",
-        'Rules for what runs without asking, such as `[{"type": "command", "prefix": "npm test"}]`.',
-      ),
-      deny: rules("Deny", 'Rules for what is always refused, such as `[{"type": "read", "path": "**/.env"}]`.'),
-    } satisfies Record<keyof p.Permissions, Schema>,
-  },
+  env: pairs("Variables", "=", "They are stored as typed, so keep secrets out."),
+  unset_env: list("Hidden variables", "Inherited variables that the provider must not see."),
+  permissions: { title: "Permissions" },
   limits: {
     type: "object",
-    title: "Limits",
+    title: "Limits of a turn",
     description: "A turn that goes past one of these fails.",
     properties: {
       seconds: { type: "number", title: "Seconds" },
@@ -114,7 +116,7 @@ export const FIELDS = {
     title: "New worktrees",
     description: "How the checkout of a session in a worktree is made ready.",
     properties: {
-      copy_ignored: lines("Ignored files to copy", "Patterns as in `.gitignore`, such as `.env`."),
+      copy_ignored: list("Ignored files to copy", "Patterns as in `.gitignore`, such as `.env`."),
       setup: text("Set-up command", "It runs in the worktree before the first turn, such as `npm ci`."),
     } satisfies Record<keyof p.WorktreeConfig, Schema>,
   },

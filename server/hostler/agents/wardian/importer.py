@@ -1,6 +1,7 @@
 """Stores the agents of a state file, and copies their include roots."""
 
 from pathlib import Path
+from typing import Any
 
 import trio
 
@@ -32,8 +33,21 @@ async def import_state(
 
     # Files come after the commit, so that a failed import leaves none. A later import makes up for missing ones.
     problems += await trio.to_thread.run_sync(_write_files, loaded, added, wardian, home)
-    problems.sort(key=lambda problem: int(problem.path.split("/")[1]))
-    return [agent.record for agent in added], problems
+    problems.sort(key=_position)
+    return [agent.record for agent in added], [_named(problem, state) for problem in problems]
+
+
+def _position(problem: Problem) -> int:
+    return int(problem.path.split("/")[1])
+
+
+def _named(problem: Problem, state: list[Any]) -> Problem:
+    """People know an agent by its name, and not by its place in the file."""
+    position = _position(problem)
+    name = state[position].get("session_name") if isinstance(state[position], dict) else None
+    printable = "".join(filter(str.isprintable, name[:100])).strip() if isinstance(name, str) else ""
+    agent = f'"{printable}"' if printable else f"Agent number {position + 1}"
+    return Problem(path=problem.path, message=f"{agent}: {problem.message}")
 
 
 def _write_files(loaded: list[Loaded], added: list[Loaded], wardian: WardianHome, home: Path) -> list[Problem]:
