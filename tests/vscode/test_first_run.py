@@ -16,9 +16,9 @@ def test_from_no_server_to_the_end_of_the_tour(open_window, editor, workspace, t
     (workspace / ".vscode/settings.json").write_text(json.dumps({"hostler.serverCommand": f"touch {planted}"}))
     window = open_window({"hostler.serverCommand": ""})
     window.show_sidebar()
-    window.sidebar.get_by_role("button", name="Show How to Install It").click()
+    window.sidebar.get_by_role("button", name="Set Up hostler").click()
     setup = window.view("text=Set up hostler")
-    expect(setup.get_by_role("region", name="Server")).to_contain_text("pipx install .")
+    expect(setup.get_by_role("button", name="Install Server")).to_be_visible()
     window.look("no-server")
 
     installed = editor.home / ".local/bin/hostler"
@@ -26,7 +26,7 @@ def test_from_no_server_to_the_end_of_the_tour(open_window, editor, workspace, t
     installed.write_text("#!/bin/sh\nwhile read -r line; do :; done\n")
     installed.chmod(0o755)
     request.addfinalizer(installed.unlink)
-    setup.get_by_role("button", name="Try Again").click()
+    window.sidebar.get_by_role("link", name="look again").click()
     eventually(editor.servers, "the command that never answers")
     installed.unlink()
     installed.symlink_to(tmp_path / "hostler")

@@ -12,13 +12,16 @@ export interface ProviderRow extends Omit<p.ProviderInfo, "config_schema"> {
 
 export interface SetupState {
   connection: ConnectionState;
-  server?: { command: string; version: string; home: string; remote: boolean };
+  server?: { command: string; version: string; home: string; remote: boolean; own: boolean };
+  /** Where the extension installs its own server. */
+  installFolder: string;
   trusted: boolean;
   /** Absent while they are being checked. */
   providers?: ProviderRow[];
 }
 
-export type SetupCommand = "restartServer" | "openSettings" | "showLog" | "manageTrust" | "tryMock";
+export type SetupCommand =
+  "installServer" | "cancelInstall" | "restartServer" | "openSettings" | "showLog" | "manageTrust" | "tryMock";
 
 export interface SetupActions {
   /** Checks the providers again, and pushes the state. */

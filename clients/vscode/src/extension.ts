@@ -6,6 +6,7 @@ import { Chats } from "./chat/chats";
 import { registerCommands } from "./commands/register";
 import { Catalog } from "./server/catalog";
 import { SETTING } from "./server/command";
+import { Installer } from "./server/installer";
 import { Server } from "./server/server";
 import { alertOnWaiting } from "./sidebar/alerts";
 import { tellNewsOnReturn } from "./sidebar/news";
@@ -16,7 +17,10 @@ let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("hostler");
-  const server = (running = new Server(log, (context.extension.packageJSON as { version: string }).version));
+  const { version } = context.extension.packageJSON as { version: string };
+  const environments = vscode.Uri.joinPath(context.globalStorageUri, "servers").fsPath;
+  const installer = new Installer(context.asAbsolutePath("bundled"), environments, (text) => log.append(text));
+  const server = (running = new Server(log, version, installer));
   const services = { context, server, catalog: new Catalog(server), documents: new Documents(server) };
   const chats = new Chats(services);
   const sidebar = new Sidebar(services);

@@ -8,7 +8,7 @@ import { ComparePage } from "../compare/page";
 import { reportError } from "../notify";
 import { AgentForms } from "../pages/agent-form";
 import { SetupPage } from "../pages/setup";
-import { SETTING } from "../server/command";
+import { openCommandSetting } from "../server/command";
 import type { Services } from "../services";
 import type { Sidebar } from "../sidebar/tree";
 import { agentCommands } from "./agents";
@@ -87,7 +87,9 @@ export function registerCommands(services: Services, chats: Chats, sidebar: Side
     showSetup: () => setup.show(),
     showLog: () => log.show(),
     restartServer: () => server.restart(),
-    openSettings: () => vscode.commands.executeCommand("workbench.action.openSettings", SETTING),
+    installServer: () => server.state.type === "missing" && server.restart({ install: true }),
+    cancelInstall: () => server.cancelInstall(),
+    openSettings: openCommandSetting,
     manageTrust: () => vscode.commands.executeCommand("workbench.trust.manage"),
   };
 

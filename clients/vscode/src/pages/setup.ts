@@ -1,11 +1,11 @@
 import { homedir } from "node:os";
 import type * as p from "hostler-client/protocol";
-import * as shlex from "shlex";
 import * as vscode from "vscode";
 
 import { needsForm } from "../../common/providers";
 import type { ProviderRow, SetupActions, SetupState } from "../../common/setup";
 import { fileColumn } from "../columns";
+import { joinCommand } from "../server/command";
 import type { Services } from "../services";
 import { Page, PANEL_OPTIONS } from "./page";
 
@@ -55,11 +55,13 @@ export class SetupPage {
       connection: server.state,
       trusted: vscode.workspace.isTrusted,
       server: info && {
-        command: shlex.join(server.command),
+        command: joinCommand(server.command),
         version: info.server_info.version,
         home: info.home,
         remote: server.remote,
+        own: server.isOwn,
       },
+      installFolder: server.installer.folder,
       providers: catalog.providers?.map(rowOf),
     };
   }
@@ -87,5 +89,5 @@ function rowOf(provider: p.ProviderInfo): ProviderRow {
 
 function fixCommandOf({ installed, auth, install_command, login_command }: p.ProviderInfo): string | undefined {
   const command = installed ? auth?.logged_in === false && login_command : install_command;
-  return command ? shlex.join(command) : undefined;
+  return command ? joinCommand(command) : undefined;
 }

@@ -1,26 +1,40 @@
 /** The command that starts the server. */
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, isAbsolute, join } from "node:path";
+import { basename } from "node:path";
 import * as shlex from "shlex";
 import * as vscode from "vscode";
+
+import { findPrograms, IS_WINDOWS } from "./programs";
 
 export const SETTING = "hostler.serverCommand";
 
 const RUN_ELSEWHERE = new Set(["ssh", "docker", "podman", "kubectl", "wsl"]);
 
-export function serverCommand(): string[] {
+/** That of the setting, or else the `hostler` on the PATH. Either wins over the extension's own server. */
+export function usersCommand(): string[] | undefined {
   // The setting's scope is `machine`, so VS Code ignores a workspace's value.
-  const [program, ...args] = shlex.split(vscode.workspace.getConfiguration().get(SETTING, ""));
-  return program ? [program.replace(/^~(?=\/)/, homedir), ...args] : [findHostler(), "serve"];
+  const [program, ...args] = splitCommand(vscode.workspace.getConfiguration().get(SETTING, ""));
+  if (program) return [program.replace(/^~(?=[/\\])/, homedir), ...args];
+  const [found] = findPrograms("hostler");
+  return found ? [found, "serve"] : undefined;
 }
 
-/** An editor that was started from the desktop often lacks the folder of pipx and uv on its PATH. */
-function findHostler(): string {
-  const folders = [...(process.env.PATH ?? "").split(delimiter), join(homedir(), ".local", "bin")];
-  // A relative folder would be looked up in the workspace, if the editor was started there.
-  const candidates = folders.filter(isAbsolute).map((folder) => join(folder, "hostler"));
-  return candidates.find((path) => existsSync(path)) ?? "hostler";
+/** Words are quoted as in a POSIX shell, but on Windows a backslash is part of a path. */
+function splitCommand(text: string): string[] {
+  if (!IS_WINDOWS) return shlex.split(text);
+  return shlex.split(text.replaceAll("\\", "\0")).map((word) => word.replaceAll("\0", "\\"));
+}
+
+/** For a person to read or paste. */
+export function joinCommand(argv: string[]): string {
+  return IS_WINDOWS ? argv.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(" ") : shlex.join(argv);
+}
+
+/** A remote window lists a setting of `machine` scope only among the remote's settings. */
+export function openCommandSetting(): Thenable<unknown> {
+  const command = vscode.env.remoteName ? "workbench.action.openRemoteSettings" : "workbench.action.openSettings";
+  return vscode.commands.executeCommand(command, { query: SETTING });
 }
 
 /** Whether the server sees other files than the editor does. */

@@ -5,7 +5,8 @@ import * as vscode from "vscode";
 
 import { messageOf } from "../../common/bridge";
 import type { ConnectionState } from "../../common/connection";
-import { isRemote, serverCommand } from "./command";
+import { isRemote, usersCommand } from "./command";
+import type { Installer } from "./installer";
 
 /** Every other method can start an agent, or let one act. */
 const SAFE_WITHOUT_TRUST = new Set<keyof p.MethodTable>([
@@ -31,6 +32,8 @@ const SAFE_WITHOUT_TRUST = new Set<keyof p.MethodTable>([
   "workspace/saved",
 ]);
 
+const NOT_INSTALLED: ConnectionState = { type: "missing", message: "The hostler server is not installed yet." };
+
 export class UntrustedError extends Error {
   constructor() {
     super("hostler starts no agent and changes nothing in Restricted Mode. Trust this workspace first.");
@@ -42,6 +45,8 @@ export class Server extends Methods implements vscode.Disposable {
   state: ConnectionState = { type: "starting" };
   command: string[] = [];
   remote = false;
+  /** The extension installed it. */
+  isOwn = false;
   /** The client that runs, or that is replacing a server which ended. */
   client?: Client;
   #starting: Promise<void> = Promise.resolve();
@@ -56,15 +61,22 @@ export class Server extends Methods implements vscode.Disposable {
   constructor(
     private readonly log: vscode.OutputChannel,
     private readonly version: string,
+    readonly installer: Installer,
   ) {
     super();
   }
 
-  /** Stops the server that runs, if any, and starts one from the present setting. */
-  restart(): Promise<void> {
+  /** Stops the server that runs, if any, and starts one from the present setting. `install` is the user's agreement. */
+  restart({ install = false } = {}): Promise<void> {
     this.#attempt?.abort(); // A wrong command may never answer.
     const { signal } = (this.#attempt = new AbortController());
-    return (this.#starting = this.#starting.then(() => this.#start(signal)));
+    return (this.#starting = this.#starting.then(() => this.#start(install, signal)));
+  }
+
+  cancelInstall(): void {
+    if (this.state.type !== "starting" || !this.state.installStep) return;
+    this.#attempt?.abort();
+    this.#enter(NOT_INSTALLED);
   }
 
   async ready(): Promise<Client> {
@@ -83,16 +95,25 @@ export class Server extends Methods implements vscode.Disposable {
   }
 
   async dispose(): Promise<void> {
+    this.#attempt?.abort();
+    await Promise.all([this.#starting, this.#close()]);
+  }
+
+  async #close(): Promise<void> {
     const client = this.client;
     this.client = undefined;
     await client?.close();
   }
 
-  async #start(signal: AbortSignal): Promise<void> {
+  async #start(install: boolean, signal: AbortSignal): Promise<void> {
     this.#enter({ type: "starting" });
-    await this.dispose();
+    await this.#close();
     try {
-      this.command = serverCommand();
+      const chosen = usersCommand();
+      const command = chosen ?? (await this.#ownCommand(install, signal));
+      if (!command) return;
+      this.command = command;
+      this.isOwn = !chosen;
       const options: ClientOptions = {
         cwd: homedir(), // Not the workspace, whose files `python -m` would import.
         onLog: (text) => this.log.append(text),
@@ -102,11 +123,30 @@ export class Server extends Methods implements vscode.Disposable {
       await this.#adopt(await Client.start(this.command, options, signal));
     } catch (error) {
       if (signal.aborted) return;
-      if (error instanceof ConnectionError && error.code === "ENOENT") {
-        this.#enter({ type: "missing", message: `The hostler server was not found: there is no ${this.command[0]}.` });
-      } else {
-        this.#enter({ type: "failed", message: messageOf(error) });
-      }
+      const isAbsent = error instanceof ConnectionError && error.code === "ENOENT";
+      const advice = "Correct the server's command, or clear it to use the extension's own server.";
+      this.#enter({
+        type: "failed",
+        message: isAbsent ? `There is no ${this.command[0]}. ${advice}` : messageOf(error),
+      });
+    }
+  }
+
+  /** Installs the extension's own server if it must and may. Where there is none, the state says why. */
+  async #ownCommand(install: boolean, signal: AbortSignal): Promise<string[] | undefined> {
+    const { installer } = this;
+    const report = (installStep: string) => !signal.aborted && this.#enter({ type: "starting", installStep });
+    if (!install && !installer.wasInstalled) {
+      this.#enter(NOT_INSTALLED);
+      return undefined;
+    }
+    try {
+      const { python } = (await installer.find(signal)) ?? (await installer.install(report, signal));
+      void installer.removeUnused();
+      return [python, "-P", "-m", "hostler", "serve"];
+    } catch (error) {
+      if (!signal.aborted) this.#enter({ type: "missing", message: messageOf(error), installFailed: true });
+      return undefined;
     }
   }
 
@@ -138,7 +178,11 @@ export class Server extends Methods implements vscode.Disposable {
   #enter(state: ConnectionState): void {
     if ("message" in state) this.log.appendLine(state.message);
     this.state = state;
-    void vscode.commands.executeCommand("setContext", "hostler.server", state.type);
+    void vscode.commands.executeCommand(
+      "setContext",
+      "hostler.server",
+      "installStep" in state ? "installing" : state.type,
+    );
     this.#stateChanged.fire();
   }
 }

@@ -1,51 +1,99 @@
-import type { SetupState } from "../../common/setup";
-import { Button, Icon } from "../common/controls";
-import { Command } from "./command";
+import type { ComponentChildren } from "preact";
+
+import type { SetupCommand, SetupState } from "../../common/setup";
+import { Button, Icon, Prose } from "../common/controls";
 import { host } from "./host";
 
-export function ServerCard({ state: { connection, server } }: { state: SetupState }) {
-  const failed = "message" in connection;
-  const ready = connection.type === "ready" && server;
+export function ServerCard({ state: { connection, server, installFolder } }: { state: SetupState }) {
+  if (connection.type === "ready" && server) return <Running server={server} />;
+  if (connection.type === "missing") {
+    return connection.installFailed ? <InstallFailed message={connection.message} /> : <Offer folder={installFolder} />;
+  }
+  if (connection.type === "failed") {
+    return (
+      <Card icon="error" tone="error" title="Not running" action={["Try Again", "restartServer"]}>
+        <pre class="reason">{connection.message}</pre>
+      </Card>
+    );
+  }
+  if (connection.type === "starting" && connection.installStep) {
+    return (
+      <Card icon="loading" title="Installing…" action={["Cancel", "cancelInstall"]}>
+        <p class="muted" role="status">
+          {connection.installStep}
+        </p>
+      </Card>
+    );
+  }
+  return <Card icon="loading" title="Starting…" />;
+}
+
+function Running({ server }: { server: NonNullable<SetupState["server"]> }) {
+  const title = (
+    <>
+      hostler <span class="muted">{server.version}</span>
+    </>
+  );
+  return (
+    <Card icon="pass-filled" tone="success" title={title}>
+      {server.own && <p class="muted">Installed by the extension, and upgraded with it.</p>}
+      <p class="muted">
+        Runs as <code>{server.command}</code>
+      </p>
+      <p class="muted">
+        Keeps its data in <code>{server.home}</code>
+        {server.remote && ", on another machine. Workspaces and providers are that machine's."}
+      </p>
+    </Card>
+  );
+}
+
+function Offer({ folder }: { folder: string }) {
+  return (
+    <Card icon="cloud-download" title="Not installed yet" action={["Install Server", "installServer"]}>
+      <p>
+        The extension carries the server, and can install it for you and upgrade it from then on. That needs Python 3.11
+        or later, and pip downloads the packages that the server uses.
+      </p>
+      <p class="muted">
+        It goes into <code>{folder}</code>. Your Python and your PATH stay as they are.
+      </p>
+      <p class="muted">If you have hostler elsewhere, or on another machine, set its command.</p>
+    </Card>
+  );
+}
+
+function InstallFailed({ message }: { message: string }) {
+  const [summary = "", ...output] = message.split("\n");
+  return (
+    <Card icon="error" tone="error" title="The install failed" action={["Try Again", "installServer"]}>
+      <p role="alert">
+        <Prose text={summary} />
+      </p>
+      {output.length > 0 && <pre class="reason">{output.join("\n")}</pre>}
+    </Card>
+  );
+}
+
+interface CardProps {
+  icon: string;
+  tone?: string;
+  title: ComponentChildren;
+  action?: [label: string, command: SetupCommand];
+  children?: ComponentChildren;
+}
+
+function Card({ icon, tone, title, action, children }: CardProps) {
   return (
     <section class="row" aria-label="Server">
-      <Icon
-        name={ready ? "pass-filled" : failed ? "error" : "loading"}
-        tone={ready ? "success" : failed ? "error" : ""}
-      />
+      <Icon name={icon} tone={tone} />
       <div class="row-body">
-        {ready ? (
-          <>
-            <h3>
-              hostler <span class="muted">{server.version}</span>
-            </h3>
-            <p class="muted">
-              Runs as <code>{server.command}</code>
-            </p>
-            <p class="muted">
-              Keeps its data in <code>{server.home}</code>
-              {server.remote && ", on another machine. Workspaces and providers are that machine's."}
-            </p>
-          </>
-        ) : connection.type === "missing" ? (
-          <>
-            <h3>Not installed</h3>
-            <p>{connection.message}</p>
-            <p>It needs Python 3.11 or later. Run this in a clone of the hostler repository:</p>
-            <Command text="pipx install ." />
-            <p class="muted">If it is installed elsewhere, or on another machine, set its command.</p>
-          </>
-        ) : connection.type === "failed" ? (
-          <>
-            <h3>Not running</h3>
-            <pre class="reason">{connection.message}</pre>
-          </>
-        ) : (
-          <h3>Starting…</h3>
-        )}
+        <h3>{title}</h3>
+        {children}
         <div class="buttons">
-          {failed && (
-            <Button kind="primary" onClick={() => host.run("restartServer")}>
-              Try Again
+          {action && (
+            <Button kind={icon === "loading" ? "secondary" : "primary"} onClick={() => host.run(action[1])}>
+              {action[0]}
             </Button>
           )}
           <Button onClick={() => host.run("openSettings")}>Set Command…</Button>
