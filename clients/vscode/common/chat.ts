@@ -2,13 +2,17 @@
 import type * as p from "hostler-client/protocol";
 
 import type { ConnectionState } from "./connection";
+import type { ChatCommandName } from "./slash";
 
 export interface FileAttachment {
   type: "file";
-  uri: string;
+  /** Absent for text that is no file's, such as a terminal's output. */
+  uri?: string;
   /** As the user knows it: relative to their folder. */
   path: string;
   range?: p.LineRange;
+  /** As it was when it was attached. Without it the file is read when the message is sent. */
+  text?: string;
 }
 
 export type Attachment = FileAttachment | p.ImageInput;
@@ -21,12 +25,11 @@ export interface Draft {
 export interface ChatState {
   connection: ConnectionState;
   trusted: boolean;
+  inSideBar?: boolean;
   session?: p.Session;
+  status?: p.SessionStatusResult;
   agentName?: string;
-  providerTitle?: string;
   capabilities?: p.Capabilities;
-  effort?: string;
-  commands: p.SlashCommand[];
   /** The selection, or the file, of the editor that was last used. */
   suggestion?: FileAttachment;
 }
@@ -60,6 +63,11 @@ export interface Match {
   query: string;
 }
 
+export interface UnknownCommand {
+  name: string;
+  suggestions: string[];
+}
+
 export type Answer = Omit<p.ApprovalRespondParams, "session_id">;
 
 export type ChatPush =
@@ -67,11 +75,11 @@ export type ChatPush =
   | { type: "history"; history: History }
   | { type: "events"; events: p.SessionEvent[] }
   | { type: "failure"; message: string }
-  | { type: "attach"; attachments: Attachment[] }
+  | { type: "add"; added: Draft }
   | { type: "reveal"; match: Match }
   | { type: "focus" };
 
-export type ChatCommand = "pickModel" | "pickEffort" | "resumeSession" | "showSetup" | "manageTrust";
+export type ChatCommand = "resumeSession" | "showSetup" | "manageTrust";
 
 export interface ChatActions {
   /** Starts the pushes. */
@@ -80,8 +88,16 @@ export interface ChatActions {
   earlier(beforeSeq: number, untilSeq?: number): Promise<History>;
   saveDraft(draft: Partial<Draft>): void;
   warm(): Promise<void>;
-  send(draft: Draft, steer: boolean): Promise<void>;
-  resend(input: p.Input[]): Promise<void>;
+  attach(file: FileAttachment): void;
+  /** Answers with the command if the message was refused for it. */
+  send(draft: Draft, how: { steer: boolean; checkCommand: boolean }): Promise<UnknownCommand | undefined>;
+  /** For a steer that was not delivered. */
+  sendAgain(input: p.Input[]): Promise<void>;
+  /** Starts one more turn for a failed one, however often it is called. */
+  tryAgain(turnId: string, input: p.Input[]): Promise<void>;
+  listCommands(): Promise<p.SessionCommand[]>;
+  runSlash(name: Exclude<ChatCommandName, "status">, word?: string): Promise<void>;
+  cycleMode(): Promise<void>;
   interrupt(turnId?: string): Promise<p.Empty>;
   respond(answer: Answer): Promise<p.Empty>;
   run(command: ChatCommand): Promise<void>;
@@ -89,6 +105,7 @@ export interface ChatActions {
   findFiles(query: string): Promise<FileAttachment[]>;
   pickFiles(): Promise<FileAttachment[]>;
   openFile(path: string, line?: number): Promise<void>;
+  openAttached(file: p.FileInput): Promise<void>;
   /** The workspace's own file, and not its copy in the worktree. */
   openAppliedFile(path: string): Promise<void>;
   readMadeFile(path: string): Promise<p.FileReadResult>;

@@ -5,8 +5,7 @@ import * as vscode from "vscode";
 import type { ChangedFile } from "../../common/chat";
 import { countLines, linesOf } from "../../common/diff";
 import { fileColumn, focusFileColumn } from "../columns";
-
-export type Side = "before" | "after";
+import { alwaysText, type Side } from "./documents";
 
 export function changedFile({ path, kind, diff, withheld }: p.FileChange): ChangedFile {
   return { path, kind, withheld, lines: countLines(linesOf(diff)) };
@@ -16,16 +15,16 @@ export async function showDiff(left: vscode.Uri, right: vscode.Uri, title: strin
   await vscode.commands.executeCommand("vscode.diff", left, right, title, { viewColumn: fileColumn() });
 }
 
+/** VS Code leaves out a file that it cannot read as text, so such a file shows a sentence. */
 export async function showDiffs(
   changes: p.FileChange[],
   uriOf: (path: string, side: Side) => vscode.Uri,
   title: string,
 ): Promise<void> {
-  const shown = changes.filter(({ withheld }) => !withheld);
-  const files = shown.map(({ path, kind }) => [
+  const files = changes.map(({ path, kind }) => [
     uriOf(path, "after"),
-    kind === "add" ? undefined : uriOf(path, "before"),
-    kind === "delete" ? undefined : uriOf(path, "after"),
+    kind === "add" ? undefined : alwaysText(uriOf(path, "before")),
+    kind === "delete" ? undefined : alwaysText(uriOf(path, "after")),
   ]);
   await focusFileColumn();
   await vscode.commands.executeCommand("vscode.changes", title, files);

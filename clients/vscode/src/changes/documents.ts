@@ -1,10 +1,15 @@
+import { createHash } from "node:crypto";
 import * as vscode from "vscode";
 
+import { messageOf } from "../../common/bridge";
+import { plural } from "../../common/format";
 import type { Server } from "../server/server";
-import type { Side } from "./diff-editor";
 
 const SCHEME = "hostler";
 const KEPT_TEXTS = 100;
+const ALWAYS_TEXT = "text";
+
+export type Side = "before" | "after";
 
 type Source =
   | { type: "turn"; session_id: string; turn_id: string; path: string; side: Side }
@@ -44,6 +49,11 @@ export class Documents implements vscode.FileSystemProvider {
   }
 
   async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    if (uri.fragment !== ALWAYS_TEXT) return this.#read(uri);
+    return this.#read(uri).then(textOrDescription, (error: unknown) => Buffer.from(messageOf(error)));
+  }
+
+  async #read(uri: vscode.Uri): Promise<Buffer> {
     if (!uri.query) throw vscode.FileSystemError.FileNotFound(uri);
     const source = JSON.parse(uri.query) as Source;
     switch (source.type) {
@@ -77,6 +87,18 @@ export class Documents implements vscode.FileSystemProvider {
   writeFile = refuse;
   delete = refuse;
   rename = refuse;
+}
+
+/** The same file, but one that is binary or cannot be read has a sentence in place of its content. */
+export function alwaysText(uri: vscode.Uri): vscode.Uri {
+  return uri.with({ fragment: ALWAYS_TEXT });
+}
+
+function textOrDescription(data: Buffer): Buffer {
+  const isUtf16 = ["fffe", "feff"].includes(data.toString("hex", 0, 2));
+  if (isUtf16 || !data.includes(0)) return data;
+  const hash = createHash("sha256").update(data).digest("hex").slice(0, 8);
+  return Buffer.from(`Binary file: ${plural(data.length, "byte")}, SHA-256 ${hash}…`);
 }
 
 /** The path is for the tab's title and the language. */

@@ -3,7 +3,8 @@ import type * as vscode from "vscode";
 import type { ChangeSummary } from "../../common/chat";
 import { baseName } from "../../common/format";
 import type { Services } from "../services";
-import { changedFile, showDiff, showDiffs, type Side } from "./diff-editor";
+import { changedFile, showDiff, showDiffs } from "./diff-editor";
+import type { Side } from "./documents";
 
 /** The files that one turn changed. */
 export class TurnChanges {

@@ -4,7 +4,8 @@ import type { WorktreeSummary } from "../../common/chat";
 import { baseName, plural } from "../../common/format";
 import { inert } from "../notify";
 import type { Services } from "../services";
-import { changedFile, showDiff, showDiffs, type Side } from "./diff-editor";
+import { changedFile, showDiff, showDiffs } from "./diff-editor";
+import type { Side } from "./documents";
 
 /** All that a session has changed in its worktree, and the ways to keep it. */
 export class WorktreeChanges {

@@ -1,20 +1,30 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import type { Attachment, ChatActions, ChatPush, ChatState, Match } from "../../common/chat";
-import { Page } from "../pages/page";
-import { effortOf, sessionTitle } from "../server/catalog";
+import type { Attachment, ChatActions, ChatPush, ChatState, FileAttachment, Match } from "../../common/chat";
+import { joined } from "../../common/drafts";
+import { Page, type PageFrame } from "../pages/page";
 import type { Services } from "../services";
-import { chatActions } from "./actions";
-import type { Chats } from "./chats";
+import { chatActions, type Shared } from "./actions";
+import { withSelectedText } from "./attachments";
 import { Feed } from "./feed";
+import { LiveStatus } from "./status";
 
-const TAB_TITLE_CHARS = 28;
+/** Where a chat is shown: a tab, or the view in the side bar. */
+export interface Place {
+  readonly kind: "tab" | "sideBar";
+  readonly visible: boolean;
+  readonly active: boolean;
+  reveal(): void;
+  close(): void;
+  showTitle(session: p.Session): void;
+}
 
-/** One session's tab. */
+/** One session's chat. */
 export class Chat {
-  readonly #page: Page<ChatActions, ChatPush>;
-  #feed?: Feed;
+  #page?: Page<ChatActions, ChatPush>;
+  /** What keeps the page current. Absent until the page has loaded. */
+  #live?: { feed: Feed; status: LiveStatus };
   #drawn = "";
   #hasHistory = false;
   /** Waits until the page has its history. */
@@ -22,35 +32,44 @@ export class Chat {
 
   constructor(
     private readonly services: Services,
-    private readonly chats: Chats,
+    private readonly shared: Shared & { readonly suggestion?: FileAttachment },
     readonly sessionId: string,
-    readonly panel: vscode.WebviewPanel,
-  ) {
-    const actions = { ...chatActions(services, chats, sessionId), open: () => this.#open() };
-    this.#page = new Page<ChatActions, ChatPush>(services.context, panel, "chat", actions);
-    panel.onDidDispose(() => this.#feed?.dispose());
+    readonly place: Place,
+  ) {}
+
+  get visible(): boolean {
+    return this.place.visible;
+  }
+
+  /** The side bar calls this again whenever the user drags its view elsewhere. */
+  loadIn(frame: PageFrame): void {
+    this.#page = new Page<ChatActions, ChatPush>(this.services.context, frame, "chat", {
+      ...chatActions(this.services, this.shared, this.sessionId),
+      open: () => this.#open(),
+      attach: (file) => this.attach([file]),
+    });
+    frame.onDidDispose(() => this.#stopPushing());
+    this.#drawn = "";
     this.draw();
   }
 
-  get visible(): boolean {
-    return this.panel.visible;
-  }
-
   focus(): void {
-    this.panel.reveal();
-    this.#page.push({ type: "focus" });
+    this.place.reveal();
+    this.#push({ type: "focus" });
   }
 
   reveal(match: Match): void {
     this.#match = this.#hasHistory ? undefined : match;
-    if (this.#hasHistory) this.#page.push({ type: "reveal", match });
+    if (this.#hasHistory) this.#push({ type: "reveal", match });
   }
 
-  attach(attachments: Attachment[]): void {
-    const { drafts } = this.chats;
-    // A page that has not loaded yet will read the attachments with its draft.
-    if (this.#feed) this.#page.push({ type: "attach", attachments });
-    else drafts.save(this.sessionId, { attachments: [...drafts.read(this.sessionId).attachments, ...attachments] });
+  /** Adds to the unsent message. `text` goes after what is typed there. */
+  attach(attachments: Attachment[], text = ""): void {
+    const { drafts } = this.shared;
+    const added = { text, attachments: attachments.map(withSelectedText) };
+    // A page that has not loaded yet will read them with its draft.
+    if (this.#live) this.#push({ type: "add", added });
+    else drafts.save(this.sessionId, joined(drafts.read(this.sessionId), added));
     this.focus();
   }
 
@@ -59,55 +78,56 @@ export class Chat {
     const drawn = JSON.stringify(state);
     if (drawn === this.#drawn) return;
     this.#drawn = drawn;
-    this.#page.push({ type: "state", state });
-    if (state.session) this.#drawTab(state.session);
+    this.#push({ type: "state", state });
+    if (state.session) this.place.showTitle(state.session);
   }
 
   /** The page calls this whenever it loads, which it does again when it moves to another window. */
   #open() {
     const { server, catalog } = this.services;
-    this.#feed?.dispose();
-    this.#hasHistory = false;
-    this.#feed = new Feed(server, this.sessionId, (push) => this.#forward(push));
+    this.#stopPushing();
+    this.#live = {
+      feed: new Feed(server, this.sessionId, (push) => this.#forward(push)),
+      status: new LiveStatus(server, this.sessionId, () => this.draw()),
+    };
     this.#drawn = "";
     this.draw();
     catalog.listProviders().catch(() => undefined);
-    return Promise.resolve(this.chats.drafts.read(this.sessionId));
+    return Promise.resolve(this.shared.drafts.read(this.sessionId));
+  }
+
+  #stopPushing(): void {
+    this.#live?.feed.dispose();
+    this.#live?.status.dispose();
+    this.#live = undefined;
+    this.#hasHistory = false;
+  }
+
+  #push(push: ChatPush): void {
+    if (this.#live) this.#page?.push(push);
   }
 
   #forward(push: ChatPush): void {
-    this.#page.push(push);
+    this.#push(push);
     this.#hasHistory ||= push.type === "history";
     if (this.#match) this.reveal(this.#match);
-    const events = push.type === "events" ? push.events : push.type === "history" ? push.history.events : [];
-    const session = this.services.catalog.sessions.get(this.sessionId);
-    for (const { event } of events) {
-      if (session && event.type === "provider_started") this.chats.noteCommands(session.agent_id, event);
-    }
+    if (push.type === "events") this.#live?.status.notice(push.events);
   }
 
   #state(): ChatState {
     const { server, catalog } = this.services;
     const session = catalog.sessions.get(this.sessionId);
     const agent = session && catalog.agents.get(session.agent_id);
+    const status = this.#live?.status.value;
     return {
       connection: server.state,
       trusted: vscode.workspace.isTrusted,
+      inSideBar: this.place.kind === "sideBar",
       session,
+      status,
       agentName: agent?.is_folder_agent ? undefined : agent?.config.name,
-      providerTitle: session && catalog.providerTitle(session.provider),
       capabilities: catalog.provider(session?.provider)?.capabilities,
-      effort: session && effortOf(session, agent),
-      commands: session ? this.chats.commandsOf(session) : [],
-      suggestion: this.chats.suggestion,
+      suggestion: this.shared.suggestion,
     };
-  }
-
-  #drawTab(session: p.Session): void {
-    const title = Array.from(sessionTitle(session));
-    this.panel.title =
-      title.length > TAB_TITLE_CHARS ? title.slice(0, TAB_TITLE_CHARS - 1).join("") + "…" : title.join("");
-    const icon = session.status === "waiting" || session.status === "running" ? session.status : "hostler";
-    this.panel.iconPath = vscode.Uri.joinPath(this.services.context.extensionUri, "media", `${icon}.svg`);
   }
 }

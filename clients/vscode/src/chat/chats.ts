@@ -5,27 +5,47 @@ import type { FileAttachment } from "../../common/chat";
 import { CHAT_VIEW, chatColumn, lockChatGroup, unlockWhenEmpty } from "../columns";
 import { PANEL_OPTIONS } from "../pages/page";
 import type { Services } from "../services";
+import type { Shared } from "./actions";
 import { attachmentOf } from "./attachments";
-import { Chat } from "./chat";
+import { Chat, type Place } from "./chat";
 import { Drafts } from "./drafts";
 import { FileSearch } from "./file-search";
+import { SideBar } from "./side-bar";
+import { Tab } from "./tab";
+
+const LOCATION = "hostler.chatLocation";
+
+const opensInSideBar = () => vscode.workspace.getConfiguration().get(LOCATION) === "sideBar";
+const openFromNowOn = (kind: Place["kind"]) =>
+  vscode.workspace.getConfiguration().update(LOCATION, kind, vscode.ConfigurationTarget.Global);
 
 /** The open chats, and what they share. */
-export class Chats {
+export class Chats implements Shared {
   readonly drafts: Drafts;
   readonly files = new FileSearch();
   suggestion?: FileAttachment;
-  /** In order of use, the most recent last. */
-  readonly #chats = new Map<string, Chat>();
-  readonly #commands = new Map<string, p.SlashCommand[]>();
+  /** The chats in tabs, in order of use, the most recent last. */
+  readonly #tabs = new Map<string, Chat>();
+  readonly #sideBar: SideBar;
 
   constructor(private readonly services: Services) {
     const { context, server, catalog } = services;
     this.drafts = new Drafts(vscode.Uri.joinPath(context.globalStorageUri, "drafts").fsPath);
+    this.#sideBar = new SideBar(context);
+    const { lastSessionId } = this.#sideBar;
+    if (lastSessionId && opensInSideBar()) this.#showInSideBar(lastSessionId);
     context.subscriptions.push(
+      this.#sideBar.register(),
+      vscode.workspace.onDidChangeConfiguration(
+        (change) => change.affectsConfiguration(LOCATION) && !opensInSideBar() && this.#sideBar.close(),
+      ),
+      catalog.onLoad(() => {
+        const shown = this.#sideBar.chat?.sessionId;
+        if (shown && !catalog.sessions.has(shown)) this.#forget(shown);
+      }),
       vscode.window.registerWebviewPanelSerializer(CHAT_VIEW, {
         deserializeWebviewPanel: (panel, state?: { sessionId?: string }) => {
-          if (state?.sessionId && !this.#chats.has(state.sessionId)) this.#adopt(state.sessionId, panel);
+          if (state?.sessionId && !this.get(state.sessionId)) this.#adopt(state.sessionId, panel);
           else panel.dispose();
           return Promise.resolve();
         },
@@ -42,16 +62,17 @@ export class Chats {
     this.#suggest();
   }
 
+  /** The chat that a command from the palette is meant for. */
   get active(): Chat | undefined {
-    return [...this.#chats.values()].find((chat) => chat.panel.active);
+    return this.#activeTab ?? (this.#sideBar.visible ? this.#sideBar.chat : undefined);
   }
 
   get latest(): Chat | undefined {
-    return [...this.#chats.values()].at(-1);
+    return this.active ?? this.#all.at(-1);
   }
 
   get(sessionId: string): Chat | undefined {
-    return this.#chats.get(sessionId);
+    return this.#all.find((chat) => chat.sessionId === sessionId);
   }
 
   /** Opens a session that was just made. */
@@ -61,38 +82,64 @@ export class Chats {
   }
 
   open(sessionId: string): Chat {
-    const open = this.#chats.get(sessionId);
-    open?.focus();
-    if (open) return open;
-    const column = chatColumn();
+    const shown = this.get(sessionId) ?? (opensInSideBar() ? this.#showInSideBar(sessionId) : undefined);
+    shown?.focus();
+    return shown ?? this.#openTab(sessionId);
+  }
 
+  /** A draft is stored by its session, so it moves along. Later chats open in the same place. */
+  async moveToSideBar(): Promise<void> {
+    const chat = this.#activeTab ?? [...this.#tabs.values()].at(-1);
+    await openFromNowOn("sideBar");
+    if (chat) {
+      chat.place.close();
+      this.#showInSideBar(chat.sessionId);
+    }
+    this.#sideBar.reveal();
+  }
+
+  async moveToTab(): Promise<void> {
+    const { chat } = this.#sideBar;
+    await openFromNowOn("tab");
+    this.#sideBar.close();
+    if (chat) this.#openTab(chat.sessionId);
+  }
+
+  get #all(): Chat[] {
+    const { chat } = this.#sideBar;
+    return [...this.#tabs.values(), ...(chat ? [chat] : [])];
+  }
+
+  get #activeTab(): Chat | undefined {
+    return [...this.#tabs.values()].find((chat) => chat.place.active);
+  }
+
+  #showInSideBar(sessionId: string): Chat {
+    const chat = new Chat(this.services, this, sessionId, this.#sideBar);
+    this.#sideBar.show(chat);
+    return chat;
+  }
+
+  #openTab(sessionId: string): Chat {
+    const column = chatColumn();
     const chat = this.#adopt(sessionId, vscode.window.createWebviewPanel(CHAT_VIEW, "Session", column, PANEL_OPTIONS));
     if (column === vscode.ViewColumn.Beside) lockChatGroup();
     return chat;
   }
 
-  /** A long session's `provider_started` is on a page that is not loaded, so its commands are kept here. */
-  noteCommands(agentId: string, { provider, commands = [] }: p.ProviderStarted): void {
-    this.#commands.set(`${agentId} ${provider}`, commands);
-    this.#draw();
-  }
-
-  commandsOf({ agent_id, provider }: p.Session): p.SlashCommand[] {
-    return this.#commands.get(`${agent_id} ${provider}`) ?? [];
-  }
-
   #adopt(sessionId: string, panel: vscode.WebviewPanel): Chat {
-    const chat = new Chat(this.services, this, sessionId, panel);
-    this.#chats.set(sessionId, chat);
-    panel.onDidDispose(() => this.#chats.delete(sessionId));
+    const chat = new Chat(this.services, this, sessionId, new Tab(this.services.context, panel));
+    chat.loadIn(panel);
+    this.#tabs.set(sessionId, chat);
+    panel.onDidDispose(() => this.#tabs.delete(sessionId));
     panel.onDidChangeViewState(() => {
-      if (panel.active && this.#chats.delete(sessionId)) this.#chats.set(sessionId, chat);
+      if (panel.active && this.#tabs.delete(sessionId)) this.#tabs.set(sessionId, chat);
     });
     return chat;
   }
 
   #forget(sessionId: string): void {
-    this.#chats.get(sessionId)?.panel.dispose();
+    this.get(sessionId)?.place.close();
     this.drafts.save(sessionId, { text: "", attachments: [] });
   }
 
@@ -106,6 +153,6 @@ export class Chats {
   }
 
   #draw(): void {
-    for (const chat of this.#chats.values()) chat.draw();
+    for (const chat of this.#all) chat.draw();
   }
 }

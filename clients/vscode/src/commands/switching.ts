@@ -1,111 +1,95 @@
-/** The pickers that move a live session to another provider, model or effort. */
+/** Moves a live session to another provider, model, effort or mode: by a picker, a typed word or a key. */
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import { messageOf } from "../../common/bridge";
 import { capitalized } from "../../common/format";
-import { EFFORTS, isReady } from "../../common/providers";
-import { effortOf } from "../server/catalog";
+import { lookOfMode, modesOnOffer } from "../../common/permissions";
 import type { Services } from "../services";
+import { ModelPicker } from "./model-picker";
 
-type Change = { [Field in keyof p.ProviderChoice]: p.ProviderChoice[Field] | null };
+/** When the palette closes, VS Code gives the focus back to a web view late, which would close the next picker. */
+const AFTER_THE_PALETTE = { ignoreFocusOut: true };
+const DEFAULT = "default";
 
 const mark = (current: boolean) => new vscode.ThemeIcon(current ? "check" : "blank");
 
-export async function pickModel(services: Services, session: p.Session): Promise<void> {
-  const provider = await pickProvider(services, session);
-  const picked = provider && (await pickModelOf(services, session, provider));
+export async function pickModel(services: Services, session: p.Session, options = AFTER_THE_PALETTE): Promise<void> {
+  const status = await statusOf(services, session);
+  const picked = await new ModelPicker(services, session, status, options).ask();
   if (!picked) return;
-  const isAnother = provider.name !== session.provider;
-  await switchTo(
-    services,
-    session,
-    isAnother ? { provider: provider.name, model: picked.model } : { model: picked.model ?? null },
-  );
+  const { session_id } = session;
+  if (picked.provider === status.provider && !status.is_fallback) await setModel(services, session, picked.model);
+  else await services.server.sessionSwitch({ session_id, override: picked });
 }
 
-export async function pickEffort(services: Services, session: p.Session): Promise<void> {
-  const current = effortOf(session, services.catalog.agents.get(session.agent_id));
-  const items = [undefined, ...EFFORTS].map((effort) => ({
-    label: capitalized(effort ?? "default"),
-    iconPath: mark(effort === current),
+export async function pickEffort(services: Services, session: p.Session, options = AFTER_THE_PALETTE): Promise<void> {
+  const status = await statusOf(services, session);
+  const items = effortsOf(status).map((effort) => ({
+    label: capitalized(effort ?? DEFAULT),
+    iconPath: mark(effort === status.effort),
     effort,
   }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "How hard the model thinks" });
-  if (picked) await switchTo(services, session, { effort: picked.effort ?? null });
+  const picked = await vscode.window.showQuickPick(items, { ...options, placeHolder: "How hard the model thinks" });
+  if (picked) await update(services, session, { effort: picked.effort ?? null });
+}
+
+export async function pickMode(services: Services, session: p.Session, options = AFTER_THE_PALETTE): Promise<void> {
+  const status = await statusOf(services, session);
+  const items = modesOf(status).map((mode) => {
+    const { label, description } = lookOfMode(mode);
+    return { label, description, iconPath: mark(mode === status.mode), mode };
+  });
+  const picked = await vscode.window.showQuickPick(items, { ...options, placeHolder: "What runs without asking" });
+  if (picked) await updateMode(services, session, picked.mode);
+}
+
+export async function setModel(services: Services, session: p.Session, word = DEFAULT): Promise<void> {
+  await update(services, session, { model: word.toLowerCase() === DEFAULT ? null : word });
+}
+
+export async function setEffort(services: Services, session: p.Session, word: string): Promise<void> {
+  const effort = named(word, effortsOf(await statusOf(services, session)), "effort");
+  await update(services, session, { effort: effort ?? null });
+}
+
+export async function setMode(services: Services, session: p.Session, word: string): Promise<void> {
+  await updateMode(services, session, named(word, modesOf(await statusOf(services, session)), "mode"));
+}
+
+/** It leaves out full access, which a running turn could use in the moment between two keys. */
+export async function cycleMode(services: Services, session: p.Session): Promise<void> {
+  const status = await statusOf(services, session);
+  const modes: (p.Mode | undefined)[] = modesOf(status).filter((mode) => mode !== "full");
+  await updateMode(services, session, modes[(modes.indexOf(status.mode) + 1) % modes.length]);
+}
+
+function effortsOf({ efforts, provider_title }: p.SessionStatusResult): (p.Effort | undefined)[] {
+  if (efforts.length === 0) throw new Error(`${provider_title} has no effort to set.`);
+  return [undefined, ...efforts];
+}
+
+function modesOf(status: p.SessionStatusResult): (p.Mode | undefined)[] {
+  if (status.modes.length === 0) throw new Error(`${status.provider_title} cannot be made to ask, so it has no modes.`);
+  return modesOnOffer(status);
+}
+
+/** `undefined` for the default. */
+function named<T extends string>(word: string, choices: (T | undefined)[], noun: string): T | undefined {
+  const wanted = word.toLowerCase().replaceAll("-", "_");
+  const found = choices.find((choice) => choice === wanted);
+  if (found || wanted === DEFAULT) return found;
+  throw new Error(`There is no ${noun} “${word}”. Choose ${choices.filter(Boolean).join(", ")} or ${DEFAULT}.`);
+}
+
+function statusOf({ server }: Services, { session_id }: p.Session): Promise<p.SessionStatusResult> {
+  return server.sessionStatus({ session_id });
+}
+
+function updateMode(services: Services, session: p.Session, mode?: p.Mode): Promise<void> {
+  return update(services, session, { permissions: { mode: mode ?? null } });
 }
 
 /** Only what the user chose is sent. The server keeps the rest, and resets a field that is null. */
-async function switchTo({ server }: Services, { session_id }: p.Session, change: Change): Promise<void> {
-  await server.sessionSwitch({ session_id, override: change as p.ProviderChoice });
-}
-
-async function pickProvider({ catalog }: Services, session: p.Session): Promise<p.ProviderInfo | undefined> {
-  const rank = (provider: p.ProviderInfo) =>
-    provider.name === session.provider ? 0 : isReady(provider) ? 1 : provider.problem ? 3 : 2;
-  const items = catalog.listProviders().then((providers) =>
-    providers
-      .toSorted((a, b) => rank(a) - rank(b))
-      .map((provider) => ({
-        label: provider.title,
-        description: provider.problem ? "not set up" : provider.auth?.source,
-        iconPath: mark(provider.name === session.provider),
-        provider,
-      })),
-  );
-  const placeHolder = "Choose a provider. Another one is told what was said so far.";
-  return (await vscode.window.showQuickPick(items, { title: "Switch Provider or Model", placeHolder }))?.provider;
-}
-
-type ModelItem = vscode.QuickPickItem & { model?: string };
-
-/** The picker works before the list of models has come, and takes a name that is not on the list. */
-function pickModelOf({ server }: Services, session: p.Session, provider: p.ProviderInfo) {
-  const current = provider.name === session.provider ? session.model : null;
-  const picker = vscode.window.createQuickPick<ModelItem>();
-  const loading = new AbortController();
-  let listed: ModelItem[] = [{ label: "Default", iconPath: mark(current === undefined) }];
-  const draw = () => {
-    const model = picker.value.trim();
-    const isNew = model && !listed.some((item) => item.model === model);
-    picker.items = isNew ? [...listed, { label: `Use “${model}”`, iconPath: mark(false), model }] : listed;
-  };
-  Object.assign(picker, {
-    title: `${provider.title} Model`,
-    placeholder: "Choose a model, or type its name",
-    busy: true,
-  });
-  picker.matchOnDescription = true;
-  picker.onDidChangeValue(draw);
-  draw();
-  picker.show();
-  void server
-    .providerModels({ provider: provider.name, agent_id: session.agent_id }, loading.signal)
-    .then(
-      ({ models }) => {
-        const itemOf = ({ id, name = id }: p.ModelInfo) => ({
-          label: name,
-          description: name === id ? undefined : id,
-          iconPath: mark(id === current),
-          model: id,
-        });
-        listed = [...listed, ...models.map(itemOf)];
-      },
-      (error: unknown) => (listed = listed.map((item) => ({ ...item, detail: messageOf(error) }))),
-    )
-    .then(() => {
-      if (loading.signal.aborted) return;
-      picker.busy = false;
-      draw();
-    });
-  return new Promise<ModelItem | undefined>((resolve) => {
-    // Enter can come before the row for a typed name has been drawn.
-    picker.onDidAccept(() =>
-      resolve(picker.selectedItems[0] ?? { label: "", model: picker.value.trim() || undefined }),
-    );
-    picker.onDidHide(() => resolve(undefined));
-  }).finally(() => {
-    loading.abort();
-    picker.dispose();
-  });
+async function update({ server }: Services, { session_id }: p.Session, patch: Record<string, unknown>): Promise<void> {
+  await server.sessionUpdate({ session_id, patch });
 }

@@ -8,9 +8,12 @@ import { setWorkspace } from "../common/words";
 import { Announcer } from "./announcer";
 import { Banners } from "./banners";
 import { Composer } from "./composer/composer";
-import { Meters } from "./composer/meters";
+import { sent } from "./composer/draft";
+import { focusComposer } from "./composer/focus";
+import { StatusLine } from "./composer/status-line";
 import { host, onPush } from "./host";
 import { useJournal } from "./model/journal";
+import { StatusCard } from "./status-card";
 import { Plan } from "./transcript/plan";
 import { TranscriptView } from "./transcript/transcript";
 import { Worktree } from "./worktree";
@@ -19,14 +22,16 @@ import "./chat.css";
 
 function Chat() {
   const { transcript, loaded } = useJournal();
-  const [state, setState] = useState<ChatState>({ connection: { type: "ready" }, trusted: true, commands: [] });
+  const [state, setState] = useState<ChatState>({ connection: { type: "ready" }, trusted: true });
   const [draft, setDraft] = useState<Draft>();
+  const [showsStatus, setShowsStatus] = useState(false);
   const busy = transcript.turns.some((turn) => turn.state !== "done");
   const worktree = state.session?.worktree;
   const plan = transcript.running?.plan;
 
   useLayoutEffect(() => {
     void host.open().then(setDraft);
+    sent.addEventListener("sent", () => setShowsStatus(false));
     return onPush((push) => {
       if (push.type !== "state") return;
       const { session } = push.state;
@@ -36,18 +41,24 @@ function Chat() {
     });
   }, []);
 
-  const onKeyDown = ({ key, isComposing }: KeyboardEvent) =>
-    key === "Escape" && !isComposing && busy && void host.interrupt();
+  /** Escape leaves a box or closes the status. Only when it has nothing else to do does it interrupt. */
+  function onKeyDown({ key, isComposing, repeat, target }: KeyboardEvent): void {
+    if (key !== "Escape" || isComposing || repeat) return;
+    if (target instanceof HTMLInputElement) focusComposer();
+    else if (showsStatus) setShowsStatus(false);
+    else if (busy) void host.interrupt();
+  }
 
   return (
-    <main class="chat" onKeyDown={onKeyDown}>
+    <main class={`chat ${state.inSideBar ? "in-side-bar" : ""}`} onKeyDown={onKeyDown}>
       <TranscriptView state={state} />
       <div class="dock column">
         {plan && plan.length > 0 && <Plan steps={plan} live />}
         {worktree && loaded && <Worktree folder={worktree} settledSeq={transcript.settledSeq} busy={busy} />}
+        {showsStatus && <StatusCard state={state} close={() => setShowsStatus(false)} />}
         <Banners state={state} />
-        {draft && <Composer state={state} initial={draft} busy={busy} />}
-        <Meters limits={transcript.limits} />
+        {draft && <Composer state={state} initial={draft} busy={busy} showStatus={() => setShowsStatus(true)} />}
+        <StatusLine status={state.status} />
       </div>
       <Announcer transcript={transcript} />
     </main>

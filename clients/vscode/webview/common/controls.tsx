@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 
 const COPIED_MS = 1500;
 
@@ -20,9 +20,18 @@ interface ButtonProps {
   disabled?: boolean;
 }
 
+/** It acts once: not on the second click of a double click, nor while the promise of its last click is pending. */
 export function Button({ onClick, children, kind = "secondary", icon, title, label, disabled }: ButtonProps) {
+  const pending = useRef(false);
+  const click = ({ detail: clicks }: MouseEvent) => {
+    if (clicks > 1 || pending.current) return;
+    const result = onClick();
+    if (!(result instanceof Promise)) return;
+    pending.current = true;
+    void result.finally(() => (pending.current = false));
+  };
   return (
-    <button type="button" class={kind} title={title} aria-label={label} disabled={disabled} onClick={() => onClick()}>
+    <button type="button" class={kind} title={title} aria-label={label} disabled={disabled} onClick={click}>
       {icon && <Icon name={icon} />}
       {children !== undefined && <span>{children}</span>}
     </button>
@@ -86,5 +95,15 @@ export function Fold({ summary, children, open: suggested = false, class: classe
       </button>
       {open && <div class="fold-body">{children()}</div>}
     </div>
+  );
+}
+
+/** A program's own words on what went wrong, folded. */
+export function Details({ text, title = "Details" }: { text?: string; title?: string }) {
+  if (!text) return null;
+  return (
+    <Fold class="step" summary={<span>{title}</span>}>
+      {() => <pre class="output box">{text}</pre>}
+    </Fold>
   );
 }

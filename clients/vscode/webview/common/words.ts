@@ -1,3 +1,5 @@
+import type * as p from "hostler-client/protocol";
+
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
@@ -22,6 +24,21 @@ export function moment(time: string): string {
   const date = new Date(time);
   const today = date.toDateString() === new Date().toDateString();
   return date.toLocaleString(undefined, { timeStyle: "short", dateStyle: today ? undefined : "medium" });
+}
+
+export function contextFill({ context_used: used, context_window: size }: p.SessionStatusResult): string | undefined {
+  if (used === undefined) return undefined;
+  return size ? `${tokens(used)} of ${tokens(size)} tokens` : `${tokens(used)} tokens`;
+}
+
+export function quotaUse({ name, used_percent, resets_at }: p.Quota): string {
+  const reset = resets_at ? `, resets at ${moment(resets_at)}` : "";
+  return `${name.replaceAll("_", " ")}: ${Math.round(used_percent)}% used${reset}`;
+}
+
+export function sessionUse({ input_tokens, cached_input_tokens, output_tokens, cost_usd }: p.Usage): string {
+  const used = `${tokens(input_tokens)} tokens in (${tokens(cached_input_tokens)} cached), ${tokens(output_tokens)} out`;
+  return cost_usd ? `${used}, ${dollars(cost_usd)}` : used;
 }
 
 let workspacePrefix: string | undefined;

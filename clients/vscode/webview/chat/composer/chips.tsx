@@ -1,7 +1,8 @@
 import type { Attachment, FileAttachment } from "../../../common/chat";
+import { isSamePlace } from "../../../common/drafts";
 import { baseName, withRange } from "../../../common/format";
 import { Button, Icon, IconButton } from "../../common/controls";
-import { isSame } from "./draft";
+import { host } from "../host";
 import { focusComposer } from "./focus";
 
 interface Props {
@@ -10,10 +11,13 @@ interface Props {
   onChange: (attachments: Attachment[]) => void;
 }
 
-const labelOf = (each: Attachment) => (each.type === "file" ? withRange(baseName(each.path), each.range) : "Image");
+function labelOf(each: Attachment): string {
+  if (each.type === "image") return "Image";
+  return withRange(each.uri ? baseName(each.path) : each.path, each.range);
+}
 
 export function Chips({ attachments, suggestion, onChange }: Props) {
-  const offered = suggestion && !attachments.some((each) => isSame(each, suggestion)) ? suggestion : undefined;
+  const offered = suggestion && !attachments.some((each) => isSamePlace(each, suggestion)) ? suggestion : undefined;
   const change = (next: Attachment[]) => {
     onChange(next);
     focusComposer();
@@ -43,7 +47,7 @@ export function Chips({ attachments, suggestion, onChange }: Props) {
             icon="add"
             label={`Attach ${labelOf(offered)}`}
             title={`Attach ${offered.path}`}
-            onClick={() => change([...attachments, offered])}
+            onClick={() => (focusComposer(), host.attach(offered))}
           >
             {labelOf(offered)}
           </Button>

@@ -3,14 +3,14 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 import type { FileAttachment } from "../../../common/chat";
 import { baseName } from "../../../common/format";
+import { CHAT_COMMANDS } from "../../../common/slash";
 import { Icon } from "../../common/controls";
 import { host } from "../host";
+import { journal } from "../model/journal";
 
-/** The server answers these itself, on every provider. */
-const BUILT_IN: p.SlashCommand[] = [
-  { name: "clear", description: "Start over with an empty context. Files and memory stay." },
-  { name: "compact", description: "Shorten the context to a summary. You can add what it should keep." },
-];
+type Command = Pick<p.SessionCommand, "name" | "description"> & { source?: p.CommandSource };
+
+const OWN_COMMANDS: Command[] = Object.entries(CHAT_COMMANDS).map(([name, description]) => ({ name, description }));
 
 export interface Suggestion {
   label: string;
@@ -18,11 +18,13 @@ export interface Suggestion {
   /** What replaces the word before the caret. */
   text: string;
   file?: FileAttachment;
+  tag?: string;
 }
 
 /** Completes `/command` at the start, and `@file` anywhere. `before` is the text up to the caret. */
-export function useCompletion(before: string, commands: p.SlashCommand[]) {
+export function useCompletion(before: string, provider?: string) {
   const word = /^\/[^\s/]*$/.exec(before)?.[0] ?? /(?<=^|\s)@\S*$/.exec(before)?.[0] ?? "";
+  const commands = useCommands(word.startsWith("/"), provider);
   const [found, setFound] = useState<FileAttachment[]>([]);
   const [chosen, setChosen] = useState({ word, index: 0 });
   const [dismissed, setDismissed] = useState<string>();
@@ -47,17 +49,38 @@ export function useCompletion(before: string, commands: p.SlashCommand[]) {
   };
 }
 
+/** They are read each time that they are wanted, since skills come and go, and a provider names its own on starting. */
+function useCommands(wanted: boolean, provider?: string): Command[] {
+  const [listed, setListed] = useState<Command[]>([]);
+  useEffect(() => {
+    let current = true;
+    // The chat's own commands work without the list.
+    if (wanted)
+      host.listCommands().then(
+        (commands) => current && setListed(commands),
+        () => undefined,
+      );
+    return () => void (current = false);
+  }, [wanted, provider, journal.transcript.started]);
+  return [...OWN_COMMANDS, ...listed.filter(({ name }) => !Object.hasOwn(CHAT_COMMANDS, name))];
+}
+
 function ofFile(file: FileAttachment): Suggestion {
   const label = baseName(file.path);
   return { label, description: file.path.slice(0, -label.length - 1), text: `${file.path} `, file };
 }
 
-function ofCommands(commands: p.SlashCommand[], query: string): Suggestion[] {
-  const place = ({ name }: p.SlashCommand) => name.toLowerCase().indexOf(query);
-  return [...BUILT_IN, ...commands.filter(({ name }) => !BUILT_IN.some((own) => own.name === name))]
-    .filter((command) => place(command) >= 0)
-    .sort((a, b) => place(a) - place(b) || a.name.localeCompare(b.name))
-    .map(({ name, description }) => ({ label: `/${name}`, description, text: `/${name} ` }));
+function ofCommands(commands: Command[], query: string): Suggestion[] {
+  const place = ({ name }: Command) => (name.toLowerCase() === query ? -1 : name.toLowerCase().indexOf(query));
+  return commands
+    .filter(({ name }) => name.toLowerCase().includes(query))
+    .sort((a, b) => place(a) - place(b))
+    .map(({ name, description, source }) => ({
+      label: `/${name}`,
+      description,
+      text: `/${name} `,
+      tag: source === "skill" ? source : undefined,
+    }));
 }
 
 export const LIST_ID = "completions";
@@ -89,6 +112,7 @@ export function Completions({
           <span class="ellipsis">
             {item.label} <span class="completion-note">{item.description}</span>
           </span>
+          {item.tag && <span class="tag completion-tag">{item.tag}</span>}
         </li>
       ))}
     </ul>

@@ -3,33 +3,41 @@ import "./composer.css";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { ChatState, Draft } from "../../../common/chat";
-import { textOf } from "../../../common/format";
-import { host, onPush } from "../host";
+import { host } from "../host";
+import { waitsForResume } from "../model/blocks";
 import { journal } from "../model/journal";
 import { Chips } from "./chips";
 import { Completions, LIST_ID, optionId, type Suggestion, useCompletion } from "./completion";
 import { useDraft } from "./draft";
-import { COMPOSER_ID, focusComposer } from "./focus";
+import { COMPOSER_ID, focusConversation, keepFocusInComposer } from "./focus";
+import { useRecall } from "./recall";
+import { UnknownCommandWarning, useSending } from "./sending";
 import { Toolbar } from "./toolbar";
 
-export function Composer({ state, initial, busy }: { state: ChatState; initial: Draft; busy: boolean }) {
+interface Props {
+  state: ChatState;
+  initial: Draft;
+  busy: boolean;
+  showStatus: () => void;
+}
+
+export function Composer({ state, initial, busy, showStatus }: Props) {
   const draft = useDraft(initial);
   const box = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState(0);
-  const completion = useCompletion(draft.text.slice(0, caret), state.commands);
+  const completion = useCompletion(draft.text.slice(0, caret), state.status?.provider);
   const completing = completion.items.length > 0;
   const isEmpty = !draft.text.trim() && draft.attachments.length === 0;
   const steers = (journal.transcript.started?.capabilities ?? state.capabilities)?.steering;
-  const warm = useWarming(state);
-  const send = (queue = false) => draft.send(busy && !queue);
+  const isHeld = journal.transcript.turns.some((turn) => waitsForResume(turn, state.session));
+  const warm = useWarming(state, journal.loaded && !isHeld);
+  const recall = useRecall(draft.text);
+  const sending = useSending(draft, { isHeld, showStatus });
+  const send = (queue = false) => sending.send(busy && !queue);
 
   useLayoutEffect(() => {
-    if (document.hasFocus()) focusComposer();
     box.current?.setSelectionRange(initial.text.length, initial.text.length);
-    const focusIfNoneHas = () =>
-      document.activeElement === document.body && !getSelection()?.toString() && focusComposer();
-    addEventListener("focus", focusIfNoneHas);
-    return onPush((push) => push.type === "focus" && focusComposer());
+    return keepFocusInComposer();
   }, []);
 
   function onInput({ value, selectionStart }: HTMLTextAreaElement): void {
@@ -53,9 +61,19 @@ export function Composer({ state, initial, busy }: { state: ChatState; initial: 
       if (key === "Escape") return completion.dismiss;
       if (key === "Tab" || (key === "Enter" && item.label !== draft.text)) return () => accept(item);
     }
-    if (key === "ArrowUp" && !draft.text) return () => draft.change({ text: lastPrompt() });
+    if (key === "Tab" && shiftKey && state.status?.modes.length) return () => repeat || host.cycleMode();
+    if (key === "ArrowUp" && (ctrlKey || metaKey) && !draft.text) return focusConversation;
+    if ((key === "ArrowUp" || key === "ArrowDown") && !shiftKey) return recallAction(key === "ArrowUp");
     if (key !== "Enter" || shiftKey) return undefined;
-    return (ctrlKey || metaKey) && isEmpty && !repeat ? allowFirst : () => send(altKey);
+    if (repeat) return () => undefined; // A held key must neither allow a request nor pass a warning.
+    return (ctrlKey || metaKey) && isEmpty ? allowFirst : () => send(altKey);
+  }
+
+  /** Within a text of several lines the arrows move the caret. */
+  function recallAction(older: boolean): (() => void) | undefined {
+    const at = box.current?.selectionStart;
+    const text = (older ? draft.text.slice(0, at) : draft.text.slice(at)).includes("\n") ? undefined : recall(older);
+    return text === undefined ? undefined : () => draft.change({ text });
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -74,52 +92,50 @@ export function Composer({ state, initial, busy }: { state: ChatState; initial: 
   }
 
   return (
-    <div class="composer" onDrop={(event) => takeImages(event, event.dataTransfer)}>
-      {completing && <Completions items={completion.items} index={completion.index} accept={accept} />}
-      <Chips
-        attachments={draft.attachments}
-        suggestion={state.suggestion}
-        onChange={(attachments) => draft.change({ attachments })}
-      />
-      <textarea
-        id={COMPOSER_ID}
-        ref={box}
-        aria-label="Message"
-        aria-autocomplete="list"
-        aria-controls={completing ? LIST_ID : undefined}
-        aria-activedescendant={completing ? optionId(completion.index) : undefined}
-        placeholder={
-          busy
-            ? `${steers ? "Steer the turn" : "Queue a message"}, or Escape to interrupt`
-            : `Message ${state.agentName ?? state.providerTitle ?? "the agent"}`
-        }
-        value={draft.text}
-        onInput={({ currentTarget }) => onInput(currentTarget)}
-        onKeyUp={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
-        onClick={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
-        onBlur={() => setCaret(0)}
-        onKeyDown={onKeyDown}
-        onPaste={(event) => takeImages(event, event.clipboardData)}
-      />
-      <Toolbar state={state} busy={busy} canSend={!isEmpty} send={send} attach={draft.attach} />
-    </div>
+    <>
+      {sending.unknown && <UnknownCommandWarning unknown={sending.unknown} draft={draft} send={send} />}
+      <div class="composer" onDrop={(event) => takeImages(event, event.dataTransfer)}>
+        {completing && <Completions items={completion.items} index={completion.index} accept={accept} />}
+        <Chips
+          attachments={draft.attachments}
+          suggestion={state.suggestion}
+          onChange={(attachments) => draft.change({ attachments })}
+        />
+        <textarea
+          id={COMPOSER_ID}
+          ref={box}
+          aria-label="Message"
+          aria-autocomplete="list"
+          aria-controls={completing ? LIST_ID : undefined}
+          aria-activedescendant={completing ? optionId(completion.index) : undefined}
+          placeholder={
+            busy
+              ? `${steers ? "Steer the turn" : "Queue a message"}, or Escape to interrupt`
+              : `Message ${state.agentName ?? state.status?.provider_title ?? "the agent"}`
+          }
+          value={draft.text}
+          onInput={({ currentTarget }) => onInput(currentTarget)}
+          onKeyUp={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+          onClick={({ currentTarget }) => setCaret(currentTarget.selectionStart)}
+          onBlur={() => setCaret(0)}
+          onKeyDown={onKeyDown}
+          onPaste={(event) => takeImages(event, event.clipboardData)}
+        />
+        <Toolbar status={state.status} busy={busy} canSend={!isEmpty} send={send} attach={draft.attach} />
+      </div>
+    </>
   );
 }
 
 /** Reading a session starts nothing. Typing starts its provider, once, so that it is warm for the prompt. */
-function useWarming({ trusted, session }: ChatState): () => void {
+function useWarming({ trusted, session }: ChatState, isSafe: boolean): () => void {
   const asked = useRef(false);
   if (session?.status !== "stopped") asked.current = false;
   return () => {
-    if (asked.current || !trusted || session?.status !== "stopped") return;
+    if (asked.current || !isSafe || !trusted || session?.status !== "stopped") return;
     asked.current = true;
     host.warm().catch(() => undefined); // Sending will say what is wrong.
   };
-}
-
-function lastPrompt(): string {
-  const prompt = journal.transcript.turns.flatMap((turn) => turn.blocks).findLast((block) => block.type === "prompt");
-  return textOf(prompt?.input ?? []);
 }
 
 function allowFirst(): void {

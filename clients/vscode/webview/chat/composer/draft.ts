@@ -2,25 +2,13 @@ import type * as p from "hostler-client/protocol";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Attachment, Draft } from "../../../common/chat";
+import { joined } from "../../../common/drafts";
 import { IMAGE_TYPES } from "../../../common/format";
 import { host, onPush } from "../host";
 
 const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
 
 export const sent = new EventTarget();
-
-export function isSame(a: Attachment, b: Attachment): boolean {
-  if (a.type === "image") return b.type === "image" && a.data === b.data;
-  return b.type === "file" && a.uri === b.uri && JSON.stringify(a.range) === JSON.stringify(b.range);
-}
-
-function joined(...drafts: Draft[]): Draft {
-  const all = drafts.flatMap(({ attachments }) => attachments);
-  return {
-    text: drafts.flatMap(({ text }) => text || []).join("\n"),
-    attachments: all.filter((each, index) => all.findIndex((other) => isSame(other, each)) === index),
-  };
-}
 
 /** The unsent message. The extension stores it together with any sent message that the server has not confirmed. */
 export function useDraft(initial: Draft) {
@@ -38,20 +26,32 @@ export function useDraft(initial: Draft) {
     change({ attachments: joined(latest.current, { text: "", attachments: added }).attachments });
   }
 
-  async function send(steer: boolean): Promise<void> {
+  /** Empties the box at once. The message comes back unless `deliver` says that it was taken. */
+  async function submit(deliver: (message: Draft) => Promise<boolean>): Promise<void> {
     const message = latest.current;
     if (!message.text.trim() && message.attachments.length === 0) return;
     sending.add(message);
     setDraft((latest.current = { text: "", attachments: [] }));
     sent.dispatchEvent(new Event("sent"));
+    let taken = false;
     try {
-      await host.send(message, steer);
-    } catch (error) {
-      latest.current = joined(message, latest.current);
-      throw error;
+      taken = await deliver(message);
     } finally {
       sending.delete(message);
-      change(latest.current);
+      change(taken ? latest.current : joined(message, latest.current));
+    }
+  }
+
+  /** Takes the text of a command, which comes back if `run` fails. The attachments stay for the next message. */
+  async function spendText(run: () => unknown): Promise<void> {
+    const { text } = latest.current;
+    change({ text: "" });
+    sent.dispatchEvent(new Event("sent"));
+    try {
+      await run();
+    } catch (error) {
+      if (!latest.current.text) change({ text });
+      throw error;
     }
   }
 
@@ -59,9 +59,11 @@ export function useDraft(initial: Draft) {
     for (const file of files) attach([await imageOf(file)]);
   }
 
-  useLayoutEffect(() => onPush((push) => push.type === "attach" && attach(push.attachments)), []);
-  return { ...draft, change, attach, attachImages, send };
+  useLayoutEffect(() => onPush((push) => push.type === "add" && change(joined(latest.current, push.added))), []);
+  return { ...draft, change, attach, attachImages, submit, spendText };
 }
+
+export type DraftBox = ReturnType<typeof useDraft>;
 
 async function imageOf(file: File): Promise<p.ImageInput> {
   if (!Object.values(IMAGE_TYPES).includes(file.type))

@@ -1,28 +1,22 @@
-import type { ChatState, FileAttachment } from "../../../common/chat";
+import type * as p from "hostler-client/protocol";
+
+import type { FileAttachment } from "../../../common/chat";
 import { capitalized } from "../../../common/format";
-import { Button, Icon, IconButton } from "../../common/controls";
+import { Button, IconButton } from "../../common/controls";
 import { host } from "../host";
-import { journal } from "../model/journal";
 import { focusComposer } from "./focus";
+import { Picker } from "./picker";
 
 interface Props {
-  state: ChatState;
+  status?: p.SessionStatusResult;
   busy: boolean;
   canSend: boolean;
   send: () => unknown;
   attach: (files: FileAttachment[]) => void;
 }
 
-export function Toolbar({
-  state: { session, providerTitle, capabilities, effort },
-  busy,
-  canSend,
-  send,
-  attach,
-}: Props) {
-  const { started } = journal.transcript;
-  const model = session?.model ?? (started?.provider === session?.provider ? started?.model : undefined);
-  const choice = [providerTitle, model].filter(Boolean).join(" · ");
+export function Toolbar({ status, busy, canSend, send, attach }: Props) {
+  const choice = [status?.provider_title, status?.model, status?.is_fallback && "fallback"].filter(Boolean).join(" · ");
   return (
     <div class="toolbar">
       <IconButton
@@ -30,29 +24,15 @@ export function Toolbar({
         label="Attach a file"
         onClick={() => host.pickFiles().then(attach).finally(focusComposer)}
       />
-      {session && (
-        <button
-          type="button"
-          class="quiet picker"
-          aria-label={`Switch provider or model: ${choice}`}
-          title="Switch provider or model"
-          onClick={() => void host.run("pickModel")}
-        >
-          <span>{choice}</span>
-          <Icon name="chevron-down" />
-        </button>
+      {status && (
+        <Picker command="model" action="Switch provider or model" value={choice}>
+          {choice}
+        </Picker>
       )}
-      {capabilities?.effort && (
-        <button
-          type="button"
-          class="quiet picker effort"
-          aria-label={`Set effort: ${effort ?? "default"}`}
-          title="Set effort"
-          onClick={() => void host.run("pickEffort")}
-        >
-          <span>{capitalized(effort ?? "effort")}</span>
-          <Icon name="chevron-down" />
-        </button>
+      {status && status.efforts.length > 0 && (
+        <Picker command="effort" action="Set effort" value={status.effort ?? "default"}>
+          {capitalized(status.effort ?? "effort")}
+        </Picker>
       )}
       <span class="spacer" />
       {busy && (
@@ -64,7 +44,7 @@ export function Toolbar({
         label="Send"
         title="Send (Enter)"
         disabled={!canSend}
-        onClick={() => (focusComposer(), send())}
+        onClick={() => (focusComposer(), void send())}
       />
     </div>
   );

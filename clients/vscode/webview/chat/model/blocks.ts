@@ -9,6 +9,8 @@ interface Base {
 export interface PromptBlock extends Base {
   type: "prompt";
   input: p.Input[];
+  /** A steer that the model has not been given: not yet, never, or only as a later message. */
+  undelivered?: "waiting" | "dropped" | "resent";
 }
 
 export interface TextBlock extends Base {
@@ -62,4 +64,10 @@ export interface Turn extends Base {
   isApply?: boolean;
   /** The files that are reverted now. */
   reverted: "all" | string[];
+}
+
+/** It was queued when its session stopped, and runs as soon as anything starts the session again. */
+export function waitsForResume(turn: Turn, session?: p.Session): boolean {
+  // The session is reported apart from the events, and may be older than a message that has just started it.
+  return turn.state === "queued" && session?.status === "stopped" && session.last_seq >= turn.seq;
 }

@@ -1,19 +1,20 @@
 import type * as p from "hostler-client/protocol";
 
-import type { ApprovalBlock, Block, Turn } from "./blocks";
+import type { ApprovalBlock, Block, PromptBlock, Turn } from "./blocks";
 
 const MAX_OUTPUT_CHARS = 128 * 1024;
+const NOT_SHOWN: p.Event["type"][] = ["status_changed", "limits_updated", "provider_event"];
 
 /** Folds events into turns. It may begin anywhere in a journal, and skips the end of an item whose start it missed. */
 export class Transcript {
   readonly entries: (Turn | Block)[] = [];
-  limits: Omit<p.LimitsUpdated, "type"> = {};
   started?: p.ProviderStarted;
   /** The last event after which the files may be different: the end of a turn, or a notice such as a revert's. */
   settledSeq = 0;
   readonly #turns = new Map<string, Turn>();
   readonly #blocks = new Map<string, { block: Block; turn?: Turn }>();
   readonly #pending = new Set<ApprovalBlock>();
+  readonly #dropped = new Set<PromptBlock>();
 
   get turns(): Turn[] {
     return [...this.#turns.values()];
@@ -31,8 +32,8 @@ export class Transcript {
     const { event, seq, turn_id } = entry;
     if (event.type === "turn_completed" || event.type === "notice") this.settledSeq = seq;
     if (event.type === "provider_started") this.started = event;
-    else if (event.type === "limits_updated") this.limits = { ...this.limits, ...event };
-    else if (event.type !== "status_changed" && event.type !== "provider_event") {
+    else if (event.type === "steer_resolved") this.#resolveSteer(event, seq);
+    else if (!NOT_SHOWN.includes(event.type)) {
       const turn = turn_id ? this.#turn(turn_id, entry) : undefined;
       if (turn) takeProgress(turn, entry);
       this.#takeBlock(turn, event, seq);
@@ -63,7 +64,14 @@ export class Transcript {
     const key = String(seq);
     switch (event.type) {
       case "user_message":
-        return this.#add(turn, { type: "prompt", key, seq, input: event.input });
+        this.#markResent(event.input, seq);
+        return this.#add(turn, {
+          type: "prompt",
+          key,
+          seq,
+          input: event.input,
+          undelivered: event.steer ? "waiting" : undefined,
+        });
 
       case "message_delta":
       case "message_completed":
@@ -126,6 +134,24 @@ export class Transcript {
     const { block, turn } = this.#blocks.get(key) ?? {};
     for (const changed of [block, turn]) if (changed) changed.seq = seq;
     return block;
+  }
+
+  #resolveSteer({ seq: messageSeq, delivered }: p.SteerResolved, seq: number): void {
+    const prompt = this.#touch(String(messageSeq), seq);
+    if (prompt?.type !== "prompt") return;
+    prompt.undelivered = delivered ? undefined : "dropped";
+    if (!delivered) this.#dropped.add(prompt);
+  }
+
+  /** A dropped steer is no longer offered once a later message holds all of it. */
+  #markResent(input: p.Input[], seq: number): void {
+    const isHeld = (part: p.Input) => input.some((other) => JSON.stringify(other) === JSON.stringify(part));
+    for (const prompt of this.#dropped) {
+      if (!prompt.input.every(isHeld)) continue;
+      prompt.undelivered = "resent";
+      this.#touch(prompt.key, seq);
+      this.#dropped.delete(prompt);
+    }
   }
 
   #markWaiting({ item_id = "" }: p.ApprovalRequested, seq: number, waiting: boolean): void {

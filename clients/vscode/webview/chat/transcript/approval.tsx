@@ -2,12 +2,14 @@ import type * as p from "hostler-client/protocol";
 import { useState } from "preact/hooks";
 
 import type { Answer } from "../../../common/chat";
+import { lookOfMode } from "../../../common/permissions";
 import { Button, Fold, Icon, Prose } from "../../common/controls";
 import { shortened } from "../../common/words";
 import { focusComposer, MODIFIER } from "../composer/focus";
 import { host } from "../host";
 import { CodeBlock, Markdown } from "../markdown/markdown";
 import type { ApprovalBlock } from "../model/blocks";
+import { Rules } from "../rules";
 import { Diff } from "./diff";
 import { answerOf, type Choice, QuestionField } from "./questions";
 
@@ -27,8 +29,15 @@ export function Refusal({ refusal: { rule, mode, command, title } }: { refusal: 
     <div class="notice step" role="note">
       <Icon name="circle-slash" tone="warning" />
       <span class="wrapped">
-        Refused by the {rule ? "rule" : "mode"} <code>{rule ? Object.values(rule).join(" ") : mode}</code>:{" "}
-        {command ?? shortened(title)}
+        Refused{" "}
+        {rule ? (
+          <>
+            by the rule against <Rules rules={[rule]} />
+          </>
+        ) : (
+          `in the mode ${lookOfMode(mode).label}`
+        )}
+        : {command ?? shortened(title)}
       </span>
     </div>
   );
@@ -57,7 +66,7 @@ function Subject({
 }
 
 function Pending({ request }: { request: p.ApprovalRequested }) {
-  const { approval_id, questions = [] } = request;
+  const { approval_id, questions = [], suggested_rules: rules = [] } = request;
   const [choices, setChoices] = useState<Partial<Record<string, Choice>>>({});
   const [reason, setReason] = useState("");
   const [sending, setSending] = useState(false);
@@ -117,7 +126,7 @@ function Pending({ request }: { request: p.ApprovalRequested }) {
           >
             Allow
           </Button>
-          {request.decisions?.includes("allow_session") && (
+          {request.decisions?.includes("allow_session") && rules.length === 0 && (
             <Button
               title="Also allow this same request later in this session"
               disabled={sending}
@@ -138,19 +147,60 @@ function Pending({ request }: { request: p.ApprovalRequested }) {
           />
         </div>
       )}
+      {rules.length > 0 && (
+        <AlwaysAllow
+          rules={rules}
+          disabled={sending}
+          allow={(add_rules) => respond({ decision: "allow", add_rules })}
+        />
+      )}
     </section>
   );
 }
 
+interface AlwaysAllowProps {
+  rules: p.Rule[];
+  disabled: boolean;
+  allow: (scope: p.RuleScope) => unknown;
+}
+
+function AlwaysAllow({ rules, disabled, allow }: AlwaysAllowProps) {
+  return (
+    <div class="always-allow" role="group" aria-label="Always allow">
+      <span class="wrapped">
+        Always allow <Rules rules={rules} />
+      </span>
+      <div class="buttons">
+        <Button title="Allow it, and add the rule to this session" disabled={disabled} onClick={() => allow("session")}>
+          In This Session
+        </Button>
+        <Button
+          title="Allow it, and add the rule for all sessions of this agent"
+          disabled={disabled}
+          onClick={() => allow("agent")}
+        >
+          For This Agent
+        </Button>
+      </div>
+    </div>
+  );
+}
+
 function Resolved({ request, resolution }: { request: p.ApprovalRequested; resolution: p.ApprovalResolved }) {
-  const { decision, message, answers } = resolution;
+  const { decision, message, answers, add_rules } = resolution;
   const [icon, outcome] = answers ? ["question", "Answered"] : (OUTCOMES[decision] ?? ["shield", decision]);
   const said = message ?? (answers && Object.values(answers).flat().join(", "));
   const summary = (
     <>
       <Icon name={icon} />
       <span class="ellipsis">
-        {outcome}: {said ?? titleOf(request)}
+        {add_rules ? (
+          <>
+            Always allowed for this {add_rules}: <Rules rules={request.suggested_rules ?? []} />
+          </>
+        ) : (
+          `${outcome}: ${said ?? titleOf(request)}`
+        )}
       </span>
     </>
   );

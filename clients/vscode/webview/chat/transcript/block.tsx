@@ -1,20 +1,20 @@
 import { useMemo } from "preact/hooks";
 
-import { baseName, textOf, withRange } from "../../../common/format";
-import { Button, Fold, Icon, Prose } from "../../common/controls";
+import { Details, Fold, Icon, Prose } from "../../common/controls";
 import { withoutTerminalCodes } from "../../common/words";
-import { host } from "../host";
 import { Markdown } from "../markdown/markdown";
-import type { Block, NoticeBlock, PromptBlock, TextBlock } from "../model/blocks";
+import type { Block, NoticeBlock, TextBlock } from "../model/blocks";
 import { ApprovalCard, Refusal } from "./approval";
 import { MadeFile } from "./made-file";
 import { Markable } from "./match";
+import { Prompt } from "./prompt";
 import { ToolCard } from "./tool";
 
 const NOTICE_ICONS: Partial<Record<string, { name: string; tone?: string }>> = {
   retrying: { name: "sync", tone: "warning" },
   context_lost: { name: "warning", tone: "warning" },
   provider_failed: { name: "warning", tone: "warning" },
+  mcp_failed: { name: "warning", tone: "warning" },
   setting_ignored: { name: "warning", tone: "warning" },
   context_cleared: { name: "clear-all" },
   context_compacted: { name: "fold" },
@@ -51,37 +51,6 @@ function drawn(block: Block) {
     case "notice":
       return block.notice.code === "worktree_setup" ? <SetupOutput block={block} /> : <Notice block={block} />;
   }
-}
-
-function Prompt({ prompt: { input } }: { prompt: PromptBlock }) {
-  const text = textOf(input);
-  const attached = input.filter((part) => part.type !== "text");
-  return (
-    <div class="prompt">
-      <h2 class="for-readers">You said</h2>
-      {text && <div class="prompt-text">{text}</div>}
-      {attached.length > 0 && (
-        <div class="chips">
-          {attached.map((part) =>
-            part.type === "image" ? (
-              <img src={`data:${part.media_type};base64,${part.data}`} alt="Attached image" />
-            ) : (
-              <span class="chip">
-                <Button
-                  kind="quiet"
-                  icon="file"
-                  title={part.path}
-                  onClick={() => host.openFile(part.path, part.range?.start_line)}
-                >
-                  {withRange(baseName(part.path), part.range)}
-                </Button>
-              </span>
-            ),
-          )}
-        </div>
-      )}
-    </div>
-  );
 }
 
 function Reasoning({ reasoning: { text, done } }: { reasoning: TextBlock }) {
@@ -125,9 +94,10 @@ function Notice({ block: { notice } }: { block: NoticeBlock }) {
   return (
     <div class="notice step" role="note">
       <Icon {...(NOTICE_ICONS[notice.code] ?? { name: "info" })} />
-      <span class="wrapped">
+      <div class="wrapped">
         <Prose text={notice.message} />
-      </span>
+        <Details text={notice.detail} />
+      </div>
     </div>
   );
 }

@@ -8,6 +8,7 @@ import { baseName } from "../../../common/format";
 import { folderOf } from "../../../common/sessions";
 import { Button, Icon, IconButton } from "../../common/controls";
 import { sent } from "../composer/draft";
+import { waitsForResume } from "../model/blocks";
 import { journal } from "../model/journal";
 import { BlockView } from "./block";
 import { MarkContext } from "./match";
@@ -18,7 +19,6 @@ import { useOnSeen } from "./visibility";
 export function TranscriptView({ state }: { state: ChatState }) {
   const { transcript, loaded, hasEarlier, firstSeq, mark } = journal;
   const { props, away, toEnd } = useScrolling(firstSeq);
-  const stopped = state.session?.status === "stopped";
   useLayoutEffect(() => {
     sent.addEventListener("sent", toEnd);
     return () => sent.removeEventListener("sent", toEnd);
@@ -33,7 +33,7 @@ export function TranscriptView({ state }: { state: ChatState }) {
           <MarkContext.Provider value={mark}>
             {transcript.entries.map((entry) =>
               entry.type === "turn" ? (
-                <TurnView key={entry.key} turn={entry} stopped={stopped} />
+                <TurnView key={entry.key} turn={entry} stopped={waitsForResume(entry, state.session)} />
               ) : (
                 <BlockView key={entry.key} block={entry} />
               ),
@@ -67,7 +67,8 @@ function Earlier({ firstSeq }: { firstSeq?: number }) {
   );
 }
 
-function Greeting({ state: { agentName, providerTitle, session } }: { state: ChatState }) {
+function Greeting({ state: { agentName, status, session } }: { state: ChatState }) {
+  const providerTitle = status?.provider_title;
   return (
     <div class="greeting">
       <Icon name="hubot" />
@@ -80,6 +81,12 @@ function Greeting({ state: { agentName, providerTitle, session } }: { state: Cha
       )}
       <p>
         <kbd>@</kbd> attaches a file, <kbd>/</kbd> lists commands
+        {!!status?.modes.length && (
+          <>
+            <br />
+            <kbd>Shift+Tab</kbd> changes the mode
+          </>
+        )}
       </p>
     </div>
   );

@@ -1,6 +1,6 @@
 import type * as p from "hostler-client/protocol";
 
-import { Button, CopyButton, Fold, Icon, IconButton, Prose } from "../../common/controls";
+import { Button, CopyButton, Details, Icon, IconButton, Prose } from "../../common/controls";
 import { dollars, duration, moment, tokens } from "../../common/words";
 import { host } from "../host";
 import type { Turn } from "../model/blocks";
@@ -25,7 +25,7 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
   return (
     <>
       {turn.plan && turn.plan.length > 0 && <Plan steps={turn.plan} live={false} />}
-      {end.error && <Failure error={end.error} prompt={promptOf(turn)} />}
+      {end.error && <Failure error={end.error} turn={turn} />}
       {end.changed_paths && end.changed_paths.length > 0 && (
         <Markable id={turn.key}>
           <Changes turn={turn} paths={end.changed_paths} />
@@ -38,7 +38,7 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
             icon="history"
             label="Rewind"
             title="Rewind: go on from before this turn"
-            onClick={() => host.rewind(turn.key, promptOf(turn) ?? [])}
+            onClick={() => host.rewind(turn.key, inputOf(turn))}
           />
         )}
         {end.status === "interrupted" && (
@@ -51,8 +51,9 @@ export function TurnEnd({ turn, end }: { turn: Turn; end: p.TurnCompleted }) {
   );
 }
 
-function promptOf(turn: Turn): p.Input[] | undefined {
-  return turn.blocks.find((block) => block.type === "prompt")?.input;
+/** The turn's prompt, and every steer after it. */
+function inputOf(turn: Turn): p.Input[] {
+  return turn.blocks.flatMap((block) => (block.type === "prompt" ? block.input : []));
 }
 
 function Cost({ turn: { startedAt, endedAt }, usage }: { turn: Turn; usage?: p.Usage }) {
@@ -72,12 +73,13 @@ function Cost({ turn: { startedAt, endedAt }, usage }: { turn: Turn; usage?: p.U
 }
 
 function Failure({
-  error: { kind, message, resets_at, stderr_tail },
-  prompt,
+  turn,
+  error: { kind, message, detail, resets_at, stderr_tail },
 }: {
+  turn: Turn;
   error: p.TurnError;
-  prompt?: p.Input[];
 }) {
+  const input = inputOf(turn);
   return (
     <section class="failure" aria-label="Failure">
       <div class="approval-title">
@@ -87,18 +89,15 @@ function Failure({
       <div class="wrapped">
         <Prose text={message} /> {resets_at && `It resets at ${moment(resets_at)}.`}
       </div>
-      {stderr_tail && (
-        <Fold class="step" summary={<span>The provider's last output</span>}>
-          {() => <pre class="output box">{stderr_tail}</pre>}
-        </Fold>
-      )}
+      <Details text={detail} />
+      <Details text={stderr_tail} title="The provider's last output" />
       <div class="buttons">
-        {prompt && (
-          <Button title="Send the same prompt again" onClick={() => host.resend(prompt)}>
+        {input.length > 0 && (
+          <Button title="Send the same prompt again" onClick={() => host.tryAgain(turn.key, input)}>
             Try Again
           </Button>
         )}
-        {FIXED_BY_SWITCHING.includes(kind) && <Button onClick={() => host.run("pickModel")}>Switch Provider…</Button>}
+        {FIXED_BY_SWITCHING.includes(kind) && <Button onClick={() => host.runSlash("model")}>Switch Provider…</Button>}
         {kind === "auth" && <Button onClick={() => host.run("showSetup")}>Open Setup</Button>}
       </div>
     </section>

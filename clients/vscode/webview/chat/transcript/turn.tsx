@@ -24,7 +24,7 @@ export function TurnView({ turn, stopped }: { turn: Turn; stopped: boolean }) {
         )}
       </article>
     ),
-    [turn, turn.seq, turn.state === "queued" && stopped],
+    [turn, turn.seq, stopped],
   );
 }
 
