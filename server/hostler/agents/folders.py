@@ -1,14 +1,14 @@
 """Copies and removes the files that belong to an agent."""
 
 import logging
-import os
 import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hostler.platform.files import open_regular, remove_tree
+from hostler.platform.files import Folder, is_link, open_regular, remove_tree
+from hostler.platform.paths import real_path
 
 log = logging.getLogger(__name__)
 
@@ -29,30 +29,41 @@ def copy_identity(source: Path, target: Path) -> None:
 
 def copy_tree(source: Path, target: Path) -> None:
     """Copies symlinks as symlinks and skips pipes, since an agent may have put them there."""
-    for folder, folders, files, parent in os.fwalk(source):
-        into = target / Path(folder).relative_to(source)
-        into.mkdir(parents=True, exist_ok=True)
-        for name in folders + files:
-            status = os.stat(name, dir_fd=parent, follow_symlinks=False)
-            if stat.S_ISLNK(status.st_mode):
-                (into / name).symlink_to(os.readlink(name, dir_fd=parent))
-            elif stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_COPIED_BYTES:
-                with open_regular(name, parent) as file:
-                    (into / name).write_bytes(file.read(status.st_size))
-                (into / name).chmod(status.st_mode & 0o777)
-            elif not stat.S_ISDIR(status.st_mode):
-                log.warning("%s/%s is not copied: it is over 64 MiB, or not a regular file.", folder, name)
+    target.mkdir(parents=True, exist_ok=True)
+    with Folder.at(source) as top, Folder.at(target) as target_top:
+        paths = [""]
+        for path in paths:
+            with top.open(path, listable=True) as folder, target_top.open(path) as into:
+                for name in folder.names():
+                    if _copy_entry(folder, name, into, target / path / name) and folder.can_list(name):
+                        paths.append(f"{path}/{name}".removeprefix("/"))
+
+
+def _copy_entry(folder: Folder, name: str, into: Folder, copy: Path) -> bool:
+    """Returns whether it is a folder, which is left empty."""
+    status = folder.lstat(name)
+    if stat.S_ISDIR(status.st_mode):
+        copy.mkdir(exist_ok=True)
+    elif stat.S_ISLNK(status.st_mode):
+        into.make_link(name, folder.read_link(name), status.st_mode)
+    elif stat.S_ISREG(status.st_mode) and status.st_size <= _MAX_COPIED_BYTES:
+        with open_regular(name, folder) as file:
+            copy.write_bytes(file.read(status.st_size))
+        copy.chmod(status.st_mode & 0o777)
+    else:
+        log.warning("%s is not copied: it is over 64 MiB, or not a regular file.", copy)
+    return stat.S_ISDIR(status.st_mode)
 
 
 def remove_agent_folder(folder: Path, workspaces: Iterable[str]) -> None:
     """Removes the folder, but for each of `workspaces` inside it: those hold the user's work."""
-    if folder.is_symlink():
+    if is_link(folder):
         folder.unlink()
         return
-    real = folder.resolve()
+    real = Path(real_path(folder))
     # The imported workspace stays even if no agent works there any longer.
     kept = {IMPORTED_WORKSPACE}
-    for workspace in map(Path, map(os.path.realpath, workspaces)):
+    for workspace in map(Path, map(real_path, workspaces)):
         if workspace == real:
             kept |= {entry.name for entry in real.iterdir()} - {*_CLONED, "conversations"}
         elif workspace.is_relative_to(real):

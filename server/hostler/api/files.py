@@ -12,7 +12,7 @@ from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.launch.folders import SessionFolders
 from hostler.launch.spec import isolation_of
-from hostler.platform.files import open_regular
+from hostler.platform.files import open_last
 from hostler.store import MAX_SEQ, SessionRecord, Store
 
 # As base64 it still fits in a message.
@@ -40,7 +40,7 @@ class FilesApi:
     def _open(self, session: SessionRecord, path: Path) -> BinaryIO:
         agent = self._agents.read(session.agent_id)
         if not isolation_of(agent.config, session.isolation):
-            return open_regular(path)
+            return open_last(path)
         # An isolated provider can announce any path, so it must be one where that provider keeps files.
         workspace = Path(session.worktree or session.workspace)
         return SessionFolders(self._home, agent, session).sandbox_folders(workspace).open_inside(path)

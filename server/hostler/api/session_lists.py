@@ -1,6 +1,5 @@
 """Finding sessions: listing and searching them, and summing what they used."""
 
-import os
 import re
 
 import trio
@@ -9,6 +8,7 @@ from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.engine.supervisor import Supervisor
 from hostler.history.search import search
+from hostler.platform.paths import is_absolute, real_path
 from hostler.store import Store
 
 _POSITION = re.compile(r"(?P<number>[0-9]{1,18})")
@@ -41,8 +41,8 @@ class SessionListsApi:
         stored = self._store.sessions.workspaces()
 
         def compare() -> list[str]:
-            real = os.path.realpath(workspace) if workspace.startswith("/") and "\0" not in workspace else None
-            return [one for one in stored if os.path.realpath(one) == real]
+            real = real_path(workspace) if is_absolute(workspace) else None
+            return [one for one in stored if real_path(one) == real]
 
         return await trio.to_thread.run_sync(compare, abandon_on_cancel=True)
 

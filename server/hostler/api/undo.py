@@ -1,6 +1,5 @@
 """A finished turn's changes to the workspace: showing them, reverting them and applying them again."""
 
-import os
 from base64 import b64encode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,6 +14,7 @@ from hostler.engine.snapshots import Snapshots
 from hostler.engine.supervisor import Supervisor
 from hostler.isolation.git.incoming import restored_for_git
 from hostler.launch.spec import isolation_of
+from hostler.platform.paths import real_path
 from hostler.store import Selection, SessionRecord, Store, TurnSnapshot
 from hostler.workspace import patch
 from hostler.workspace.entries import TurnChanges, display
@@ -217,7 +217,5 @@ def _not_reverted(repo: ShadowRepo, turns: list[TurnChanges]) -> list[p.NotRever
 def _real_paths(paths: list[str]) -> list[str]:
     """Both a symlink and its target, since an editor may have written through it or replaced it."""
     return [
-        real
-        for path in map(Path, paths)
-        for real in (os.path.realpath(path), str(Path(os.path.realpath(path.parent), path.name)))
+        real for path in map(Path, paths) for real in (real_path(path), str(Path(real_path(path.parent), path.name)))
     ]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hostler.platform.files import WritableFolders
+from hostler.platform.paths import real_path
 from hostler.protocol import Agent, ContextOmission, ContextPreviewResult, ContextSkill, ContextSource, HostlerError
 from hostler.sdk import Context, Provider
 
@@ -70,8 +71,8 @@ class _Composition:
         self.unselected: list[ContextOmission] = []
 
         # An agent whose workspace contains the home cannot be isolated, so the symlinks there are trusted.
-        workspace = Path(os.path.realpath(agent.config.workspace))
-        writable = [] if home.resolve().is_relative_to(workspace) else [workspace]
+        workspace = Path(real_path(agent.config.workspace))
+        writable = [] if Path(real_path(home)).is_relative_to(workspace) else [workspace]
         if self.has_memory:
             memory.scaffold(memory_dir, WritableFolders(writable))
         self._writable = WritableFolders([*writable, memory_dir])
@@ -124,7 +125,7 @@ class _Composition:
     def _skill_list(self) -> list[Section]:
         if not (self._spec.lists_skills and self.skills):
             return []
-        listed = "\n".join(f"- {each.name}: {each.description} ({each.folder}/SKILL.md)" for each in self.skills)
+        listed = "\n".join(f"- {each.name}: {each.description} ({each.folder / 'SKILL.md'})" for each in self.skills)
         return [self._section("Skills", f"{_SKILLS_BRIEFING}\n\n{listed}", self.skills_dir)]
 
 

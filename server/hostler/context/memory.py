@@ -60,11 +60,11 @@ def _create(folder: Path, name: str, text: str) -> None:
     draft = temporary_name()
     with open_folder(folder) as parent:
         try:
-            with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=parent), "wb") as file:
+            with os.fdopen(parent.create(draft, 0o666), "wb") as file:
                 file.write(text.encode())
-            # A hard link appears whole, and replaces nothing that another session has just written.
+            # It appears whole, and replaces nothing that another session has just written.
             with suppress(FileExistsError):
-                os.link(draft, name, src_dir_fd=parent, dst_dir_fd=parent, follow_symlinks=False)
+                parent.publish(draft, name)
         finally:
             with suppress(OSError):
-                os.unlink(draft, dir_fd=parent)
+                parent.remove_file(draft)

@@ -45,7 +45,7 @@ def find_skills(
             faults.append(omission("Skills", root.path / ".agents/skills", error))
             continue
         for name in sorted(names):
-            title, path = printable(f"Skill {name}"), printable(f"{skills_dir}/{name}/SKILL.md")
+            title, path = printable(f"Skill {name}"), printable(os.sep.join((str(skills_dir), name, "SKILL.md")))  # noqa: PTH118
             if chosen is not None and name not in chosen:
                 unselected.append(ContextOmission(title=title, path=path, reason="It is not among the agent's skills."))
             elif name in winners:

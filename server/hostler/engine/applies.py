@@ -103,7 +103,7 @@ def _merge(worktree: Worktree, changes: list[Change], target: ShadowRepo, prefix
     target.create()
     with target.root() as root:
         files = merge(root, inside, other_bases, worktree.repo.blobs, target.blobs)
-    folders = worktree.folder_changes(files, target.workspace, prefix)
+        folders = worktree.folder_changes(files, root, prefix)
     return TurnChanges(files, folders, withheld=list(map(inner, worktree.with_secrets(changes))))
 
 
@@ -119,7 +119,7 @@ def _make_branch(worktree: Worktree, name: str, message: str) -> list[Change]:
         reason = "These files are copies of ignored files, which never go into a branch"
         raise ApplyRefused("conflict", f"{reason}: {', '.join(paths[:20])}. Have the agent remove them.", paths)
     if changes:
-        in_repository = [one._replace(path=str((origin / one.path).relative_to(top))) for one in changes]
+        in_repository = [one._replace(path=(origin / one.path).relative_to(top).as_posix()) for one in changes]
         commit = branch.make_branch(top, name, worktree.state.commit, in_repository, worktree.repo.blobs, message)
         worktree.note_branch(name, commit, changes)
     return changes

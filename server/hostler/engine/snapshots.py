@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,7 +16,9 @@ import trio
 from trio.to_thread import run_sync as in_thread
 
 from hostler import protocol as p
+from hostler.platform.files import remove_tree
 from hostler.platform.locks import lock_folder
+from hostler.platform.paths import real_path
 from hostler.store import MAX_SEQ, Store, TurnSnapshot, session_folder
 from hostler.workspace.entries import TurnChanges, display
 from hostler.workspace.errors import SnapshotUnavailable, explaining_errors
@@ -56,7 +57,7 @@ class Snapshots:
             log.info("Cannot convert old snapshots yet: %s", error)
 
     def of_workspace(self, workspace: Path | str) -> ShadowRepo:
-        real = os.path.realpath(workspace)
+        real = real_path(workspace)
         return self.named(hashlib.sha256(os.fsencode(real)).hexdigest()[:32], real)
 
     def named(self, shadow: str, workspace: str) -> ShadowRepo:
@@ -200,7 +201,8 @@ class Snapshots:
                 log.warning("Cannot convert the snapshots of turn %s: %s", snapshot.turn_id, error)
         if source.exists() and not self._store.snapshots.in_format_1(owner):
             await self._store.database.sync()
-            await in_thread(partial(shutil.rmtree, source, ignore_errors=True))
+            with suppress(OSError):
+                await in_thread(remove_tree, source)
 
     async def _convert(self, repo: ShadowRepo, source: Path, snapshot: TurnSnapshot) -> None:
         table, turn_id = self._store.snapshots, snapshot.turn_id

@@ -30,6 +30,7 @@ _SHORTEST_PAUSE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 2.0
 _PAUSE_IN_SCANS = 20
 _ANSWER_SECONDS = 5
+_STATE_IN_HOME = {"darwin": ["Library"], "win32": ["AppData"]}
 
 
 @dataclass
@@ -196,5 +197,5 @@ def private_paths(spec: LaunchSpec) -> list[Path]:
         for variable, default in spec.sandbox.state.items():
             folder = spec.workspace / (env.get(variable) or homes[1] / default)
             (homes if default == "." else paths).append(folder)
-    hidden = [DOT_ENTRIES, "Library"] if sys.platform == "darwin" else [DOT_ENTRIES]
+    hidden = [DOT_ENTRIES, *_STATE_IN_HOME.get(sys.platform, ())]
     return paths + [home / name for home in homes for name in hidden]

@@ -16,6 +16,7 @@ from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpec
 from hostler.platform.files import remove_tree
 from hostler.platform.locks import lock_folder
+from hostler.platform.paths import real_path, slashed
 from hostler.store import SessionRecord, Store
 from hostler.text import cut
 from hostler.workspace.entries import display
@@ -91,13 +92,13 @@ class Worktrees:
             if (snapshot := table.find(turn_id)) and not snapshot.reverted:
                 paths = (path for each in table.reverts(turn_id).values() for path in each)
                 undone[turn_id] = {
-                    os.path.relpath(f"{snapshot.workspace}/{path}", worktree.state.origin) for path in paths
+                    slashed(os.path.relpath(f"{snapshot.workspace}/{path}", worktree.state.origin)) for path in paths
                 }
         return undone
 
     async def create(self, spec: LaunchSpec, source: SessionRecord | None) -> tuple[LaunchSpec, list[p.Notice]]:
         """For a session that is reserved, whose purge removes what a failure leaves. `source` has a worktree."""
-        folder = WorktreeFolder(Path(os.path.realpath(self._home / "worktrees"), spec.session.session_id))
+        folder = WorktreeFolder(Path(real_path(self._home / "worktrees"), spec.session.session_id))
         with as_refusals("Cannot make the worktree."):
             folder.path.mkdir(mode=0o700, parents=True)
             if spec.isolation:
@@ -119,8 +120,8 @@ class Worktrees:
         return NewWorktree(worktree, patterns, private_paths(spec), isolated=bool(spec.isolation))
 
     async def _from_workspace(self, spec: LaunchSpec, folder: WorktreeFolder) -> tuple[Worktree, Files]:
-        workspace = Path(os.path.realpath(spec.agent.config.workspace))
-        if str(workspace) in map(os.path.realpath, private_paths(spec)):
+        workspace = Path(real_path(spec.agent.config.workspace))
+        if str(workspace) in map(real_path, private_paths(spec)):
             raise SnapshotUnavailable("The workspace holds a program's own state, which is never copied.")
         repository = await in_thread(repository_of, workspace)
         # An isolated agent sees nothing outside its workspace, not even in the history.

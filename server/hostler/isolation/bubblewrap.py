@@ -32,6 +32,9 @@ _TRIAL_SECONDS = 30
 
 async def why_unavailable() -> str | None:
     """Why isolation cannot work on this machine, and what to do. None if it can."""
+    if sys.platform == "win32":
+        commands = '"wsl hostler serve" or "ssh host hostler serve"'
+        return f"Isolation needs Linux. Run the server in WSL 2 or on a Linux machine, with a command like {commands}."
     if sys.platform != "linux":
         return 'Isolation needs Linux. Run the server on a Linux machine, with a command like "ssh host hostler serve".'
     if not (bwrap := shutil.which("bwrap")):
@@ -58,6 +61,8 @@ async def why_unavailable() -> str | None:
 
 def _ids() -> tuple[int, int]:
     """The user and group inside. As root, some CLIs refuse to run unattended or cannot start their own sandbox."""
+    if sys.platform != "linux":
+        raise NotImplementedError
     return os.getuid() or 1000, os.getgid() or 1000
 
 

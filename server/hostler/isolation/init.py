@@ -12,6 +12,8 @@ import signal
 import socket
 import sys
 
+assert sys.platform == "linux"
+
 
 def _send_socket(control: socket.socket, listening_port: int | None = None) -> None:
     with socket.create_server(("127.0.0.1", listening_port)) if listening_port else socket.socket() as made:

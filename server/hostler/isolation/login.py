@@ -79,12 +79,12 @@ def put_stub(state: Path, name: str, text: str | None) -> None:
     file, temporary = state.resolve() / name, f".stub-{secrets.token_hex(8)}"
     if text is None:
         with suppress(OSError), open_folder(file.parent) as folder:
-            os.unlink(file.name, dir_fd=folder)
+            folder.remove_file(file.name)
         return
     try:
         with open_folder(file.parent) as folder:
-            with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "w") as stub:
-                stub.write(text)
-            os.rename(temporary, file.name, src_dir_fd=folder, dst_dir_fd=folder)
+            with os.fdopen(folder.create(temporary, 0o600), "wb") as stub:
+                stub.write(text.encode())
+            folder.rename(temporary, folder, file.name)
     except OSError as error:
         raise ProviderError("other", f"Cannot write the login's stub {file}: {error.strerror}.") from None

@@ -3,6 +3,7 @@
 import errno
 import marshal
 import socket
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
@@ -40,6 +41,8 @@ class Network:
             return await self._receive()
 
     async def _receive(self) -> trio.socket.SocketType:
+        if sys.platform != "linux":
+            raise NotImplementedError
         _, parts, _, _ = await self._control.recvmsg(1, socket.CMSG_LEN(4), socket.MSG_CMSG_CLOEXEC)
         if not parts:
             raise OSError(errno.ECONNREFUSED, "The sandbox has ended")

@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from hostler.platform.files import follow, open_if, open_regular, within
+from hostler.platform.files import follow, open_if, open_last
+from hostler.platform.paths import within
 
 # Not all of /etc: it has keys and tokens, and a server that runs as root could read every one.
 _ETC = """alternatives bash.bashrc ca-certificates crypto-policies fonts gai.conf group host.conf hosts ld.so.cache
@@ -100,7 +101,7 @@ class View:
 
 def _interpreter_of(program: Path) -> list[str]:
     try:
-        with open_regular(program) as file:
+        with open_last(program) as file:
             line = file.readline(512)
     except OSError:
         return []

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase, translate
 from functools import lru_cache, reduce
 from pathlib import Path
 
-from hostler.platform.files import within
+from hostler.platform.paths import within
 
 from .places import Places
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from hostler import protocol as p
-from hostler.platform.files import WritableFolders, within
+from hostler.platform.files import WritableFolders
+from hostler.platform.paths import within
 from hostler.sdk import Provider
 from hostler.store import SessionRecord
 from hostler.workspace.worktree_folder import checkout_of

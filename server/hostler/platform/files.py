@@ -2,19 +2,36 @@
 
 import errno
 import os
-import shutil
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from .paths import slashed, within
+
+if sys.platform == "win32":
+    from .windows import files as system
+else:
+    from . import posix_files as system
+
+CLOCK_LAG_SECONDS = system.CLOCK_LAG_SECONDS
+Folder = system.Folder
+birth_time_ns = system.birth_time_ns
+fstat = system.fstat
+is_in_use = system.is_in_use
+is_link = system.is_link
+link_or_copy = system.link_or_copy
+link_target = system.link_target
+lstat = system.lstat
+make_private = system.make_private
+remove_tree = system.remove_tree
+set_mode = system.set_mode
+sync = system.sync
+
 _MAX_LINKS = 40
-# With O_PATH, which only Linux has, a folder on the way need not be readable.
-_FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
-# O_NONBLOCK keeps a named pipe from blocking the call.
-_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 
 
 class EscapingLink(OSError):
@@ -29,18 +46,13 @@ class Route:
     """The real path, or None if the walk stopped early."""
 
 
-def within(path: Path | str, folders: Iterable[Path]) -> bool:
-    # Compares text: with hundreds of skills, pathlib would be most of the cost of a start.
-    return f"{path}/".startswith(tuple(f"{str(folder).rstrip('/')}/" for folder in folders))
-
-
 def follow(path: Path, stop_in: Sequence[Path] = (), *, partial: bool = False) -> Route:
     """Resolves `path` step by step, but takes no step inside the real folders `stop_in`.
 
     Raises OSError, unless `partial`: then a step that is missing is taken as written, and a loop stops the walk.
     """
-    real, followed = "", 0
-    steps = str(path.absolute()).split("/")[::-1]
+    real, steps = _split(str(path.absolute()), "")
+    followed = 0
     links: dict[Path, str] = {}
     while steps:
         step = steps.pop()
@@ -48,52 +60,59 @@ def follow(path: Path, stop_in: Sequence[Path] = (), *, partial: bool = False) -
         if step in ("", "."):
             continue
         if step == "..":
-            real = real.rpartition("/")[0]
+            real = real.rpartition("/")[0] if os.path.splitdrive(real)[1] else real
         elif stop_in and within(real, stop_in):
             return Route(links, None)
-        elif not (os.path.islink(here) if partial else stat.S_ISLNK(os.lstat(here).st_mode)):  # noqa: PTH114
-            real = here
+        elif not (is_link(here) if partial else stat.S_ISLNK(lstat(here).st_mode)):
+            is_short_name = sys.platform == "win32" and "~" in step
+            real = f"{real}/{Path(here).resolve().name}" if is_short_name else here
         elif followed == _MAX_LINKS:
             if partial:
                 return Route(links, None)
             raise OSError(errno.ELOOP, "It is a symlink loop")
         else:
             followed += 1
-            target = links[Path(here)] = os.readlink(here)  # noqa: PTH115
-            real = "" if target.startswith("/") else real
-            steps += target.split("/")[::-1]
-    return Route(links, Path(real or "/"))
+            target = links[Path(here)] = link_target(here)
+            real, more = _split(target, real)
+            steps += more
+    return Route(links, Path(f"{real}/"))
 
 
-@contextmanager
-def open_folder(path: Path | bytes, root: int | None = None) -> Iterator[int]:
-    """A descriptor to pass as `dir_fd`. `path` is absolute or lies under `root`. A symlink on the way is an OSError."""
-    folder = os.open("/", _FOLDER) if root is None else os.dup(root)
-    try:
-        for name in filter(None, os.fsencode(path).split(b"/")):
-            inner = os.open(name, _FOLDER, dir_fd=folder)
-            os.close(folder)
-            folder = inner
-        yield folder
-    finally:
-        os.close(folder)
+def _split(path: str, folder: str) -> tuple[str, list[str]]:
+    """Where a walk from `folder` along `path` starts, and its steps, last first."""
+    drive, rest = os.path.splitdrive(slashed(path))
+    if drive or rest.startswith("/"):
+        folder = drive or os.path.splitdrive(folder)[0]
+    return folder, rest.split("/")[::-1]
 
 
-def grant_owner(descriptor: int, permissions: int) -> None:
-    """Adds permissions to a file of this user's that `open_folder` has opened. It needs Linux."""
-    status = os.fstat(descriptor)
-    if status.st_uid == os.getuid() and permissions & ~status.st_mode:
-        with suppress(OSError):
-            Path(f"/proc/self/fd/{descriptor}").chmod(stat.S_IMODE(status.st_mode) | permissions)
+def open_folder(real: Path) -> Folder:
+    """Opens a resolved path. A symlink on the way is an OSError."""
+    with Folder.at(real.anchor, listable=False) as top:
+        return top.open("/".join(real.parts[1:]))
 
 
-def open_regular(path: Path | str | bytes, folder: int | None = None) -> BinaryIO:
-    """Opens a regular file for reading. A symlink as the last step, a pipe or a device is an OSError."""
-    descriptor = os.open(path, _FILE, dir_fd=folder)
+def open_regular(name: str, folder: Folder) -> BinaryIO:
+    """Opens a regular file for reading. A symlink, a pipe or a device is an OSError."""
+    return _regular(folder.open_file(name))
+
+
+def open_file(path: Path) -> BinaryIO:
+    """Opens a regular file through any symlink. On Windows, other programs can still rename or delete it."""
+    return _regular(system.open_to_read(path))
+
+
+def _regular(descriptor: int) -> BinaryIO:
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "It is not a regular file")
     return os.fdopen(descriptor, "rb")
+
+
+def open_last(path: Path) -> BinaryIO:
+    """Opens a regular file. Symlinks on the way are followed, but one as the last step is an OSError."""
+    with Folder.at(path.parent, listable=False) as folder:
+        return open_regular(path.name or ".", folder)
 
 
 def open_real(real: Path) -> BinaryIO:
@@ -138,31 +157,3 @@ class WritableFolders:
     def open_inside(self, path: Path) -> BinaryIO:
         """Opens a file that the agent names, which must be in one of these folders."""
         return open_if(path, lambda real: within(real, self._reals))
-
-
-def remove_tree(path: Path) -> None:
-    """Removes a file or a folder if it exists, and follows no symlink. Raises OSError."""
-    if path.is_symlink() or not path.is_dir():
-        with suppress(FileNotFoundError, NotADirectoryError):
-            path.unlink()
-        return
-    shutil.rmtree(path, ignore_errors=True)
-    if path.exists():
-        # Some tools, such as Go's module cache, make their folders read-only.
-        for *_, parent in os.fwalk(path):
-            os.chmod(parent, stat.S_IRWXU)  # noqa: PTH101
-        shutil.rmtree(path)
-
-
-def make_private(folder: Path) -> bool:
-    """Creates the folder, or takes other users' access away. False for a shared folder, which is left as it is."""
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    status = folder.stat()
-    if status.st_uid != os.getuid() or status.st_mode & stat.S_ISVTX:
-        return False
-    try:
-        if status.st_mode & 0o077:
-            folder.chmod(status.st_mode & 0o7700)
-    except OSError:  # Some file systems have no modes.
-        return False
-    return True

@@ -1,7 +1,6 @@
 """Reads another program's JSON Lines file in bounded memory, whatever its size and its faults."""
 
 import os
-import stat
 from codecs import BOM_UTF8
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -12,6 +11,7 @@ from typing import Any, BinaryIO, TypeAlias, TypeVar
 
 import trio
 
+from hostler.platform.files import open_file
 from hostler.protocol import MAX_NESTING, Notice
 from hostler.rpc import decode
 
@@ -135,9 +135,7 @@ def skipped_rows(count: int) -> list[Notice]:
 @contextmanager
 def open_json_lines(path: Path, end: int | None = None) -> Iterator[JsonLines]:
     """The file up to the offset `end`. Raises OSError, also for a pipe or a device, which could block for ever."""
-    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-            raise OSError(f"{path} is not a file")
+    with open_file(path) as file:
         yield JsonLines(file, end)
 
 

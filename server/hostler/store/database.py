@@ -11,7 +11,7 @@ from pathlib import Path
 
 import trio
 
-from hostler.platform.files import make_private
+from hostler.platform.files import make_private, sync
 from hostler.protocol import HostlerError
 
 from .format import MIGRATIONS
@@ -161,8 +161,8 @@ class Database:
     def _sync_log(self) -> None:
         # SQLite holds no lock on this file that closing it would drop, and syncs its content before removing it.
         try:
-            with suppress(FileNotFoundError), Path(f"{self.path}-wal").open("rb", buffering=0) as file:
-                os.fsync(file)
+            with suppress(FileNotFoundError):
+                sync(Path(f"{self.path}-wal"))
         except OSError as error:
             raise HostlerError.unwritable(f"Cannot sync the store {self.path}", error) from error
 
@@ -220,7 +220,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None)
         connection.row_factory = sqlite3.Row
-        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+        connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON")
         return connection
 
     def _open(self) -> sqlite3.Connection:

@@ -1,8 +1,7 @@
 """The contents of files, kept compressed in git's packs. No commit names them: `pack` is told what to keep."""
 
 import hashlib
-import os
-import shutil
+import io
 import subprocess
 import tempfile
 import time
@@ -12,6 +11,8 @@ from pathlib import Path
 from typing import IO, Protocol
 
 import trio
+
+from hostler.platform.files import remove_tree, sync
 
 from .errors import SnapshotUnavailable
 from .git import (
@@ -29,6 +30,7 @@ _CONFIG = """\
 [core]
 repositoryFormatVersion = 0
 bare = true
+longPaths = true
 compression = 1
 bigFileThreshold = 64m
 [fastimport]
@@ -92,7 +94,19 @@ class Blobs:
                 pipe = stack.enter_context(git).stdin
                 assert pipe
             pipe.write(b"blob\ndata %d\n" % size)
-            return blob_id(file, size, pipe.write)
+            unwritten = size
+
+            def write(chunk: bytes) -> None:
+                nonlocal unwritten
+                assert pipe
+                unwritten -= pipe.write(chunk)
+
+            try:
+                return blob_id(file, size, write)
+            except PermissionError:
+                # On Windows a program can lock part of a file. git still waits for the rest.
+                pipe.writelines(chunks(io.BytesIO(), unwritten))
+                raise
 
         with ExitStack() as stack:
             yield store
@@ -140,11 +154,7 @@ class Blobs:
     def sync(self) -> None:
         for path in (*self._packs.glob("pack-*"), self._packs):
             if path.stat().st_mtime > time.time() - _UNSYNCED_SECONDS:
-                descriptor = os.open(path, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
+                sync(path)
 
     def packs(self) -> set[Path]:
         return set(self._packs.glob("pack-*.pack"))
@@ -166,9 +176,10 @@ class Blobs:
 
     def remove_all_but(self, packs: set[Path]) -> None:
         """Also removes the trees that diffs have made, and what a killed git has left."""
+        self.sync()  # On macOS, git's own sync stops at the drive's cache.
         names = {pack.stem for pack in packs}
         for path in (*self._packs.iterdir(), *self._git_dir.glob("fast_import_crash_*")):
             if path.stem not in names:
-                path.unlink()
+                remove_tree(path)
         for folder in self._git_dir.glob("objects/??"):
-            shutil.rmtree(folder)
+            remove_tree(folder)

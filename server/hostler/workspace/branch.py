@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from hostler.platform.paths import fold, ignores_case
 from hostler.platform.repository import repository_root
 
 from .blobs import Blobs
@@ -31,7 +32,7 @@ def make_branch(top: Path, name: str, start: str | None, changes: Sequence[Chang
     with tempfile.TemporaryDirectory() as temporary:
         commit = _Commit(top, Path(temporary), parent)
         commit.refuse_nested(changes)
-        commit.add(changes, blobs)
+        commit.add(commit.as_committed(changes), blobs)
         made = commit.write(message)
     # The empty old value makes git refuse a branch that has appeared meanwhile.
     run_user_git("update-ref", ref, made, "", top=top)
@@ -84,6 +85,18 @@ class _Commit:
         if paths := [display(change.path) for change in changes if any(map(is_repository, parents(change.path)))]:
             reason = "A branch cannot hold changes inside a submodule or a nested repository"
             raise ApplyRefused("unsupported", f"{reason}: {', '.join(paths[:20])}. Apply them to the workspace.", paths)
+
+    def as_committed(self, changes: Sequence[Change]) -> Sequence[Change]:
+        """Where the disk ignores letter case, git may know a file by another spelling than the disk has."""
+        if not ignores_case(self._top):
+            return changes
+        known = {fold(path): path for path in self._committed}
+        return [
+            change._replace(path=known.get(fold(change.path), change.path))
+            if change.old and change.path not in self._committed
+            else change
+            for change in changes
+        ]
 
     def add(self, changes: Sequence[Change], blobs: Blobs) -> None:
         kept = {number: change for number, change in enumerate(changes) if change.new}
@@ -156,7 +169,7 @@ class _Commit:
         """A file system without modes shows every file as executable, so the parent's mode stands unless it changed."""
         path, old, new = change
         assert new
-        is_unchanged = old is not None and old.mode == new.mode and not stat.S_ISLNK(new.mode)
+        is_unchanged = old is not None and old.git_mode == new.git_mode and not stat.S_ISLNK(new.mode)
         committed = self._committed.get(path, ("",))[0]
         return committed if is_unchanged and committed.startswith("100") else new.git_mode
 

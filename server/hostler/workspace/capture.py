@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 
 import trio
 
-from hostler.platform.files import open_folder, open_regular
+from hostler.platform.files import Folder, fstat, is_in_use, open_regular
 
 from .blobs import Blobs, blob_id
 from .entries import Change, Entry, Step, join, parents, same, stamp
@@ -74,32 +74,32 @@ def is_settled(changed_ns: int, since_ns: int) -> bool:
 
 
 @contextmanager
-def open_content(root: int, path: str) -> Iterator[tuple[IO[bytes], os.stat_result]]:
+def open_content(root: Folder, path: str) -> Iterator[tuple[IO[bytes], os.stat_result]]:
     """A file, or the target of a symlink as its content. No symlink is followed."""
     above, _, name = path.rpartition("/")
-    with open_folder(os.fsencode(above), root) as folder:
-        info = os.lstat(name, dir_fd=folder)
+    with root.open(above) as folder:
+        info = folder.lstat(name)
         if stat.S_ISLNK(info.st_mode):
-            yield io.BytesIO(os.readlink(os.fsencode(name), dir_fd=folder)), info
+            yield io.BytesIO(folder.read_link(name)), info
         else:
             with open_regular(name, folder) as file:
-                yield file, os.fstat(file.fileno())
+                yield file, fstat(file.fileno())
 
 
-def change_time(root: int, path: str, entry: Entry | None) -> float:
+def change_time(root: Folder, path: str, entry: Entry | None) -> float:
     """When `path` last changed. For one that is gone, when the nearest folder above it did."""
     if entry:
         return entry.ctime / 1e9
     for folder in parents(path):
         with suppress(OSError):
-            return os.lstat(folder, dir_fd=root).st_ctime_ns / 1e9
-    return os.fstat(root).st_ctime_ns / 1e9
+            return root.lstat(folder).st_ctime_ns / 1e9
+    return root.status().st_ctime_ns / 1e9
 
 
 class Capture:
     """One walk. It changes `manifest` in place, so after an error the manifest must be loaded again."""
 
-    def __init__(self, root: int, manifest: Folders, rules: IgnoreRules, blobs: Blobs, scope: Scope) -> None:
+    def __init__(self, root: Folder, manifest: Folders, rules: IgnoreRules, blobs: Blobs, scope: Scope) -> None:
         self.changed_folders: set[str] = set()
         """The keys of the manifest that were written or removed."""
         self._root = root
@@ -114,7 +114,7 @@ class Capture:
 
     def run(self, since: float) -> list[Step]:
         """`since` is when the last walk of the whole workspace began."""
-        level = [_Folder("", os.fstat(self._root), uncovered="" not in self._manifest)]
+        level = [_Folder("", self._root.status(), uncovered="" not in self._manifest)]
         while level:
             # A whole level at a time, so that git is asked about its new paths in one call.
             below: list[_Folder] = []
@@ -136,15 +136,15 @@ class Capture:
             self.changed_folders.add(folder.path)
         known, found = self._manifest[folder.path], []
         trust_stamps = not self._scope.reclassify
-        with self._open(folder) as descriptor:
-            if descriptor is None:
+        with self._open(folder) as opened:
+            if opened is None:
                 return []
-            names = list(known) if folder.unchanged else os.listdir(descriptor)  # noqa: PTH208
+            names = list(known) if folder.unchanged else opened.names()
             gone = set() if folder.unchanged else known.keys() - names
             for name in names:
                 old = known.get(name)
                 try:
-                    info = os.lstat(name, dir_fd=descriptor)
+                    info = opened.lstat(name)
                 except FileNotFoundError:
                     gone.add(name)
                     continue
@@ -157,22 +157,21 @@ class Capture:
         return found
 
     @contextmanager
-    def _open(self, folder: _Folder) -> Iterator[int | None]:
+    def _open(self, folder: _Folder) -> Iterator[Folder | None]:
         """None if the folder has gone or been swapped since it was found. The next capture will see how."""
         try:
             # A folder to be listed is reached step by step. For the others the check below is enough, and quicker.
-            above, _, name = ("", "", folder.path) if folder.unchanged else folder.path.rpartition("/")
-            with open_folder(os.fsencode(above), self._root) as parent:
-                descriptor = os.open(name or ".", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+            if folder.unchanged:
+                opened = self._root.open_unchecked(folder.path)
+            else:
+                opened = self._root.open(folder.path, listable=True)
         except OSError as error:
             if error.errno not in _SWAPPED:
                 raise
             yield None
             return
-        try:
-            yield descriptor if os.path.samestat(os.fstat(descriptor), folder.info) else None
-        finally:
-            os.close(descriptor)
+        with opened:
+            yield opened if os.path.samestat(opened.status(), folder.info) else None
 
     def _place(self, found: _Found, ignored: bool, below: list[_Folder]) -> None:
         folder, name, old, info = found
@@ -194,7 +193,7 @@ class Capture:
             if self._scope.reclassify or not (old and old.blob == ""):
                 ignored = ignored or self._ignores_itself(path)
             wanted = name != ".git" and (not ignored or self._rules.is_tracked(path))
-            if wanted and os.access(path, os.R_OK | os.X_OK, dir_fd=self._root):
+            if wanted and self._root.can_list(path):
                 entry = entry._replace(blob="")
                 uncovered = folder.uncovered or (old is not None and old.is_folder and not old.covered)
                 below.append(_Folder(path, info, ignored=ignored, uncovered=uncovered))
@@ -255,8 +254,9 @@ class Capture:
                     return entry._replace(blob=old.blob)
                 file.seek(0)
                 return entry._replace(blob=store(file, entry.size))
-        except PermissionError:
-            return entry
+        except PermissionError as error:
+            # A file that another program has locked is tried again by the next capture.
+            return entry._replace(settled=False) if is_in_use(error) else entry
         except OSError as error:
             if error.errno not in _SWAPPED:
                 raise

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import trio
 
-from hostler.platform.files import open_folder
+from hostler.platform.files import Folder, fstat, open_folder, set_mode
 
 from .blobs import Store, blob_id
 from .capture import MAX_BYTES, MAX_FILES
@@ -78,7 +78,7 @@ def _passes_through(way: list[str], names: list[str]) -> bool:
 
 
 def list_files(
-    root: int, rules: IgnoreRules, wanted: Wanted, is_private: Callable[[str], bool], kept: set[str]
+    root: Folder, rules: IgnoreRules, wanted: Wanted, is_private: Callable[[str], bool], kept: set[str]
 ) -> Listing:
     """The files and folders in `kept` count whatever the rules say."""
     listing = Listing()
@@ -109,22 +109,17 @@ def list_files(
     return listing
 
 
-def _entries(root: int, folder: str) -> dict[str, bool]:
+def _entries(root: Folder, folder: str) -> dict[str, bool]:
     """Each path in the folder, with whether it is a folder. One that has gone or cannot be read is empty."""
     trio.from_thread.check_cancelled()
-    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), open_folder(os.fsencode(folder), root) as at:
-        descriptor = os.open(".", os.O_RDONLY, dir_fd=at)
-        try:
-            with os.scandir(descriptor) as listing:
-                return {join(folder, entry.name): entry.is_dir(follow_symlinks=False) for entry in listing}
-        finally:
-            os.close(descriptor)
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), root.open(folder, listable=True) as opened:
+        return {join(folder, name): is_folder for name, is_folder in opened.entries().items()}
     return {}
 
 
-def copy_whole(root: int, target: Path, path: str, is_left_out: Callable[[str], bool]) -> dict[str, Entry]:
+def copy_whole(root: Folder, target: Path, path: str, is_left_out: Callable[[str], bool]) -> dict[str, Entry]:
     """Copies a file, or a folder with all that is in it."""
-    is_folder = stat.S_ISDIR(os.lstat(path, dir_fd=root).st_mode)
+    is_folder = stat.S_ISDIR(root.lstat(path).st_mode)
     folders, files = ([path], []) if is_folder else ([], [path])
     for folder in folders:
         (target / folder).mkdir(parents=True, exist_ok=True)
@@ -134,12 +129,12 @@ def copy_whole(root: int, target: Path, path: str, is_left_out: Callable[[str], 
     return copy_files(root, target, files, blob_id, room=math.inf)
 
 
-def copy_files(root: int, target: Path, paths: list[str], store: Store, room: float) -> dict[str, Entry]:
+def copy_files(root: Folder, target: Path, paths: list[str], store: Store, room: float) -> dict[str, Entry]:
     """Up to `room` bytes, which `store` is given too. It follows no symlink, and leaves out what it cannot read."""
     entries = {}
     for folder, inside in groupby(paths, lambda path: path.rpartition("/")[0]):
         (target / folder).mkdir(parents=True, exist_ok=True)
-        with open_folder(os.fsencode(folder), root) as source, open_folder(target / folder) as destination:
+        with root.open(folder) as source, open_folder(target / folder) as destination:
             for path in inside:
                 if entry := _copy(path.rpartition("/")[2], source, destination, store, room):
                     entries[path] = entry
@@ -147,36 +142,46 @@ def copy_files(root: int, target: Path, paths: list[str], store: Store, room: fl
     return entries
 
 
-def _copy(name: str, source: int, destination: int, store: Store, room: float) -> Entry | None:
+def _copy(name: str, source: Folder, destination: Folder, store: Store, room: float) -> Entry | None:
     """It works on descriptors: with small files, file objects would take most of the time."""
     try:
-        original = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=source)
+        original = source.open_file(name)
     except OSError as error:
         if error.errno == errno.ELOOP:
-            link = os.readlink(os.fsencode(name), dir_fd=source)
-            os.symlink(link, name, dir_fd=destination)
-            mode = os.lstat(name, dir_fd=destination).st_mode
-            return Entry(mode, size=len(link), blob=store(io.BytesIO(link), len(link)))
+            return _copy_link(name, source, destination, store)
         if error.errno in (errno.ENOENT, errno.EACCES, errno.ENXIO, errno.EOPNOTSUPP):
             return None
         raise
     try:
-        info = os.fstat(original)
+        info = fstat(original)
         if not stat.S_ISREG(info.st_mode):
             return None
         if info.st_size > room:
             raise TooLarge(f"its files hold over {MAX_BYTES >> 20:,} MiB", [])
         permissions = info.st_mode & 0o777
-        copy = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions, dir_fd=destination)
+        copy = destination.create(name, permissions)
         try:
             if os.fstat(copy).st_mode & 0o777 != permissions:  # The umask took some away.
-                os.fchmod(copy, permissions)
+                set_mode(copy, permissions)
             blob = store(_Copying(original, copy), info.st_size)
         finally:
             os.close(copy)
         return Entry(stat.S_IFREG | permissions, size=info.st_size, blob=blob)
     finally:
         os.close(original)
+
+
+def _copy_link(name: str, source: Folder, destination: Folder, store: Store) -> Entry:
+    """Where no symlink can be made, the copy is a file that holds the target, as git has it."""
+    target = source.read_link(name)
+    try:
+        destination.make_link(name, target, source.lstat(name).st_mode)
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        with os.fdopen(destination.create(name, 0o666), "wb") as file:
+            file.write(target)
+    return Entry(destination.lstat(name).st_mode, size=len(target), blob=store(io.BytesIO(target), len(target)))
 
 
 class _Copying(NamedTuple):

@@ -20,7 +20,7 @@ from .ignores import UserRepository
 # These hold no secret and name no program, so an isolated agent gets them too.
 _PORTABLE = re.compile(
     r"user\.(name|email)|index\.sparse"
-    r"|core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|sparsecheckout|sparsecheckoutcone)"
+    r"|core\.(autocrlf|eol|filemode|symlinks|longpaths|ignorecase|precomposeunicode|sparsecheckout|sparsecheckoutcone)"
 )
 # These describe the place or the format of the user's own `.git`.
 _NOT_COPIED = re.compile(
@@ -73,9 +73,10 @@ def start_repository(source: Path, target: Path, excludes: bytes) -> None:
     git_dir = target / ".git"
     identity = [(key, value) for _, key, value in _settings(source) if key in dict(_IDENTITY)]
     _create(git_dir, _IDENTITY + identity, excludes)
-    (git_dir / "HEAD").write_text("ref: refs/heads/main\n")
+    (git_dir / "HEAD").write_bytes(b"ref: refs/heads/main\n")
     # With that threshold all files go into one pack, which is far quicker than a file for each.
-    settings = {"core.bigFileThreshold": "1", "core.compression": "1", "gc.auto": "0", "maintenance.auto": "false"}
+    settings = {"core.bigFileThreshold": "1", "core.compression": "1", "core.longPaths": "true"}
+    settings |= {"gc.auto": "0", "maintenance.auto": "false"}
     env = sealed_environment(git_dir) | settings_environment(settings)
     run_git("add", "--all", "--force", "--ignore-errors", cwd=target, env=env, ok=1)
     run_git("commit", "--quiet", "--allow-empty", "--message=The workspace at the start", cwd=target, env=env)

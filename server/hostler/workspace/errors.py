@@ -28,10 +28,12 @@ class TooLarge(SnapshotUnavailable):
 
 
 class RevertConflict(Exception):
-    """Someone else has changed these paths, so the workspace was left as it is."""
+    """Someone else has changed these paths or is using them, so the workspace was left as it is."""
 
-    def __init__(self, paths: list[str]) -> None:
+    def __init__(self, paths: list[str], *, in_use: bool = False) -> None:
         reason = "someone else changed these files during the turn, or they have changed since"
+        if in_use:
+            reason = "another program has these files open, or access to them is denied"
         super().__init__(f"All files were left as they are, because {reason}: {', '.join(paths[:20])}.")
         self.paths = paths
 

@@ -12,11 +12,13 @@ from typing import IO
 
 import trio
 
+from hostler.platform.paths import decode_names
+
 from .errors import GitFailed, SnapshotUnavailable
 
 MAX_SECONDS = 120
 _QUIET_SETTINGS = {
-    "core.hooksPath": os.devnull,
+    "core.hooksPath": "/dev/null",  # Git for Windows takes this name too.
     "core.fsmonitor": "",
     "core.logAllRefUpdates": "false",
     "core.splitIndex": "false",
@@ -49,7 +51,7 @@ def create_git_dir(path: Path, config: str) -> None:
     for folder in ("objects/pack", "refs", "info"):
         (path / folder).mkdir(parents=True, exist_ok=True)
     (path / "config").write_bytes(os.fsencode(config))
-    (path / "HEAD").write_text("ref: refs/heads/unused\n")
+    (path / "HEAD").write_bytes(b"ref: refs/heads/unused\n")
 
 
 def config_text(settings: Iterable[tuple[str, str]]) -> str:
@@ -75,7 +77,7 @@ def join_records(records: Iterable[str], end: str = "\0") -> bytes:
 
 
 def split_records(data: bytes, end: str = "\0") -> list[str]:
-    return os.fsdecode(data).split(end)[:-1]
+    return decode_names(data).split(end)[:-1]
 
 
 @contextmanager
@@ -101,7 +103,7 @@ def start_git(
             process.kill()
             process.wait()
             if process.stdin:
-                with suppress(BrokenPipeError):
+                with suppress(OSError):  # On Windows a broken pipe is EINVAL.
                     process.stdin.close()
         if not 0 <= status <= ok:
             errors.seek(0)

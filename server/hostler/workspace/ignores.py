@@ -4,12 +4,15 @@ import hashlib
 import os
 import re
 import tempfile
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
-from hostler.platform.files import open_real
+from hostler.platform.files import link_or_copy, open_real
+from hostler.platform.paths import decode_names, fold, ignores_case
 from hostler.platform.repository import is_repository, repository_root
 
 from .entries import join, parents, stamp
@@ -45,6 +48,10 @@ class UserRepository:
             self.own = top / os.fsdecode(link.removeprefix(b"gitdir:").strip())
             self.shared = self.own / os.fsdecode(_read(self.own / "commondir").strip())
 
+    @cached_property
+    def ignores_case(self) -> bool:
+        return ignores_case(self.top)
+
     def excludes(self) -> bytes:
         return _read(self._global_ignore) + b"\n" + _read(self.shared / "info/exclude")
 
@@ -55,7 +62,7 @@ class UserRepository:
         """Returns the file by which the other repository finds them."""
         alternates = git_dir / "objects/info/alternates"
         alternates.parent.mkdir()
-        alternates.write_bytes(os.fsencode(self.shared.resolve() / "objects") + b"\n")
+        alternates.write_bytes(os.fsencode((self.shared.resolve() / "objects").as_posix()) + b"\n")
         return alternates
 
     def index_stamp(self) -> object:
@@ -73,8 +80,11 @@ class UserRepository:
 
     def ignored(self, paths: Iterable[str]) -> list[str]:
         """Those of `paths` that match an ignore rule, tracked or not. All paths here are relative to `top`."""
-        records = join_records(f"./{path}" for path in paths)
-        return [path[2:] for path in self._git("check-ignore", "--no-index", "-z", "--stdin", stdin=records)]
+        # On macOS git composes each name before it matches rules, whichever Unicode form the disk has.
+        forms = {path: unicodedata.normalize("NFC", path) if self.ignores_case else path for path in paths}
+        records = join_records(f"./{path}" for path in {*forms, *forms.values()})
+        matched = {path[2:] for path in self._git("check-ignore", "--no-index", "-z", "--stdin", stdin=records)}
+        return [path for path, composed in forms.items() if path in matched or composed in matched]
 
     def tracked_though_ignored(self) -> list[str]:
         with suppress(GitFailed):  # A sparse index can be read only with its repository's objects.
@@ -86,10 +96,11 @@ class UserRepository:
         """Runs in a stand-in for `.git`, because an agent can make the real one's configuration start a program."""
         with tempfile.TemporaryDirectory() as temporary:
             git_dir = Path(temporary)
-            create_git_dir(git_dir, SHA256_CONFIG if self.is_sha256() else "")
+            config = f"[core]\nlongPaths = true\nignoreCase = {self.ignores_case}\n"
+            create_git_dir(git_dir, config + (SHA256_CONFIG if self.is_sha256() else ""))
             (git_dir / "info/exclude").write_bytes(self.excludes())
-            for part in filter(Path.is_file, self.own.glob("*index*")):
-                (git_dir / part.name).symlink_to(part)
+            for part in () if "--no-index" in args else filter(Path.is_file, self.own.glob("*index*")):
+                link_or_copy(git_dir / part.name, part)
             env = sealed_environment(git_dir) | {"GIT_WORK_TREE": str(self.top)}
             return split_records(run_git(*args, cwd=self.top, env=env, stdin=stdin, ok=1))
 
@@ -112,7 +123,7 @@ class IgnoreRules:
         above = [folder for folder in self._workspace.parents if folder.is_relative_to(top)]
         rules = (top == self._workspace, repository.excludes(), [_read(folder / ".gitignore") for folder in above])
         if rules != self._outer_rules:
-            way = str(self._workspace.relative_to(top))
+            way = self._workspace.relative_to(top).as_posix()
             # A workspace that the repository around it ignores is taken as a project of its own.
             is_own_top = not above or repository.ignored([way])
             self.top, self._prefix = (self._workspace, "") if is_own_top else (top, way + "/")
@@ -135,7 +146,7 @@ class IgnoreRules:
         rules = (
             _from_below(rule, self._workspace.relative_to(folder).parts)
             for folder, text in files
-            for rule in os.fsdecode(text).splitlines()
+            for rule in decode_names(text).splitlines()
         )
         return join_records(filter(None, rules), "\n")
 
@@ -155,7 +166,8 @@ class IgnoreRules:
 
     def is_tracked(self, path: str) -> bool:
         """For an ignored path: whether git tracks it, or something below it."""
-        return path in self._tracked_in(self.repository(path.rpartition("/")[0]), None)
+        repository = self.repository(path.rpartition("/")[0])
+        return (fold(path) if repository.ignores_case else path) in self._tracked_in(repository, None)
 
     def repository(self, folder: str) -> UserRepository:
         if folder not in self._repositories:
@@ -166,7 +178,7 @@ class IgnoreRules:
         return self._repositories[folder]
 
     def _way_to(self, repository: UserRepository) -> str:
-        return "" if repository.top == self.top else f"{repository.top.relative_to(self.top)}/"
+        return "" if repository.top == self.top else f"{repository.top.relative_to(self.top).as_posix()}/"
 
     def _tracked_in(self, repository: UserRepository, gitignores: list[object] | None) -> set[str]:
         """With `gitignores`, git is asked again if the index or a rule has changed. Without, any answer will do."""
@@ -180,6 +192,8 @@ class IgnoreRules:
         if way not in self._tracked or (sources and sources != self._tracked[way][0]):
             paths = [join(way[:-1], path) for path in repository.tracked_though_ignored()]
             inside = [path.removeprefix(self._prefix) for path in paths if path.startswith(self._prefix)]
+            if inside and repository.ignores_case:
+                inside = list(map(fold, inside))
             self._tracked[way] = sources, {place for path in inside for place in (path, *parents(path))}
         return self._tracked[way][1]
 

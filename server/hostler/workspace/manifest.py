@@ -15,6 +15,7 @@ _SCHEMA = """
 PRAGMA auto_vacuum = FULL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA fullfsync = ON;
 PRAGMA journal_size_limit = 1000000;
 CREATE TABLE IF NOT EXISTS state (key INTEGER PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS folders (path BLOB PRIMARY KEY, entries TEXT NOT NULL);

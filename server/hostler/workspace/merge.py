@@ -8,16 +8,21 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from hostler.platform.files import Folder
+
 from .blobs import Blobs, Store, blob_id
 from .capture import open_content
 from .entries import Change, Entry, display, same
 from .errors import MergeConflict
 from .git import sealed_environment, start_git
 from .patch import MAX_READ_BYTES
+from .spelling import Spelling
 
 
-def entry_in(root: int, path: str, store: Store = blob_id) -> Entry | None:
-    """None unless a file or a symlink is there, with no symlink on the way to it."""
+def entry_in(root: Folder, spelling: Spelling, path: str, store: Store = blob_id) -> Entry | None:
+    """None unless a file or a symlink is there, spelled just so and with no symlink on the way to it."""
+    if spelling.of(path) != path:
+        return None
     try:
         with open_content(root, path) as (file, info):
             return Entry(info.st_mode, size=info.st_size, blob=store(file, info.st_size))
@@ -45,16 +50,16 @@ def merge_texts(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
 
 
 def merge(
-    root: int, changes: Sequence[Change], other_bases: Mapping[str, Entry | None], source: Blobs, target: Blobs
+    root: Folder, changes: Sequence[Change], other_bases: Mapping[str, Entry | None], source: Blobs, target: Blobs
 ) -> list[Change]:
     """The changes to make in the folder `root`. `source` has both sides of `changes`, and `target` gets theirs.
 
     A path that conflicts is tried again with its entry in `other_bases`.
     """
-    merged, conflicts = [], []
+    merged, conflicts, spelling = [], [], Spelling(root)
     with target.writing() as store:
         for path, base, theirs in changes:
-            ours = entry_in(root, path, store)
+            ours = entry_in(root, spelling, path, store)
             for each in [base, other_bases[path]] if path in other_bases else [base]:
                 if change := _merge_file(root, Change(path, each, theirs), ours, source, store):
                     merged.append(change)
@@ -69,7 +74,7 @@ def merge(
     return merged
 
 
-def _merge_file(root: int, change: Change, ours: Entry | None, source: Blobs, store: Store) -> Change | None:
+def _merge_file(root: Folder, change: Change, ours: Entry | None, source: Blobs, store: Store) -> Change | None:
     """From `ours` to the merged file, or None for a conflict."""
     path, base, theirs = change
     if base and ours and theirs and all(stat.S_ISREG(side.mode) for side in (base, ours, theirs)):

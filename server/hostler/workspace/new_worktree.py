@@ -1,12 +1,12 @@
 """Filling a new worktree, from the user's workspace or from another worktree."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hostler.platform.files import remove_tree
+from hostler.platform.files import Folder, remove_tree
+from hostler.platform.paths import real_path
 from hostler.platform.repository import is_repository
 
 from .capture import MAX_BYTES
@@ -15,7 +15,7 @@ from .clone import clone, has_own_history, head_commit, start_repository
 from .entries import join, parents
 from .errors import GitFailed
 from .ignores import IgnoreRules
-from .shadow import open_root, privacy
+from .shadow import privacy
 from .staged import staged_files
 from .worktree import Files, State, Worktree
 
@@ -51,7 +51,7 @@ class NewWorktree:
         repo.create()
         if self.isolated:
             self.worktree.note_isolated()
-        with open_root(origin) as root, staged_files(whole, repo.path) as staged:
+        with Folder.at(origin) as root, staged_files(whole, repo.path) as staged:
             listing = self._list(root, origin, rules, prefix, set(staged.unchanged))
             files = self._copy(root, listing, staged.check_out(root, listing.files, self._top))
             if whole:
@@ -83,15 +83,15 @@ class NewWorktree:
             self.worktree.inherit(source, self._copy_ignored(root, listing, state))
         return files
 
-    def _list(self, root: int, source: Path, rules: IgnoreRules, prefix: str, kept: set[str]) -> Listing:
-        reals = (Path(os.path.realpath(path)) for path in self.private)
-        is_private = privacy(str(path.relative_to(source)) for path in reals if path.is_relative_to(source))
+    def _list(self, root: Folder, source: Path, rules: IgnoreRules, prefix: str, kept: set[str]) -> Listing:
+        reals = (Path(real_path(path)) for path in self.private)
+        is_private = privacy(path.relative_to(source).as_posix() for path in reals if path.is_relative_to(source))
         listing = list_files(root, rules, Wanted(self.patterns, prefix), is_private, kept)
         for folder in (prefix, *listing.empty_folders, *listing.repositories):
             (self._top / folder).mkdir(parents=True, exist_ok=True)
         return listing
 
-    def _copy(self, root: int, listing: Listing, done: Files) -> Files:
+    def _copy(self, root: Folder, listing: Listing, done: Files) -> Files:
         rest = [path for path in listing.files if path not in done]
         room = MAX_BYTES - sum(entry.size for entry in done.values())
         with self.worktree.repo.blobs.writing() as store:
@@ -105,7 +105,7 @@ class NewWorktree:
         remove_tree(target / ".git")
         return start_repository(self._top.parent, target, b"")
 
-    def _copy_ignored(self, root: int, listing: Listing, state: State) -> State:
+    def _copy_ignored(self, root: Folder, listing: Listing, state: State) -> State:
         """They come last, so that no first commit has them."""
         secrets: set[str] = set()
         for path in listing.ignored:

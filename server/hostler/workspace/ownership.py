@@ -10,13 +10,14 @@ from enum import IntEnum
 from pathlib import Path
 
 from hostler import protocol as p
+from hostler.platform.files import CLOCK_LAG_SECONDS
+from hostler.platform.paths import fold, ignores_case, real_path, slashed
 
 from .entries import Change, Move, Step, TurnChanges, display, join, lies_in, parents, same
 from .manifest import Folders
 
 LATE_SECONDS = 0.5
 """How long a tool may have run before we hear of it, unless its event says when it began."""
-_TICK_SECONDS = 0.01  # A file's timestamp may lag the clock by this much.
 
 NOT_COVERED = "The snapshots leave this out, because it is ignored, private or unreadable."
 
@@ -76,7 +77,7 @@ class Activity:
     def add(self, time: float, event: p.Event) -> None:
         if event.type == "tool_started" and event.kind not in ("read", "search"):
             told = event.started_at and datetime.fromisoformat(event.started_at).timestamp()
-            self.commands[event.item_id] = _Span(min(told, time) - _TICK_SECONDS if told else time - LATE_SECONDS)
+            self.commands[event.item_id] = _Span(min(told, time) - CLOCK_LAG_SECONDS if told else time - LATE_SECONDS)
             if event.kind == "subagent":
                 self._subagents.add(event.item_id)
         elif event.type == "tool_completed" and (span := self.commands.get(event.item_id)):
@@ -95,7 +96,7 @@ class Activity:
             if span and time - span.start < 2 * LATE_SECONDS:
                 span.start = time  # A tool that asks at once has not run yet.
         elif event.type == "approval_resolved" and (span := self.waits.get(event.approval_id)):
-            span.end = min(span.end, time - _TICK_SECONDS)
+            span.end = min(span.end, time - CLOCK_LAG_SECONDS)
             self._asking.pop(event.approval_id, None)
 
     def _ran_beside_an_approval(self, event: p.ToolCompleted) -> bool:
@@ -108,7 +109,7 @@ class Activity:
         """An approval has been answered, but until `end` the provider did not know."""
         asked_at = min((span.start for span in self.waits.values() if span.end == math.inf), default=start)
         # A quick answer must not reach back into the tool that ran before the question.
-        self.waits[f"held at {start}"] = _Span(max(start - 2 * _TICK_SECONDS, asked_at), end)
+        self.waits[f"held at {start}"] = _Span(max(start - 2 * CLOCK_LAG_SECONDS, asked_at), end)
 
     @property
     def is_waiting(self) -> bool:
@@ -120,22 +121,30 @@ class Activity:
 
 
 class Claims:
-    """An activity in the form that is quick to ask. Paths here are absolute."""
+    """An activity in the form that is quick to ask. Paths here are absolute, with `/` between their names."""
 
     def __init__(self, activity: Activity) -> None:
         self._activity = activity
-        self._inside = f"{str(activity.workspace).rstrip('/')}/"
+        self._inside = f"{slashed(activity.workspace).rstrip('/')}/"
         self.waits = _Spans(list(activity.waits.values()))
         self.commands = _Spans(list(activity.commands.values()) if activity.reports_tools else [activity.lifetime])
         self._beside_waits = _Spans([_Span(span.surely_from, span.end) for span in list(activity.commands.values())])
         self._editing = _Spans(span for _, span in list(activity.edits))
-        self.edits: dict[str, list[_Span]] = {}
+        # An edit may name a file in another letter case, and one that it has deleted has no spelling left on the disk.
+        self._key = fold if activity.edits and ignores_case(activity.workspace) else str
+        self.edited: set[str] = set()
+        self._edits: dict[str, list[_Span]] = {}
         self._edited_in: dict[str, list[_Span]] = {}
         for name, span in list(activity.edits):
             if path := _real_path(activity.workspace, name):
-                self.edits.setdefault(path, []).append(span)
-                for folder in parents(path):
+                self.edited.add(path)
+                key = self._key(slashed(path))
+                self._edits.setdefault(key, []).append(span)
+                for folder in parents(key):
                     self._edited_in.setdefault(folder, []).append(span)
+
+    def edits_of(self, path: str) -> list[_Span]:
+        return self._edits.get(self._key(path), [])
 
     def on(self, path: str, step: Step) -> Claim:
         lifetime, time = self._activity.lifetime, step.time
@@ -144,7 +153,7 @@ class Claims:
         is_waiting = time in self.waits
         # An edit of a neighbour may have moved the folder's timestamp, and then the change may be older.
         earliest = step.earliest if time in self._editing and not is_waiting else time
-        edits = self.edits.get(path) or self._edited_in.get(path) or []
+        edits = self.edits_of(path) or self._edited_in.get(self._key(path)) or []
         if any((span.surely_from if is_waiting else span.start) <= time and earliest <= span.end for span in edits):
             return Claim.EDIT
         if (self._beside_waits if is_waiting else self.commands).overlap(earliest, time) and path.startswith(
@@ -157,7 +166,7 @@ class Claims:
 def _real_path(workspace: Path, name: str) -> str | None:
     try:
         # The event's JSON has lost any byte that is not UTF-8, and a name may be anything that a model wrote.
-        return os.path.realpath(workspace / name) if os.fsencode(name) else None
+        return real_path(workspace / name) if os.fsencode(name) else None
     except (OSError, ValueError):
         return None
 
@@ -169,7 +178,7 @@ def attribute(
     by_path: dict[str, list[Step]] = {}
     for step in steps:
         by_path.setdefault(step.change.path, []).append(step)
-    inside = f"{str(workspace).rstrip('/')}/"
+    inside = f"{slashed(workspace).rstrip('/')}/"
     changes, net = TurnChanges(), []
     for path in sorted(by_path, key=os.fsencode):
         real = [step for step in by_path[path] if not same(step.change.old, step.change.new)]
@@ -194,9 +203,9 @@ def _split(path: str, steps: list[Step], own: Claims, others: Sequence[Claims]) 
             mine.append(step)
         if claim <= rival:
             theirs.append(step)
-    if steps and not mine and path in own.edits:
+    if steps and not mine and (edits := own.edits_of(path)):
         # An edit named the file, so one of these steps holds it: the last before it ended, or else a later one.
-        earlier = [step for step in steps if step.time <= own.edits[path][-1].end]
+        earlier = [step for step in steps if step.time <= edits[-1].end]
         if earlier and not earlier[-1].disowned and earlier[-1].time not in own.waits:
             return earlier[-1:], [step for step in steps if step is not earlier[-1]]
         return steps, steps

@@ -5,7 +5,6 @@ A reapply is the revert of the reversed changes, so everything here takes a chan
 
 import errno
 import os
-import shutil
 import stat
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,12 +12,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import IO
 
-from hostler.platform.files import open_folder
+from hostler.platform.files import Folder, is_in_use, set_mode
 
 from .blobs import Blobs, blob_id
 from .capture import open_content
 from .entries import Change, Entry, Move, TurnChanges, display, parents, same
 from .errors import HalfReverted, RevertConflict
+from .spelling import Spelling
 
 STAGING = ".hostler-revert"
 
@@ -78,10 +78,21 @@ def _identity(info: os.stat_result) -> tuple[int, ...]:
     return info.st_ino, info.st_mode, info.st_size, info.st_mtime_ns
 
 
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
+    """An error names the file in the workspace, not its stand-in in the staging folder."""
+    try:
+        yield
+    except OSError as error:
+        if is_in_use(error):
+            raise RevertConflict([display(path)], in_use=True) from error
+        raise OSError(error.errno, error.strerror, display(path)) from error
+
+
 class Revert:
     """Old contents are first written to a staging folder. The rest is renames, each of which can be taken back."""
 
-    def __init__(self, root: int, blobs: Blobs, plan: Plan) -> None:
+    def __init__(self, root: Folder, blobs: Blobs, plan: Plan) -> None:
         self._root = root
         self._blobs = blobs
         self._plan = plan
@@ -89,9 +100,11 @@ class Revert:
         self._moves = plan.moves
         self._leaving = {change.path for change in self._files if change.old is None} | {m.path for m in plan.moves}
         self._present: dict[str, os.stat_result] = {}
+        self._spelling = Spelling(root)
         self._undo: list[Callable[[], object]] = []
 
     def check(self) -> None:
+        self._leaving = set(map(self._spelling.of, self._leaving))
         conflicts = self._plan.conflicts | {change.path for change in self._files if not self._is_as_left(change)}
         conflicts |= {move.path for move in self._moves if not self._can_move_back(move)}
         if conflicts:
@@ -100,6 +113,7 @@ class Revert:
     def check_after_crash(self) -> None:
         """Keeps what is still to do. A file that is done, or that someone has changed since, is left alone."""
         self._leaving -= {change.path for change in self._files if change.new and not self._is_as_left(change)}
+        self._leaving = set(map(self._spelling.of, self._leaving))
         self._files = [change for change in self._files if change.path in self._present or self._is_vacant(change.path)]
         self._moves = [move for move in self._moves if self._can_move_back(move)]
 
@@ -107,41 +121,32 @@ class Revert:
         """Makes sure that all that will be overwritten or deleted is on the disk, whatever the snapshots have lost."""
         with self._blobs.writing() as store:
             for path in self._present:
-                with open_content(self._root, path) as (file, info):
+                with _naming(path), open_content(self._root, path) as (file, info):
                     store(file, info.st_size)
         self._blobs.sync()
 
     def apply(self) -> None:
-        self._clear_staging()
+        self._root.remove_tree(STAGING)
         try:
             self._stage()
             self._swap()
         except BaseException:
             self._roll_back()
-            self._clear_staging()
+            self._root.remove_tree(STAGING)
             raise
         self._finish_folders()
-        self._clear_staging()
+        self._root.remove_tree(STAGING)
 
     @contextmanager
-    def _at(self, path: str) -> Iterator[tuple[int, str]]:
+    def _at(self, path: str) -> Iterator[tuple[Folder, str]]:
         above, _, name = path.rpartition("/")
-        with open_folder(os.fsencode(above), self._root) as folder:
+        with self._root.open(above) as folder:
             yield folder, name
-
-    @contextmanager
-    def _open_folder(self, path: str) -> Iterator[int]:
-        with self._at(path) as (above, name):
-            folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=above)
-        try:
-            yield folder
-        finally:
-            os.close(folder)
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:
             with self._at(path) as (folder, name):
-                return os.lstat(name, dir_fd=folder)
+                return folder.lstat(name)
         except OSError as error:
             if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
                 return None
@@ -153,7 +158,9 @@ class Revert:
         info = self._stat(change.path)
         if info is None or stat.S_IFMT(info.st_mode) != stat.S_IFMT(change.new.mode):
             return False
-        with open_content(self._root, change.path) as (file, info):
+        if self._spelling.is_alias(change.path):
+            return False
+        with _naming(change.path), open_content(self._root, change.path) as (file, info):
             found = Entry(info.st_mode, blob=blob_id(file, info.st_size))
         if _content(found) == _content(change.new):
             self._present[change.path] = info
@@ -161,36 +168,43 @@ class Revert:
 
     def _is_vacant(self, path: str) -> bool:
         """Whether something can be put at `path`, once all that the revert removes has gone."""
+        path = self._spelling.of(path)
+        if path in self._leaving:  # It is another spelling of something that goes.
+            return True
         if info := self._stat(path):
             return stat.S_ISDIR(info.st_mode) and self._will_be_empty(path)
         above = (self._stat(folder) for folder in parents(path) if folder not in self._leaving)
         return all(info is None or stat.S_ISDIR(info.st_mode) for info in above)
 
     def _will_be_empty(self, path: str) -> bool:
-        with self._open_folder(path) as folder, os.scandir(folder) as listing:
-            entries = [(f"{path}/{entry.name}", entry.is_dir(follow_symlinks=False)) for entry in listing]
+        with self._root.open(path, listable=True) as folder:
+            entries = [(f"{path}/{name}", is_folder) for name, is_folder in folder.entries().items()]
         return all(inner in self._leaving or (is_folder and self._will_be_empty(inner)) for inner, is_folder in entries)
 
     def _can_move_back(self, move: Move) -> bool:
         info = self._stat(move.path)
-        is_free = self._stat(move.origin) is None and self._is_vacant(move.origin)
-        return info is not None and info.st_ino == move.inode and is_free
+        is_free = self._only_respells(move) or (self._stat(move.origin) is None and self._is_vacant(move.origin))
+        return info is not None and info.st_ino == move.inode and is_free and not self._spelling.is_alias(move.path)
+
+    def _only_respells(self, move: Move) -> bool:
+        return self._spelling.of(move.origin) == self._spelling.of(move.path)
 
     def _stage(self) -> None:
-        os.mkdir(STAGING, 0o700, dir_fd=self._root)
+        self._root.make_folder(STAGING, 0o700)
         wanted = [change.old.blob for change in self._files if change.old and change.old.blob]
-        with self._open_folder(STAGING) as staging, self._blobs.reading(wanted) as read_next:
+        with self._root.open(STAGING) as staging, self._blobs.reading(wanted) as read_next:
 
             def create(name: str) -> IO[bytes]:
-                return os.fdopen(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=staging), "wb")
+                return os.fdopen(staging.create(name, 0o600), "wb")
 
             with create(".gitignore") as file:
                 file.write(b"*\n")
             for number, change in enumerate(self._files):
                 if change.old and stat.S_ISLNK(change.old.mode):
-                    os.symlink(b"".join(read_next()), f"old-{number}", dir_fd=staging)
+                    with _naming(change.path):
+                        staging.make_link(f"old-{number}", b"".join(read_next()), change.old.mode)
                 elif change.old:
-                    with create(f"old-{number}") as file:
+                    with _naming(change.path), create(f"old-{number}") as file:
                         file.writelines(read_next())
                         file.flush()
                         self._set_permissions(file.fileno(), change)
@@ -199,14 +213,15 @@ class Revert:
         assert change.old
         mode = change.old.mode
         if change.new and (info := self._present.get(change.path)) and stat.S_ISREG(info.st_mode):
-            with suppress(OSError):
-                os.fchown(file, info.st_uid, info.st_gid)
+            with suppress(OSError), self._at(change.path) as (folder, name):
+                folder.copy_owner(name, file)
             if change.new.mode == mode:
                 mode = info.st_mode  # The turn left the permissions alone, so a later chmod stands.
         # No setuid or setgid bit, since the file may now have another owner.
-        os.fchmod(file, mode & 0o777)
+        set_mode(file, mode & 0o777)
 
     def _swap(self) -> None:
+        respelled = [path for path in sorted(self._plan.folders) if self._was_respelled(path)]
         for number, change in enumerate(self._files):
             if checked := self._present.get(change.path):
                 self._move(change.path, f"{STAGING}/new-{number}")
@@ -214,18 +229,38 @@ class Revert:
                 if moved is None or _identity(moved) != _identity(checked):  # Edited since the check.
                     raise RevertConflict([display(change.path)])
         self._leaving = set()
+        for path in respelled:
+            self._respell(self._spelling.of(path), path)
         for move in self._moves:
-            self._put(move.path, move.origin)
+            if self._only_respells(move):
+                self._respell(move.path, move.origin)
+            else:
+                self._put(move.path, move.origin)
         for number, change in enumerate(self._files):
             if change.old:
                 self._put(f"{STAGING}/old-{number}", change.path)
+
+    def _was_respelled(self, path: str) -> bool:
+        """Whether the folder that comes back and one that goes are the same to the file system."""
+        if self._plan.folders[path].old is None or not self._spelling.is_alias(path):
+            return False
+        other = self._plan.folders.get(self._spelling.of(path))
+        return other is not None and other.old is None
+
+    def _respell(self, source: str, path: str) -> None:
+        self._move(source, path)
+        if Spelling(self._root).is_alias(path):  # Some file systems do nothing if both names are one entry's.
+            aside = f"{path}{STAGING}"
+            if self._stat(aside) is None:
+                self._move(source, aside)
+                self._move(aside, path)
 
     def _put(self, source: str, path: str) -> None:
         self._make_folders(list(parents(path)))
         if info := self._stat(path):
             if not (stat.S_ISDIR(info.st_mode) and self._will_be_empty(path)):
                 raise RevertConflict([display(path)])
-            self._move(path, f"{STAGING}/folder-{len(self._undo)}")
+            self._move(self._spelling.of(path), f"{STAGING}/folder-{len(self._undo)}")
         self._move(source, path)
 
     def _make_folders(self, innermost_first: list[str]) -> None:
@@ -233,21 +268,22 @@ class Revert:
             old = self._plan.folders[path].old if path in self._plan.folders else None
             with self._at(path) as (folder, name), suppress(FileExistsError):
                 # A private folder is private from the start. Its exact mode is set when it has been filled.
-                os.mkdir(name, old.mode & 0o777 | 0o700 if old else 0o777, dir_fd=folder)
+                folder.make_folder(name, old.mode & 0o777 | 0o700 if old else 0o777)
                 self._undo.append(partial(self._remove_folder, path))
 
     def _move(self, source: str, target: str) -> None:
-        self._rename(source, target)
+        with _naming(target if source.startswith(f"{STAGING}/") else source):
+            self._rename(source, target)
         self._undo.append(partial(self._rename, target, source))
 
     def _rename(self, source: str, target: str) -> None:
         with self._at(source) as (source_folder, old), self._at(target) as (target_folder, new):
-            os.rename(old, new, src_dir_fd=source_folder, dst_dir_fd=target_folder)
+            source_folder.rename(old, target_folder, new)
 
     def _remove_folder(self, path: str) -> None:
         """Removes it if it is empty."""
         with suppress(OSError), self._at(path) as (folder, name):
-            os.rmdir(name, dir_fd=folder)
+            folder.remove_folder(name)
 
     def _roll_back(self) -> None:
         try:
@@ -260,14 +296,14 @@ class Revert:
 
     def _finish_folders(self) -> None:
         """A folder holds no content of its own, so one that is in the way or in use is passed over."""
-        for path, old, _ in sorted(self._plan.folders.values(), reverse=True):
+        innermost_first = sorted(self._plan.folders.values(), reverse=True)
+        # Removals come first, since to the file system `Foo` may be the `foo` that comes back.
+        for path, old, _ in innermost_first:
             if old is None:
                 self._remove_folder(path)
-                continue
-            with suppress(OSError):
-                self._make_folders([path, *parents(path)])
-                with self._open_folder(path) as folder:
-                    os.fchmod(folder, stat.S_IMODE(old.mode))
-
-    def _clear_staging(self) -> None:
-        shutil.rmtree(STAGING, dir_fd=self._root, ignore_errors=True)
+        for path, old, _ in innermost_first:
+            if old:
+                with suppress(OSError):
+                    self._make_folders([path, *parents(path)])
+                    with self._root.open(path, listable=True) as folder:
+                        folder.set_mode(stat.S_IMODE(old.mode))

@@ -6,17 +6,18 @@ between its beginning and its end, so no snapshot is ever stored whole.
 
 import math
 import os
-import shutil
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import trio
 from trio.to_thread import run_sync as in_thread
 
+from hostler.platform.files import Folder, lstat, remove_tree
 from hostler.platform.locks import lock_folder
+from hostler.platform.paths import real_path, slashed
 
 from .blobs import Blobs
 from .capture import Capture, Scope, change_time
@@ -73,20 +74,20 @@ class ShadowRepo:
         if not (self.path / "HEAD").exists():
             self.blobs.create()
 
-    def root(self) -> AbstractContextManager[int]:
-        return open_root(self.workspace)
+    def root(self) -> Folder:
+        return Folder.at(self.workspace)
 
     def relative(self, paths: Iterable[str | Path]) -> set[str]:
         """Those of the real, absolute `paths` that lie below the workspace."""
-        inside = f"{str(self.workspace).rstrip('/')}/"
-        return {path.removeprefix(inside) for path in map(str, paths) if path.startswith(inside)}
+        inside = f"{slashed(self.workspace).rstrip('/')}/"
+        return {path.removeprefix(inside) for path in map(slashed, paths) if path.startswith(inside)}
 
     def heartbeat_file(self, turn_id: str) -> Path:
         return self.path / f"heartbeat-{turn_id}"
 
     def capture_without(self, private: Sequence[Path]) -> float:
         """Like `capture`. From now on no session's snapshot enters the `private` paths."""
-        real = [os.path.realpath(path) for path in private]
+        real = [real_path(path) for path in private]
         if str(self.workspace) in real:
             raise SnapshotUnavailable("The workspace holds a program's own state, which is never copied or reverted.")
         state = self.manifest.state()
@@ -178,7 +179,7 @@ class ShadowRepo:
     def end_turn(self, turn_id: str, activity: Activity, others: Callable[[], list[Activity]]) -> TurnChanges:
         """`others` gives the turns that ran at the same time. The lifetime of `activity` has ended."""
         own, ended_at = Claims(activity), activity.lifetime.end
-        edited = self.relative(own.edits)
+        edited = self.relative(own.edited)
         # If a walk has begun since the last command ended, the turn need not wait for another. That walk could
         # find only the changes of others, which `changes` adds later.
         can_defer = self.scan_seconds > _QUICK_SECONDS and activity.busy_until() < self.manifest.state().scanned_at
@@ -206,7 +207,7 @@ class ShadowRepo:
 
     def _note_edits_out_of_reach(self, own: Claims, changes: TurnChanges) -> None:
         is_private, folders = privacy(self.manifest.state().private), self.manifest.folders()
-        for absolute in own.edits:
+        for absolute in own.edited:
             path = min(self.relative([absolute]), default=None)
             if path is None:
                 changes.left[absolute] = "This file is outside the workspace."
@@ -241,7 +242,7 @@ class ShadowRepo:
             for folder, _, names in os.walk(top):
                 for name in (".", *names):
                     with suppress(OSError):
-                        changed = os.lstat(f"{folder}/{name}").st_ctime
+                        changed = lstat(f"{folder}/{name}").st_ctime
                         if any(start <= changed <= end for start, end in spans):
                             return True
                     if time.monotonic() > deadline:
@@ -303,16 +304,7 @@ class ShadowRepo:
             if not is_needed():
                 self._manifest = None
                 await in_thread(remove_manifest, self.path / _MANIFEST)
-                await in_thread(shutil.rmtree, self.path)
-
-
-@contextmanager
-def open_root(folder: Path) -> Iterator[int]:
-    root = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield root
-    finally:
-        os.close(root)
+                await in_thread(remove_tree, self.path)
 
 
 def privacy(paths: Iterable[str]) -> Callable[[str], bool]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hostler.platform.files import open_real
+from hostler.platform.paths import decode_names
 
 from .git import create_git_dir, join_records, run_git, sealed_environment, split_records
 from .ignores import SHA256_CONFIG
@@ -20,7 +21,7 @@ def tips_of(git_dir: Path) -> dict[str, str]:
     """The commit of each ref, and of HEAD. They are read as plain files, since the `.git` is the agent's."""
     found = {name: id for id, _, name in (line.partition(" ") for line in _read(git_dir / "packed-refs").split("\n"))}
     for folder, _, names in os.walk(git_dir / "refs"):
-        found |= {str(Path(folder, name).relative_to(git_dir)): _read(Path(folder, name)) for name in names}
+        found |= {Path(folder, name).relative_to(git_dir).as_posix(): _read(Path(folder, name)) for name in names}
     head = _read(git_dir / "HEAD")
     found["HEAD"] = found.get(head.removeprefix("ref: "), head)
     return {name: id for name, id in found.items() if _ID.fullmatch(id)}
@@ -46,5 +47,5 @@ def side_branches(git_dir: Path, first_tips: Collection[str]) -> list[str]:
 
 def _read(path: Path) -> str:
     with suppress(OSError), open_real(path) as file:
-        return os.fsdecode(file.read(_MAX_BYTES)).strip()
+        return decode_names(file.read(_MAX_BYTES)).strip()
     return ""

@@ -3,7 +3,6 @@
 git writes those to a new checkout, and packs them for its snapshots, in half the time that copying and hashing takes.
 """
 
-import os
 import shutil
 import stat
 import subprocess
@@ -12,6 +11,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from hostler.platform.files import Folder
+
 from .blobs import Blobs
 from .capture import MAX_BYTES
 from .entries import Entry
@@ -19,9 +20,9 @@ from .errors import GitFailed
 from .git import create_git_dir, join_records, run_git, sealed_environment, split_records, start_git
 from .ignores import UserRepository
 
-_CONFIG = "[core]\ncompression = 1\nfsync = none\n[checkout]\nworkers = 0\n"
+_CONFIG = "[core]\ncompression = 1\nfsync = none\nlongPaths = true\n[checkout]\nworkers = 0\n"
 _UNFILTERED = ":(attr:!filter !ident !working-tree-encoding)"
-_AS_STORED = "* -text -filter -ident -working-tree-encoding\n"
+_AS_STORED = b"* -text -filter -ident -working-tree-encoding\n"
 
 
 @contextmanager
@@ -66,7 +67,7 @@ class Staged:
             if facts.startswith("H 100") and path not in modified:
                 self.unchanged[path] = facts.startswith("H 100755"), facts[9:49]
 
-    def check_out(self, root: int, paths: Iterable[str], target: Path) -> dict[str, Entry]:
+    def check_out(self, root: Folder, paths: Iterable[str], target: Path) -> dict[str, Entry]:
         """Begins to write those of `paths` that would come out exactly as they are in the folder `root`."""
         candidates = {path: self.unchanged[path] for path in paths if path in self.unchanged}
         sizes = Blobs(self._git_dir).sizes(blob for _, blob in candidates.values()) if candidates else {}
@@ -75,7 +76,7 @@ class Staged:
         for path, (is_executable, blob) in candidates.items():
             mode = stat.S_IFREG | allowed & (0o777 if is_executable else 0o666)
             try:
-                info = os.lstat(path, dir_fd=root)
+                info = root.lstat(path)
             except OSError:
                 continue
             # A file whose line ends git converts has another size than its blob.
@@ -83,7 +84,7 @@ class Staged:
                 entries[path] = Entry(mode, size=info.st_size, blob=blob)
                 room -= info.st_size
         if entries:
-            (self._git_dir / "info/attributes").write_text(_AS_STORED)
+            (self._git_dir / "info/attributes").write_bytes(_AS_STORED)
             self._start(target, join_records(entries), "checkout-index", "-z", "--stdin")
             ids = join_records((blob for path, (_, blob) in candidates.items() if path in entries), "\n")
             self._start(target, ids, "pack-objects", "-q", "--window=0", str(self._shadow / "objects/pack/pack"))

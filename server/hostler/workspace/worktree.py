@@ -14,14 +14,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from hostler.platform.files import Folder, sync
+
 from .branch import is_kept
 from .entries import Change, Entry, TurnChanges, join, lies_in, parents, same
 from .errors import RevertConflict, SnapshotUnavailable
 from .manifest import entry_at
 from .merge import entry_in, is_alike
 from .revert import Plan, Revert
-from .shadow import ShadowRepo, open_root
+from .shadow import ShadowRepo
 from .side_branches import side_branches, tips_of
+from .spelling import Spelling
 
 Files = dict[str, Entry]
 Undone = Mapping[str, set[str]]
@@ -84,10 +87,8 @@ class Worktree:
     def save(self, state: State) -> None:
         self.folder.mkdir(exist_ok=True)
         draft = self.folder / "draft.json"
-        with draft.open("w") as file:
-            json.dump(vars(state), file)
-            file.flush()
-            os.fsync(file.fileno())
+        draft.write_bytes(json.dumps(vars(state)).encode())
+        sync(draft)
         draft.replace(self.folder / "state.json")
         self.state = state
 
@@ -214,8 +215,9 @@ class Worktree:
         if not Path(self.state.origin).is_dir():
             yield from [False] * len(entries)
             return
-        with open_root(Path(self.state.origin)) as root:
-            yield from (is_alike(entry_in(root, path), entry) for path, entry in entries.items())
+        with Folder.at(self.state.origin) as root:
+            spelling = Spelling(root)
+            yield from (is_alike(entry_in(root, spelling, path), entry) for path, entry in entries.items())
 
     def note_apply(self, turn_id: str, changes: list[Change]) -> None:
         """It counts once the turn is in the store."""
@@ -226,13 +228,13 @@ class Worktree:
         self._keep(commit, changes)
         self.save(replace(self.state, branches={**self.state.branches, commit: name}))
 
-    def folder_changes(self, changes: list[Change], root: Path, prefix: str) -> list[Change]:
+    def folder_changes(self, changes: list[Change], root: Folder, prefix: str) -> list[Change]:
         """The folders that come and go with these changes to `root`, which stands for the folder `prefix`."""
-        here, found = self.repo.manifest.folders(), []
+        here, spelling, found = self.repo.manifest.folders(), Spelling(root), []
         for folder in sorted({folder for change in changes for folder in parents(change.path)}):
             theirs, ours = entry_at(here, join(prefix, folder)), None
             with suppress(OSError):
-                ours = Entry((root / folder).lstat().st_mode)
+                ours = Entry(root.lstat(folder).st_mode) if spelling.of(folder) == folder else None
             old, new = (Entry(each.mode, blob="") if each and each.is_folder else None for each in (ours, theirs))
             if (old is None) != (new is None):
                 found.append(Change(folder, old, new))

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from hostler.platform.paths import slashed
+
 _CHECKOUT = re.compile(r".*/worktrees/[0-9a-f-]{36}/[^/]+", re.DOTALL)
 
 
 def checkout_of(worktree: str) -> Path:
     """The top of the checkout. A session works below it if its workspace lies below the top of a repository."""
-    match = _CHECKOUT.match(worktree)
+    match = _CHECKOUT.match(slashed(worktree))
     assert match
     return Path(match[0])
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from hostler.platform.paths import is_absolute
 from hostler.protocol import HostlerError, Problem
 from hostler.protocol.errors import pointer
 from hostler.sdk import Legacy, Provider, Registry
@@ -167,7 +168,7 @@ class Loaded:
 
     def _workspace(self, agent_folder: Path) -> str:
         folder = os.path.expanduser(self._text("folder", skip_if_invalid=True) or "")  # noqa: PTH111 (keeps an unknown ~user)
-        if not folder.startswith("/"):
+        if not is_absolute(folder):
             self.own_workspace = agent_folder / IMPORTED_WORKSPACE
             fault = "Is not an absolute path" if folder else "Is empty"
             self._report("/folder", f"{fault}, so the agent works in {self.own_workspace}")
@@ -185,7 +186,7 @@ class Loaded:
         kept = []
         for n, each in enumerate(listed):
             folder = os.path.expanduser(each.strip()) if isinstance(each, str) and "\0" not in each else ""  # noqa: PTH111
-            if folder.startswith("/"):
+            if is_absolute(folder):
                 kept.append(folder)
             elif is_set(each):
                 self._report(f"/include_directories/{n}", "Dropped: it must be an absolute path")

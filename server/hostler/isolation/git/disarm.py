@@ -14,7 +14,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hostler.platform.files import follow, grant_owner, open_folder, open_real, within
+from hostler.platform.files import follow, open_folder, open_real
+from hostler.platform.paths import within
 from hostler.workspace.errors import GitFailed, SnapshotUnavailable
 from hostler.workspace.git import config_text, create_git_dir, run_git, sealed_environment
 
@@ -135,7 +136,7 @@ class Disarming:
             return
         if self._set_aside(file):
             with open_folder(file.parent) as folder:
-                descriptor = os.open(file.name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+                descriptor = folder.create(file.name, 0o600)
             with os.fdopen(descriptor, "wb") as rewritten:
                 rewritten.write(os.fsencode(config_text(kept)))
 
@@ -154,8 +155,8 @@ class Disarming:
         names = (f"{path.name:.50}{f'.{number}' if number > 1 else ''}.disarmed" for number in itertools.count(1))
         name = next(name for name in names if not _status(path.with_name(name)))
         with open_folder(path.parent) as folder:
-            grant_owner(folder, stat.S_IRWXU)
-            os.rename(path.name, name, src_dir_fd=folder, dst_dir_fd=folder)
+            folder.grant_owner(stat.S_IRWXU)
+            folder.rename(path.name, folder, name)
         self.set_aside.append(str(path.with_name(name).relative_to(self._workspace)))
         return True
 
@@ -242,7 +243,7 @@ class Disarming:
 
 def _status(real: Path) -> os.stat_result | None:
     with suppress(FileNotFoundError, NotADirectoryError, PermissionError), open_folder(real.parent) as folder:
-        return os.lstat(real.name or ".", dir_fd=folder)
+        return folder.lstat(real.name or ".")
     return None
 
 

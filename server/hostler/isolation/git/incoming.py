@@ -5,7 +5,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from hostler.platform.files import follow, within
+from hostler.platform.files import follow
+from hostler.platform.paths import within
 from hostler.workspace.entries import parents
 from hostler.workspace.revert import Plan
 

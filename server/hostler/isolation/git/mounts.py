@@ -2,12 +2,14 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from hostler.platform.files import follow, within
+from hostler.platform.files import follow
+from hostler.platform.paths import within
 from hostler.sdk import ProviderError
 
 from .sources import Kind, Source
@@ -84,6 +86,8 @@ class _Mounts:
             above = self.made[here]
 
     def _open(self, name: Path | str, folder: int | None) -> int:
+        if sys.platform != "linux":
+            raise NotImplementedError
         if len(self.made) >= _MAX_MOUNTS:
             message = f"The repositories in {self._workspace} need over {_MAX_MOUNTS} mounts to protect them."
             raise ProviderError("other", f"{message} Choose a smaller workspace, {_INSTEAD}.")

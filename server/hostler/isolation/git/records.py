@@ -1,6 +1,5 @@
 """Keeps each running sandbox's baseline on disk, so that its workspace is disarmed however the server ends."""
 
-import fcntl
 import json
 import math
 import os
@@ -44,7 +43,7 @@ async def recorded(baseline: Baseline) -> AsyncIterator[Record]:
     path = Path(baseline.home, _FOLDER, secrets.token_hex(16))
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with path.open("x") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        _lock(file, wait=True)
         json.dump(asdict(baseline), file)
         file.flush()
         argv = ["/bin/sh", "-c", 'read _; exec "$@"', "sh", sys.executable, "-P", "-m", __package__, str(path)]
@@ -65,7 +64,7 @@ async def recorded(baseline: Baseline) -> AsyncIterator[Record]:
 
 def finish_after_kill(path: Path) -> None:
     with suppress(FileNotFoundError), path.open() as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        _lock(file, wait=True)
         _finish(path, Baseline(**json.load(file)), math.inf)
 
 
@@ -76,9 +75,17 @@ def finish_abandoned(home: Path, workspace: Path) -> list[Disarming]:
         with suppress(FileNotFoundError, BlockingIOError, ValueError), path.open() as file:
             baseline = Baseline(**json.load(file))
             if workspace.is_relative_to(baseline.workspace) or Path(baseline.workspace).is_relative_to(workspace):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _lock(file, wait=False)
                 done.append(_finish(path, baseline, os.fstat(file.fileno()).st_mtime + _UNRECORDED_SECONDS))
     return done
+
+
+def _lock(file: IO[str], *, wait: bool) -> None:
+    if sys.platform != "linux":
+        raise NotImplementedError
+    import fcntl
+
+    fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
 
 
 def _finish(path: Path, baseline: Baseline, until: float) -> Disarming:

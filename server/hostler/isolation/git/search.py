@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import trio
 
-from hostler.platform.files import grant_owner, open_folder
+from hostler.platform.files import Folder, open_folder
 from hostler.workspace.capture import is_settled
 
 
@@ -51,9 +51,9 @@ class Search:
         self._listings = listings
         return sorted(self._workspace / place for listing in listings.values() for place in listing.places)
 
-    def _unchanged(self, root: int, path: str) -> _Listing | None:
+    def _unchanged(self, root: Folder, path: str) -> _Listing | None:
         with suppress(OSError):
-            if (known := self._listings.get(path)) and known.stamp == _stamp(os.lstat(path, dir_fd=root)):
+            if (known := self._listings.get(path)) and known.stamp == _stamp(root.lstat(path)):
                 return known
         return None
 
@@ -62,19 +62,15 @@ def _stamp(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_dev, status.st_ino, status.st_ctime_ns
 
 
-def _list(root: int, path: str, agent_since: float) -> _Listing:
+def _list(root: Folder, path: str, agent_since: float) -> _Listing:
     began = time.time_ns()
     try:
-        with open_folder(os.fsencode(path), root) as folder:
-            if os.fstat(folder).st_ctime >= agent_since:
-                grant_owner(folder, stat.S_IRUSR | stat.S_IXUSR)
-            status = os.fstat(folder)
-            readable = os.open(".", os.O_RDONLY, dir_fd=folder)
-        try:
-            with os.scandir(readable) as entries:
-                is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
-        finally:
-            os.close(readable)
+        with root.open(path) as folder:
+            if folder.status().st_ctime >= agent_since:
+                folder.grant_owner(stat.S_IRUSR | stat.S_IXUSR)
+            status = folder.status()
+            with folder.open("", listable=True) as readable:
+                is_folder = readable.entries()
     except (FileNotFoundError, NotADirectoryError, PermissionError):
         return _Listing(None, [], [])
     places = [f"{path}/{name}" for name in is_folder if is_dot_git(name) and not is_folder[name]]
