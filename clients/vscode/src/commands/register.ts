@@ -73,6 +73,8 @@ export function registerCommands(services: Services, chats: Chats, sidebar: Side
       if (provider && conversation) chats.begin(await sidebar.terminal.adopt(provider, conversation));
     },
     focusChat: () => (chats.latest ? chats.latest.focus() : vscode.commands.executeCommand("hostler.openSession")),
+    moveChatToSideBar: () => chats.moveToSideBar(),
+    moveChatToTab: () => chats.moveToTab(),
     addSelection() {
       const editor = vscode.window.activeTextEditor;
       return attach(editor?.selections.map((selection) => attachmentOf(editor.document.uri, selection)) ?? []);
