@@ -34,7 +34,7 @@ installer.install(console.log, new AbortController().signal).then(
 def configure_pip(home, *lines):
     """The only places where it looks for packages."""
     (folder := home / ".config/pip").mkdir(parents=True, exist_ok=True)
-    (folder / "pip.conf").write_text("\n".join(["[global]", "extra-index-url =", "retries = 0", *lines]))
+    (folder / "pip.conf").write_text("\n".join(["[global]", "extra-index-url =", *lines]))
 
 
 def use_wheelhouse(home):
@@ -164,6 +164,7 @@ def test_one_install_and_an_upgrade_beside_a_running_turn(open_window, editor, c
         use_index(user_home, refusing)
         card.get_by_role("button", name="Install Server").click()
         expect(card.get_by_role("alert")).to_contain_text("Check the network")
+        expect(card).to_contain_text("Connection refused")
     look_everywhere(window, setup, "failed")
 
     use_wheelhouse(user_home)

@@ -84,7 +84,7 @@ export class Installer {
     report("Downloading and installing the packages that it needs");
     const pip = [environment.python, "-I", "-m", "pip", "--no-input", "--disable-pip-version-check"];
     await this.#step(
-      "pip could not install the packages. Check the network, and any proxy or index in pip's settings.",
+      "pip could not install the packages.",
       [...pip, "install", "--no-user", "--constraint", this.#constraints(), this.#wheel()],
       signal,
     );
@@ -101,7 +101,7 @@ export class Installer {
     try {
       await run(argv, signal, this.log);
     } catch (error) {
-      throw new Error([failure, ...messageOf(error).split(/\r?\n/).slice(-SHOWN_LINES)].join("\n"));
+      throw new Error(explain(failure, messageOf(error).split(/\r?\n/)));
     }
   }
 
@@ -140,4 +140,11 @@ export class Installer {
 
 function isBeingInstalled(environment: Environment): boolean {
   return !environment.isComplete && environment.isInUse() && environment.ageMs < LONGEST_INSTALL_MS;
+}
+
+/** A sentence, then the lines of the output that matter. pip's last lines blame a conflict when it is offline. */
+function explain(failure: string, output: string[]): string {
+  const retry = output.findLast((line) => line.includes("after connection broken"));
+  if (retry) return `pip cannot reach its package index. Check the network, and any proxy in pip's settings.\n${retry}`;
+  return [failure, ...output.slice(-SHOWN_LINES)].join("\n");
 }
