@@ -1,4 +1,4 @@
-"""The process that runs one detached session. A server starts it: python -m hostler.worker HOME SESSION_ID LOCK_FD"""
+"""The process that runs one detached session. A server starts it: python -m hostler.worker HOME SESSION_ID LOCK"""
 
 import gc
 import logging
@@ -11,6 +11,7 @@ import trio
 
 from hostler.api import Host
 from hostler.launch.secrets import MaskingFormatter
+from hostler.platform.daemon import inherited
 from hostler.platform.signals import exit_signals
 from hostler.protocol import HostlerError
 from hostler.rpc.tasks import background
@@ -33,8 +34,8 @@ async def work(home: Path, session_id: str, lock: WorkerLock) -> None:
             await host.supervisor.work(session_id, lock)
 
 
-def main(home: str, session_id: str, descriptor: str) -> int:
-    lock = WorkerLock(int(descriptor))
+def main(home: str, session_id: str, lock_argument: str) -> int:
+    lock = WorkerLock(inherited(lock_argument))
     handler = logging.StreamHandler()
     handler.setFormatter(MaskingFormatter("%(asctime)s %(message)s"))
     logging.basicConfig(level=(os.environ.get("HOSTLER_LOG") or "info").upper(), handlers=[handler])

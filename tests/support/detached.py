@@ -10,7 +10,7 @@ def workers(home, session_id=""):
     mark = f"-m hostler.worker {home} {session_id}"
     found = [process for process in psutil.process_iter() if mark in command_line(process)]
     # The go-between has the same words, and so has a worker's child until it executes its program.
-    return [one for one in found if "daemon.py" not in command_line(one) and is_alive(one) and _leads(one, found)]
+    return [one for one in found if "go_between.py" not in command_line(one) and is_alive(one) and _leads(one, found)]
 
 
 def _leads(process, others):

@@ -56,6 +56,8 @@ def hook_settings(hooks: Sequence[Hook], *, has_rules: bool) -> Settings:
             raise cannot_ask(f"your PermissionRequest hook in {hook.source_path} would answer first")
     if not has_rules:
         return {}
+    if sys.platform == "win32":  # The hook and `NO_OP` are written for a POSIX shell.
+        raise cannot_ask("on Windows it would run the commands that its rules files allow. Remove those files")
     if ours := next((hook for hook in hooks if is_ours(hook)), None):
         # A thread's `hooks` replaces that of the command line, where the hook is only so that Codex gives its hash.
         trusted = {"trusted_hash": ours.current_hash, "enabled": True}

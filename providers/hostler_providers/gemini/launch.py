@@ -137,5 +137,7 @@ def terminal(executable: str, launch: Launch[GeminiConfig], settings: Settings) 
     if (api := launch.api) and not api.key:
         env["GEMINI_API_KEY"] = _NO_KEY
     elif api and api.key_env and api.key_env != "GEMINI_API_KEY":
+        if sys.platform == "win32":
+            raise ProviderError("other", "On Windows, Gemini's terminal needs the endpoint's key in GEMINI_API_KEY.")
         argv = ["sh", "-c", 'GEMINI_API_KEY=$(printenv "$0") exec "$@"', api.key_env, *argv]
     return Terminal(argv, env)

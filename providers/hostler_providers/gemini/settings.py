@@ -14,7 +14,8 @@ from hostler_providers.acp.frames import Json, Rows, Text, at
 T = TypeVar("T")
 Read = Callable[[Path], str]
 
-SYSTEM = Path("/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli")
+_SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:/ProgramData/gemini-cli"}
+SYSTEM = Path(_SYSTEM_FOLDERS.get(sys.platform, "/etc/gemini-cli"))
 
 
 class _HookCommand(Frame):

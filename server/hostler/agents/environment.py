@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from hostler.platform.environment import normal_name, normal_names
 from hostler.protocol import AgentConfig
 
 _ADDED = "HOSTLER_ADDED_ENV"
@@ -22,8 +23,8 @@ def environment(config: AgentConfig | None) -> dict[str, str]:
         env = {name: value for name, value in env.items() if _fingerprint(name, value) not in added}
     if config is None:
         return env
-    unset = set(config.unset_env or ())
-    return {name: value for name, value in env.items() if name not in unset} | (config.env or {})
+    unset = set(map(normal_name, config.unset_env or ()))
+    return {name: value for name, value in env.items() if name not in unset} | normal_names(config.env or {})
 
 
 def with_additions_listed(env: Mapping[str, str], before: Mapping[str, str]) -> dict[str, str]:
@@ -35,7 +36,7 @@ def with_additions_listed(env: Mapping[str, str], before: Mapping[str, str]) -> 
 
 def _fingerprint(name: str, value: str) -> str:
     """It includes the value, so that a variable which a command sets anew is kept."""
-    return f"{name}:{hashlib.sha256(os.fsencode(value)).hexdigest()[:8]}"
+    return f"{normal_name(name)}:{hashlib.sha256(os.fsencode(value)).hexdigest()[:8]}"
 
 
 def proxy_exception(url: str, env: Mapping[str, str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from hostler.agents.session_settings import permissions_of
 from hostler.engine.supervisor import Supervisor
 from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpecs
+from hostler.platform.programs import direct_command
 from hostler.sdk import ProviderError
 from hostler.store import Store
 
@@ -44,7 +45,8 @@ class TerminalApi:
                     message = "The terminal takes a key only from endpoint.api_key_env, if that is not in unset_env."
                     raise p.HostlerError("unsupported", message)
                 terminal = provider.terminal(launch)
-        except ProviderError as error:
+                argv = direct_command(terminal.argv, launch.env)
+        except (ProviderError, OSError) as error:
             raise p.HostlerError("unsupported", str(error)) from None
         await self._sessions.stop(params)
         async with self._store.transaction():
@@ -56,4 +58,4 @@ class TerminalApi:
         if launch.api:
             env |= proxy_exception(launch.api.base_url, launch.env)
         cwd = history.cwd or str(spec.workspace)
-        return p.SessionLaunchResult(argv=terminal.argv, env=env, unset_env=config.unset_env, cwd=cwd)
+        return p.SessionLaunchResult(argv=argv, env=env, unset_env=config.unset_env, cwd=cwd)

@@ -3,11 +3,12 @@
 import argparse
 import os
 import shlex
-import signal
 
 import trio
 
 from hostler import protocol as p
+from hostler.platform.environment import normal_name, normal_names
+from hostler.platform.programs import hand_over
 
 from .connection import add_json, connected, server_path
 from .errors import Failure
@@ -30,11 +31,11 @@ def main(args: argparse.Namespace) -> None:
     if args.json:
         screen.json(launch.to_wire())
         return
-    env = {name: value for name, value in os.environ.items() if name not in (launch.unset_env or ())}
+    unset = set(map(normal_name, launch.unset_env or ()))
+    env = {name: value for name, value in os.environ.items() if name not in unset}
     try:
         os.chdir(launch.cwd)
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the UI's commands would inherit that.
-        os.execvpe(launch.argv[0], launch.argv, env | {"PWD": launch.cwd} | launch.env)
+        hand_over(launch.argv, env | {"PWD": launch.cwd} | normal_names(launch.env))
     except OSError as error:
         raise Failure(f"Cannot run {shlex.quote(launch.argv[0])} in {launch.cwd}: {error.strerror}.") from None
 

@@ -3,7 +3,7 @@
 import os
 import select
 import sys
-import time
+import threading
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
@@ -52,16 +52,20 @@ def one_prompt(words: Sequence[str]) -> str:
 def _read_to_end() -> bytes:
     """Says what it waits for, since a program that starts us may hand down a pipe that it never closes."""
     data = bytearray()
-    tell_at = None if sys.stdin.isatty() else time.monotonic() + _QUIET_WAIT_SECONDS
-    while len(data) <= MAX_MESSAGE_BYTES:
-        timeout = None if tell_at is None else max(0, tell_at - time.monotonic())
-        if not select.select([sys.stdin], [], [], timeout)[0]:
-            screen.say(("yellow", "! Waiting for the end of stdin. With --no-stdin it is not read."))
-            tell_at = None
-        elif chunk := os.read(sys.stdin.fileno(), 1 << 20):
-            data += chunk
-        else:
-            break
+    waiting = ("yellow", "! Waiting for the end of stdin. With --no-stdin it is not read.")
+    notice = threading.Timer(_QUIET_WAIT_SECONDS, screen.say, [waiting])
+    if not sys.stdin.isatty():
+        notice.start()
+    try:
+        # Unlike `os.read`, a file gives UTF-8 from a Windows console.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stdin:
+            while len(data) <= MAX_MESSAGE_BYTES and (chunk := stdin.read(1 << 20)) != b"":
+                if chunk is None:  # Another program made it non-blocking.
+                    select.select([stdin], [], [])
+                else:
+                    data += chunk
+    finally:
+        notice.cancel()
     return bytes(data)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import anyio
-from anyio.abc import TaskGroup
+from anyio.abc import Process, TaskGroup
 
 from hostler import __version__
 from hostler import protocol as p
@@ -135,8 +135,9 @@ class Client(p.Methods):
         else:
             self.notifications.put(notification)
 
-    async def _start_server(self) -> Connection:
-        connection = Connection(await self._server.start(), shlex.join(self._server.argv), self._on_notification)
+    async def _start_server(self, started: Process | None = None) -> Connection:
+        process = started or await self._server.start()
+        connection = Connection(process, shlex.join(self._server.argv), self._on_notification)
         self._tasks.start_soon(connection.run)
         try:
             client_info = p.ClientInfo(name="hostler-python", version=__version__)
@@ -204,18 +205,20 @@ async def connect(
     env: Mapping[str, str] | None = None,
     restart_delays: Sequence[float] = RESTART_DELAYS,
     run_sync: RunSync = in_worker_thread,
+    started: Process | None = None,
 ) -> AsyncIterator[Client]:
     """An initialized client of `command`, such as `["ssh", "host", "hostler", "serve"]`.
 
     The default is this installation's server. Leaving the block interrupts its turns, unless they are detached.
     `restart_delays` has the seconds to wait before each try to replace a server that has ended.
     `run_sync` runs the tools and the `on_approval` that are not async.
+    `started` is a process of `command` that runs already. It is the first server, and the client ends it.
     """
     try:
         async with anyio.create_task_group() as tasks:
             client = Client(ServerCommand(command, home, env), watch, tasks, run_sync)
             try:
-                tasks.start_soon(client._replace_ended_servers, await client._start_server(), restart_delays)
+                tasks.start_soon(client._replace_ended_servers, await client._start_server(started), restart_delays)
                 yield client
             finally:
                 client._end(Disconnected("The connection is closed."))

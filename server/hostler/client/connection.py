@@ -3,7 +3,6 @@
 import logging
 import os
 import shlex
-import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -15,6 +14,8 @@ import anyio
 from anyio.abc import Process
 
 from hostler import protocol as p
+from hostler.platform.environment import for_child
+from hostler.platform.programs import direct_command, which, without_ctrl_c
 from hostler.rpc import FrameError, LineFraming, RpcError, decode, dumps
 from hostler.rpc.codec import nested_past, to_bytes
 
@@ -48,14 +49,13 @@ class ServerCommand:
 
     async def start(self) -> Process:
         """Ctrl-C and Ctrl-Z signal the program's whole process group, and must not reach the server."""
-        argv = self.argv
-        if not shutil.which(argv[0], path=os.pathsep.join(os.get_exec_path(self.env))):
-            raise Disconnected(f"Cannot start `{shlex.join(argv)}`: there is no such program.")
-        if self.command and os.name == "posix":
-            # A command stays in the group, because ssh needs the terminal to ask for a passphrase.
-            argv = ["/bin/sh", "-c", 'trap "" INT TSTP; exec "$@"', "sh", *argv]
+        env = os.environ if self.env is None else self.env
+        if not which(self.argv[0], {"PATH": os.pathsep.join(os.get_exec_path(env))}):
+            raise Disconnected(f"Cannot start `{shlex.join(self.argv)}`: there is no such program.")
         try:
-            return await anyio.open_process(argv, stderr=None, env=self.env, start_new_session=not self.command)
+            # ssh needs the terminal to ask for a passphrase.
+            argv, options = without_ctrl_c(direct_command(self.argv, env), needs_terminal=bool(self.command))
+            return await anyio.open_process(argv, stderr=None, env=for_child(env), **options)
         except OSError as error:
             raise Disconnected(f"Cannot start `{shlex.join(self.argv)}`: {error.strerror}.") from None
 

@@ -1,13 +1,12 @@
 """Starts the processes that run detached sessions, and notices their end."""
 
-import os
 import sys
 from contextlib import suppress
 
 import trio
 
 from hostler import protocol as p
-from hostler.platform.daemon import start_daemon
+from hostler.platform.daemon import open_log, start_daemon
 from hostler.store import Store
 from hostler.store.worker_files import WorkerFiles
 
@@ -48,14 +47,14 @@ class Workers:
             self.has_one(key, session_id)
             if lock is None:
                 return False
-            with lock, open(files.log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
+            with lock, open_log(files.log) as log:
                 lock.truncate()
                 if log.tell() > _MAX_LOG_BYTES:
-                    log.truncate(0)
+                    log.seek(0)
+                    log.truncate()
                 # -P keeps a module in the current folder from standing in for one of hostler's.
-                home, descriptor = str(self._store.home.absolute()), lock.fileno()
-                argv = [sys.executable, "-P", "-m", "hostler.worker", home, session_id, str(descriptor)]
-                await start_daemon(argv, output=log.fileno(), inherit=descriptor)
+                argv = [sys.executable, "-P", "-m", "hostler.worker", str(self._store.home.absolute()), session_id]
+                await start_daemon(argv, output=log.fileno(), inherit=lock.fileno())
         except OSError as error:
             raise p.HostlerError("storage", f"Cannot start the session's worker: {error}.") from None
         return True

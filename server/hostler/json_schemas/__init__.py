@@ -9,6 +9,7 @@ from typing import Any
 import trio
 
 from hostler import protocol as p
+from hostler.platform.programs import OUT_OF_REACH
 
 MAX_SCHEMA_BYTES = 256 * 1024
 
@@ -49,9 +50,7 @@ class SchemaChecker:
 async def _start_worker() -> trio.Process:
     """It exits when its stdin closes, so it ends with the server."""
     command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))]
-    return await trio.lowlevel.open_process(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
-    )
+    return await trio.lowlevel.open_process(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **OUT_OF_REACH)
 
 
 async def _stop(worker: trio.Process) -> None:

@@ -1,7 +1,6 @@
 """Answers each line `{schema, value?}` on stdin with a line of `[path, message]` pairs. It runs as a script."""
 
 import json
-import signal
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -13,6 +12,8 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
+
+from hostler.platform.cpu_limit import exit_after
 
 _CPU_SECONDS = 3
 _MAX_PROBLEMS = 10
@@ -59,13 +60,11 @@ def _problems(request: dict[str, Any]) -> Iterator[Problem]:
 
 def main() -> None:
     for line in sys.stdin.buffer:
-        # The signal's default action ends the process, even inside a regular expression.
-        signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS)
         try:
-            problems = list(islice(dict.fromkeys(islice(_problems(json.loads(line)), 1000)), _MAX_PROBLEMS))
+            with exit_after(_CPU_SECONDS):
+                problems = list(islice(dict.fromkeys(islice(_problems(json.loads(line)), 1000)), _MAX_PROBLEMS))
         except (RecursionError, Unresolvable):
             problems = [("", "The schema has a reference that never ends, or that leads nowhere")]
-        signal.setitimer(signal.ITIMER_PROF, 0)
         print(json.dumps(problems), flush=True)
 
 

@@ -12,7 +12,7 @@ from hostler import __version__
 from hostler import protocol as p
 from hostler.json_schemas import SchemaChecker
 from hostler.platform import socket_relay
-from hostler.platform.local_socket import listen_at
+from hostler.platform.local_socket import serve_at
 from hostler.rpc import LineFraming, Peer, Wire
 from hostler.rpc.dispatch import Dispatcher, Service
 from hostler.rpc.jsonrpc import Request
@@ -38,8 +38,8 @@ class AppToolServer(Service):
     async def listening(self, folder: Path) -> AsyncIterator[p.StdioMcpServer]:
         """Gives the entry for `mcp_servers`. A sandbox has to have `folder`."""
         path = folder / "app.sock"
-        async with await listen_at(path) as listener, background() as tasks:
-            tasks.start_soon(trio.serve_listeners, self._serve, [listener])
+        async with background() as tasks:
+            await tasks.start(serve_at, path, self._serve)
             args = ["-I", "-S", socket_relay.__file__, str(path)]
             try:
                 yield p.StdioMcpServer(command=sys.executable, args=args, timeout_seconds=_CALL_SECONDS)

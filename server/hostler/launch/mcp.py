@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from hostler import protocol as p
 from hostler.agents import url_fault
+from hostler.platform.environment import normal_name
 
 _VARIABLE = re.compile(r"(?P<escape>\$\$\{)|\$\{(?P<name>[A-Za-z_]\w*)(?::-(?P<default>[^}]*))?\}", re.ASCII)
 
@@ -28,11 +29,12 @@ def _expanded(server: p.McpServer, env: Mapping[str, str]) -> p.McpServer:
     def value_of(match: re.Match[str]) -> str:
         if match["escape"]:
             return "${"
+        value = env.get(normal_name(match["name"]))
         if match["default"] is not None:
-            return env.get(match["name"]) or match["default"]
-        if match["name"] not in env:
+            return value or match["default"]
+        if value is None:
             unset.add(match["name"])
-        return env.get(match["name"], "")
+        return value or ""
 
     def expand(text: str) -> str:
         return _VARIABLE.sub(value_of, text)

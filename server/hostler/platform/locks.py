@@ -1,7 +1,7 @@
 """Locks between processes. The kernel frees them however their holder ends."""
 
-import fcntl
 import os
+import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -9,6 +9,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 import trio
+
+if sys.platform == "win32":
+    from .windows import locks as system
+else:
+    from .posix import locks as system
 
 _TRIES_BESIDE_ONLOOKERS = 1000
 
@@ -26,9 +31,7 @@ class NumberedLocks:
             return False
         if self._descriptor is None:
             self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            fcntl.lockf(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, number)
-        except (BlockingIOError, PermissionError):
+        if not system.try_lock_byte(self._descriptor, number):
             return False
         self._held.add(number)
         return True
@@ -36,7 +39,7 @@ class NumberedLocks:
     def release(self, number: int) -> None:
         assert self._descriptor is not None
         self._held.remove(number)
-        fcntl.lockf(self._descriptor, fcntl.LOCK_UN, 1, number)
+        system.unlock_byte(self._descriptor, number)
 
 
 class FileLock:
@@ -47,33 +50,19 @@ class FileLock:
 
     def try_acquire(self) -> BinaryIO | None:
         """The lock is held until the file is closed, in every process that has it."""
-        file = os.fdopen(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0)
-        with ExitStack() as unless_locked:
-            unless_locked.enter_context(file)
-            for _ in range(_TRIES_BESIDE_ONLOOKERS):
-                with suppress(BlockingIOError):
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    unless_locked.pop_all()
-                    return file
-                if self.is_held():
-                    break
-                time.sleep(0.001)
+        for _ in range(_TRIES_BESIDE_ONLOOKERS):
+            with suppress(BlockingIOError):
+                return os.fdopen(system.open_locked(self.path), "wb", buffering=0)
+            if self.is_held():
+                break
+            time.sleep(0.001)
         return None
 
     def is_held(self) -> bool:
-        try:
-            self._look(fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        return False
+        return system.is_locked(self.path)
 
     async def released(self) -> None:
-        await trio.to_thread.run_sync(self._look, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1))
-
-    def _look(self, flags: int = 0) -> None:
-        """Onlookers share the lock for a moment, so they never take each other for its holder."""
-        with suppress(FileNotFoundError, NotADirectoryError), self.path.open("rb", buffering=0) as file:
-            fcntl.flock(file, fcntl.LOCK_SH | flags)
+        await system.wait_until_unlocked(self.path)
 
 
 @asynccontextmanager
@@ -84,28 +73,18 @@ async def lock_folder(path: Path, timeout: float, *, create: bool = True) -> Asy
     """
     deadline = time.monotonic() + timeout
     while True:
-        try:
-            descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-        except FileNotFoundError:
-            if not create:
-                yield False
-                return
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            continue
-        try:
-            if _try_to_lock(descriptor, path):
+        with ExitStack() as held:
+            try:
+                is_ours = held.enter_context(system.try_lock_folder(path))
+            except FileNotFoundError:
+                if not create:
+                    yield False
+                    return
+                path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                continue
+            if is_ours:
                 yield True
                 return
-        finally:
-            os.close(descriptor)
         if time.monotonic() > deadline:
             raise TimeoutError
         await trio.sleep(0.01)
-
-
-def _try_to_lock(descriptor: int, path: Path) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return os.path.samestat(os.fstat(descriptor), path.stat())
-    except (BlockingIOError, FileNotFoundError):
-        return False

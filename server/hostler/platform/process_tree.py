@@ -4,12 +4,21 @@ import os
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 import trio
 
-_REAPER = str(Path(__file__).with_name("reaper.py"))
+from .environment import for_child
+from .programs import OUT_OF_REACH, direct_command
+
+if sys.platform == "win32":
+    from .windows.pipes import Pipe as Pipe
+    from .windows.tree import Tree
+else:
+    from .posix.pipes import Pipe as Pipe
+    from .posix.tree import Tree
+
 _EXIT_SECONDS = 10
 
 
@@ -22,34 +31,35 @@ def path_for(program: str, env: Mapping[str, str]) -> str:
 @asynccontextmanager
 async def open_process_tree(
     argv: Sequence[str], *, env: Mapping[str, str], cwd: Path, inherit: Sequence[int] = ()
-) -> AsyncIterator[trio.Process]:
-    """Runs `argv` under the reaper, with three pipes. `inherit` are file descriptors. Raises OSError or ValueError."""
-    reapers_end, lifeline = os.pipe()
-    try:
-        with trio.CancelScope(shield=True):
-            process = await trio.lowlevel.open_process(
-                [sys.executable, "-I", "-S", _REAPER, str(reapers_end), *argv],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env={**env, "PATH": path_for(argv[0], env)},
-                cwd=cwd,
-                pass_fds=(reapers_end, *inherit),
-                start_new_session=True,
-            )
-    except BaseException:
-        os.close(lifeline)
-        raise
-    finally:
-        os.close(reapers_end)
-    assert process.stdin and process.stdout and process.stderr
-    try:
-        yield process
-    finally:
-        os.close(lifeline)  # This tells the reaper to end the tree.
-        with trio.CancelScope(shield=True):
-            await process.stdin.aclose()
-            with trio.move_on_after(_EXIT_SECONDS):
-                await process.wait()
-            await process.stdout.aclose()
-            await process.stderr.aclose()
+) -> AsyncIterator[tuple[trio.Process, Pipe]]:
+    """Runs `argv` under the reaper, and gives it and its stderr. Raises OSError or ValueError.
+
+    `inherit` are file descriptors, which only a sandbox on Linux needs.
+    """
+    env = for_child(env)
+    env["PATH"] = path_for(argv[0], env)
+    argv = direct_command(argv, env)
+    with closing(Tree()) as tree, closing(Pipe()) as stderr:
+        try:
+            with trio.CancelScope(shield=True):
+                process = await trio.lowlevel.open_process(
+                    [sys.executable, "-I", "-S", *tree.reaper, *argv],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=stderr.writing_end,
+                    env=env,
+                    cwd=cwd,
+                    pass_fds=(*tree.descriptors, *inherit),
+                    **OUT_OF_REACH,
+                )
+        finally:
+            for descriptor in (*tree.descriptors, stderr.writing_end):
+                os.close(descriptor)
+        assert process.stdin and process.stdout
+        try:
+            yield process, stderr
+        finally:
+            with trio.CancelScope(shield=True):
+                with trio.move_on_after(_EXIT_SECONDS):
+                    await tree.end(process)
+                await process.stdout.aclose()

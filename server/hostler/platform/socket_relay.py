@@ -12,11 +12,22 @@ def _send_stdin(connection: socket.socket) -> None:
     connection.shutdown(socket.SHUT_WR)
 
 
-def main() -> None:
-    folder, name = os.path.split(sys.argv[1])
-    os.chdir(folder)  # The whole path may be too long for an address.
-    with socket.socket(socket.AF_UNIX) as connection:
+def _connect(path: str) -> socket.socket:
+    if sys.platform == "win32":
+        with open(path, "rb") as file:  # noqa: PTH123 (pathlib would double the start-up)
+            port, secret = file.read().split()
+        connection = socket.create_connection(("127.0.0.1", int(port)))
+        connection.sendall(secret)
+    else:
+        folder, name = os.path.split(path)
+        os.chdir(folder)  # The whole path may be too long for an address.
+        connection = socket.socket(socket.AF_UNIX)
         connection.connect(name)
+    return connection
+
+
+def main() -> None:
+    with _connect(sys.argv[1]) as connection:
         threading.Thread(target=_send_stdin, args=[connection], daemon=True).start()
         while data := connection.recv(1 << 16):
             sys.stdout.buffer.write(data)

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
@@ -22,16 +23,23 @@ def own_stdio() -> Iterator[tuple[trio.abc.ReceiveStream, trio.abc.SendStream]]:
         yield incoming, outgoing
 
 
-def _stream(descriptor: int) -> "trio.lowlevel.FdStream | _BlockingStream":
-    # FdStream sets O_NONBLOCK. After a SIGKILL, a terminal would stay non-blocking for its shell.
-    mode = os.fstat(descriptor).st_mode
-    if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
-        return trio.lowlevel.FdStream(descriptor)
-    return _BlockingStream(descriptor)
+if sys.platform == "win32":
+
+    def _stream(descriptor: int) -> "_BlockingStream":
+        return _BlockingStream(descriptor)
+
+else:
+
+    def _stream(descriptor: int) -> "trio.lowlevel.FdStream | _BlockingStream":
+        # FdStream sets O_NONBLOCK. After a SIGKILL, a terminal would stay non-blocking for its shell.
+        mode = os.fstat(descriptor).st_mode
+        if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+            return trio.lowlevel.FdStream(descriptor)
+        return _BlockingStream(descriptor)
 
 
 class _BlockingStream(trio.abc.Stream):
-    """A terminal or a file, read and written in a thread."""
+    """A terminal, a file or a pipe of Windows, read and written in a thread."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor

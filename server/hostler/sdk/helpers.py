@@ -4,10 +4,11 @@ import difflib
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from hostler.platform.environment import home_in as home_in
 from hostler.protocol import ChangeKind, FileChange, Notice, PlanStep, StepStatus
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -49,11 +50,6 @@ def all_inside(paths: Sequence[str], folders: Sequence[Path]) -> bool:
         return False
     roots = [os.path.realpath(folder) for folder in folders]
     return all(any(Path(os.path.realpath(path)).is_relative_to(root) for root in roots) for path in paths)
-
-
-def home_in(env: Mapping[str, str]) -> Path:
-    """The home folder of a CLI that starts with `env`."""
-    return Path(env.get("HOME") or Path.home())
 
 
 def is_uuid(text: str) -> bool:

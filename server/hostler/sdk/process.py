@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import trio
 
-from hostler.platform.process_tree import open_process_tree
+from hostler.platform.process_tree import Pipe, open_process_tree
 from hostler.protocol import MAX_MESSAGE_BYTES
 from hostler.rpc import FrameError, LineFraming, Wire, decode
 from hostler.rpc.tasks import background
@@ -20,7 +20,6 @@ from .errors import ProviderError
 log = logging.getLogger(__name__)
 
 _TAIL_BYTES = 4096
-_PIPE_BYTES = 65536
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -31,9 +30,8 @@ async def _new_socket() -> trio.socket.SocketType:
 class Child:
     """A running CLI that speaks in lines."""
 
-    def __init__(self, name: str, process: trio.Process) -> None:
-        assert process.stdout
-        assert isinstance(process.stdin, trio.lowlevel.FdStream) and isinstance(process.stderr, trio.lowlevel.FdStream)
+    def __init__(self, name: str, process: trio.Process, stderr: Pipe) -> None:
+        assert process.stdin and process.stdout
         self.name = name
         self.on_stderr: Callable[[bytes], None] | None = None
         """Called with each piece of stderr, for a CLI that logs news there. Set it before the first `await`.
@@ -45,7 +43,7 @@ class Child:
         self._process = process
         self.stdout: trio.abc.ReceiveStream = process.stdout
         """The raw output, for a CLI that prints plain text. Read either this or through the `receive` methods."""
-        self._stdin, self._stderr_pipe = process.stdin, process.stderr
+        self._stdin, self._stderr_pipe = process.stdin, stderr
         self._wire = Wire(process.stdout, process.stdin, LineFraming(MAX_MESSAGE_BYTES))
         self._stderr = b""
         self._stderr_ended = False
@@ -114,7 +112,7 @@ class Child:
     async def _keep_stderr_tail(self) -> None:
         try:
             while not self._stderr_ended:
-                await trio.lowlevel.wait_readable(self._stderr_pipe)
+                await self._stderr_pipe.wait_readable()
                 self._read_stderr()
         finally:
             self._read_stderr()
@@ -125,7 +123,7 @@ class Child:
         if self._stderr_ended:
             return
         try:
-            data = os.read(self._stderr_pipe.fileno(), _PIPE_BYTES)
+            data = self._stderr_pipe.read_nowait()
         except BlockingIOError:
             return
         self._stderr = (self._stderr + data)[-_TAIL_BYTES:]
@@ -148,10 +146,11 @@ async def spawn(
     """Adapters call `launch.spawn`, which is this unless the agent is isolated. `inherit` are file descriptors."""
     async with AsyncExitStack() as stack:
         try:
-            process = await stack.enter_async_context(open_process_tree(argv, env=env, cwd=cwd, inherit=inherit))
+            tree = open_process_tree(argv, env=env, cwd=cwd, inherit=inherit)
+            process, stderr = await stack.enter_async_context(tree)
         except (OSError, ValueError) as error:
             raise ProviderError("provider_exited", f"Cannot start {argv[0]} in {cwd}: {error}") from None
-        child = Child(Path(argv[0]).name, process)
+        child = Child(Path(argv[0]).name, process, stderr)
         async with background() as tasks:
             tasks.start_soon(child._keep_stderr_tail)
             tasks.start_soon(child._wire.write_posted)

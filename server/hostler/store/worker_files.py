@@ -17,7 +17,7 @@ class WorkerFiles:
     def process_id(self) -> int | None:
         """The worker's, if it runs the session and does not merely wait to."""
         with suppress(OSError, ValueError):
-            return int(self.lock.path.read_text()) if self.lock.is_held() else None
+            return int(self.lock.path.read_bytes()) if self.lock.is_held() else None
         return None
 
 
@@ -25,12 +25,12 @@ class WorkerLock:
     """The lock, as the worker that inherited it has it."""
 
     def __init__(self, descriptor: int) -> None:
-        os.set_inheritable(descriptor, False)
         self._descriptor = descriptor
 
     def sign(self) -> None:
         with suppress(OSError):  # A full disk is reported by the turn that meets it.
-            os.pwrite(self._descriptor, b"%d\n" % os.getpid(), 0)
+            os.lseek(self._descriptor, 0, os.SEEK_SET)
+            os.write(self._descriptor, b"%d\n" % os.getpid())
 
     def release(self) -> None:
         os.close(self._descriptor)

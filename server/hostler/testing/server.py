@@ -15,6 +15,7 @@ from typing import IO, Any, Self, TypeVar
 
 import psutil
 
+from hostler.platform.environment import system_variables
 from hostler.testing.processes import command_line, expect_gone, is_alive
 from hostler.testing.promises import Json, check_promises, open_turns
 from hostler.testing.session import Session
@@ -29,13 +30,17 @@ _CURSOR_METHODS = {"session/resume", "events/subscribe", "events/unsubscribe"}
 def clean_env(user_home: Path) -> dict[str, str]:
     """An environment with none of the developer's logins, keys or settings."""
     tools = [str(Path(path).parent) for name in ("node", "git") if (path := shutil.which(name))]
-    return {
-        "HOME": str(user_home),
-        "PATH": os.pathsep.join(dict.fromkeys([*tools, "/usr/bin", "/bin"])),
-        "LANG": "C.UTF-8",
-        "SHELL": "/bin/bash",
-        "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
-    }
+    env = {"HOME": str(user_home), "LANG": "C.UTF-8", "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"}
+    if sys.platform == "win32":
+        tools += [str(Path(path).parent) for name in ("pwsh", "powershell", "cmd") if (path := shutil.which(name))]
+        env |= system_variables() | {"USERPROFILE": str(user_home)}
+        env |= {"APPDATA": str(user_home / "AppData/Roaming"), "LOCALAPPDATA": str(user_home / "AppData/Local")}
+    else:
+        tools += ["/usr/bin", "/bin"]
+        env["SHELL"] = "/bin/bash"
+    if sys.platform == "darwin":
+        env["TERM"] = "dumb"  # Without one the server would ask the login shell for its PATH.
+    return env | {"PATH": os.pathsep.join(dict.fromkeys(tools))}
 
 
 class RpcError(Exception):
@@ -147,12 +152,12 @@ class Server:
 
     def provider_processes(self) -> list[psutil.Process]:
         """The providers' CLIs and all that they run, without the reapers that hostler puts above them."""
+        reapers = [process for process in self.descendants() if "reaper.py" in command_line(process)]
         found: list[psutil.Process] = []
-        for child in psutil.Process(self.process.pid).children():
-            if "reaper.py" in command_line(child):
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    found += filter(is_alive, child.children(recursive=True))
-        return found
+        for reaper in reapers:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += [each for each in reaper.children(recursive=True) if each not in found]
+        return [process for process in found if is_alive(process) and process not in reapers]
 
     def stop(self) -> None:
         """Close its stdin. It must exit 0 and leave no process."""

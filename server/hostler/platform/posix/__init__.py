@@ -1,0 +1,1 @@
+"""The Linux and macOS halves of the modules one folder up."""

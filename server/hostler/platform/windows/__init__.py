@@ -1,0 +1,1 @@
+"""The Windows halves of the modules one folder up."""

@@ -1,0 +1,92 @@
+"""A process's entry is a file, which it keeps locked while it lives. The others write to the mailslot of that name."""
+
+import os
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+import trio
+
+if sys.platform != "win32":
+    raise ImportError("Only for Windows")
+
+import msvcrt
+
+import pywintypes
+import win32con
+import win32file
+
+from .errors import os_errors
+from .handles import open_shared
+from .security import private_attributes
+
+_WAIT_FOREVER = -1
+_BUFFER_BYTES = 4096
+
+
+class Inbox:
+    def __init__(self, entry: Path) -> None:
+        self._entry = entry
+        entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # The others must not see the file before it is locked, or they would take its owner for dead.
+        with os_errors(entry):
+            self._slot = win32file.CreateMailslot(_slot_of(entry), 0, _WAIT_FOREVER, private_attributes())
+            _lock(open_shared(_hidden(entry), write=True), win32con.LOCKFILE_EXCLUSIVE_LOCK)
+        _hidden(entry).rename(entry)
+
+    def take_only_urgent(self) -> None:
+        _urgent_mark(self._entry).touch()
+
+    async def receive(self) -> bytes | None:
+        """A mailslot is never full, so nothing is lost."""
+        return await trio.to_thread.run_sync(self._read, abandon_on_cancel=True, limiter=trio.CapacityLimiter(1))
+
+    def _read(self) -> bytes:
+        with os_errors(self._entry):
+            return bytes(win32file.ReadFile(self._slot, _BUFFER_BYTES)[1])
+
+    def remove(self) -> None:
+        _remove(self._entry)
+
+
+def send(entry: Path, message: bytes, is_urgent: bool) -> None:
+    with suppress(OSError), os_errors():
+        if is_urgent or not _urgent_mark(entry).exists():
+            sharing = win32file.FILE_SHARE_READ | win32file.FILE_SHARE_WRITE
+            slot = win32file.CreateFile(
+                _slot_of(entry), win32file.GENERIC_WRITE, sharing, None, win32file.OPEN_EXISTING, 0, None
+            )
+            with closing(slot):
+                win32file.WriteFile(slot, message)
+
+
+def remove_once_unlocked(entry: Path) -> None:
+    with suppress(OSError), os_errors():
+        descriptor = open_shared(entry, write=False)
+        try:
+            _lock(descriptor, 0)
+        finally:
+            os.close(descriptor)
+        _remove(entry)
+
+
+def _lock(descriptor: int, flags: int) -> None:
+    win32file.LockFileEx(msvcrt.get_osfhandle(descriptor), flags, 1, 0, pywintypes.OVERLAPPED())
+
+
+def _remove(entry: Path) -> None:
+    for path in (_urgent_mark(entry), entry):
+        with suppress(OSError):
+            path.unlink()
+
+
+def _slot_of(entry: Path) -> str:
+    return rf"\\.\mailslot\hostler-{entry.name}"
+
+
+def _hidden(entry: Path) -> Path:
+    return entry.with_name(f".{entry.name}")
+
+
+def _urgent_mark(entry: Path) -> Path:
+    return entry.with_name(f".{entry.name}.urgent")

@@ -1,0 +1,85 @@
+"""Locks by byte ranges, sharing modes and pipe names."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import trio
+
+if sys.platform != "win32":
+    raise ImportError("Only for Windows")
+
+import msvcrt
+
+import winerror
+
+from .handles import open_shared
+from .pipes import create_pipe
+
+_POLL_SECONDS = 0.1
+
+
+def try_lock_byte(descriptor: int, number: int) -> bool:
+    os.lseek(descriptor, number, os.SEEK_SET)
+    try:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    except PermissionError:
+        return False
+    return True
+
+
+def unlock_byte(descriptor: int, number: int) -> None:
+    os.lseek(descriptor, number, os.SEEK_SET)
+    msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+
+def open_locked(path: Path) -> int:
+    """The lock is to be the only writer, since a child inherits no byte range. Raises BlockingIOError."""
+    return _open_without_writers(path, write=True)
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        os.close(_open_without_writers(path, write=False))
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+async def wait_until_unlocked(path: Path) -> None:
+    """Windows has no way to wait for a file's writer to close it."""
+    await trio.lowlevel.checkpoint()
+    while is_locked(path):
+        await trio.sleep(_POLL_SECONDS)
+
+
+def _open_without_writers(path: Path, *, write: bool) -> int:
+    try:
+        return open_shared(path, write=write, other_writers=False)
+    except OSError as error:
+        if error.winerror == winerror.ERROR_SHARING_VIOLATION:
+            raise BlockingIOError from None
+        raise
+
+
+@contextmanager
+def try_lock_folder(path: Path) -> Iterator[bool]:
+    """A folder cannot be locked, so the lock is a pipe that is named after it. Raises FileNotFoundError."""
+    name = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(path)))).hexdigest()
+    try:
+        pipe = create_pipe(rf"\\.\pipe\hostler-folder-{name}")
+    except OSError as error:
+        if error.winerror not in (winerror.ERROR_ACCESS_DENIED, winerror.ERROR_PIPE_BUSY):
+            raise
+        pipe = None
+    try:
+        path.stat()  # The last holder may have deleted it.
+        yield pipe is not None
+    finally:
+        if pipe is not None:
+            pipe.Close()
