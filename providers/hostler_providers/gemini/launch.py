@@ -1,6 +1,7 @@
 """Gemini's command line and environment, from the config. No I/O."""
 
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 

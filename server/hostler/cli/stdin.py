@@ -9,6 +9,7 @@ from pathlib import Path
 
 import trio
 
+from hostler.platform.console import is_console
 from hostler.protocol import MAX_MESSAGE_BYTES
 
 from .errors import Failure
@@ -29,7 +30,7 @@ def script_of(words: Sequence[str], *, lines: bool) -> Script | None:
     """None for a chat on the terminal."""
     if not words and can_ask():
         return None
-    if not words and (lines or sys.stdin.isatty()):
+    if not words and (lines or is_console(sys.stdin)):
         return _Lines().next
     prompts = iter([one_prompt(words)])
 
@@ -42,7 +43,7 @@ def script_of(words: Sequence[str], *, lines: bool) -> Script | None:
 def one_prompt(words: Sequence[str]) -> str:
     typed = _decode(os.fsencode(" ".join(word for word in words if word != "-")), "The prompt")
     piped = ""
-    if "-" in words or not sys.stdin.isatty():
+    if "-" in words or not is_console(sys.stdin):
         piped = _decode(_read_to_end(), "The input").replace("\r\n", "\n").strip("\n")
     if prompt := "\n\n".join(part for part in (typed, piped) if part.strip()):
         return prompt
@@ -54,7 +55,7 @@ def _read_to_end() -> bytes:
     data = bytearray()
     waiting = ("yellow", "! Waiting for the end of stdin. With --no-stdin it is not read.")
     notice = threading.Timer(_QUIET_WAIT_SECONDS, screen.say, [waiting])
-    if not sys.stdin.isatty():
+    if not is_console(sys.stdin):
         notice.start()
     try:
         # Unlike `os.read`, a file gives UTF-8 from a Windows console.

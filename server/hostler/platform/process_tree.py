@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
+from typing import Any
 
 import trio
 
@@ -40,6 +41,7 @@ async def open_process_tree(
     env["PATH"] = path_for(argv[0], env)
     argv = direct_command(argv, env)
     with closing(Tree()) as tree, closing(Pipe()) as stderr:
+        options: dict[str, Any] = OUT_OF_REACH | {"pass_fds": (*tree.descriptors, *inherit)}
         try:
             with trio.CancelScope(shield=True):
                 process = await trio.lowlevel.open_process(
@@ -49,8 +51,7 @@ async def open_process_tree(
                     stderr=stderr.writing_end,
                     env=env,
                     cwd=cwd,
-                    pass_fds=(*tree.descriptors, *inherit),
-                    **OUT_OF_REACH,
+                    **options,
                 )
         finally:
             for descriptor in (*tree.descriptors, stderr.writing_end):

@@ -34,6 +34,15 @@ def direct_command(argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
     return list(argv)
 
 
+def split_command(line: str) -> list[str]:
+    """The words of a line that a user typed. On Windows a backslash is part of a path. Raises ValueError."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""
+    return list(words)
+
+
 def shell_command(script: str, env: Mapping[str, str]) -> list[str]:
     """Runs a user's command line: in `sh` with stderr joined to stdout, or on Windows in PowerShell."""
     if sys.platform == "win32":

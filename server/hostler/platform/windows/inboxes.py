@@ -57,7 +57,7 @@ def send(entry: Path, message: bytes, is_urgent: bool) -> None:
                 _slot_of(entry), win32file.GENERIC_WRITE, sharing, None, win32file.OPEN_EXISTING, 0, None
             )
             with closing(slot):
-                win32file.WriteFile(slot, message)
+                win32file.WriteFile(int(slot), message)
 
 
 def remove_once_unlocked(entry: Path) -> None:

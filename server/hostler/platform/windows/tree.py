@@ -3,6 +3,7 @@
 import secrets
 import sys
 from pathlib import Path
+from typing import Any
 
 import trio
 
@@ -21,7 +22,8 @@ class Tree:
     def __init__(self) -> None:
         name = f"hostler-{secrets.token_hex(16)}"
         with os_errors():
-            self._job = win32job.CreateJobObject(private_attributes(), name)
+            create: Any = win32job.CreateJobObject  # Its stub says that it returns nothing.
+            self._job = create(private_attributes(), name)
             limits = win32job.QueryInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation)
             limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
             win32job.SetInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation, limits)
