@@ -14,7 +14,7 @@ from .programs import OUT_OF_REACH
 if sys.platform == "win32":
     import msvcrt
 
-    from .windows.handles import open_shared
+    from .windows.shared_files import open_shared
 
 _GO_BETWEEN = str(Path(__file__).with_name("go_between.py"))
 

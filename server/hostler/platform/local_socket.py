@@ -14,7 +14,7 @@ from pathlib import Path
 import trio
 
 if sys.platform == "win32":
-    from .windows.handles import open_shared
+    from .windows.shared_files import open_shared
 
 HAS_PROC = sys.platform == "linux"
 _SECRET_SECONDS = 30

@@ -17,8 +17,8 @@ import win32con
 import win32file
 
 from .errors import os_errors
-from .handles import open_shared
 from .security import private_attributes
+from .shared_files import open_shared
 
 _WAIT_FOREVER = -1
 _BUFFER_BYTES = 4096

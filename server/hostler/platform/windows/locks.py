@@ -16,8 +16,8 @@ import msvcrt
 
 import winerror
 
-from .handles import open_shared
 from .pipes import create_pipe
+from .shared_files import open_shared
 
 _POLL_SECONDS = 0.1
 
