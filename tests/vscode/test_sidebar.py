@@ -4,10 +4,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.vscode.form import Form
+
 pytestmark = pytest.mark.vscode
 
 
-def test_it_follows_other_servers_and_manages_agents_and_sessions(open_window, server, mock_config, tmp_path):
+def test_it_follows_other_servers_and_manages_agents_and_sessions(open_window, server, mock_config):
     def titles():
         return [each.get("title") for each in server.call("session/list")["sessions"]]
 
@@ -45,19 +47,123 @@ def test_it_follows_other_servers_and_manages_agents_and_sessions(open_window, s
     window.type_in_picker("Twin", "copy")
     expect(window.row("Twin")).to_be_visible()
 
-    state = tmp_path / "state.json"
-    state.write_text(json.dumps([{"session_id": "w", "session_name": "Imported", "folder": str(tmp_path)}, None]))
-    window.command("hostler: Import Agents from Wardian…")
-    expect(window.picker.get_by_role("option", name="..")).to_be_visible()
-    window.picker.locator("input[type=text]").fill(str(state))
-    window.pick("state.json")
-    expect(window.notifications).to_contain_text("Imported 1 agent, with 1 problem")
-    expect(window.row("Imported")).to_be_visible()
-    window.look("sidebar")
-
+    session.start("Once more")
+    window.expect_status("Renamed", "Needs your answer")
     window.row_menu("Helper", "Delete Agent…")
+    expect(window.dialog).to_contain_text("“Renamed” is in a turn, which is interrupted.")
     window.confirm("Delete")
-    left = "Twin", "Imported", "From the terminal"
-    expect(window.sidebar.get_by_role("treeitem")).to_have_text([re.compile(f"^{name}") for name in left])
+    expect(window.sidebar.get_by_role("treeitem")).to_have_text([re.compile("^Twin"), "From the terminal"])
     assert titles() == []
     expect(window.page.locator(".editor-group-container")).to_have_class(re.compile("^(?!.*locked).*empty"))
+
+
+@pytest.mark.slow
+def test_a_wardian_home_is_imported_and_each_thing_is_named(open_window, workspace, tmp_path):
+    home = tmp_path / "wardian"
+    entry = {"session_id": "w", "session_name": "Coder", "folder": str(workspace), "provider": "codex"}
+    files = {
+        "settings/state.json": json.dumps([entry | {"resume_session": "gone", "debug": True}, None]),
+        "agents/w/AGENTS.md": "Mind the tests.",
+        "common/AGENTS.md": "Be kind.",
+    }
+    for name, text in files.items():
+        (home / name).parent.mkdir(parents=True)
+        (home / name).write_text(text)
+    window = open_window()
+    window.show_sidebar()
+    window.command("hostler: Import Agents from Wardian…")
+    window.pick("Choose a Wardian Home…")
+    expect(window.picker.get_by_role("option", name="..")).to_be_visible()
+    window.picker.locator("input[type=text]").fill(f"{home}/")
+    expect(window.picker.get_by_role("option", name="settings")).to_be_visible()
+    window.picker.get_by_role("button", name="OK").click()
+    expect(window.notifications).to_contain_text("Imported 1 agent, with 2 problems")
+    window.notifications.get_by_role("button", name="Show Problems").click()
+    text = window.page.locator(".monaco-editor.focused .view-lines")
+    expect(text).to_contain_text('"Coder": Has no effect here')
+    expect(text).to_contain_text("Agent number 2: The agent is skipped")
+    window.look("import")
+
+    for choice, words in ("Instructions for this agent", "Mind the tests."), ("Common instructions", "Be kind."):
+        window.row_menu("Coder", "Open Instructions…")
+        window.pick(choice)
+        expect(text).to_have_text(words)
+    expect(window.row("Conversation from Wardian")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_a_session_is_found_under_a_collapsed_agent_and_keeps_its_last_use(open_window, server, mock_config, tmp_path):
+    def last_uses():
+        return [session["used_at"] for session in server.call("session/list")["sessions"]]
+
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    server.spawn(mock_config() | {"workspace": str(elsewhere)}).run("Shoe the mare")
+    older, newer = (server.spawn(mock_config() | {"name": "Helper"}) for _ in range(2))
+    for session, prompt in (older, "Begun first"), (newer, "Begun second"), (older, "Used last"):
+        session.run(prompt)
+    server.call("session/stop", session_id=newer.id)
+    before = last_uses()
+    window = open_window({"hostler.detachSessions": False})
+    window.show_sidebar()
+    window.row_menu("Begun second", "Resume Session")
+    window.expect_status("Begun second", "Ready")
+    window.reload()
+    rows = "Helper", "Begun first", "Begun second", "Mock in elsewhere", "From the terminal"
+    expect(window.sidebar.get_by_role("treeitem")).to_have_text([re.compile(f"^{row}") for row in rows])
+    window.expect_status("Begun second", "Stopped")
+    assert last_uses() == before
+
+    window.chat()
+    window.sidebar.get_by_role("tree").press("Control+Alt+f")
+    window.type_in_picker("mare", "Words from a title")
+    window.expect_status("Shoe the mare", "Ready")
+    window.look("found")
+
+
+@pytest.mark.slow
+def test_new_session_offers_a_new_cli_and_runs_it_as_the_renamed_agent(
+    codex, open_window, server, user_home, workspace
+):
+    (link := user_home / "bin/codex").rename(aside := user_home / "codex")
+    first = server.call("session/spawn", workspace=str(workspace), override={"provider": "mock"})["session"]
+    window = open_window()
+    window.command("hostler: Edit Agent")
+    window.pick(workspace.name)
+    form = Form(window)
+    form.field("Name").fill("Renamed")
+    form.button("Save").click()
+    expect(window.tab("Agent: ")).to_have_count(0)
+    window.command("hostler: New Session")
+    expect(window.picker).to_contain_text("as Renamed")
+    expect(window.picker).not_to_contain_text("Codex")
+    window.page.keyboard.press("Escape")
+
+    aside.rename(link)
+    window.command("hostler: New Session")
+    expect(window.picker).to_contain_text("Codex")
+    window.look("new-session")
+    window.pick("Codex")
+    expect(window.chat().locator(".greeting")).to_contain_text("Renamed")
+    sessions = server.call("session/list")["sessions"]
+    assert [(each["agent_id"], each["provider"]) for each in sessions] == [
+        (first["agent_id"], "codex"),
+        (first["agent_id"], "mock"),
+    ]
+
+
+@pytest.mark.slow
+def test_a_fallback_and_a_failed_mcp_server_are_told_in_plain_words(codex, open_window, server, mock_config):
+    docs = {"type": "http", "url": f"{codex.model.url}/missing"}
+    config = mock_config(scenario="rate_limit") | {"fallbacks": [{"provider": "codex"}], "mcp_servers": {"docs": docs}}
+    server.spawn(config).run("Fall back")
+    window = open_window()
+    chat = window.open_chat("Fall back")
+    expect(chat.finished).to_have_count(1)
+    window.look("fallback")
+    notices = chat.locator(".notice")
+    expect(notices.filter(has_text="Mock")).to_contain_text("Codex")
+    failed = notices.filter(has_text="MCP server docs")
+    expect(failed).to_contain_text("404")
+    assert not re.search("rate_limit|::|[0-9a-f]{8}-[0-9a-f]{4}", chat.log.inner_text())
+    failed.get_by_text("Details").click()
+    expect(failed).to_contain_text("rmcp::")

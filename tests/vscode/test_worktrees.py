@@ -141,7 +141,7 @@ def test_a_session_in_a_worktree_is_set_up_applied_and_made_a_branch(open_window
     window.show_sidebar()
     window.row_menu("Mender", "Edit Agent")
     form = window.view("form")
-    expect(form.get_by_label("Ignored files to copy")).to_have_value(".env")
+    expect(form.get_by_role("group", name="Ignored files to copy 1").get_by_role("textbox")).to_have_value(".env")
     form.get_by_label("Set-up command").fill("cat .env")
     window.look("worktree-form")
     form.get_by_role("button", name="Save").click()
