@@ -58,9 +58,9 @@ def test_what_is_typed_is_stored_and_no_edit_is_lost(open_window, server, stored
     expect(field("Tools")).to_have_value("None")
 
     field("First words", form.add("Deny")).fill("git push")
-    expect(form.problems).to_contain_text("Choose another mode")
+    expect(form.problems).to_contain_text("Choose a mode")
     form.frame.get_by_role("radio", name=re.compile("^Edit")).check()
-    form.toggle("MCP servers")
+    form.toggle("Tools")
     web = form.add("MCP servers")
     field("Name", web).fill("web")
     field("Transport", web).select_option("HTTP")

@@ -9,7 +9,7 @@ import { confirm, whileMakingWorktree } from "../notify";
 import { isInTurn, sessionTitle } from "../server/catalog";
 import { resume } from "../server/sessions";
 import type { Services } from "../services";
-import { pickEffort, pickModel } from "./switching";
+import { pickEffort, pickMode, pickModel } from "./switching";
 import { openInTerminal } from "./terminal";
 
 export function sessionCommands(services: Services, chats: Chats): Record<string, (session: p.Session) => unknown> {
@@ -45,6 +45,7 @@ export function sessionCommands(services: Services, chats: Chats): Record<string
     },
     stopSession: ({ session_id }) => server.sessionStop({ session_id }),
     interrupt: ({ session_id }) => server.turnInterrupt({ session_id }),
+    pickMode: (session) => pickMode(services, session),
     pickModel: (session) => pickModel(services, session),
     pickEffort: (session) => pickEffort(services, session),
     openInTerminal: (session) => openInTerminal(services, session),

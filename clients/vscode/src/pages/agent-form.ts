@@ -47,13 +47,15 @@ export class AgentForms {
     panel.onDidDispose(async () => {
       this.#panels.delete(keyOf(subject));
       if (!form.draft) return;
-      const message = inert(`“${panel.title}” is not saved. Your edits are kept until you open it again.`);
+      const message = inert(`“${form.title}” is not saved. Your edits are kept until you open it again.`);
       if (await vscode.window.showInformationMessage(message, "Open Again")) this.open(subject);
     });
   }
 }
 
 class AgentForm {
+  /** That of the tab, which cannot be read once it is closed. */
+  title: string;
   readonly #page: Page<FormActions, FormState>;
   #state: FormState = { providers: [] };
 
@@ -64,6 +66,7 @@ class AgentForm {
   ) {
     const { context, server } = services;
     const { agentId } = subject;
+    this.title = agentId ? panel.title : "New Agent";
     this.#page = new Page<FormActions, FormState>(context, panel, "agent", {
       open: () => this.#open(),
       models: async (provider) =>
@@ -91,8 +94,8 @@ class AgentForm {
     const providers = await catalog.listProviders();
     const agent = await this.#read();
     if (this.subject.agentId && !agent && !this.draft) throw new Error("This agent has been deleted.");
-    if (agent) this.panel.title = `Agent: ${catalog.agentName(agent)}`;
-    else if (!this.subject.agentId) this.panel.title = "New Agent";
+    if (agent) this.title = `Agent: ${catalog.agentName(agent)}`;
+    this.panel.title = this.title;
     const stored = agent && { ...agent.config };
     const base = stored ?? (await this.#defaults(providers));
     this.#state = { stored, providers };

@@ -192,8 +192,3 @@ export function lastUse(session: p.Session): string {
 export function byLastUse(a: p.Session, b: p.Session): number {
   return lastUse(b).localeCompare(lastUse(a));
 }
-
-/** The session's provider choice as it stands: an override for the agent's own provider merges over the agent's. */
-export function effortOf(session: p.Session, agent?: p.Agent): p.Effort | undefined {
-  return session.override?.effort ?? (agent?.config.provider === session.provider ? agent.config.effort : undefined);
-}

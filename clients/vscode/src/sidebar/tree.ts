@@ -62,7 +62,8 @@ export class Sidebar implements vscode.TreeDataProvider<Row>, vscode.Disposable 
       this.#redraw = undefined;
       const { catalog, server } = this.services;
       const waiting = catalog.withStatus("waiting").length;
-      this.#view.badge = { value: waiting, tooltip: `${plural(waiting, "session")} waiting for an answer` };
+      const tooltip = waiting ? `${plural(waiting, "session")} waiting for an answer` : "";
+      this.#view.badge = { value: waiting, tooltip };
       const problem = server.state.type === "reconnecting" ? "Reconnecting to the server…" : catalog.storeProblem;
       this.#view.message = problem ? inert(problem) : this.search.summary();
       this.#changed.fire(undefined);

@@ -12,7 +12,7 @@ import { type ControlProps, Frame, Section } from "./frame";
 import { host } from "./host";
 import { Select, TextInput, useVariants } from "./inputs";
 import { Rows } from "./rows";
-import { pointer, type Schema, simplified } from "./schema";
+import { pointer, type Schema, simplified, withLabels } from "./schema";
 import { FIELDS } from "./shared-fields";
 
 const OF_ONE_PROVIDER = [...TIED_TO_PROVIDER, "effort"];
@@ -37,6 +37,7 @@ export function Choice(props: Props & { base?: Values }) {
   const { providers, path, values, onChange, base = {} } = props;
   const provider = providerOf(props);
   const labelOf = (each: p.ProviderInfo) => each.title + (each.installed || needsForm(each) ? "" : " (not installed)");
+  const hasOwnCli = isObject(values.provider_config) && "executable" in values.provider_config;
   const valuesOf = useVariants(values.provider, values);
   const switchTo = (name: unknown) => {
     const own = only(valuesOf(name) ?? (name === base.provider ? base : {}), ...OF_ONE_PROVIDER);
@@ -67,11 +68,11 @@ export function Choice(props: Props & { base?: Values }) {
         </Frame>
         <Fields fields={offered(props, "effort")} path={path} values={values} onChange={onChange} />
       </div>
-      {provider?.problem && !needsForm(provider) && (
+      {provider?.problem && !needsForm(provider) && !hasOwnCli && (
         <div class="problem">
           <Icon name="warning" tone="warning" />
           <span>
-            <Prose text={provider.problem} />
+            <Prose text={withLabels(provider.problem)} />
           </span>
         </div>
       )}

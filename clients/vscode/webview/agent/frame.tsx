@@ -3,6 +3,7 @@ import { useId, useState } from "preact/hooks";
 
 import { Icon, Prose } from "../common/controls";
 import { useHasProblems, useProblems } from "./problems";
+import { withLabels } from "./schema";
 
 export interface ControlProps {
   id: string;
@@ -40,7 +41,7 @@ export function Frame({ path, label, description, group, problem, children }: Pr
             <Icon name="error" />
             <span>
               {placeOf(problem.path.slice(path.length + 1))}
-              <Prose text={problem.message} />
+              <Prose text={withLabels(problem.message)} />
             </span>
           </div>
         ))}

@@ -3,7 +3,7 @@ import type { Draft, Values } from "../../common/agent-form";
 import { hasConflict, merged } from "../../common/config-edits";
 import { splitMessage } from "../../common/messages";
 import { changedKeys } from "../../common/objects";
-import { Banner, Button, Fold } from "../common/controls";
+import { Banner, Button, Details } from "../common/controls";
 import { useProblems } from "./problems";
 import type { Schema } from "./schema";
 import { FIELDS } from "./shared-fields";
@@ -54,7 +54,7 @@ export function Failure({ message }: { message: string }) {
   return (
     <>
       <Banner kind="error" text={summary} />
-      {details && <Fold summary="Details">{() => <pre>{details}</pre>}</Fold>}
+      <Details text={details} />
     </>
   );
 }

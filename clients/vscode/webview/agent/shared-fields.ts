@@ -84,6 +84,7 @@ export const FIELDS = {
   mcp_servers: {
     type: "object",
     title: "MCP servers",
+    description: "For a secret write `${NAME}`, which is read from the environment at each start.",
     additionalProperties: {
       title: "Transport",
       oneOf: [

@@ -57,7 +57,7 @@ export function Sheet({ providers, remote, base, values, onChange }: Props) {
       </Section>
       {section("Isolation and limits", ["isolation", "limits"])}
       {section("Instructions, skills and memory", ["agent_class", "include_directories", "skills", "memory"])}
-      {section("MCP servers", ["mcp_servers"])}
+      {section("Tools", ["mcp_servers"])}
       {section("Worktrees", ["worktree"])}
       {section("When the provider fails", ["fallbacks"], <Fallbacks {...choice} />)}
       {section("Environment", ["env", "unset_env"])}
