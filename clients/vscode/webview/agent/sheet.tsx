@@ -42,7 +42,7 @@ export function Sheet({ providers, remote, base, values, onChange }: Props) {
   const choice = { providers, path: "", values, onChange };
   const provider = providerOf(choice);
   // Such a provider cannot start without its options, so they must be in sight.
-  const optionsComeFirst = provider && needsForm(provider);
+  const optionsComeFirst = provider?.problem !== undefined && needsForm(provider);
   return (
     <>
       {pick("name")}
