@@ -1,4 +1,4 @@
-"""What snapshots cost in a repository of 30,000 files."""
+"""What snapshots cost in a repository of 30,000 files, and what a run costs without them."""
 
 import itertools
 import subprocess
@@ -59,12 +59,24 @@ def edit(bench):
     yield row("A warm turn that edits one file, of 30,000", "`codex app-server`", Goal(2), pairs)
 
 
-def one_shot(bench):
-    place = large_repository(bench)
+def one_prompt_each(place, *exec_options):
     ours = timed(run, place, *HOSTLER, "run", "--provider", "codex", "hi")
     # With no network, Codex would wait 5 s at its exit to send analytics, which would flatter hostler.
-    peer = timed(run, place, place.rig.executable, "-c", "analytics.enabled=false", "exec", "hi")
-    pairs = interleave(ours, peer, 11)
+    peer = timed(run, place, place.rig.executable, "-c", "analytics.enabled=false", "exec", *exec_options, "hi")
+    return interleave(ours, peer, 11)
+
+
+def empty_folder(bench):
+    place = bench.place().rigged(CodexRig)
+    place.rig.configure('sandbox_mode = "danger-full-access"')
+    for file in place.workspace.iterdir():
+        file.unlink()
+    pairs = one_prompt_each(place, "--skip-git-repo-check")
+    yield row('`hostler run "hi"` in an empty folder, after an earlier session', "`codex exec`", Goal(3), pairs)
+
+
+def one_shot(bench):
+    pairs = one_prompt_each(large_repository(bench))
     yield row('`hostler run "hi"` in 30,000 files, after an earlier session', "`codex exec`", Goal(6), pairs)
 
 
@@ -80,4 +92,4 @@ def sessions(bench):
     yield row("The home after ten sessions on 30,000 unchanged files", "after one", Goal(1.2), [(ten, one)] * 2, "MiB")
 
 
-BENCHMARKS = [edit, one_shot, sessions]
+BENCHMARKS = [edit, empty_folder, one_shot, sessions]

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from hostler import __version__
 
+from .early_server import early_server
 from .errors import Failure, first_error
 
 # Each function adds the command's arguments to a parser, and sets the default `action`: a function, async or not,
@@ -42,7 +43,7 @@ COMMANDS = {
 }
 
 
-def parse(argv: list[str]) -> argparse.Namespace:
+def parser_for(argv: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hostler", description="Run any coding agent. Start with `hostler run`.")
     parser.add_argument("--version", action="version", version=f"hostler {__version__}")
     parser.set_defaults(action=lambda _: parser.print_help(), parser=parser)
@@ -53,7 +54,11 @@ def parse(argv: list[str]) -> argparse.Namespace:
             command.set_defaults(parser=command)
             module, function = target.split(":")
             getattr(importlib.import_module(f".{module}", __name__), function)(command)
-    args, rest = parser.parse_known_args(argv)
+    return parser
+
+
+def parse(argv: list[str]) -> argparse.Namespace:
+    args, rest = parser_for(argv).parse_known_args(argv)
     if rest:
         _add_words(args, rest)
     return args
@@ -75,16 +80,7 @@ def main() -> None:
         else:
             stream.reconfigure(errors="replace")
     try:
-        gc.disable()  # Imported modules live until exit, so collecting while they load only slows the start.
-        args = parse(sys.argv[1:])
-        gc.freeze()
-        gc.enable()
-        if inspect.iscoroutinefunction(args.action):
-            import trio
-
-            code = trio.run(args.action, args)
-        else:
-            code = args.action(args)
+        code = _run_command(sys.argv[1:])
         sys.stdout.flush()
     except* Failure as group:
         from .screen import screen
@@ -101,6 +97,23 @@ def main() -> None:
     except* KeyboardInterrupt:
         code = 128 + signal.SIGINT
     sys.exit(code)
+
+
+def _run_command(argv: list[str]) -> int | None:
+    gc.disable()  # Imported modules live until exit, so collecting while they load only slows the start.
+    with early_server(argv) as server:
+        args = parse(argv)
+        args.early_server = server
+        gc.freeze()
+        gc.enable()
+        code: int | None
+        if inspect.iscoroutinefunction(args.action):
+            import trio
+
+            code = trio.run(args.action, args)
+        else:
+            code = args.action(args)
+        return code
 
 
 def _silence(*descriptors: int) -> None:

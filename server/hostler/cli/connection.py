@@ -13,6 +13,8 @@ from pydantic import ValidationError
 from hostler import protocol as p
 from hostler.client import Client, Disconnected, RpcError, connect
 
+from .adopted_process import AdoptedProcess
+from .early_server import server_environment
 from .errors import Failure, first_error
 from .options import absolute, add_home, home_of
 from .screen import screen
@@ -69,9 +71,11 @@ async def connected(args: argparse.Namespace, *, watch: bool = False) -> AsyncIt
     """A client. An error in the block that the user can act on becomes a Failure."""
     command = getattr(args, "server", None)
     home = None if command else home_of(args)
-    env = {"HOSTLER_LOG": "error", **os.environ}
+    env = server_environment()
+    early = vars(args).pop("early_server", None)  # Only the first connection has it.
+    started = AdoptedProcess(early) if early else None
     try:
-        async with connect(command, home=home, env=env, watch=watch, restart_delays=()) as client:
+        async with connect(command, home=home, env=env, watch=watch, restart_delays=(), started=started) as client:
             yield client
     except Exception as error:
         match cause := first_error(error):
