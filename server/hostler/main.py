@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hostler.api import Host
 from hostler.faces.connection import Connection
+from hostler.platform.environment import complete_path
 from hostler.platform.signals import exit_signals, ignore_job_control
 from hostler.platform.stdio import own_stdio
 from hostler.rpc import Framing, Wire
@@ -14,6 +15,7 @@ from hostler.rpc.tasks import background
 
 @asynccontextmanager
 async def stdio_connection(home: Path, framing: Framing) -> AsyncIterator[Connection]:
+    complete_path()
     ignore_job_control()
     with own_stdio() as (incoming, outgoing), exit_signals() as signals, ExitStack() as after_tasks:
         async with background() as tasks:

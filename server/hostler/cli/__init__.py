@@ -10,9 +10,9 @@ import inspect
 import os
 import signal
 import sys
-from pathlib import Path
 
 from hostler import __version__
+from hostler.platform.console import prepare_streams
 
 from .early_server import early_server
 from .errors import Failure, first_error
@@ -74,13 +74,20 @@ def _add_words(args: argparse.Namespace, rest: list[str]) -> None:
 
 
 def main() -> None:
-    for name in "stdin", "stdout", "stderr":
-        if (stream := getattr(sys, name)) is None:  # It was closed, as by `<&-`.
-            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115
-        else:
-            stream.reconfigure(errors="replace")
+    prepare_streams()
     try:
-        code = _run_command(sys.argv[1:])
+        gc.disable()  # Imported modules live until exit, so collecting while they load only slows the start.
+        with early_server(sys.argv[1:]) as server:
+            args = parse(sys.argv[1:])
+            args.early_server = server
+            gc.freeze()
+            gc.enable()
+            if inspect.iscoroutinefunction(args.action):
+                import trio
+
+                code = trio.run(args.action, args)
+            else:
+                code = args.action(args)
         sys.stdout.flush()
     except* Failure as group:
         from .screen import screen
@@ -89,7 +96,7 @@ def main() -> None:
         code = 1
     except* BrokenPipeError:
         _silence(1, 2)
-        code = 128 + signal.SIGPIPE
+        code = 141  # As if SIGPIPE had ended it. Windows has no such signal.
     except* OSError as group:
         _silence(1)
         print(f"hostler: {first_error(group)}", file=sys.stderr)
@@ -97,23 +104,6 @@ def main() -> None:
     except* KeyboardInterrupt:
         code = 128 + signal.SIGINT
     sys.exit(code)
-
-
-def _run_command(argv: list[str]) -> int | None:
-    gc.disable()  # Imported modules live until exit, so collecting while they load only slows the start.
-    with early_server(argv) as server:
-        args = parse(argv)
-        args.early_server = server
-        gc.freeze()
-        gc.enable()
-        code: int | None
-        if inspect.iscoroutinefunction(args.action):
-            import trio
-
-            code = trio.run(args.action, args)
-        else:
-            code = args.action(args)
-        return code
 
 
 def _silence(*descriptors: int) -> None:

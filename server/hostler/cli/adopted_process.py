@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from signal import Signals
 from typing import IO
 
@@ -13,7 +14,8 @@ class _Pipe(ByteReceiveStream, ByteSendStream):
     def __init__(self, file: IO[bytes] | None) -> None:
         assert file
         self._file = file
-        os.set_blocking(file.fileno(), False)
+        if sys.platform != "win32":
+            os.set_blocking(file.fileno(), False)
 
     async def receive(self, max_bytes: int = 65536) -> bytes:
         await anyio.wait_readable(self._file)

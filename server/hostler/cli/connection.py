@@ -1,10 +1,13 @@
 """Connects to a server: this installation's, or the one that `--server` starts."""
 
 import argparse
+import ntpath
 import os
+import posixpath
 import shlex
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from pathlib import PureWindowsPath
 from typing import TypeVar
 
 import trio
@@ -12,6 +15,7 @@ from pydantic import ValidationError
 
 from hostler import protocol as p
 from hostler.client import Client, Disconnected, RpcError, connect
+from hostler.platform.programs import split_command
 
 from .adopted_process import AdoptedProcess
 from .early_server import server_environment
@@ -43,7 +47,7 @@ def add_json(parser: argparse.ArgumentParser, what: str = "the result as JSON") 
 
 def _command(text: str) -> list[str]:
     try:
-        command = shlex.split(text)
+        command = split_command(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error).lower()) from None
     if not command:
@@ -60,9 +64,11 @@ def command_line(args: argparse.Namespace, command: str, *words: str) -> str:
 def server_path(args: argparse.Namespace, path: str) -> str:
     """A path for the server. Only a local one can share our `~` and our current folder."""
     if getattr(args, "server", None) and path != ".":
-        if not path.startswith("/"):
-            raise Failure(f"With --server a path is the server's, so it must be absolute: {path}")
-        return os.path.normpath(path)
+        if path.startswith("/"):  # The server's system may be another than ours.
+            return posixpath.normpath(path)
+        if PureWindowsPath(path).is_absolute():
+            return ntpath.normpath(path)
+        raise Failure(f"With --server a path is the server's, so it must be absolute: {path}")
     return os.path.realpath(absolute(path))
 
 

@@ -22,7 +22,7 @@ def early_server(argv: list[str]) -> Iterator["subprocess.Popen[bytes] | None"]:
     """The default server, if the command is going to use that one. It ends with the block."""
     with ExitStack() as stack:
         process = None
-        if os.name == "posix" and _uses_default_server(argv):
+        if sys.platform != "win32" and _uses_default_server(argv):
             with suppress(OSError, Failure):  # The ordinary start meets the same fault, and reports it.
                 process = stack.enter_context(_start())
                 stack.callback(process.terminate)
