@@ -17,12 +17,6 @@ def summary_of(input: Sequence[p.Input]) -> str:
     return "\n".join(filter(None, [text_of(input), *files, *images]))
 
 
-def command_name(text: str) -> str | None:
-    """The word after a leading slash. A path, such as `/usr/bin/x` or `/notes.txt`, is no command."""
-    found = re.match(r"/(\w[\w:-]{0,199})(\s|$)", text)
-    return found[1] if found else None
-
-
 def is_clear(input: Sequence[p.Input]) -> bool:
     return len(input) == 1 and text_of(input).strip() == "/clear"
 

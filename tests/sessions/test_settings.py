@@ -106,7 +106,7 @@ def test_a_provider_that_cannot_keep_a_setting_is_refused_and_skipped_as_a_fallb
 @pytest.mark.parametrize(
     ("patch", "path"),
     [
-        ({"permissions": {"allow": [MAKE]}}, "/permissions/mode"),
+        ({"permissions": {"deny": [MAKE]}}, "/permissions/mode"),
         ({"permissions": {"mode": "ask", "deny": [{"type": "command"}]}}, "/permissions/deny/0/prefix"),
         ({"limits": {"seconds": -1}}, "/limits/seconds"),
         ({"effort": "huge"}, "/effort"),

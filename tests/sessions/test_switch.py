@@ -146,7 +146,7 @@ def test_a_switch_or_a_steer_sent_with_a_prompt_comes_after_it(server, session, 
     assert [turn.finish().one("turn_started")["provider"] for turn in turns] == ["right", "left"]
     steerable = server.spawn(mock_config(scenario="approval"))
     started = server.send("turn/start", session_id=steerable.id, input=hello)
-    assert steerable.steer("also") == server.result(started) | {"steered": True}
+    assert steerable.steer("also").items() >= (server.result(started) | {"steered": True}).items()
 
 
 def test_a_handoff_that_was_declined_can_be_had_until_the_provider_has_a_turn(session):

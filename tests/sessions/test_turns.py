@@ -62,7 +62,7 @@ def test_a_steered_turn_answers_both(server, mock_config):
     session = server.spawn(mock_config(scenario="approval"))
     turn = session.start("first")
     turn.wait("approval_requested")
-    assert session.steer("second") == {"turn_id": turn.id, "steered": True}
+    assert session.steer("second").items() >= {"turn_id": turn.id, "steered": True}.items()
     assert turn.finish("allow").text == "allowed\necho: second"
 
 

@@ -85,8 +85,7 @@ class AcpConversation(Conversation):
     async def run(self, prompt: Prompt) -> None:
         if prompt.images and not (self.capabilities or self.declared).images:
             raise ProviderError("other", "This agent takes no images.")
-        names = {f"/{command.name}" for command in self._translator.commands or ()}
-        is_command = not names.isdisjoint(prompt.text.split(maxsplit=1)[:1])
+        is_command = any(command.name == prompt.command for command in self._translator.commands or ())
         if is_command:
             self._briefing.hold(prompt.preamble)
         texts = [prompt.text] if is_command else [self._briefing.text(prompt.preamble), prompt.text]

@@ -62,6 +62,7 @@ class SlashCommand(Frame):
 
 class ModelChoice(CamelFrame):
     value: str
+    resolved_model: Text = ""
     display_name: Text = ""
     supported_effort_levels: Rows[str] = ()
 

@@ -2,6 +2,7 @@
 
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import trio
@@ -10,6 +11,7 @@ from hostler.sdk import (
     Child,
     ContinuationLost,
     Conversation,
+    Delivered,
     Host,
     Launch,
     OpenRequests,
@@ -35,7 +37,7 @@ from .frames import Json, Result
 from .gate import Gate
 from .launch import user_message
 from .translate import Translator
-from .turns import Began, Ended, ModelChosen
+from .turns import Began, Ended, ModelChosen, SteerRead
 
 
 class _Pending:
@@ -57,6 +59,8 @@ class _Pending:
 
 
 class ClaudeConversation(Conversation):
+    reports_delivery = True
+
     def __init__(self, launch: Launch[ClaudeConfig], host: Host, child: Child, tasks: trio.Nursery) -> None:
         self._launch, self._host, self._child, self._tasks = launch, host, child, tasks
         self.translator = Translator(
@@ -64,11 +68,14 @@ class ClaudeConversation(Conversation):
             fast_mode=bool(launch.config.fast_mode),
             resumable="--no-session-persistence" not in launch.custom_args,
         )
+        self.skill_names: dict[str, str] = {}
+        """What Claude calls each of the agent's skills."""
         self._turns = self.translator.turns
         self._gate = Gate(launch, host, self.translator)
         self._turn = _Pending()
         self._reported = trio.lowlevel.ParkingLot()
         self._ready = False
+        self._steers: dict[str, Prompt] = {}
         self._requests: dict[str, _Pending] = {}
         self._asking = OpenRequests[str](tasks)
 
@@ -114,6 +121,10 @@ class ClaudeConversation(Conversation):
     def _send(self, prompt: Prompt, *, joins: bool) -> None:
         message_id = str(uuid.uuid4())
         self._turns.sent(message_id)
+        if joins:
+            self._steers[message_id] = prompt
+        if prompt.command and (name := self.skill_names.get(prompt.command)):
+            prompt = replace(prompt, text=f"/{name} {prompt.arguments}".strip())
         self._child.send(user_message(prompt, message_id, joins=joins))
 
     async def request(self, subtype: str, **fields: object) -> Json:
@@ -154,7 +165,11 @@ class ClaudeConversation(Conversation):
                 self._turn = _Pending()
                 self._host.begin_turn(self._turn.wait)
             elif isinstance(output, Ended):
+                self._steers.clear()
                 self._turn.settle(output.failure)
+            elif isinstance(output, SteerRead):
+                if steer := self._steers.pop(output.uuid, None):
+                    self._host.emit(Delivered(steer))
             elif isinstance(output, ModelChosen):
                 SavedModel(self._launch).choose(output.name)
             else:

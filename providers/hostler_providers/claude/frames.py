@@ -227,6 +227,7 @@ class Result(Frame):
 
 
 class Status(Frame):
+    status: Text = ""
     permission_mode: Text = Field(default="", alias="permissionMode")
 
 

@@ -20,11 +20,7 @@ _FULL_PROTOCOL = (2, 1, 358)
 
 async def start(claude: ClaudeConversation, launch: Launch[ClaudeConfig], host: Host, initialize: Json) -> None:
     hello = await claude.initialize(initialize)
-    claude.commands = [
-        p.SlashCommand(name=command.name, description=command.description or None)
-        for command in hello.commands
-        if not command.name.startswith("_")
-    ]
+    _list_commands(claude, hello)
     settings = await _settings(claude)
     for error in settings.errors:
         _report_settings_error(launch, host, error)
@@ -35,6 +31,8 @@ async def start(claude: ClaudeConversation, launch: Launch[ClaudeConfig], host: 
     if await _restore_model(claude, launch, host, settings):
         settings = await _settings(claude)
     claude.model = settings.applied.model or None
+    choices = (each for each in hello.models if claude.model in (each.value, each.resolved_model))
+    claude.efforts = next((each.supported_effort_levels for each in choices), None)
     if launch.effort and settings.applied.effort != launch.effort:
         effort = settings.applied.effort or "no effort level"
         host.emit(ignored(f"effort {launch.effort} is not used: {claude.model} runs with {effort}."))
@@ -42,6 +40,22 @@ async def start(claude: ClaudeConversation, launch: Launch[ClaudeConfig], host: 
         await _set_up_older_release(claude, launch, host)
     elif launch.has_cost_limit:
         await _read_totals(claude)
+
+
+def _list_commands(claude: ClaudeConversation, hello: InitializeReply) -> None:
+    """The agent's skills come as a plug-in, so Claude puts a prefix before their names. A user need not type it."""
+    names, commands = {command.name for command in hello.commands}, []
+    for command in hello.commands:
+        name = command.name.removeprefix("hostler:")
+        is_skill = name != command.name
+        if name in names:
+            name = command.name
+        elif is_skill:
+            claude.skill_names[name] = command.name
+        if not name.startswith("_"):
+            description = command.description.removeprefix("(hostler) ") or None
+            commands.append(p.SlashCommand(name=name, description=description, is_skill=is_skill or None))
+    claude.commands = commands
 
 
 async def _settings(claude: ClaudeConversation) -> SettingsReply:

@@ -99,6 +99,8 @@ class Translator:
                 yield from self._result(frame)
             case f.Status():
                 self.permission_mode = frame.permission_mode or self.permission_mode
+                if frame.status == "requesting":
+                    yield from self.turns.read_steers()
             case f.ApiRetry():
                 yield self._retries.add(frame)
             case f.ThinkingTokens():
@@ -163,6 +165,7 @@ class Translator:
             yield from self._close_streaming()
         elif event.type == "message_start" and event.message:
             yield from self._close_streaming()
+            yield from self.turns.read_steers()
             self._message_id = event.message.id
             self.meters.last_request = event.message.usage
         elif event.type == "message_delta" and event.usage:
@@ -277,6 +280,7 @@ class Translator:
             yield p.Notice(code=code, message=message)
         elif not self._run.replaying:
             self._run.hook_refusal = message
+            self.turns.block_steer()
 
     def _result(self, frame: f.Result) -> Iterator[Output]:
         run, self._run = self._run, _Run()

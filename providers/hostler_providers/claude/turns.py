@@ -29,7 +29,14 @@ class ModelChosen:
     name: str
 
 
-Output: TypeAlias = Report | Began | Ended | ModelChosen
+@dataclass(frozen=True)
+class SteerRead:
+    """The message with this id is in the conversation that the model is given."""
+
+    uuid: str
+
+
+Output: TypeAlias = Report | Began | Ended | ModelChosen | SteerRead
 
 _ANSWER = (p.MessageDelta, p.MessageCompleted, p.ReasoningDelta, p.ReasoningCompleted, p.Usage)
 
@@ -43,6 +50,8 @@ class Turns:
         self.tasks: set[str] = set()
         """The background tasks that this turn started."""
         self._unanswered: set[str] = set()
+        self._steers: set[str] = set()
+        self._started_steers: list[str] = []  # A hook may still block these.
         self._running = False
         self._opener: str | None = None  # The message that began the run.
         self._failure: ProviderError | None = None
@@ -51,7 +60,9 @@ class Turns:
         self._held: list[Output] = []
 
     def sent(self, uuid: str) -> None:
-        if not self.active:
+        if self.active:
+            self._steers.add(uuid)
+        else:
             self._open()
             self.waiting_prompt = uuid
         self._unanswered.add(uuid)
@@ -62,7 +73,19 @@ class Turns:
         else:
             yield output
 
+    def read_steers(self) -> Iterator[Output]:
+        """Call it when Claude has gone on from the messages that it has started on."""
+        started, self._started_steers = self._started_steers, []
+        yield from map(SteerRead, started)
+
+    def block_steer(self) -> None:
+        del self._started_steers[-1:]
+
     def message_moved(self, uuid: str, state: str) -> Iterator[Output]:
+        if uuid in self._steers and state not in ("", "queued"):
+            self._steers.remove(uuid)
+            if state in ("started", "completed"):
+                self._started_steers.append(uuid)
         if uuid not in self._unanswered or state in ("", "queued"):
             return
         if uuid == self.waiting_prompt:
@@ -105,6 +128,7 @@ class Turns:
     def _settle(self) -> Iterator[Output]:
         if not self.active or self._running or self._unanswered:
             return
+        yield from self.read_steers()
         held, self._held = self._held, []
         self.active, self.waiting_prompt = False, None
         if self.interrupted:

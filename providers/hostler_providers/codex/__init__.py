@@ -47,6 +47,7 @@ class Codex(Provider[CodexConfig]):
         resume=True,
         native_fork=True,
         steering=True,
+        slash_commands=True,
         images=True,
         reasoning=True,
         tools=True,
@@ -70,6 +71,7 @@ class Codex(Provider[CodexConfig]):
     @asynccontextmanager
     async def open(self, launch: Launch[CodexConfig], host: Host) -> AsyncIterator[Conversation]:
         async with open_thread(self.cli_path(launch.config, launch.env), launch, host) as conversation:
+            await conversation.read_offer()
             if launch.config.ephemeral:
                 unsaved = {"native_fork": False, "terminal": False}
                 conversation.capabilities = self.capabilities.model_copy(update=unsaved)

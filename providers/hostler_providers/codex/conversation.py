@@ -12,6 +12,7 @@ from hostler.sdk import (
     Ask,
     Checkpoint,
     Conversation,
+    Delivered,
     Host,
     Launch,
     OpenRequests,
@@ -23,17 +24,19 @@ from hostler.sdk import (
 )
 
 from . import items, tools
+from .commands import REVIEW, commands_of, input_of, list_skills, review_target
 from .config import CodexConfig
 from .connection import Connection
 from .frames import Json
 from .mcp_start import McpStart
-from .replies import BackgroundCommands
+from .replies import BackgroundCommands, ModelPage, Skill
 from .requests import answer_as_message
 from .strict_schemas import is_strict
 from .translate import (
     Asked,
     AskedInPassing,
     McpStartEnded,
+    MessageRead,
     Signal,
     Translator,
     TurnBegan,
@@ -50,9 +53,13 @@ class _Turn:
     ended: trio.Event = field(default_factory=trio.Event)
     error: ProviderError | None = None
     questions: list[trio.CancelScope] = field(default_factory=list)
+    unread: list[Prompt] = field(default_factory=list)
+    """The prompt is here too, so that a steer with the same words is not taken for it."""
 
 
 class CodexConversation(Conversation):
+    reports_delivery = True
+
     def __init__(
         self, launch: Launch[CodexConfig], codex: Connection, host: Host, tasks: trio.Nursery, translator: Translator
     ) -> None:
@@ -60,6 +67,7 @@ class CodexConversation(Conversation):
         """Of the instructions that the thread has now. A fork from a checkpoint needs to know them."""
         self.unasked_folder: Path | None = None
         """Where an edit needs no approval, under a policy by which Codex asks for all of them."""
+        self._skills: dict[str, Skill] = {}
         self.mcp_start = McpStart(host, launch.handshake_seconds)
         self._launch = launch
         self._codex = codex
@@ -69,26 +77,41 @@ class CodexConversation(Conversation):
         self._turn: _Turn | None = None
         self._asking = OpenRequests[str](tasks)
 
+    async def read_offer(self) -> None:
+        """The thread's start has made Codex load both lists, so they come at once."""
+        self._skills = await list_skills(self._codex, self._launch)
+        self.commands = commands_of(self._skills)
+        with suppress(ProviderError):
+            for model in (await self._codex.query(ModelPage, "model/list", includeHidden=True)).data:
+                if model.id == self.model:
+                    self.efforts = [each.reasoning_effort for each in model.supported_reasoning_efforts]
+
     async def run(self, prompt: Prompt) -> None:
         await self.mcp_start.wait()
-        params: Json = {"input": _input(prompt)}
+        if self._is_review(prompt):
+            await self._run_turn(_Turn(), "review/start", target=review_target(prompt))
+            return
+        params: Json = {"input": input_of(prompt, self._skills)}
         # Other servers than OpenAI's may hold tool calls to the schema too.
         has_endpoint = self._launch.api and not self._launch.api.implied
         if prompt.output_schema and is_strict(prompt.output_schema) and not has_endpoint:
             params["outputSchema"] = prompt.output_schema
-        await self._run_turn("turn/start", **params)
+        await self._run_turn(_Turn(unread=[prompt]), "turn/start", **params)
 
     async def compact(self, instructions: str) -> None:
         if instructions:
             self._host.emit(ignored("Codex takes no instructions for a compaction, so it compacts without them."))
         self._translator.is_compacting = True
         try:
-            await self._run_turn("thread/compact/start")
+            await self._run_turn(_Turn(), "thread/compact/start")
         finally:
             self._translator.is_compacting = False
 
-    async def _run_turn(self, method: str, **params: object) -> None:
-        turn = self._turn = _Turn()
+    def _is_review(self, prompt: Prompt) -> bool:
+        return prompt.command == REVIEW.name and REVIEW.name not in self._skills
+
+    async def _run_turn(self, turn: _Turn, method: str, **params: object) -> None:
+        self._turn = turn
         try:
             await self._codex.call(method, threadId=self._translator.thread_id, **params)
         except ProviderError:
@@ -97,11 +120,12 @@ class CodexConversation(Conversation):
         await self._finish(turn)
 
     async def steer(self, prompt: Prompt) -> bool:
-        if turn := self._turn:
+        if (turn := self._turn) and not self._is_review(prompt):
             await turn.began.wait()
+            turn.unread.append(prompt)
             with suppress(ProviderError):
-                thread_id = self._translator.thread_id
-                await self._codex.call("turn/steer", threadId=thread_id, expectedTurnId=turn.id, input=_input(prompt))
+                thread_id, input = self._translator.thread_id, input_of(prompt, self._skills)
+                await self._codex.call("turn/steer", threadId=thread_id, expectedTurnId=turn.id, input=input)
                 return True
         return False
 
@@ -152,6 +176,8 @@ class CodexConversation(Conversation):
                     self._host.emit(Checkpoint(f"{turn_id} {self.instructions_digest}"))
                 self._turn.error = error
                 self._end(self._turn)
+            case MessageRead(texts) if self._turn:
+                self._mark_read(self._turn, texts)
             case Asked():
                 self._asking.start(str(signal.request_id), partial(self._ask, signal))
             case AskedInPassing(ask) if self._turn:
@@ -163,6 +189,12 @@ class CodexConversation(Conversation):
                 self._asking.withdraw(str(request_id))
             case Unanswerable(request_id):
                 self._codex.refuse(request_id, RpcError(METHOD_NOT_FOUND, "hostler does not know this request."))
+
+    def _mark_read(self, turn: _Turn, texts: list[str]) -> None:
+        for index, prompt in enumerate(turn.unread):
+            if texts == [text for text in (prompt.preamble, prompt.text) if text]:
+                self._host.emit(Delivered(turn.unread.pop(index)))
+                return
 
     def _end(self, turn: _Turn) -> None:
         self._turn = None
@@ -220,8 +252,3 @@ def _existing_texts(launch: Launch[CodexConfig], paths: list[str]) -> tools.Over
         except (OSError, ValueError):
             texts[path] = None
     return texts
-
-
-def _input(prompt: Prompt) -> list[dict[str, str]]:
-    texts = [{"type": "text", "text": text} for text in (prompt.preamble, prompt.text) if text]
-    return [*texts, *({"type": "image", "url": f"data:{each.media_type};base64,{each.data}"} for each in prompt.images)]

@@ -10,8 +10,17 @@ class BaseItem(CamelFrame):
     id: str
 
 
+class UserInput(Frame):
+    text: Lenient[str] = ""
+
+
 class UserMessage(BaseItem):
     type: Literal["userMessage"]
+    content: Lenient[list[UserInput]] = Field(default_factory=list)
+
+
+class ReviewMode(BaseItem):
+    type: Literal["enteredReviewMode", "exitedReviewMode"]
 
 
 class PassingQuestion(Frame):
@@ -143,5 +152,5 @@ Tool: TypeAlias = (
     | Sleep
 )
 Item: TypeAlias = Annotated[
-    UserMessage | AgentMessage | Reasoning | ContextCompaction | Tool, Field(discriminator="type")
+    UserMessage | ReviewMode | AgentMessage | Reasoning | ContextCompaction | Tool, Field(discriminator="type")
 ]

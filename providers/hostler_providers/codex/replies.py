@@ -120,3 +120,18 @@ class FolderHooks(Frame):
 
 class HooksReply(Frame):
     data: list[FolderHooks]
+
+
+class Skill(Frame):
+    name: str
+    description: str | None = None
+    path: str
+    enabled: bool = True
+
+
+class FolderSkills(Frame):
+    skills: list[Skill]
+
+
+class SkillsReply(Frame):
+    data: list[FolderSkills]

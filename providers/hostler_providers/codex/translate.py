@@ -35,6 +35,13 @@ class TurnEnded(Signal):
 
 
 @dataclass(frozen=True)
+class MessageRead(Signal):
+    """A prompt or a steer has joined the conversation that the model is given."""
+
+    texts: list[str]
+
+
+@dataclass(frozen=True)
 class Asked(Signal):
     request_id: object
     thread_id: str
@@ -202,6 +209,7 @@ class Translator:
         match item:
             case items.UserMessage() if own:
                 yield from self._texts.close_all()  # A steer abandons the message that was streaming.
+                yield MessageRead([part.text for part in item.content if part.text])
             case items.Reasoning() | items.AgentMessage() if own:
                 yield Progress()  # The model may now think for long with nothing to show.
             case items.SubAgentActivity():

@@ -6,7 +6,7 @@ from collections import deque
 
 import trio
 from hostler import protocol as p
-from hostler.sdk import Ask, Conversation, Host, Launch, Prompt, ProviderError
+from hostler.sdk import Ask, Conversation, Delivered, Host, Launch, Prompt, ProviderError
 
 from .app_tools import call_app_tool
 from .config import MockConfig
@@ -16,6 +16,8 @@ _USD_PER_TOKEN = 1e-6
 
 
 class MockConversation(Conversation):
+    reports_delivery = True
+
     def __init__(self, launch: Launch[MockConfig], host: Host) -> None:
         self._launch = launch
         self._host = host
@@ -26,7 +28,9 @@ class MockConversation(Conversation):
         try:
             await self._play(prompt)
             while self._unanswered:
-                await self._echo(self._unanswered.popleft())
+                steer = self._unanswered.popleft()
+                self._host.emit(Delivered(steer))
+                await self._echo(steer)
         finally:
             self._unanswered = None
 

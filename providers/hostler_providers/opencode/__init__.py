@@ -65,6 +65,7 @@ class OpenCode(Provider[OpenCodeConfig]):
         native_compact=True,
         transcripts=True,
         steering=True,
+        slash_commands=True,
         images=True,
         reasoning=True,
         tools=True,

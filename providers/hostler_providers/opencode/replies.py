@@ -29,6 +29,17 @@ class Agent(Model):
         return self.mode != "subagent" and not self.hidden
 
 
+class Command(Model):
+    name: str
+    description: Lenient[str] = ""
+    source: Lenient[str] = ""
+    template: Lenient[str] = ""
+
+    @property
+    def is_skill(self) -> bool:
+        return self.source == "skill"
+
+
 class Settings(Model):
     model: str | None = None
 

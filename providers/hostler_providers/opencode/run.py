@@ -46,7 +46,7 @@ async def open_headless(
     conversation.model = setup.model
     # It does not report what a subagent uses, so it cannot keep to a limit.
     lacking = ("approvals", "questions", "steering", "permissions", "token_limit", "cost_limit", "native_compact")
-    conversation.capabilities = capabilities.model_copy(update=dict.fromkeys(lacking, False))
+    conversation.capabilities = capabilities.model_copy(update=dict.fromkeys((*lacking, "slash_commands"), False))
     yield conversation
 
 

@@ -3,7 +3,7 @@
 import math
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -13,6 +13,7 @@ from hostler.sdk import (
     Answer,
     Continuation,
     Conversation,
+    Delivered,
     Host,
     Launch,
     OpenRequests,
@@ -25,15 +26,16 @@ from hostler.sdk import (
 )
 
 from .calls import Calls
+from .commands import listed, shell_requests
 from .config import OpenCodeConfig
 from .frames import HeldCall, Json, PermissionAsked, Request, RequestSettled
 from .launch import Setup
 from .parts import Parts, item_id
 from .permissions import is_denied
 from .readiness import choose_agent, default_model, model_details, wait_for_tools
-from .replies import Agent, ModelDetails, Session
+from .replies import Agent, Command, ModelDetails, Session
 from .runtime import NotFound, Runtime, start_runtime
-from .sessions import compaction_mark, gave_no_answer, lost, open_session
+from .sessions import compaction_mark, gave_no_answer, lost, open_session, remove_unread_steers, unread_steers
 from .summaries import Compaction
 from .translate import ServeTranslator
 
@@ -74,6 +76,7 @@ async def open_served(
         translator = ServeTranslator(session.id, parts, forked=bool(launch.fork), endpoint=setup.endpoint)
         conversation = ServedConversation(launch, setup, host, runtime, tasks, translator, agents, agent.name)
         conversation.model = model
+        conversation.offer(await runtime.get("/command", list[Command]))
         if not (details.input_price or details.output_price):
             # OpenCode reports a cost of 0 for a model whose price it does not know.
             conversation.capabilities = capabilities.model_copy(update={"cost_limit": False})
@@ -100,7 +103,16 @@ def _message_id() -> str:
     return f"msg_{(time.time_ns() // 10**6 << 12) % 2**48:012x}{secrets.token_hex(7)}"
 
 
+def _images(prompt: Prompt) -> list[dict[str, str]]:
+    return [
+        {"type": "file", "mime": image.media_type, "url": f"data:{image.media_type};base64,{image.data}"}
+        for image in prompt.images
+    ]
+
+
 class ServedConversation(Conversation):
+    reports_delivery = True
+
     def __init__(
         self,
         launch: Launch[OpenCodeConfig],
@@ -123,7 +135,14 @@ class ServedConversation(Conversation):
         """The requests that OpenCode still has open."""
         self._passed: set[str] = set()
         """The calls that the gate has let go in this turn."""
+        self._commands: dict[str, Command] = {}
+        self._steers: dict[str, Prompt] = {}
+        """Those that the model has not been given, by message id."""
         self._changed = trio.Event()
+
+    def offer(self, commands: list[Command]) -> None:
+        self._commands = {command.name: command for command in commands}
+        self.commands = [listed(command) for command in commands]
 
     async def run(self, prompt: Prompt) -> None:
         turn = self._turn
@@ -131,10 +150,16 @@ class ServedConversation(Conversation):
         self._passed.clear()
         self._running = True
         try:
-            await self._send(prompt)
+            await self._send(prompt, _message_id())
             await self._wait_for_end()
+        except ProviderError:
+            if not turn.busy:
+                with suppress(ProviderError):  # If OpenCode is gone, the next start removes them.
+                    await self._remove_unread_steers()
+            raise
         finally:
             self._running = False
+        await self._remove_unread_steers()
         if turn.error:
             raise turn.error
         if self._just_resumed and not turn.parts.has_output:
@@ -212,8 +237,22 @@ class ServedConversation(Conversation):
     async def steer(self, prompt: Prompt) -> bool:
         if not self._running or self._turn.state != "working" or self._turn.error:
             return False
-        await self._send(prompt)
+        if self._command_of(prompt):
+            return False
+        message_id = _message_id()
+        self._steers[message_id] = prompt
+        unread_steers(self._launch).mkdir(exist_ok=True)
+        (unread_steers(self._launch) / message_id).touch()
+        await self._send(prompt, message_id)
         return True
+
+    async def _remove_unread_steers(self) -> None:
+        if self._steers:
+            # After an error, a steer may still be on its way, or may have begun OpenCode's loop again.
+            await self._until(lambda: self._turn.stored, _QUIET_SECONDS)
+            await self._until(lambda: not self._turn.busy)
+            self._steers.clear()
+            await remove_unread_steers(self._runtime, self._launch, self._turn.session_id)
 
     async def interrupt(self) -> None:
         turn = self._turn
@@ -231,6 +270,7 @@ class ServedConversation(Conversation):
         await self._until(lambda: not turn.busy)
         if compaction:
             await self._end_compaction(compaction)
+        await self._remove_unread_steers()
         turn.unanswered.clear()
         await self._until(lambda: turn.state == "over", _QUIET_SECONDS)
 
@@ -244,6 +284,9 @@ class ServedConversation(Conversation):
                 self._requests.withdraw(output.request_id)
             else:
                 self._host.emit(output)
+        for message_id in [each for each in self._steers if each not in self._turn.unanswered]:
+            (unread_steers(self._launch) / message_id).unlink(missing_ok=True)
+            self._host.emit(Delivered(self._steers.pop(message_id)))
         self._changed.set()
 
     async def _until(self, condition: Callable[[], object], seconds: float = math.inf) -> bool:
@@ -254,44 +297,73 @@ class ServedConversation(Conversation):
                 await self._changed.wait()
         return bool(condition())
 
-    async def _send(self, prompt: Prompt) -> None:
-        parts = [{"type": "text", "text": prompt.joined}] if prompt.joined else []
-        for image in prompt.images:
-            url = f"data:{image.media_type};base64,{image.data}"
-            parts.append({"type": "file", "mime": image.media_type, "url": url})
-        message_id = _message_id()
-        self._turn.unanswered.append(message_id)
-        sent = trio.Event()
-        refusal: ProviderError | None = None
+    def _command_of(self, prompt: Prompt) -> Command | None:
+        command = self._commands.get(prompt.command or "")
+        return None if command is None or command.is_skill else command
 
-        async def post() -> None:
-            nonlocal refusal
+    async def _send(self, prompt: Prompt, message_id: str) -> None:
+        if command := self._command_of(prompt):
+            await self._send_command(command, prompt)
+            return
+        if skill := self._commands.get(prompt.command or ""):
+            # As a command, a skill's text could run shell commands unasked.
+            prompt = prompt.using_skill("OpenCode", skill.template)
+        parts = [{"type": "text", "text": prompt.joined}] if prompt.joined else []
+        await self._submit(message_id, partial(self._post_message, message_id, parts + _images(prompt)))
+
+    async def _send_command(self, command: Command, prompt: Prompt) -> None:
+        for ask in shell_requests(command, prompt) if self._launch.must_ask else ():
+            if (await self._host.ask(ask)).decision != "allow":
+                raise ProviderError("other", f"/{command.name} did not run, because `{ask.command}` was not allowed.")
+        if prompt.preamble:  # Among the arguments, its `@path` and !`command` would be acted on.
+            parts = [{"type": "text", "text": prompt.preamble}]
+            await self._post("message", self._message(_message_id(), parts) | {"noReply": True})
+        message_id = _message_id()
+        body = self._message(message_id, _images(prompt)) | {"command": command.name, "arguments": prompt.arguments}
+        if self.model:
+            body["model"] = self.model  # This request takes it as one string.
+        # The answer comes at the turn's end, and the template's shell commands may take long.
+        await self._submit(message_id, partial(self._post, "command", body), math.inf)
+
+    async def _submit(self, message_id: str, post: Callable[[], Awaitable[None]], seconds: float = 0) -> None:
+        """Returns when OpenCode has taken the message, by default within the time of a handshake."""
+        turn, seconds = self._turn, seconds or self._launch.handshake_seconds
+        turn.unanswered.append(message_id)
+        is_answered, refusal = False, None
+
+        async def post_and_wake() -> None:
+            nonlocal is_answered, refusal
             try:
-                await self._post_message(message_id, parts)
+                await post()
             except ProviderError as error:
                 refusal = error
-                self._turn.unanswered = [each for each in self._turn.unanswered if each != message_id]
-                self._changed.set()
-            sent.set()
+                self._steers.pop(message_id, None)
+                turn.unanswered = [each for each in turn.unanswered if each != message_id]
+            is_answered = True
+            self._changed.set()
 
         # The request outlives an interrupt. Cut off half-way, it might or might not start a turn.
-        self._tasks.start_soon(post)
-        with trio.move_on_after(self._launch.handshake_seconds):
-            await sent.wait()
-        if not sent.is_set():
-            raise self._runtime.broken(f"it did not take the prompt in {self._launch.handshake_seconds:g} s")
+        self._tasks.start_soon(post_and_wake)
+        if not await self._until(lambda: is_answered or turn.stored, seconds):
+            raise self._runtime.broken(f"it did not take the prompt in {seconds:g} s")
         if refusal:
             raise refusal
 
     async def _post_message(self, message_id: str, parts: list[dict[str, str]]) -> None:
+        await self._post("prompt_async", self._message(message_id, parts))
+
+    def _message(self, message_id: str, parts: list[dict[str, str]]) -> Json:
         body: Json = {"messageID": message_id, "agent": self._agent, "parts": parts}
         if self.model:
             provider_id, _, model_id = self.model.partition("/")
             body["model"] = {"providerID": provider_id, "modelID": model_id}
         if self._setup.variant:
             body["variant"] = self._setup.variant
+        return body
+
+    async def _post(self, action: str, body: Json) -> None:
         try:
-            await self._runtime.post(f"{self._path}/prompt_async", body)
+            await self._runtime.post(f"{self._path}/{action}", body)
         except NotFound:
             raise lost(self._turn.session_id) from None
 

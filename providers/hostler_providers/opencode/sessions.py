@@ -1,5 +1,6 @@
 """Finds, copies or makes the OpenCode session behind a conversation."""
 
+from contextlib import suppress
 from itertools import dropwhile
 from pathlib import Path
 from urllib.parse import quote
@@ -20,6 +21,7 @@ async def open_session(runtime: Runtime, launch: Launch[OpenCodeConfig], setup: 
         if compaction_mark(launch).exists():
             await _remove_cut_compaction(runtime, session)
             compaction_mark(launch).unlink()
+        await remove_unread_steers(runtime, launch, session.id)
         return session
     # Without a title, OpenCode spends a model call on one.
     title = {} if setup.model_writes_title else {"title": f"hostler in {launch.workspace.name}"}
@@ -29,6 +31,19 @@ async def open_session(runtime: Runtime, launch: Launch[OpenCodeConfig], setup: 
 def compaction_mark(launch: Launch[OpenCodeConfig]) -> Path:
     """It exists during a compaction, and so after a crash in one."""
     return launch.scratch / "compacting"
+
+
+def unread_steers(launch: Launch[OpenCodeConfig]) -> Path:
+    """A folder with a file named after each steer that the model has not been given. It outlasts a crash."""
+    return launch.scratch / "unread-steers"
+
+
+async def remove_unread_steers(runtime: Runtime, launch: Launch[OpenCodeConfig], session_id: str) -> None:
+    """OpenCode stores a steer at once, and would give it to the model with the next prompt."""
+    for mark in list(unread_steers(launch).glob("msg_*")):
+        with suppress(NotFound):
+            await runtime.request("DELETE", f"/session/{session_id}/message/{quote(mark.name, safe='')}", bool)
+        mark.unlink(missing_ok=True)
 
 
 def lost(session_id: str) -> ContinuationLost:

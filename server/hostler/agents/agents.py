@@ -23,7 +23,7 @@ from .environment import environment
 from .lookup import folder_agent, folder_name, follows_default, real_folder, with_own_folder
 from .overrides import after_provider_change, switched
 from .patch import patched, without_conversation, without_env
-from .session_settings import limits_of, permissions_of
+from .session_settings import joined, limits_of, permissions_of
 from .validation import Checker
 
 
@@ -115,6 +115,12 @@ class Agents:
             record = self._update(self._record(agent_id), patch)
         await self._store.database.sync()
         return self._agent(record)
+
+    def allow(self, agent_id: str, rules: Sequence[p.Rule]) -> None:
+        """Needs a transaction. Adds to the agent's `allow` rules."""
+        own = self.read(agent_id).config.permissions or p.Permissions()
+        patch = p.Permissions(allow=joined(own.allow, [*rules]))
+        self._update(self._record(agent_id), {"permissions": patch.to_wire()})
 
     def _update(self, old: AgentRecord, patch: Json) -> AgentRecord:
         config = self._patched(old.config, patch)

@@ -30,6 +30,7 @@ _NESTED_MODELS: dict[str, tuple[type[BaseModel], ...]] = {
     "permissions": (p.Permissions, p.CommandRule, p.ReadRule, p.EditRule, p.ToolRule, p.WebRule),
     "mcp_servers": (p.StdioMcpServer, p.HttpMcpServer),
 }
+DENY_NEEDS_MODE = "Deny rules hold only in a mode. Choose read_only, ask, edit or full"
 
 
 def is_folder_name(name: str) -> bool:
@@ -77,8 +78,8 @@ class Checker:
         self.problems += [p.Problem(path=path, message=message) for path, message in shared_faults(config)]
         if "permissions" in config:
             self.problems += permissions.problems(config["permissions"], "/permissions")
-            if config["permissions"].get("mode") is None:
-                self._fault("/permissions/mode", "Is required: read_only, ask, edit or full")
+            if config["permissions"].get("deny") and config["permissions"].get("mode") is None:
+                self._fault("/permissions/mode", DENY_NEEDS_MODE)
         return config
 
     def override(self, raw: Any, config: p.AgentConfig) -> Json:

@@ -105,6 +105,7 @@ class NewSessionsApi:
             state_id=source.state_id,
             title=source.title,
             permissions=source.permissions,
+            added_rules=source.added_rules,
             limits=source.limits,
             tools=source.tools,
             tools_client_id=source.tools_client_id,
@@ -152,6 +153,7 @@ class NewSessionsApi:
             config = self._agents.read(parent.agent_id).config
             if parent.agent_id == agent.agent_id:
                 from_parent = parent.permissions  # A copy of the agent's would hide a later change to them.
+                draft = replace(draft, added_rules=parent.added_rules)
             else:
                 from_parent = inherited(permissions_of(config, parent), agent.config.permissions)
             if config.workspace != agent.config.workspace:
@@ -166,7 +168,10 @@ class NewSessionsApi:
             "tools": params.tools,
             "detached": params.detached,
         }
-        draft = await self._settings.applied(draft, settings, has_mode=bool(from_parent or agent.config.permissions))
+        if isinstance(params.permissions, dict) and "allow" in params.permissions:
+            draft = replace(draft, added_rules=None)
+        under = merged(agent.config.permissions, from_parent)
+        draft = await self._settings.applied(draft, settings, has_mode=bool(under and under.mode))
         return replace(draft, permissions=merged(from_parent, draft.permissions)) if from_parent else draft
 
     def _override(

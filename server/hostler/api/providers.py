@@ -1,5 +1,6 @@
 """The registered providers."""
 
+import builtins
 from pathlib import Path
 
 import trio
@@ -25,7 +26,7 @@ class ProvidersApi:
 
     async def models(self, params: p.ProviderModelsParams) -> p.ProviderModelsResult:
         models = await list_models(self._registry, params.provider, self._config(params.agent_id))
-        return p.ProviderModelsResult(models=models)
+        return p.ProviderModelsResult(models=models or self._reported_models(params))
 
     async def sessions(self, params: p.ProviderSessionsParams) -> p.ProviderSessionsResult:
         provider = self._registry.get(params.provider.strip().lower())
@@ -47,6 +48,14 @@ class ProvidersApi:
             for transcript in page.transcripts
         ]
         return p.ProviderSessionsResult(sessions=sessions, next_cursor=page.next_cursor)
+
+    def _reported_models(self, params: p.ProviderModelsParams) -> builtins.list[p.ModelInfo]:
+        """Those that the provider named when it started in one of the agent's sessions."""
+        for session in self._store.sessions.newest(agent_id=params.agent_id) if params.agent_id else ():
+            started = self._store.reports.get(session, params.provider.strip().lower()).started
+            if started and started.models:
+                return [p.ModelInfo(id=model) for model in started.models]
+        return []
 
     def _config(self, agent_id: str | None) -> p.AgentConfig | None:
         return self._agents.read(agent_id).config if agent_id else None

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from hostler import protocol as p
+from hostler.agents.validation import DENY_NEEDS_MODE
 from hostler.json_schemas import SchemaChecker
 from hostler.permissions import problems as permission_problems
 from hostler.store import SessionRecord
@@ -60,8 +61,8 @@ def _permissions(raw: Any, has_mode: bool, problems: list[p.Problem]) -> p.Permi
         problems += found
         return None
     parsed = p.Permissions.model_validate(raw)
-    if parsed.mode is None and not has_mode:
-        problems.append(p.Problem(path="/permissions/mode", message="Required, since the agent has no permissions"))
+    if parsed.deny and parsed.mode is None and not has_mode:
+        problems.append(p.Problem(path="/permissions/mode", message=DENY_NEEDS_MODE))
     return parsed
 
 

@@ -1,29 +1,39 @@
 """What a session's status line shows."""
 
+import time
+
 from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.agents.overrides import active_fallback
 from hostler.agents.session_settings import MODES, permissions_of
 from hostler.store import SessionRecord, Store
 
-_EFFORTS: list[p.Effort] = ["low", "medium", "high", "xhigh", "max"]
+_EFFORTS: tuple[p.Effort, ...] = ("low", "medium", "high", "xhigh", "max")
 
 
 def status_of(store: Store, agents: Agents, session: SessionRecord) -> p.SessionStatusResult:
     config = agents.read(session.agent_id).config
     fallback = active_fallback(session, config)
-    choice = agents.choice_of(config, session, fallback)
-    capabilities, permissions = choice.provider.capabilities, permissions_of(config, session)
+    choice, permissions = agents.choice_of(config, session, fallback), permissions_of(config, session)
+    provider = choice.provider
+    report, history = store.reports.get(session, provider.name), store.histories.get(session, provider.name)
+    capabilities = (report.started and report.started.capabilities) or provider.capabilities
+    # What the CLI said of another model does not hold for this one.
+    started = report.started if report.chosen_model == choice.model else None
+    efforts = _EFFORTS if started is None or started.efforts is None else started.efforts
+    now = p.timestamp(time.time())
     return p.SessionStatusResult(
-        provider=choice.provider.name,
-        provider_title=choice.provider.title,
+        provider=provider.name,
+        provider_title=provider.title,
         is_fallback=fallback is not None,
-        model=choice.model,
+        model=choice.model or (started.model if started else None),
         effort=choice.effort if capabilities.effort else None,
-        efforts=_EFFORTS if capabilities.effort else [],
+        efforts=[effort for effort in _EFFORTS if capabilities.effort and effort in efforts],
         mode=permissions.mode if permissions else None,
         modes=list(MODES) if capabilities.permissions else [],
         default_mode=config.permissions.mode if config.permissions else None,
-        quotas=[],
+        context_used=None if history.state == "new" else report.context_used,
+        context_window=report.context_window,
+        quotas=[quota for quota in report.quotas or () if (quota.resets_at or now) >= now],
         usage=session.usage,
     )

@@ -6,16 +6,18 @@ from typing import Any
 from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.agents.patch import merge_patch
-from hostler.engine.commands import title_of
+from hostler.agents.session_settings import permissions_of
+from hostler.engine.commands import answer, title_of
 from hostler.engine.supervisor import Supervisor
 from hostler.engine.worktrees import Worktrees
 from hostler.history import transitions
 from hostler.history.purge import Purger
 from hostler.launch.secrets import learn_config
-from hostler.launch.spec import LaunchSpecs
+from hostler.launch.spec import LaunchSpec, LaunchSpecs
 from hostler.store import MAX_SEQ, Command, Orphan, SessionRecord, Store
 
 from .feeds import Feeds
+from .rules import add_rules
 from .session_settings import SettingsChecker
 from .session_status import status_of
 
@@ -95,7 +97,8 @@ class SessionsApi:
             raise p.HostlerError.invalid_config(problems)
         own = p.SessionSettings(permissions=session.permissions, limits=session.limits).to_wire()
         raw = {name: merge_patch(own.get(name), value) for name, value in patch.items()}
-        new = await self._settings.applied(session, raw, has_mode=agent.config.permissions is not None)
+        under = agent.config.permissions
+        new = await self._settings.applied(session, raw, has_mode=bool(under and under.mode))
         if choice := {name: patch[name] for name in ("model", "effort") if name in patch}:
             new = replace(
                 new,
@@ -113,6 +116,9 @@ class SessionsApi:
                 self._store.sessions.update(session, provider=spec.provider.name, model=spec.choice.model)
             if "permissions" in patch:
                 self._store.sessions.update(session, permissions=new.permissions)
+                if patch["permissions"] is None or "allow" in patch["permissions"]:
+                    self._store.sessions.update(session, added_rules=None)
+                self._warn_of_late_mode(session, permissions_of(agent.config, session), spec)
             if "limits" in patch:
                 self._store.sessions.update(session, limits=new.limits)
             if "detached" in patch:
@@ -121,6 +127,23 @@ class SessionsApi:
                 self._store.sessions.update(session, tools=new.tools, tools_client_id=new.tools_client_id)
             self._store.mailbox.post(session.key, Command("switch"))
         return True
+
+    def _warn_of_late_mode(self, session: SessionRecord, before: p.Permissions | None, spec: LaunchSpec) -> None:
+        after = permissions_of(spec.agent.config, spec.session)
+        is_restricted = after is not None and (after.mode not in (None, "full") or bool(after.deny))
+        if is_restricted and not (before and before.mode) and (turn := self._store.turns.running(session)):
+            message = f"Until this turn ends, {spec.provider.title} may still do what its own settings allow unasked."
+            self._store.record(session, turn.turn_id, p.Notice(code="mode_delayed", message=message))
+
+    async def respond(self, params: p.ApprovalRespondParams) -> p.Empty:
+        if params.add_rules and params.decision == "deny":
+            raise p.HostlerError.invalid_config([p.Problem(path="/add_rules", message="Needs the decision allow")])
+        session = await self._supervisor.current(params.session_id)
+        async with self._store.transaction():
+            request = answer(self._store, session, params)
+            if params.add_rules:
+                add_rules(self._store, self._agents, session, request, params.add_rules)
+        return p.Empty()
 
     async def resume(self, params: p.SessionResumeParams) -> p.SessionReadResult:
         session = await self._supervisor.current(params.session_id)

@@ -100,7 +100,7 @@ class Api:
         bind(methods.turn_start, self.turns.start)
         bind(methods.turn_steer, self.turns.steer)
         bind(methods.turn_interrupt, self.turns.interrupt)
-        bind(methods.approval_respond, self.turns.respond)
+        bind(methods.approval_respond, self.sessions.respond)
         bind(methods.tool_respond, self.turns.respond_to_tool_call)
         bind(methods.turn_diff, self.undo.diff)
         bind(methods.turn_file, self.undo.file)

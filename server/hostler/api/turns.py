@@ -11,13 +11,15 @@ from hostler.engine.truncate import MAX_EVENT_BYTES
 from hostler.json_schemas import SchemaChecker
 from hostler.launch.prompts import prompt_of
 from hostler.launch.secrets import learn_config
-from hostler.launch.spec import LaunchSpecs
+from hostler.launch.spec import LaunchSpec, LaunchSpecs
 from hostler.rpc.codec import to_bytes
 from hostler.store import SessionRecord, Store
 from hostler.text import compact_instructions
 
 from .feeds import Feeds
-from .slash_commands import commands_of, refuse_unknown
+from .slash_commands import command_name, commands_of, unknown_command
+
+_START_SECONDS = 30
 
 
 class TurnsApi:
@@ -46,11 +48,31 @@ class TurnsApi:
 
     async def commands(self, params: p.SessionParams) -> p.SessionCommandsResult:
         spec = self._specs.current(self._store.sessions.get(params.session_id))
-        return p.SessionCommandsResult(commands=await commands_of(spec))
+        return p.SessionCommandsResult(commands=await commands_of(self._store, spec))
 
     async def _check_command(self, params: p.TurnSteerParams) -> None:
-        if params.check_command:
-            refuse_unknown(params.input, (await self.commands(p.SessionParams(session_id=params.session_id))).commands)
+        if not params.check_command or (name := command_name(params.input)) is None:
+            return
+        spec = self._specs.current(self._store.sessions.get(params.session_id))
+        known = [command.name for command in await commands_of(self._store, spec)]
+        if name not in known and spec.provider.capabilities.slash_commands:
+            await self._let_provider_start(spec)
+            known = [command.name for command in await commands_of(self._store, spec)]
+        if name not in known:
+            raise unknown_command(name, known)
+
+    async def _let_provider_start(self, spec: LaunchSpec) -> None:
+        """Only a provider that has started once has named its commands."""
+        store, session = self._store, spec.session
+        if store.reports.get(session, spec.provider.name).started:
+            return
+        await self._supervisor.ensure_running(session)
+        with trio.move_on_after(_START_SECONDS):
+            while not store.reports.get(session, spec.provider.name).started:
+                appended = store.mailbox.next_append(session.key)
+                if store.sessions.get(session.session_id).status not in ("stopped", "starting"):
+                    return
+                await appended.wait()
 
     async def compact(self, params: p.SessionCompactParams) -> p.TurnStartResult:
         command = p.TextInput(text=f"/compact {params.instructions or ''}".strip())
@@ -69,12 +91,6 @@ class TurnsApi:
         session = await self._supervisor.current(params.session_id)
         async with self._store.transaction():
             commands.interrupt(self._store, session, params.turn_id)
-        return p.Empty()
-
-    async def respond(self, params: p.ApprovalRespondParams) -> p.Empty:
-        session = await self._supervisor.current(params.session_id)
-        async with self._store.transaction():
-            commands.answer(self._store, session, params)
         return p.Empty()
 
     async def respond_to_tool_call(self, params: p.ToolRespondParams) -> p.Empty:

@@ -60,21 +60,22 @@ class Approvals:
             server=ask.server,
             tool=ask.tool,
             input=ask.input and cut_payload(ask.input),
-            suggested_rules=permissions.suggest(ask, _places(spec)) or None,
+            suggested_rules=self._suggestion(ask, spec),
             decisions=["allow", "allow_session", "deny"] if identity else ["allow", "deny"],
         )
         self._journal.add(turn_id, event)
 
     def decide(self, ask: Ask, spec: LaunchSpec, turn_id: str | None, item_id: str | None) -> Answer | None:
         """The answer of the permissions that are in force now, if they give one."""
-        if (in_force := self._permissions(spec)) is None:
+        if (in_force := self._permissions()) is None:
             return None
         verdict = permissions.decide(in_force, ask, _places(spec))
-        if verdict.decision == "ask":
+        # Without a mode only a rule answers, since the user's own settings may ask even about a read.
+        if verdict.decision == "ask" or not (in_force.mode or verdict.rule):
             return None
         decided = p.PermissionDecided(
             decision=verdict.decision,
-            mode=in_force.mode or "ask",
+            mode=in_force.mode,
             rule=verdict.rule,
             kind=ask.kind,
             title=cut(ask.title),
@@ -88,16 +89,32 @@ class Approvals:
     def refusal_of(self, call: ToolCall, spec: LaunchSpec, turn_id: str | None) -> str | None:
         """The app's tools need no approval in any mode, but a `deny` rule holds for them."""
         ask = Ask("mcp", call.name, server=p.APP_SERVER, tool=call.name, input=call.input)
-        in_force = self._permissions(spec)
+        in_force = self._permissions()
         if in_force is None or permissions.decide(in_force, ask, _places(spec)).rule not in (in_force.deny or ()):
             return None
         answer = self.decide(ask, spec, turn_id, None)
         return answer.message if answer else None
 
-    def _permissions(self, spec: LaunchSpec) -> p.Permissions | None:
-        """A provider that was started without permissions goes on without them."""
-        if not spec.has_permissions:
-            return None
+    def allow_covered(self, spec: LaunchSpec) -> None:
+        """Needs a transaction. Answers each waiting request that the rules now cover, whatever the mode."""
+        in_force = self._permissions() or p.Permissions()
+        rules = p.Permissions(allow=in_force.allow, deny=in_force.deny)
+        # A request that another window has just answered still waits here for that answer's command.
+        for approval in self._store.approvals.pending(self._session):
+            if pending := self.pending.get(approval.approval_id):
+                verdict = permissions.decide(rules, pending.request.ask, _places(spec))
+                if verdict.decision == "allow" and verdict.rule:
+                    resolved = p.ApprovalResolved(approval_id=approval.approval_id, decision="allow")
+                    self._journal.add(pending.turn_id, resolved)
+                    self.settle(resolved)
+
+    def _suggestion(self, ask: Ask, spec: LaunchSpec) -> list[p.Rule] | None:
+        """None if a `deny` rule would have the user asked again all the same."""
+        rules, in_force = permissions.suggest(ask, _places(spec)), self._permissions() or p.Permissions()
+        with_rules = p.Permissions(mode="ask", allow=rules, deny=in_force.deny)
+        return rules if rules and permissions.decide(with_rules, ask, _places(spec)).decision == "allow" else None
+
+    def _permissions(self) -> p.Permissions | None:
         session = self._store.sessions.get(self._session.session_id)
         return permissions_of(self._agents.read(session.agent_id).config, session)
 

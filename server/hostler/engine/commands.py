@@ -41,11 +41,13 @@ def queue(store: Store, session: SessionRecord, prompt: p.UserMessage, idempoten
 
 def steer(store: Store, session: SessionRecord, input: list[p.Input]) -> p.TurnSteerResult:
     turn = store.turns.running(session)
-    if not turn or not turn.steerable or is_host_command(input):
-        return p.TurnSteerResult(turn_id=queue(store, session, p.UserMessage(input=input)), steered=False)
-    seq = store.record(session, turn.turn_id, p.UserMessage(input=input))
+    message = p.UserMessage(input=input, steer=None if is_host_command(input) else True)
+    if not (turn and turn.steerable and message.steer):
+        queued = store.turns.get(session, queue(store, session, message))
+        return p.TurnSteerResult(turn_id=queued.turn_id, steered=False, seq=queued.first_seq)
+    seq = store.record(session, turn.turn_id, message)
     store.mailbox.post(session.key, Command("steer", turn.turn_id, seq))
-    return p.TurnSteerResult(turn_id=turn.turn_id, steered=True)
+    return p.TurnSteerResult(turn_id=turn.turn_id, steered=True, seq=seq)
 
 
 def interrupt(store: Store, session: SessionRecord, turn_id: str | None = None) -> None:
@@ -58,24 +60,30 @@ def interrupt(store: Store, session: SessionRecord, turn_id: str | None = None) 
             store.mailbox.post(session.key, Command("interrupt", turn.turn_id))
 
 
-def answer(store: Store, session: SessionRecord, params: p.ApprovalRespondParams) -> None:
+def answer(store: Store, session: SessionRecord, params: p.ApprovalRespondParams) -> p.ApprovalRequested:
     if (approval := store.approvals.find(session, params.approval_id)) is None:
-        raise p.HostlerError("not_found", f"This session has no approval {params.approval_id:.100}.")
+        raise p.HostlerError("not_found", "This session has no such approval.")
     if not approval.pending:
         raise p.HostlerError("already_resolved", "That approval has already been answered or cancelled.")
-    asked = [question.id for question in store.event(session, approval.seq, p.ApprovalRequested).questions or ()]
+    request = store.event(session, approval.seq, p.ApprovalRequested)
+    asked = [question.id for question in request.questions or ()]
     if unknown := [id for id in params.answers or () if id not in asked]:
         raise p.HostlerError("not_found", f"There is no question {unknown[0]:.100}. Its questions are {asked}.")
     resolved = p.ApprovalResolved(
-        approval_id=params.approval_id, decision=params.decision, message=params.message, answers=params.answers
+        approval_id=params.approval_id,
+        decision=params.decision,
+        message=params.message,
+        answers=params.answers,
+        add_rules=params.add_rules,
     )
     seq = store.record(session, approval.turn_id, resolved)
     store.mailbox.post(session.key, Command("answer", approval.turn_id, seq))
+    return request
 
 
 def answer_tool_call(store: Store, session: SessionRecord, resolved: p.ToolResolved) -> None:
     if (call := store.tool_calls.find(session, resolved.call_id)) is None:
-        raise p.HostlerError("not_found", f"This session has no tool call {resolved.call_id:.100}.")
+        raise p.HostlerError("not_found", "This session has no such tool call.")
     if not call.pending:
         raise p.HostlerError("already_resolved", "That tool call has already been answered or cancelled.")
     if store.event(session, call.seq, p.ToolRequested).client_id != store.client_id:

@@ -34,11 +34,16 @@ class JournalWriter:
         self._store = store
         self._session = session
         self._waiting: list[tuple[str | None, p.Event | _Deltas]] = []
+        self._writes: list[Callable[[], None]] = []
         self._committed_at = -math.inf
 
     def add(self, turn_id: str | None, event: p.Event) -> None:
         self._observe(event)
         self._waiting.append((turn_id, event))
+
+    def add_write(self, write: Callable[[], None]) -> None:
+        """A write to a table, to be committed with the event that was added last."""
+        self._writes.append(write)
 
     def add_delta(self, turn_id: str | None, kind: type[Delta], item_id: str, text: str) -> None:
         last_turn, last = self._waiting[-1] if self._waiting else (None, None)
@@ -77,6 +82,8 @@ class JournalWriter:
         if not self._waiting:
             return
         waiting, self._waiting = self._waiting, []
+        while self._writes:
+            self._writes.pop(0)()
         events = (
             (turn_id, one.kind(item_id=one.item_id, text="".join(one.parts)) if isinstance(one, _Deltas) else one)
             for turn_id, one in waiting

@@ -19,7 +19,7 @@ from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpec
 from hostler.store import ProviderHistory, SessionRecord
 
-from .messages import Launched, Message, ProviderEnded, Request, SteerTaken, ToolCall, Wake, Withdrawn, WorkDone
+from .messages import Launched, Message, ProviderEnded, Request, SteerAnswered, ToolCall, Wake, Withdrawn, WorkDone
 from .start_watch import StartWatch
 
 log = logging.getLogger(__name__)
@@ -109,6 +109,8 @@ class LiveProvider:
                     model=self._conversation.model or launch.model,
                     resumed=bool(launch.resume or launch.fork),
                     commands=list(self._conversation.commands) or None,
+                    models=list(self._conversation.models) or None,
+                    efforts=None if self._conversation.efforts is None else list(self._conversation.efforts),
                     capabilities=self._conversation.capabilities,
                 )
                 self._send(started)
@@ -124,10 +126,9 @@ class LiveProvider:
 
     # What the runner asks for. Each call returns at once, and its outcome comes down the channel.
 
-    def is_command(self, text: str) -> bool:
-        if not (self.capabilities.slash_commands and text.startswith("/")):
-            return False
-        return text.split(maxsplit=1)[0][1:] in (command.name for command in self._conversation.commands)
+    def command(self, name: str | None) -> p.SlashCommand | None:
+        commands = self._conversation.commands if self.capabilities.slash_commands else ()
+        return next((command for command in commands if command.name == name), None)
 
     def start_prompt(self, prompt: sdk.Prompt) -> None:
         self._start_work(partial(self._conversation.run, prompt))
@@ -143,7 +144,7 @@ class LiveProvider:
         self._start_work(turn.finished)
 
     def steer(self, prompt: sdk.Prompt) -> None:
-        """Each steer that the provider takes is a `SteerTaken`. It takes them in order, until it refuses one."""
+        """The provider takes steers in order, until it refuses one."""
         if self._work_scope and self.capabilities.steering:
             self._steers.send_nowait(prompt)
 
@@ -163,6 +164,7 @@ class LiveProvider:
         self, work: Callable[[], Awaitable[None]], steers: AsyncIterable[sdk.Prompt], scope: trio.CancelScope
     ) -> None:
         failure, answered, steering = None, False, trio.Lock()
+        taken: list[sdk.Prompt] = []
 
         async def pass_on_steers() -> None:
             async for prompt in steers:
@@ -173,7 +175,7 @@ class LiveProvider:
                 try:
                     if not await self._conversation.steer(prompt):
                         return
-                    self._send(SteerTaken())
+                    taken.append(prompt)
                 finally:
                     steering.release()
 
@@ -187,6 +189,8 @@ class LiveProvider:
                         await steering.acquire()
             if not answered:
                 await self._come_to_rest()
+            for prompt in taken if answered else ():
+                self._send(SteerAnswered(prompt, delivered=not self._conversation.reports_delivery))
         except Exception as error:
             failure = _as_provider_error(error, self.spec)
             if not isinstance(error, sdk.ProviderError) or failure.error.kind in ("protocol", "provider_exited"):
@@ -213,7 +217,7 @@ class LiveProvider:
                 continue
             if self._work_scope and not isinstance(report, _SENT_DURING_A_START):
                 self._start_watch.started()
-            if self._unprompted and not isinstance(report, sdk.KeepAlive | sdk.Continuation):
+            if self._unprompted and not isinstance(report, sdk.KeepAlive | sdk.Continuation | sdk.Delivered):
                 self._unprompted[-1].reports.append(report)
             else:
                 self._send(report)

@@ -53,8 +53,11 @@ class Withdrawn:
 
 
 @dataclass(frozen=True)
-class SteerTaken:
-    pass
+class SteerAnswered:
+    """The work that took this steer in has ended well. It is sent for a steer that was `Delivered` too."""
+
+    prompt: sdk.Prompt
+    delivered: bool
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ Message = (
     | Request
     | ToolCall
     | Withdrawn
-    | SteerTaken
+    | SteerAnswered
     | WorkDone
     | ProviderEnded
     | Wake

@@ -8,6 +8,7 @@ from hostler.history import transitions
 from hostler.history.handoff import Handoffs
 from hostler.launch.prompts import prompt_of
 from hostler.launch.secrets import OF_ALL_SESSIONS
+from hostler.launch.skills import with_skill
 from hostler.store import SessionRecord, Store
 from hostler.text import compact_instructions
 
@@ -46,18 +47,26 @@ class Prompter:
                 self.start_work(turn, attempt, attempt.correction)
                 attempt.correction = None
             elif attempt.has_prompt:
-                prompt = prompt_of(turn.waiting_steers[0], turn.spec)
-                turn.given_steers += turn.waiting_steers.popleft()
+                steer = turn.steers.waiting[0]
+                prompt = self._prompt_of(steer.input, turn)
+                self._journal.add(turn.id, turn.steers.resolve(steer, delivered=True))
                 self.start_work(turn, attempt, prompt)
             elif (instructions := compact_instructions(turn.input)) is not None:
                 await self._start_compaction(turn, attempt, instructions)
             else:
-                prompt = typed_answers.asking_for(turn.output_schema, prompt_of(turn.input_so_far, turn.spec))
+                prompt = typed_answers.asking_for(turn.output_schema, self._prompt_of(turn.input_so_far, turn))
                 self.start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt))
+                if turn.steer_seq:
+                    self._journal.add(turn.id, p.SteerResolved(seq=turn.steer_seq, delivered=True))
+                    turn.steer_seq = None
         except p.HostlerError as refusal:
             if refusal.data.type == "storage":
                 raise
             turn.failure = sdk.ProviderError("other", refusal.message)
+
+    def _prompt_of(self, input: list[p.Input], turn: Turn) -> sdk.Prompt:
+        prompt = prompt_of(input, turn.spec)
+        return prompt if self._live.command(prompt.command) else with_skill(prompt, turn.spec)
 
     async def _start_compaction(self, turn: Turn, attempt: Attempt, instructions: str) -> None:
         history = self._store.histories.get(self._session, turn.spec.provider.name)
@@ -67,7 +76,7 @@ class Prompter:
         elif has_conversation and self._live.capabilities.native_compact:
             attempt.has_prompt, attempt.is_busy, attempt.knows_all = True, True, not missed
             self._live.start_compaction(instructions)
-        elif has_conversation and self._live.is_command("/compact"):
+        elif has_conversation and self._live.command("compact"):
             self.start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt_of(turn.input, turn.spec)))
         else:
             attempt.is_summary = True
@@ -81,13 +90,15 @@ class Prompter:
                 self._store.histories.apply(self._session, turn.spec.provider.name, transitions.prompted)
         # The handoff is read from the store, and tells of this turn's earlier attempts too.
         await self._journal.commit()
-        is_command = self._live.is_command(prompt.text)
+        command = self._live.command(prompt.command)
+        is_command = command is not None and not command.is_skill  # A skill always reaches the model.
         prompt, attempt.knows_all = self.handoffs.add_to(prompt, turn.spec, is_command=is_command)
         attempt.has_prompt = True
         return prompt
 
     def start_work(self, turn: Turn, attempt: Attempt, prompt: sdk.Prompt | None) -> None:
-        attempt.is_busy, attempt.offered_steers = True, 0
+        attempt.is_busy = True
+        turn.steers.withdraw_offers()
         attempt.retries.answering()
         self._items.last_message = ""
         if prompt:
@@ -97,10 +108,15 @@ class Prompter:
         self.offer_steers(turn)
 
     def offer_steers(self, turn: Turn) -> None:
-        attempt = turn.attempt
-        while attempt and attempt.is_busy and attempt.offered_steers < len(turn.waiting_steers):
+        if not (turn.attempt and turn.attempt.is_busy):
+            return
+        for steer in (steer for steer in turn.steers.waiting if steer.offer is None):
             try:
-                self._live.steer(prompt_of(turn.waiting_steers[attempt.offered_steers], turn.spec))
+                steer.offer = self._prompt_of(steer.input, turn)
             except p.HostlerError:
                 return  # The turn fails with the reason once the work in hand is done.
-            attempt.offered_steers += 1
+            self._live.steer(steer.offer)
+
+    def resolve_steer(self, turn: Turn, prompt: sdk.Prompt, *, delivered: bool) -> None:
+        if steer := turn.steers.offered_as(prompt):
+            self._journal.add(turn.id, turn.steers.resolve(steer, delivered=delivered))

@@ -1,6 +1,7 @@
 """A session's place for one live provider: starts and replaces it, and keeps its history in the store."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import trio
@@ -87,8 +88,16 @@ class ProviderSlot:
             await self._git.look()
 
     def started(self, event: p.ProviderStarted) -> None:
+        assert self.live
         self.is_ready = True
         self._record(event)
+        self._journal.add_write(partial(self._store.reports.started, self._session, event, self.live.spec.choice.model))
+
+    def limits_updated(self, event: p.LimitsUpdated) -> None:
+        self._record(event)
+        if self.live:
+            provider = self.live.spec.provider.name
+            self._journal.add_write(partial(self._store.reports.limits_updated, self._session, provider, event))
 
     async def save_continuation(self, continuation: str) -> None:
         assert self.live

@@ -35,7 +35,7 @@ from .messages import (
     Message,
     ProviderEnded,
     Request,
-    SteerTaken,
+    SteerAnswered,
     ToolCall,
     Wake,
     Withdrawn,
@@ -47,6 +47,7 @@ from .provider_slot import ProviderSlot
 from .reverts import Reverts
 from .snapshots import Snapshots
 from .states import HALTING, NEEDS_PROVIDER, Move, State, next_state
+from .steers import Steer
 from .tool_calls import ToolCalls
 from .truncate import cut_payload
 from .turn import Attempt, Turn
@@ -229,7 +230,7 @@ class Runner:
         has_fallback = bool(turn.spec.agent.config.fallbacks)
         while not (turn.is_interrupted or turn.failure):
             if not attempt.is_busy:
-                if attempt.has_prompt and not (attempt.correction or turn.waiting_steers):
+                if attempt.has_prompt and not (attempt.correction or turn.steers.waiting):
                     if attempt.is_summary:
                         return Move.SUMMARISED
                     return Move.ANSWERED if turn.output_schema is None else Move.ANSWERED_FOR_SCHEMA
@@ -316,7 +317,7 @@ class Runner:
         await self._receive_during(snapshot)
         async with self._journal.transaction():
             self._apply_commands()
-            if turn.status == "completed" and turn.waiting_steers:
+            if turn.status == "completed" and turn.steers.waiting:
                 return Move.STEERED
             self._snapshots.record_end()
             self._end(turn, changed_paths)
@@ -333,7 +334,8 @@ class Runner:
             limits = limits_of(self._agents.read(session.agent_id).config, session)
             return Turn(new_turn_id(), [], self._live.spec, LimitWatch(limits))
         spec, prompt = self._current_spec(), self._store.event(self._session, queued.first_seq, p.UserMessage)
-        return Turn(queued.turn_id, prompt.input, spec, LimitWatch(spec.limits), prompt.output_schema)
+        steer_seq = queued.first_seq if prompt.steer else None
+        return Turn(queued.turn_id, prompt.input, spec, LimitWatch(spec.limits), prompt.output_schema, steer_seq)
 
     def _is_still_due(self, turn: Turn) -> bool:
         """During the snapshot the provider may have begun work, which goes first, or the user may have acted."""
@@ -545,10 +547,12 @@ class Runner:
             case Withdrawn(request):
                 self._approvals.withdraw(request)
                 self._tool_calls.withdraw(request)
-            case SteerTaken():
-                assert turn and turn.attempt
-                turn.given_steers += turn.waiting_steers.popleft()
-                turn.attempt.offered_steers -= 1
+            case sdk.Delivered(prompt):
+                if turn:
+                    self._prompter.resolve_steer(turn, prompt, delivered=True)
+            case SteerAnswered(prompt, delivered):
+                assert turn
+                self._prompter.resolve_steer(turn, prompt, delivered=delivered)
             case WorkDone(failure):
                 assert turn and turn.attempt
                 turn.attempt.is_busy, turn.failure = False, turn.failure or failure
@@ -571,12 +575,15 @@ class Runner:
                 resolved = self._store.event(self._session, command.seq, p.ApprovalResolved)
                 self._snapshots.observe(resolved)
                 self._approvals.settle(resolved)
+            elif command.type == "rules" and self._provider.live:
+                self._approvals.allow_covered(self._live.spec)
             elif command.type == "tool_answer":
                 self._tool_calls.settle(self._store.event(self._session, command.seq, p.ToolResolved))
             elif command.type == "interrupt" and turn:
                 turn.is_interrupted = True
             elif command.type == "steer" and turn:
-                turn.waiting_steers.append(self._store.event(self._session, command.seq, p.UserMessage).input)
+                message = self._store.event(self._session, command.seq, p.UserMessage)
+                turn.steers.waiting.append(Steer(command.seq, message.input))
                 self._prompter.offer_steers(turn)
 
     def _stop(self) -> None:
@@ -634,14 +641,18 @@ class Runner:
         if turn and self._state in NEEDS_PROVIDER:
             turn.failure = turn.failure or failure
         else:
-            message = f"{failure.error.message}\n{failure.error.stderr_tail or ''}".strip()
-            self._record(p.Notice(code="provider_failed", message=message))
+            error = failure.error
+            self._record(
+                p.Notice(code="provider_failed", message=error.message, detail=error.detail or error.stderr_tail)
+            )
 
     def _on_report(self, report: sdk.Report) -> None:
         turn = self._turn
         if isinstance(report, p.ProviderEvent):
             self._record(report.model_copy(update={"payload": cut_payload(report.payload)}))
-        elif isinstance(report, p.Notice | p.LimitsUpdated | p.FileMade):
+        elif isinstance(report, p.LimitsUpdated):
+            self._provider.limits_updated(report)
+        elif isinstance(report, p.Notice | p.FileMade):
             self._record(report)
         elif isinstance(report, ItemEvent):
             self._on_output(report)

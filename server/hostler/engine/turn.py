@@ -1,6 +1,5 @@
 """The state of the running turn. Only the runner writes it."""
 
-from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +11,7 @@ from hostler.launch.spec import LaunchSpec
 from .fallbacks import Failure
 from .limits import LimitWatch
 from .retries import RetryWatch
+from .steers import Steers
 
 
 @dataclass
@@ -23,8 +23,6 @@ class Attempt:
     """The provider is at work, so it has to be interrupted if the attempt is given up."""
     knows_all: bool = False
     """The provider has been told of every earlier turn."""
-    offered_steers: int = 0
-    """How many of the waiting steers the busy provider has been offered."""
     correction: sdk.Prompt | None = None
     """What the provider is told next, because its answer did not fit the schema."""
     is_summary: bool = False
@@ -41,11 +39,12 @@ class Turn:
     spec: LaunchSpec
     limits: LimitWatch
     output_schema: dict[str, Any] | None = None
+    steer_seq: int | None = None
+    """The turn's prompt is a steer that had to be queued, and that no provider has been given yet."""
     corrections: int = 0
     output: Any = None
     attempt: Attempt | None = None
-    waiting_steers: deque[list[p.Input]] = field(default_factory=deque)
-    given_steers: list[p.Input] = field(default_factory=list)
+    steers: Steers = field(default_factory=Steers)
     is_interrupted: bool = False
     failure: sdk.ProviderError | None = None
     """A failure that the runner has not dealt with yet."""
@@ -60,4 +59,4 @@ class Turn:
     @property
     def input_so_far(self) -> list[p.Input]:
         """What a provider that joins the turn now is asked."""
-        return [*self.input, *self.given_steers] or [p.TextInput(text="Go on.")]
+        return [*self.input, *self.steers.delivered] or [p.TextInput(text="Go on.")]

@@ -88,7 +88,7 @@ class Editor:
             if not self.connection.client_left:
                 response = p.ApprovalRespondParams(session_id=session_id, approval_id=approval_id, **answer._asdict())
                 with suppress(p.HostlerError):
-                    await self.api.turns.respond(response)
+                    await self.api.sessions.respond(response)
         del self._asking[session_id, approval_id]
 
     def _deliver(self, method: str, params: str) -> None:

@@ -27,7 +27,7 @@ def archive_turn(
 ) -> Exchange:
     """`ended_on` is the provider of a turn that has just ended. For an older turn, its record says which."""
     turn = store.turns.get(session, turn_id)
-    events = list(store.events_of(session, turn, *_ARCHIVED))
+    events = list(store.delivered_events_of(session, turn, *_ARCHIVED))
     began_on = next(event.provider for event in events if event.type == "turn_started")
     prompt = "\n\n".join(summary_of(event.input) for event in events if event.type == "user_message")
     learn_config(agent.config)

@@ -64,17 +64,25 @@ def _moved(turn: TurnRecord, fork: SessionRecord, new_seqs: dict[int, int]) -> T
 async def _copy_events(
     store: Store, source: SessionRecord, fork: SessionRecord, kept: list[TurnRecord], end: int
 ) -> dict[int, int]:
-    """Returns the new `seq` of each event that a turn's record points to."""
+    """Returns the new `seq` of each event that a turn's record or another event points to."""
     turn_ids = {turn.turn_id for turn in kept}
     marks = {seq for turn in kept for seq in (turn.first_seq, turn.start_seq, turn.end_seq, turn.reverted_seq)}
     new_seqs: dict[int, int] = {}
     for page in _pages(store, source, end):
         batch = [one for one in page if (one.turn_id in turn_ids if one.turn_id else one.type not in _OF_THE_PROCESS)]
+        numbered = enumerate(batch, store.mailbox.last_seq(fork.key) + 1)
+        new_seqs |= {entry.seq: seq for seq, entry in numbered if entry.seq in marks or entry.type == "user_message"}
         async with store.transaction():
-            first = store.mailbox.append(fork.key, batch)
-        new_seqs |= {entry.seq: seq for seq, entry in enumerate(batch, first) if entry.seq in marks}
+            store.mailbox.append(fork.key, [_renumbered(entry, new_seqs) for entry in batch])
         await trio.sleep(0.001)  # Other requests, and other servers' writes, go between the batches.
     return new_seqs
+
+
+def _renumbered(entry: Entry, new_seqs: dict[int, int]) -> Entry:
+    if entry.type != "steer_resolved":
+        return entry
+    event = entry.event_as(p.SteerResolved)
+    return entry._replace(body=event.model_copy(update={"seq": new_seqs[event.seq]}).to_json())
 
 
 def _pages(store: Store, source: SessionRecord, end: int) -> Iterator[list[Entry]]:

@@ -97,7 +97,7 @@ class Handoffs:
         tools: dict[str, int] = {}
         # The request of a running turn follows the handoff.
         types = (*_WORK, "user_message") if turn.state == "done" else _WORK
-        for event in self._store.events_of(self._session, turn, *types):
+        for event in self._store.delivered_events_of(self._session, turn, *types):
             if event.type == "user_message":
                 lines.append(f"User: {cut(self._mask(summary_of(event.input)), 16384)}")
             elif event.type == "message_completed":

@@ -48,7 +48,7 @@ def _attachment_or_its_name(part: p.FileInput, spec: LaunchSpec) -> str:
 
 
 def _attachment(part: p.FileInput, spec: LaunchSpec) -> str:
-    text = _read(spec.workspace / part.path, spec) if part.text is None else part.text
+    text = read_file(spec.workspace / part.path, spec) if part.text is None else part.text
     name = part.path
     if spec.session.worktree and Path(name).is_relative_to(spec.real_workspace):
         name = str(Path(name).relative_to(spec.real_workspace))  # Or the agent would edit the user's own file.
@@ -63,7 +63,7 @@ def _attachment(part: p.FileInput, spec: LaunchSpec) -> str:
     return f"The user attached {source}:\n{fenced(text)}"
 
 
-def _read(path: Path, spec: LaunchSpec) -> str | None:
+def read_file(path: Path, spec: LaunchSpec) -> str | None:
     """None for a binary file."""
     try:
         if not path.is_file():
@@ -79,7 +79,7 @@ def _read(path: Path, spec: LaunchSpec) -> str | None:
             return None
         return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
-        message = f"Cannot attach {path}: it is not UTF-8. Save it as UTF-8, or send its content as `text`."
+        message = f"Cannot attach {path}: it is not UTF-8. Save it as UTF-8, or paste its text."
         raise p.HostlerError("unsupported", message) from None
     except OSError as error:
         raise p.HostlerError("not_found", f"Cannot attach {path}: {error.strerror}.") from None

@@ -26,7 +26,6 @@ class LaunchSpec:
     """The parts of `.git` that the sandbox protects."""
     own_git: bool
     """The workspace is a worktree whose `.git` the sandbox may write."""
-    has_permissions: bool
     must_ask: bool
     """The CLI has to ask before each action. The permissions themselves can change while it runs."""
     has_cost_limit: bool
@@ -121,7 +120,7 @@ class LaunchSpecs:
         choice = self._agents.choice_of(config, session, fallback)
         unrelated = {"name", "fallbacks", "permissions", "limits", "worktree", *p.ProviderChoice.model_fields}
         isolation, permissions = isolation_of(config, session.isolation), permissions_of(config, session)
-        restricts = permissions is not None and (permissions.mode != "full" or bool(permissions.deny))
+        mode, deny = (permissions.mode, permissions.deny) if permissions else (None, None)
         limits = limits_of(config, session)
         # In the worktree of a parent that is not isolated, the parent's git would obey what the sandbox writes.
         own_git = bool(session.worktree and WorktreeFolder.of(session.worktree).isolated_mark.exists())
@@ -131,8 +130,7 @@ class LaunchSpecs:
             isolation=isolation,
             git=git_stamp(Path(session.worktree or config.workspace)) if isolation and not own_git else None,
             own_git=own_git,
-            has_permissions=permissions is not None,
-            must_ask=restricts or (permissions is not None and choice.provider.capabilities.permissions),
+            must_ask=mode is not None and (mode != "full" or bool(deny) or choice.provider.capabilities.permissions),
             has_cost_limit=bool(limits and limits.cost_usd),
             tools=session.tools or [],
             limits=limits,

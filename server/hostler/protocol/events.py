@@ -35,6 +35,10 @@ class ProviderStarted(Model):
     model: str | None = None
     resumed: bool
     commands: list[SlashCommand] | None = None
+    models: list[str] | None = None
+    """Those on offer, if the CLI names them as it starts."""
+    efforts: list[str] | None = None
+    """Those that the model takes, if the CLI says."""
     capabilities: Capabilities | None = None
     """Present where its config or handshake makes them differ from `provider/list`."""
 
@@ -179,7 +183,7 @@ class Notice(Model):
     type: Literal["notice"] = "notice"
     code: str
     """Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
-    `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`,
+    `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `mode_delayed`,
     `setting_ignored`, `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`,
     `snapshot_skipped`, `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`,
     `worktree_applied`."""

@@ -53,7 +53,8 @@ class Permissions(Model):
     """Rules hold in every mode, and `deny` wins."""
 
     mode: Mode | None = None
-    """Required, except in a session whose agent has one. `read_only` lets reads and searches run and refuses the
-    rest, `ask` asks about the rest, `edit` also lets edits in the workspace run, and `full` lets everything run."""
+    """`read_only` lets reads and searches run and refuses the rest, `ask` asks about the rest, `edit` also lets edits
+    in the workspace run, and `full` lets everything run. Without a mode the CLI's own settings say what is asked,
+    `allow` answers what it covers, and there can be no `deny`."""
     allow: list[Rule] | None = None
     deny: list[Rule] | None = None

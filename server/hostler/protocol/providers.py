@@ -99,6 +99,7 @@ class SlashCommand(Model):
     name: str
     """Without the slash."""
     description: str | None = None
+    is_skill: bool | None = None
 
 
 class ProviderListParams(Model):

@@ -7,10 +7,11 @@ open items. It also makes deltas add up to the whole text, closes open items, cu
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 from hostler import protocol as p
+from hostler.text import fenced
 
 T = TypeVar("T")
 
@@ -30,6 +31,22 @@ class Prompt:
         """Both texts, for a CLI that acts on neither."""
         return "\n\n".join(filter(None, (self.preamble, self.text)))
 
+    @property
+    def command(self) -> str | None:
+        """The first word without its slash, if the text begins with a slash."""
+        return self.text.split(maxsplit=1)[0][1:] if self.text.startswith("/") else None
+
+    @property
+    def arguments(self) -> str:
+        """What follows the first word."""
+        return "".join(self.text.split(maxsplit=1)[1:]).strip()
+
+    def using_skill(self, source: str, instructions: str) -> "Prompt":
+        """For a `command` that names a skill: a plain prompt that gives the model the skill's instructions."""
+        skill = f"The user invokes the skill {self.command}, from {source}. Follow it:\n{fenced(instructions)}"
+        text = f"Use the skill {self.command}. {self.arguments}".strip()
+        return replace(self, text=text, preamble="\n\n".join(filter(None, (self.preamble, skill))))
+
 
 @dataclass(frozen=True)
 class Continuation:
@@ -43,6 +60,14 @@ class Checkpoint:
     """With `native_fork`: a position in the conversation at which a fork can cut. A turn's last one is saved."""
 
     mark: str
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """With `reports_delivery`: a message that was steered in is now part of what the model is given."""
+
+    prompt: Prompt
+    """The very object that `steer` got."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +121,7 @@ Report: TypeAlias = (
     | p.Usage  # added to the turn's total
     | Continuation
     | Checkpoint
+    | Delivered
     | Retry
     | Progress
     | Starting
@@ -168,13 +194,22 @@ class Conversation(ABC):
     commands: Sequence[p.SlashCommand] = ()
     capabilities: p.Capabilities | None = None
     """Set where the config or the handshake makes them differ from the provider's."""
+    models: Sequence[str] = ()
+    """Those on offer, for a CLI that names them only once it runs. `Provider.models` comes first."""
+    efforts: Sequence[str] | None = None
+    """Those that the model takes, if the CLI has said."""
+    reports_delivery = False
+    """It emits `Delivered` for steers. Otherwise a steer counts as delivered when `run` has returned."""
 
     @abstractmethod
     async def run(self, prompt: Prompt) -> None:
         """Returns once the prompt, and each message steered in, is answered. Raises ProviderError if the turn fails."""
 
     async def steer(self, prompt: Prompt) -> bool:
-        """Adds a message while `run` runs. Return False if it is too late: the host then runs it next, in this turn."""
+        """Adds a message while `run` runs. Return False if it is too late: the host then runs it next, in this turn.
+
+        If `run` fails or is cancelled, a message that is not delivered must never reach the model.
+        """
         return False
 
     async def compact(self, instructions: str) -> None:

@@ -230,6 +230,20 @@ MIGRATIONS = [
 
     ALTER TABLE turns ADD COLUMN is_apply INTEGER NOT NULL DEFAULT 0;
 
+    ALTER TABLE sessions ADD COLUMN added_rules TEXT;
+    CREATE TABLE waiting_steers (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        seq INTEGER NOT NULL,
+        turn_id TEXT NOT NULL,
+        PRIMARY KEY (session, seq)
+    ) WITHOUT ROWID;
+    CREATE TABLE provider_reports (
+        session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        provider TEXT NOT NULL,
+        body TEXT NOT NULL,
+        PRIMARY KEY (session, provider)
+    );
+
     CREATE TABLE prompt_masks (
         turn_id TEXT NOT NULL,
         time TEXT NOT NULL,

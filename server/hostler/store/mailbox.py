@@ -50,7 +50,7 @@ class Page(NamedTuple):
 class Command:
     """A steer and an answer name the journalled event that holds their content."""
 
-    type: Literal["start", "steer", "answer", "tool_answer", "interrupt", "switch", "stop"]
+    type: Literal["start", "steer", "answer", "tool_answer", "rules", "interrupt", "switch", "stop"]
     turn_id: str | None = None
     seq: int = 0
 

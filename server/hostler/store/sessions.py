@@ -44,6 +44,8 @@ class SessionRecord:
     """Names the folder of its isolated CLIs' state. A fork shares its source's, which has the transcripts to copy."""
     permissions: p.Permissions | None = None
     """The session's own, like `limits`. They lie over its agent's."""
+    added_rules: list[p.Rule] | None = None
+    """The `allow` rules that approvals have added. They hold beside the session's own list, or else its agent's."""
     limits: p.TurnLimits | None = None
     tools: list[p.ClientTool] | None = None
     tools_client_id: str | None = None
@@ -70,6 +72,7 @@ class SessionFields(TypedDict, total=False):
     model: str | None
     override: p.ProviderChoice | None
     permissions: p.Permissions | None
+    added_rules: list[p.Rule] | None
     limits: p.TurnLimits | None
     tools: list[p.ClientTool] | None
     tools_client_id: str | None
@@ -203,7 +206,7 @@ def _columns(fields: Mapping[str, object]) -> dict[str, object]:
 
 def _column(value: object) -> object:
     if isinstance(value, list):
-        return json.dumps([tool.to_wire() for tool in value])
+        return json.dumps([each.to_wire() for each in value])
     return value.to_json() if isinstance(value, p.Model) else value
 
 
@@ -212,5 +215,6 @@ def _record(row: sqlite3.Row) -> SessionRecord:
     for name, model in _MODEL_COLUMNS.items():
         fields[name] = fields[name] and model.model_validate_json(fields[name])
     fields["tools"] = fields["tools"] and [p.ClientTool.model_validate(tool) for tool in json.loads(fields["tools"])]
+    fields["added_rules"] = fields["added_rules"] and p.Permissions(allow=json.loads(fields["added_rules"])).allow
     fields["detached"] = bool(fields["detached"])
     return SessionRecord(**fields)

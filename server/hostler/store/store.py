@@ -17,11 +17,13 @@ from .mailbox import MAX_SEQ, E, Entry, Mailbox
 from .notifier import Notifier
 from .prompt_masks import PromptMaskTable
 from .provider_histories import ProviderHistoryTable
+from .provider_reports import ProviderReportTable
 from .revisions import Revisions
 from .search_index import SearchIndex
 from .sessions import SessionRecord, SessionTable
 from .snapshots import SnapshotTable
 from .sqlite_mailbox import SqliteMailbox
+from .steers import SteerTable
 from .tool_calls import ToolCallRecord, ToolCallTable
 from .turns import TurnRecord, TurnTable
 from .usage import UsageTable
@@ -52,6 +54,8 @@ class Store:
         self.agents = AgentTable(self.database, self.revisions)
         self.sessions = SessionTable(self.database, self.revisions)
         self.histories = ProviderHistoryTable(self.database)
+        self.reports = ProviderReportTable(self.database)
+        self.steers = SteerTable(self.database)
         self.turns = TurnTable(self.database)
         self.snapshots = SnapshotTable(self.database)
         self.approvals = ApprovalTable(self.database)
@@ -91,12 +95,21 @@ class Store:
         return self.entry(session, seq).event_as(kind)
 
     def events_of(self, session: SessionRecord, turn: TurnRecord, *types: str) -> Iterator[p.Event]:
+        return (entry.event for entry in self._entries_of(session, turn, *types))
+
+    def delivered_events_of(self, session: SessionRecord, turn: TurnRecord, *types: str) -> Iterator[p.Event]:
+        """Without the steers that were not delivered. The user may send those again, so no model may learn of them."""
+        resolved = (entry.event_as(p.SteerResolved) for entry in self._entries_of(session, turn, "steer_resolved"))
+        undelivered = {event.seq for event in resolved if not event.delivered}
+        return (entry.event for entry in self._entries_of(session, turn, *types) if entry.seq not in undelivered)
+
+    def _entries_of(self, session: SessionRecord, turn: TurnRecord, *types: str) -> Iterator[Entry]:
         spans = [(turn.first_seq, turn.end_seq or MAX_SEQ)]
         if turn.start_seq and turn.start_seq > turn.first_seq + 1:
             # Between a turn's prompt and its start lie all the turns that it waited for.
             spans = [(turn.first_seq, turn.first_seq), (turn.start_seq, turn.end_seq or MAX_SEQ)]
         entries = (entry for first, last in spans for entry in self.mailbox.entries(session.key, first, last, types))
-        return (entry.event for entry in entries if entry.turn_id == turn.turn_id)
+        return (entry for entry in entries if entry.turn_id == turn.turn_id)
 
     def record(self, session: SessionRecord, turn_id: str | None, *events: p.Event) -> int:
         """Journals events and returns the last `seq`."""
@@ -113,7 +126,7 @@ class Store:
         """Keeps the tables in step with the journal. A second resolution of one request is left out."""
         now, entries = p.timestamp(time.time() if at is None else at), list[Entry]()
         seq = self.mailbox.last_seq(session.key)
-        for turn_id, event in events:
+        for turn_id, event in self._with_undelivered_steers(session, events):
             if isinstance(event, p.ApprovalResolved) and not self.approvals.resolve(session, event.approval_id):
                 continue
             if isinstance(event, p.ToolResolved) and not self.tool_calls.resolve(session, event.call_id):
@@ -125,6 +138,16 @@ class Store:
         for entry in entries:
             self._note_secrets(session, entry)
         return seq
+
+    def _with_undelivered_steers(
+        self, session: SessionRecord, events: Iterable[tuple[str | None, p.Event]]
+    ) -> Iterator[tuple[str | None, p.Event]]:
+        """However a turn ends, and in whichever server, the steers that still wait are resolved first."""
+        for turn_id, event in events:
+            if event.type == "turn_completed":
+                for seq in self.steers.waiting(session, turn_id):
+                    yield turn_id, p.SteerResolved(seq=seq, delivered=False)
+            yield turn_id, event
 
     def _note_secrets(self, session: SessionRecord, entry: Entry) -> None:
         """The server that runs a turn may know more keys than the one that took its prompt, as from the keyring."""
@@ -158,6 +181,10 @@ class Store:
             self.tool_calls.add(session, ToolCallRecord(event.call_id, seq, turn_id, pending=True))
         elif event.type == "user_message":
             self.sessions.update(session, used_at=now)
+            if event.steer and turn_id:
+                self.steers.add(session, turn_id, seq)
+        elif event.type == "steer_resolved":
+            self.steers.remove(session, event.seq)
         elif event.type == "turn_started" and turn_id:
             self.turns.update(session, turn_id, state="running", start_seq=seq)
         elif event.type == "turn_completed" and turn_id:

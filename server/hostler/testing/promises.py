@@ -5,7 +5,7 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_TURN_ONLY = {"user_message", "turn_started", "turn_completed"}
+_TURN_ONLY = {"user_message", "steer_resolved", "turn_started", "turn_completed"}
 
 
 def open_turns(journal: list[Json]) -> set[str]:
@@ -30,6 +30,19 @@ def check_promises(journal: list[Json]) -> None:
         _check_text(events, "reasoning")
         _check_pairs(events, "tool_started", "tool_completed", "item_id")
     _check_pairs([entry["event"] for entry in journal], "approval_requested", "approval_resolved", "approval_id")
+    _check_steers(journal)
+
+
+def _check_steers(journal: list[Json]) -> None:
+    waiting = set()
+    for entry in journal:
+        event = entry["event"]
+        if event["type"] == "user_message" and event.get("steer"):
+            waiting.add((entry["turn_id"], entry["seq"]))
+        elif event["type"] == "steer_resolved":
+            assert (entry["turn_id"], event["seq"]) in waiting, f"a steer_resolved with no waiting steer: {entry}"
+            waiting.remove((entry["turn_id"], event["seq"]))
+    assert not waiting, f"no steer_resolved for {waiting}"
 
 
 def _check_text(events: list[Json], kind: str) -> None:

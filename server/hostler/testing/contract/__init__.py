@@ -6,6 +6,7 @@ class TestMine(contract.ProviderContract):
 
 from hostler.testing.contract.app import AnswerTests, AppToolTests, HandoverTests
 from hostler.testing.contract.approvals import ApprovalTests
+from hostler.testing.contract.chat import ChatTests
 from hostler.testing.contract.context import ContextTests
 from hostler.testing.contract.continuity import ContinuityTests
 from hostler.testing.contract.history import HistoryTests
@@ -27,6 +28,7 @@ class ProviderContract(
     ToolTests,
     LimitTests,
     AnswerTests,
+    ChatTests,
     ApprovalTests,
     ModelTests,
     TurnTests,

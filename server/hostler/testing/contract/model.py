@@ -43,6 +43,9 @@ class ModelTests(StageFixtures):
             lambda: any(event.get("context_used") for event in scripted.session.of("limits_updated")[before:]),
             "limits_updated with context_used",
         )
+        status = scripted.session.call("session/status")
+        assert (status["provider"], status["context_used"] > 0) == (scripted.rig.provider, True)
+        assert bool(status["modes"]) == scripted.capabilities["permissions"]
 
     @covers("images")
     def test_an_image_reaches_the_model(self, scripted: ModelStage) -> None:
@@ -63,7 +66,7 @@ class ModelTests(StageFixtures):
 
     @covers("slash_commands")
     def test_a_slash_command_is_native_or_plain_text(self, scripted: ModelStage) -> None:
-        if not scripted.capabilities["slash_commands"]:
+        if not (scripted.capabilities["slash_commands"] and hasattr(scripted.rig, "local_command")):
             prompt = f"/{marker()} now"
             scripted.converse(prompt)
             assert prompt in scripted.rig.received()[-1]

@@ -208,7 +208,7 @@ def furnish(stage: Stage[Rig]) -> None:
     write(home / "classes/Writer/AGENTS.md", "Follow foreign-marker.")
     write(neighbour / "AGENTS.md", "Follow foreign-marker.")
     for root, description in [(home / "common", "overridden"), (stage.agent_folder, "skill"), (neighbour, "foreign")]:
-        skill = f"---\nname: tidy-imports\ndescription: Use for {description}-marker.\n---\nSort them.\n"
+        skill = f"---\nname: tidy-imports\ndescription: Use for {description}-marker.\n---\nFollow skill-body-marker.\n"
         write(root / ".agents/skills/tidy-imports/SKILL.md", skill)
     if isinstance(stage.rig, ModelRig) and stage.rig.instruction_file:
         write(stage.workspace / stage.rig.instruction_file, "Follow workspace-marker.")

@@ -48,6 +48,7 @@ class TurnTests:
         turn.finish()
         assert stage.session.turn(steer["turn_id"]).finish().text.endswith("ok")
         assert stage.rig.received()[-1].count(word) == 1
+        assert stage.session.wait("steer_resolved", seq=steer["seq"])["delivered"]
 
     def test_a_rate_limit_ends_the_turn_at_once(self, stage: Stage[Rig]) -> None:
         if not stage.rig.will_hit_rate_limit():
