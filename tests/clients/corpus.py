@@ -187,6 +187,7 @@ def _converse(server, workspace):
     session.call("session/read")
     tour.finish("allow")
     session.call("file/read", path=tour.one("file")["path"])
+    session.call("session/readable", paths=["notes.txt"])
 
     server.call("config/update", agent_id=session.agent_id, patch={"provider_config": {"scenario": "rate_limit"}})
     session.run("again", status="failed")
@@ -194,6 +195,10 @@ def _converse(server, workspace):
     session.call("session/switch", override=echo, handoff=False)
     session.run(AWKWARD_TEXT)
     session.steer("more")
+    session.error("turn/start", input=[{"type": "text", "text": "/compcat"}], check_command=True)
+    session.call("session/status")
+    session.call("session/commands")
+    server.call("session/prompts", workspace=str(workspace))
     session.call("turn/interrupt")
     session.call("session/rename", title="Tour")
     server.attempt("session/launch", session_id=session.id)

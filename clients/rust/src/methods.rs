@@ -113,6 +113,11 @@ impl Client {
         self.call("session/commands", &params)
     }
 
+    /// Those of these paths that are in the session's folder, and that its permissions let it read unasked.
+    pub fn session_readable(&self, params: SessionReadableParams) -> Result<SessionReadableResult> {
+        self.call("session/readable", &params)
+    }
+
     /// Sets a session's title.
     pub fn session_rename(&self, params: SessionRenameParams) -> Result<SessionResult> {
         self.call("session/rename", &params)
@@ -131,6 +136,11 @@ impl Client {
     /// A page of the titles, prompts, answers, commands and paths that have the words.
     pub fn session_search(&self, params: SessionSearchParams) -> Result<SessionSearchResult> {
         self.call("session/search", &params)
+    }
+
+    /// The text of the newest prompts in a folder, for a prompt history.
+    pub fn session_prompts(&self, params: SessionPromptsParams) -> Result<SessionPromptsResult> {
+        self.call("session/prompts", &params)
     }
 
     /// Queues a turn that shortens what the provider remembers, as the prompt `/compact` does. The journal stays.

@@ -538,6 +538,10 @@ pub struct ClientTool {
     pub description: String,
     /// A JSON Schema for an object.
     pub input_schema: BTreeMap<String, Value>,
+    /// The session can do without it. It is left out where the provider cannot take it, and a list of only such tools
+    /// does not replace one that has others.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optional: Option<bool>,
 }
 
 impl ClientTool {
@@ -546,6 +550,7 @@ impl ClientTool {
             name: name.into(),
             description: description.into(),
             input_schema,
+            optional: None,
         }
     }
 }
@@ -1538,9 +1543,10 @@ impl NotReverted {
 #[serde(tag = "type", rename = "notice")]
 pub struct Notice {
     /// Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
-    /// `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
-    /// `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`, `snapshot_skipped`,
-    /// `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`, `worktree_applied`.
+    /// `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `mode_delayed`,
+    /// `setting_ignored`, `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`,
+    /// `snapshot_skipped`, `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`,
+    /// `worktree_applied`.
     pub code: String,
     pub message: String,
     /// A program's own words on the cause. Show it folded.
@@ -1662,8 +1668,9 @@ string_enum! {
 /// Rules hold in every mode, and `deny` wins.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Permissions {
-    /// Required, except in a session whose agent has one. `read_only` lets reads and searches run and refuses the
-    /// rest, `ask` asks about the rest, `edit` also lets edits in the workspace run, and `full` lets everything run.
+    /// `read_only` lets reads and searches run and refuses the rest, `ask` asks about the rest, `edit` also lets
+    /// edits in the workspace run, and `full` lets everything run. Without a mode the CLI's own settings say what is
+    /// asked, `allow` answers what it covers, and there can be no `deny`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<Mode>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -1939,6 +1946,12 @@ pub struct ProviderStarted {
     pub resumed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commands: Option<Vec<SlashCommand>>,
+    /// Those on offer, if the CLI names them as it starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<Vec<String>>,
+    /// Those that the model takes, if the CLI says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub efforts: Option<Vec<String>>,
     /// Present where its config or handshake makes them differ from `provider/list`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub capabilities: Option<Capabilities>,
@@ -1951,6 +1964,8 @@ impl ProviderStarted {
             model: None,
             resumed,
             commands: None,
+            models: None,
+            efforts: None,
             capabilities: None,
         }
     }
@@ -2026,6 +2041,27 @@ impl ReadRule {
     pub fn new(path: impl Into<String>) -> Self {
         Self {
             path: path.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReadableFile {
+    /// As it was given.
+    pub path: String,
+    /// Relative to the folder that the session works in, with symlinks resolved.
+    pub name: String,
+    /// Git ignores it, so it may hold secrets. Do not show its text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<bool>,
+}
+
+impl ReadableFile {
+    pub fn new(path: impl Into<String>, name: impl Into<String>) -> Self {
+        Self {
+            path: path.into(),
+            name: name.into(),
+            withheld: None,
         }
     }
 }
@@ -2160,6 +2196,9 @@ pub struct Session {
     pub limits: Option<TurnLimits>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<ClientTool>>,
+    /// The client that gave `tools` last, and so runs their calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools_client_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detached: Option<bool>,
     /// The folder that it works in, if it has a checkout of its own. `workspace` is then where its work is applied.
@@ -2484,6 +2523,33 @@ impl SessionParams {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionPromptsParams {
+    pub workspace: String,
+}
+
+impl SessionPromptsParams {
+    pub fn new(workspace: impl Into<String>) -> Self {
+        Self {
+            workspace: workspace.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionPromptsResult {
+    /// Newest first, each once, and at most 200. One that is very long or holds a known key is left out.
+    pub prompts: Vec<String>,
+}
+
+impl SessionPromptsResult {
+    pub fn new(prompts: Vec<String>) -> Self {
+        Self {
+            prompts,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionReadResult {
     pub session: Session,
     pub pending_approvals: Vec<ApprovalRequested>,
@@ -2497,6 +2563,35 @@ impl SessionReadResult {
             session,
             pending_approvals,
             pending_tool_calls: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionReadableParams {
+    pub session_id: String,
+    /// Absolute, or relative to the folder that the session works in.
+    pub paths: Vec<String>,
+}
+
+impl SessionReadableParams {
+    pub fn new(session_id: impl Into<String>, paths: Vec<String>) -> Self {
+        Self {
+            session_id: session_id.into(),
+            paths,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SessionReadableResult {
+    pub files: Vec<ReadableFile>,
+}
+
+impl SessionReadableResult {
+    pub fn new(files: Vec<ReadableFile>) -> Self {
+        Self {
+            files,
         }
     }
 }
@@ -2751,6 +2846,8 @@ pub struct SlashCommand {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_skill: Option<bool>,
 }
 
 impl SlashCommand {
@@ -2758,6 +2855,7 @@ impl SlashCommand {
         Self {
             name: name.into(),
             description: None,
+            is_skill: None,
         }
     }
 }

@@ -118,6 +118,11 @@ export abstract class Methods {
     return this.call("session/commands", params, signal);
   }
 
+  /** Those of these paths that are in the session's folder, and that its permissions let it read unasked. */
+  sessionReadable(params: p.SessionReadableParams, signal?: AbortSignal): Promise<p.SessionReadableResult> {
+    return this.call("session/readable", params, signal);
+  }
+
   /** Sets a session's title. */
   sessionRename(params: p.SessionRenameParams, signal?: AbortSignal): Promise<p.SessionResult> {
     return this.call("session/rename", params, signal);
@@ -136,6 +141,11 @@ export abstract class Methods {
   /** A page of the titles, prompts, answers, commands and paths that have the words. */
   sessionSearch(params: p.SessionSearchParams, signal?: AbortSignal): Promise<p.SessionSearchResult> {
     return this.call("session/search", params, signal);
+  }
+
+  /** The text of the newest prompts in a folder, for a prompt history. */
+  sessionPrompts(params: p.SessionPromptsParams, signal?: AbortSignal): Promise<p.SessionPromptsResult> {
+    return this.call("session/prompts", params, signal);
   }
 
   /** Queues a turn that shortens what the provider remembers, as the prompt `/compact` does. The journal stays. */

@@ -286,6 +286,11 @@ export interface ClientTool {
   description: string;
   /** A JSON Schema for an object. */
   input_schema: Record<string, unknown>;
+  /**
+   * The session can do without it. It is left out where the provider cannot take it, and a list of only such tools
+   * does not replace one that has others.
+   */
+  optional?: boolean;
 }
 
 /** Options for Codex. */
@@ -693,9 +698,10 @@ export interface Notice {
   type: "notice";
   /**
    * Among others: `retrying`, `context_lost`, `context_cleared`, `context_rotated`, `context_compacted`,
-   * `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `setting_ignored`,
-   * `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`, `snapshot_skipped`,
-   * `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`, `worktree_applied`.
+   * `context_omitted`, `provider_switched`, `provider_starting`, `provider_failed`, `mode_delayed`,
+   * `setting_ignored`, `output_dropped`, `output_rejected`, `git_changed`, `git_disarmed`, `git_not_disarmed`,
+   * `snapshot_skipped`, `transcript_skipped`, `turn_reverted`, `turn_reapplied`, `worktree_setup`,
+   * `worktree_applied`.
    */
   code: string;
   message: string;
@@ -756,8 +762,9 @@ export type PermissionDecidedDecision = "allow" | "deny";
 /** Rules hold in every mode, and `deny` wins. */
 export interface Permissions {
   /**
-   * Required, except in a session whose agent has one. `read_only` lets reads and searches run and refuses the
-   * rest, `ask` asks about the rest, `edit` also lets edits in the workspace run, and `full` lets everything run.
+   * `read_only` lets reads and searches run and refuses the rest, `ask` asks about the rest, `edit` also lets
+   * edits in the workspace run, and `full` lets everything run. Without a mode the CLI's own settings say what is
+   * asked, `allow` answers what it covers, and there can be no `deny`.
    */
   mode?: Mode;
   allow?: Rule[];
@@ -873,6 +880,10 @@ export interface ProviderStarted {
   model?: string;
   resumed: boolean;
   commands?: SlashCommand[];
+  /** Those on offer, if the CLI names them as it starts. */
+  models?: string[];
+  /** Those that the model takes, if the CLI says. */
+  efforts?: string[];
   /** Present where its config or handshake makes them differ from `provider/list`. */
   capabilities?: Capabilities;
 }
@@ -902,6 +913,15 @@ export interface ReadRule {
   type: "read";
   /** A glob: absolute, under `~`, or relative to the workspace. */
   path: string;
+}
+
+export interface ReadableFile {
+  /** As it was given. */
+  path: string;
+  /** Relative to the folder that the session works in, with symlinks resolved. */
+  name: string;
+  /** Git ignores it, so it may hold secrets. Do not show its text. */
+  withheld?: boolean;
 }
 
 /** A whole piece of reasoning. Its deltas add up to this text. */
@@ -948,6 +968,8 @@ export interface Session {
   permissions?: Permissions;
   limits?: TurnLimits;
   tools?: ClientTool[];
+  /** The client that gave `tools` last, and so runs their calls. */
+  tools_client_id?: string;
   detached?: boolean;
   /** The folder that it works in, if it has a checkout of its own. `workspace` is then where its work is applied. */
   worktree?: string;
@@ -1078,10 +1100,29 @@ export interface SessionParams {
   session_id: string;
 }
 
+export interface SessionPromptsParams {
+  workspace: string;
+}
+
+export interface SessionPromptsResult {
+  /** Newest first, each once, and at most 200. One that is very long or holds a known key is left out. */
+  prompts: string[];
+}
+
 export interface SessionReadResult {
   session: Session;
   pending_approvals: ApprovalRequested[];
   pending_tool_calls?: ToolRequested[];
+}
+
+export interface SessionReadableParams {
+  session_id: string;
+  /** Absolute, or relative to the folder that the session works in. */
+  paths: string[];
+}
+
+export interface SessionReadableResult {
+  files: ReadableFile[];
 }
 
 export interface SessionRenameParams {
@@ -1208,6 +1249,7 @@ export interface SlashCommand {
   /** Without the slash. */
   name: string;
   description?: string;
+  is_skill?: boolean;
 }
 
 /** `waiting` means on an approval; `stopped` means that no server runs the session. */
@@ -1524,10 +1566,12 @@ export interface MethodTable {
   "session/read": { params: SessionParams; result: SessionReadResult };
   "session/status": { params: SessionParams; result: SessionStatusResult };
   "session/commands": { params: SessionParams; result: SessionCommandsResult };
+  "session/readable": { params: SessionReadableParams; result: SessionReadableResult };
   "session/rename": { params: SessionRenameParams; result: SessionResult };
   "session/update": { params: SessionUpdateParams; result: SessionResult };
   "session/list": { params: SessionListParams; result: SessionListResult };
   "session/search": { params: SessionSearchParams; result: SessionSearchResult };
+  "session/prompts": { params: SessionPromptsParams; result: SessionPromptsResult };
   "session/compact": { params: SessionCompactParams; result: TurnStartResult };
   "session/switch": { params: SessionSwitchParams; result: SessionResult };
   "session/fork": { params: SessionForkParams; result: SessionResult };

@@ -53,12 +53,13 @@ class AdoptionApi:
 
     def _adopted_again(self, holder: SessionRecord, draft: SessionRecord) -> SessionRecord:
         has_switched = holder.provider != draft.provider
-        settings = ["agent_id", "isolation", "permissions", "limits", "tools", *([] if has_switched else ["override"])]
+        settings = ["agent_id", "isolation", "permissions", "limits", *([] if has_switched else ["override"])]
+        settings += ["tools"] if holder.required_tools or draft.required_tools else []
         if different := [name for name in settings if vars(holder)[name] != vars(draft)[name]]:
             message = f"Session {holder.session_id} already has that conversation, with another {different[0]}."
             raise p.HostlerError("conflict", f"{message} Resume or fork that session, or delete it first.")
         if draft.tools:
-            self._store.sessions.update(holder, tools_client_id=draft.tools_client_id)
+            self._store.sessions.update(holder, tools=draft.tools, tools_client_id=draft.tools_client_id)
         if draft.detached and not holder.detached:
             self._store.sessions.update(holder, detached=True)
             self._store.mailbox.post(holder.key, Command("switch"))

@@ -1,6 +1,7 @@
 """Finding sessions: listing and searching them, and summing what they used."""
 
 import re
+from collections import deque
 
 import trio
 
@@ -8,9 +9,14 @@ from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.engine.supervisor import Supervisor
 from hostler.history.search import search
+from hostler.launch.secrets import OF_ALL_SESSIONS, learn_config
 from hostler.platform.paths import is_absolute, real_path
-from hostler.store import Store
+from hostler.store import Entry, Store
+from hostler.text import text_of
 
+_PROMPTS = 200
+_PROMPT_CHARS = 20_000
+_RECENT_EVENTS = 100_000
 _POSITION = re.compile(r"(?P<number>[0-9]{1,18})")
 _TIME_AND_KEY = re.compile(rf"(?P<time>[0-9TZ:.-]{{24}})/{_POSITION.pattern}")
 
@@ -26,6 +32,27 @@ class SessionListsApi:
         workspaces = await self._check_filters(params.agent_id, params.workspace)
         before = int(cursor["number"]) if cursor else None
         return await search(self._store, self._agents, params.query, before, params.agent_id, workspaces)
+
+    async def prompts(self, params: p.SessionPromptsParams) -> p.SessionPromptsResult:
+        store, found = self._store, dict[str, None]()
+        workspaces = await self._same_folders(params.workspace)
+        for session in store.sessions.last_used(_PROMPTS, None, workspaces=workspaces):
+            learn_config(self._agents.read(session.agent_id).config)
+            last = store.mailbox.last_seq(session.key)
+            entries = store.mailbox.entries(session.key, last - _RECENT_EVENTS, last, ["user_message"])
+            texts = deque(map(self._harmless_text, entries), maxlen=_PROMPTS)
+            found |= dict.fromkeys(filter(None, reversed(texts)))
+            if len(found) >= _PROMPTS:
+                break
+            await trio.lowlevel.checkpoint()
+        return p.SessionPromptsResult(prompts=[*found][:_PROMPTS])
+
+    def _harmless_text(self, prompt: Entry) -> str:
+        """Empty if it is too long to recall, or holds a key that any server has known."""
+        text = text_of(prompt.event_as(p.UserMessage).input)
+        if len(text) > _PROMPT_CHARS or self._store.prompt_masks.masked(prompt) != prompt:
+            return ""
+        return text if OF_ALL_SESSIONS.mask(text) == text else ""
 
     async def usage(self, params: p.UsageReadParams) -> p.UsageReadResult:
         return p.UsageReadResult(totals=await self._store.usage.totals(params.since))

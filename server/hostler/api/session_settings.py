@@ -33,7 +33,7 @@ class SettingsChecker:
         if "tools" in raw:
             tools = _parsed(list[p.ClientTool], raw["tools"], "/tools", problems) or []
             problems += await self._tool_problems(tools)
-            session = replace(session, tools=tools or None, tools_client_id=self._client_id)
+            session = replace(session, tools=tools or None, tools_client_id=self._client_id if tools else None)
         if problems:
             raise p.HostlerError.invalid_config(problems)
         return session
@@ -52,6 +52,11 @@ class SettingsChecker:
             if problems:
                 break
         return problems
+
+
+def may_replace_tools(old: SessionRecord, new: SessionRecord) -> bool:
+    """Optional tools never take the place of those that an app needs."""
+    return not (old.required_tools and new.tools and not new.required_tools)
 
 
 def _permissions(raw: Any, has_mode: bool, problems: list[p.Problem]) -> p.Permissions | None:

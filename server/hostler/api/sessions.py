@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import trio
+
 from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.agents.patch import merge_patch
@@ -17,8 +19,9 @@ from hostler.launch.spec import LaunchSpec, LaunchSpecs
 from hostler.store import MAX_SEQ, Command, Orphan, SessionRecord, Store
 
 from .feeds import Feeds
+from .readable import readable_files
 from .rules import add_rules
-from .session_settings import SettingsChecker
+from .session_settings import SettingsChecker, may_replace_tools
 from .session_status import status_of
 
 
@@ -123,7 +126,7 @@ class SessionsApi:
                 self._store.sessions.update(session, limits=new.limits)
             if "detached" in patch:
                 self._store.sessions.update(session, detached=new.detached)
-            if "tools" in patch:
+            if "tools" in patch and may_replace_tools(now, new):
                 self._store.sessions.update(session, tools=new.tools, tools_client_id=new.tools_client_id)
             self._store.mailbox.post(session.key, Command("switch"))
         return True
@@ -163,6 +166,10 @@ class SessionsApi:
 
     async def status(self, params: p.SessionParams) -> p.SessionStatusResult:
         return status_of(self._store, self._agents, self._store.sessions.get(params.session_id))
+
+    async def readable(self, params: p.SessionReadableParams) -> p.SessionReadableResult:
+        spec = self._specs.current(self._store.sessions.get(params.session_id))
+        return p.SessionReadableResult(files=await trio.to_thread.run_sync(readable_files, spec, params.paths))
 
     async def rename(self, params: p.SessionRenameParams) -> p.SessionResult:
         session = self._store.sessions.get(params.session_id)

@@ -67,7 +67,7 @@ class LaunchSpec:
             return f"{title} does not report tokens during a turn, so it cannot keep to limits.tokens."
         if limits.cost_usd and not capabilities.cost_limit:
             return f"{title} does not report cost during a turn, so it cannot keep to limits.cost_usd."
-        if self.tools and not capabilities.mcp:
+        if self.session.required_tools and not capabilities.mcp:
             return f"{title} takes no MCP servers, so it cannot use the app's tools."
         if self.tools and p.APP_SERVER in (self.agent.config.mcp_servers or {}):
             return f"The app's tools need the name {p.APP_SERVER!r}, which one of mcp_servers has. Rename that one."
@@ -124,6 +124,7 @@ class LaunchSpecs:
         limits = limits_of(config, session)
         # In the worktree of a parent that is not isolated, the parent's git would obey what the sandbox writes.
         own_git = bool(session.worktree and WorktreeFolder.of(session.worktree).isolated_mark.exists())
+        takes_tools = choice.provider.capabilities.mcp and p.APP_SERVER not in (config.mcp_servers or {})
         spec = LaunchSpec(
             choice=choice,
             settings={name: value for name, value in vars(config).items() if name not in unrelated},
@@ -132,7 +133,7 @@ class LaunchSpecs:
             own_git=own_git,
             must_ask=mode is not None and (mode != "full" or bool(deny) or choice.provider.capabilities.permissions),
             has_cost_limit=bool(limits and limits.cost_usd),
-            tools=session.tools or [],
+            tools=(session.tools or []) if takes_tools else session.required_tools,
             limits=limits,
             agent=agent,
             session=session,

@@ -79,3 +79,12 @@ class UsageTotal(Model):
 
 class UsageReadResult(Model):
     totals: list[UsageTotal]
+
+
+class SessionPromptsParams(Model):
+    workspace: str
+
+
+class SessionPromptsResult(Model):
+    prompts: list[str]
+    """Newest first, each once, and at most 200. One that is very long or holds a known key is left out."""

@@ -132,6 +132,12 @@ class Methods:
         status.SessionCommandsResult,
         "What completes after a slash: hostler's commands, skills and the provider's own. Starts nothing.",
     )
+    session_readable = Method(
+        "session/readable",
+        sessions.SessionReadableParams,
+        sessions.SessionReadableResult,
+        "Those of these paths that are in the session's folder, and that its permissions let it read unasked.",
+    )
     session_rename = Method(
         "session/rename", sessions.SessionRenameParams, sessions.SessionResult, "Sets a session's title."
     )
@@ -149,6 +155,12 @@ class Methods:
         history.SessionSearchParams,
         history.SessionSearchResult,
         "A page of the titles, prompts, answers, commands and paths that have the words.",
+    )
+    session_prompts = Method(
+        "session/prompts",
+        history.SessionPromptsParams,
+        history.SessionPromptsResult,
+        "The text of the newest prompts in a folder, for a prompt history.",
     )
     session_compact = Method(
         "session/compact",

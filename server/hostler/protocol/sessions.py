@@ -29,6 +29,8 @@ class Session(Model):
     """Those in force: the session's own, over its agent's. So are `limits`."""
     limits: TurnLimits | None = None
     tools: list[ClientTool] | None = None
+    tools_client_id: str | None = None
+    """The client that gave `tools` last, and so runs their calls."""
     detached: bool | None = None
     worktree: str | None = None
     """The folder that it works in, if it has a checkout of its own. `workspace` is then where its work is applied."""
@@ -159,6 +161,24 @@ class FileReadResult(Model):
     media_type: str
     data: str
     """Base64."""
+
+
+class SessionReadableParams(SessionParams):
+    paths: Annotated[list[str], Field(max_length=1000)]
+    """Absolute, or relative to the folder that the session works in."""
+
+
+class ReadableFile(Model):
+    path: str
+    """As it was given."""
+    name: str
+    """Relative to the folder that the session works in, with symlinks resolved."""
+    withheld: bool | None = None
+    """Git ignores it, so it may hold secrets. Do not show its text."""
+
+
+class SessionReadableResult(Model):
+    files: list[ReadableFile]
 
 
 class SessionChanged(Model):

@@ -19,6 +19,9 @@ class ClientTool(Model):
     description: str
     input_schema: dict[str, Any]
     """A JSON Schema for an object."""
+    optional: bool | None = None
+    """The session can do without it. It is left out where the provider cannot take it, and a list of only such tools
+    does not replace one that has others."""
 
 
 class ToolRequested(Model):

@@ -65,6 +65,10 @@ class SessionRecord:
     updated_at: str = field(default_factory=_now)
     used_at: str = field(default_factory=_now)
 
+    @property
+    def required_tools(self) -> list[p.ClientTool]:
+        return [tool for tool in self.tools or () if not tool.optional]
+
 
 class SessionFields(TypedDict, total=False):
     workspace: str

@@ -1,0 +1,49 @@
+"""What an editor needs in order to lend its tools: optional tools, and the files that it may show."""
+
+import json
+import subprocess
+
+from tests.sessions.test_app_tools import TOOLS
+from tests.support.puppet import play
+
+OPTIONAL = [{"name": "look", "description": "Look.", "input_schema": {"type": "object"}, "optional": True}]
+
+
+def name_servers(agent):
+    agent.say(json.dumps({name: server.command == "own" for name, server in agent.launch.mcp_servers.items()}))
+
+
+def test_optional_tools_give_way_to_an_agents_server_and_to_another_apps_tools(server, left):
+    session = server.spawn(left(), tools=OPTIONAL)
+    assert json.loads(session.run(play(name_servers)).text) == {"app": False}
+    before = session.call("session/update", patch={"tools": TOOLS})["session"]
+    after = session.call("session/update", patch={"tools": OPTIONAL})["session"]
+    assert after["tools"] == TOOLS and after["tools_client_id"] == before["tools_client_id"]
+
+    own = server.spawn(left() | {"mcp_servers": {"app": {"type": "stdio", "command": "own"}}}, tools=OPTIONAL)
+    assert json.loads(own.run(play(name_servers)).text) == {"app": True}
+
+
+def test_only_files_of_the_workspace_that_no_rule_denies_are_readable(server, left, workspace, tmp_path):
+    for name in "a.py", "secret.py", ".env":
+        (workspace / name).write_text("x\n")
+    (workspace / ".gitignore").write_text(".env\n")
+    (outside := tmp_path / "outside.py").write_text("x\n")
+    (workspace / "out.py").symlink_to(outside)
+    (workspace / "alias.py").symlink_to("secret.py")
+    (link := tmp_path / "link").symlink_to(workspace)
+    paths = [str(link / name) for name in ("a.py", "secret.py", "alias.py", "out.py", "../outside.py", ".env", "\0")]
+    permissions = {"mode": "full", "deny": [{"type": "read", "path": "secret.py"}]}
+
+    def readable(session, paths=paths):
+        return session.call("session/readable", paths=paths)["files"]
+
+    assert readable(server.spawn(left(), permissions=permissions)) == [
+        {"path": str(link / "a.py"), "name": "a.py"},
+        {"path": str(link / ".env"), "name": ".env", "withheld": True},
+    ]
+    assert [file["name"] for file in readable(server.spawn(left()))] == ["a.py", "secret.py", "secret.py", ".env"]
+
+    subprocess.run(["git", "init", "-q", workspace], check=True)
+    in_worktree = server.spawn(left(), worktree=True)
+    assert readable(in_worktree, [*paths, "a.py"]) == [{"path": "a.py", "name": "a.py"}]
