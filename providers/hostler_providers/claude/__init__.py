@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import trio
 from hostler import protocol as p
 from hostler.sdk import (
     Adoption,
@@ -34,6 +35,7 @@ from .conversation import ClaudeConversation
 from .launch import headless, interactive, without_resume
 from .sandbox import sandbox
 from .start import start
+from .steers import UnreadSteers
 
 _OWN_FLAGS = ("--input-format", "--output-format", "--permission-prompt-tool", "--bg", "--background")
 _UNCLOSED_RULE = re.compile(r"\([^)]*$")
@@ -77,6 +79,7 @@ class Claude(Provider[ClaudeConfig]):
 
     @asynccontextmanager
     async def open(self, launch: Launch[ClaudeConfig], host: Host) -> AsyncIterator[Conversation]:
+        await trio.to_thread.run_sync(UnreadSteers(launch).check_transcript)
         command = headless(launch, disk.read_custom(launch))
         disk.write_files(launch, command)
         argv = [self.cli_path(launch.config, launch.env), *command.args]

@@ -36,6 +36,7 @@ from .failures import is_lost, reason_of
 from .frames import Json, Result
 from .gate import Gate
 from .launch import user_message
+from .steers import UnreadSteers
 from .translate import Translator
 from .turns import Began, Ended, ModelChosen, SteerRead
 
@@ -75,7 +76,7 @@ class ClaudeConversation(Conversation):
         self._turn = _Pending()
         self._reported = trio.lowlevel.ParkingLot()
         self._ready = False
-        self._steers: dict[str, Prompt] = {}
+        self._steers = UnreadSteers(launch)
         self._requests: dict[str, _Pending] = {}
         self._asking = OpenRequests[str](tasks)
 
@@ -122,7 +123,7 @@ class ClaudeConversation(Conversation):
         message_id = str(uuid.uuid4())
         self._turns.sent(message_id)
         if joins:
-            self._steers[message_id] = prompt
+            self._steers.add(message_id, prompt)
         if prompt.command and (name := self.skill_names.get(prompt.command)):
             prompt = replace(prompt, text=f"/{name} {prompt.arguments}".strip())
         self._child.send(user_message(prompt, message_id, joins=joins))
@@ -168,7 +169,7 @@ class ClaudeConversation(Conversation):
                 self._steers.clear()
                 self._turn.settle(output.failure)
             elif isinstance(output, SteerRead):
-                if steer := self._steers.pop(output.uuid, None):
+                if steer := self._steers.pop(output.uuid):
                     self._host.emit(Delivered(steer))
             elif isinstance(output, ModelChosen):
                 SavedModel(self._launch).choose(output.name)

@@ -368,7 +368,10 @@ class ServedConversation(Conversation):
             raise lost(self._turn.session_id) from None
 
     async def _answer(self, request: Request) -> None:
-        await self._reply(request, await self._decide(request))
+        answer = await self._decide(request)
+        # A reply that overtook the abort would let OpenCode go on to a steer. `interrupt` replies after it.
+        if not (answer.decision == "cancelled" and self._steers):
+            await self._reply(request, answer)
 
     async def _decide(self, request: Request) -> Answer:
         item = item_id(request.session_id, request.call_id) if request.call_id else None
