@@ -312,7 +312,7 @@ def test_a_fallback_moves_the_picker(with_agent, workspace):
     fallbacks = [{"provider": "mock", "model": "spare"}]
     client = with_agent({"client_capabilities": notices}, {"fallbacks": fallbacks}, scenario="rate_limit")
     assert client.ask(client.new(workspace), "hi") == "echo: hi"
-    assert client.updates("notice")[0]["title"].startswith("Going on with mock (spare).")
+    assert client.updates("notice")[0]["title"].endswith("Going on with Mock (spare).")
     assert client.updates("config_option_update")[-1]["configOptions"][0]["currentValue"] == "mock/spare"
 
 

@@ -80,3 +80,14 @@ def test_a_message_is_completed_by_what_was_not_streamed_and_set_apart_from_the_
         p.MessageCompleted(item_id="2", text="Again."),
     )
     assert [update["content"]["text"] for update in updates] == ["Hel", "lo.", "\n\nAgain."]
+
+
+def test_the_user_is_told_of_a_steer_that_was_not_delivered():
+    steers = [p.UserMessage(input=[p.TextInput(text=text)], steer=True) for text in ("heard", "lost")]
+    events = [*steers, p.SteerResolved(seq=1, delivered=True), p.SteerResolved(seq=2, delivered=False)]
+    entries = [p.SessionEvent(session_id="s", seq=seq, time="", event=event) for seq, event in enumerate(events, 1)]
+    translator = Translator(Path("/w"))
+    *_, heard, (lost,) = (list(translator.updates(entry)) for entry in entries)
+    assert not heard
+    assert "The model was not given this message" in lost["content"]["text"]
+    assert "lost" in lost["content"]["text"]

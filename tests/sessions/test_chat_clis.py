@@ -164,3 +164,11 @@ def test_opencode_runs_its_commands_within_the_permissions(open_on, workspace):
     turn.finish(status="interrupted")
     assert session.run("Go on.").text == "ok"
     assert len(session.of("provider_started")) == 1
+
+
+@pytest.mark.parametrize("cli", [CodexRig, pytest.param(OpenCodeRig, marks=pytest.mark.slow)])
+def test_an_mcp_server_that_answers_404_is_told_of_in_plain_words(open_on, cli, model):
+    session, _ = open_on(cli, mcp_servers={"docs": {"type": "http", "url": f"{model.url}/mcp"}})
+    notice = session.wait("notice", code="mcp_failed")
+    assert notice["message"].startswith("The MCP server docs answered HTTP 404, so its tools are missing."), notice
+    assert "404" in notice["detail"]

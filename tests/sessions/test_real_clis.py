@@ -65,7 +65,7 @@ def test_a_fallback_finishes_the_turn_and_knows_which_tool_ran(set_up, workspace
     second.script([Text("Finished.")])
     turn = session.run("Deploy it.", "allow")
     assert turn.text == "Finished."
-    assert "rate_limit" in turn.one("notice", code="provider_switched")["message"]
+    assert "usage limit" in turn.one("notice", code="provider_switched")["message"]
     assert turn.end["changed_paths"] == ["deployed.log"]
     for told in ("Deploy it.", "echo once >> deployed.log", "do not run again"):
         assert told in second.received()[0]

@@ -69,7 +69,7 @@ def test_first_permissions_are_not_put_off_by_work_that_the_provider_began(sessi
     assert len(session.of("turn_completed")) == 2
 
 
-def test_a_new_mode_holds_in_the_running_turn_but_first_permissions_from_the_next(session, workspace):
+def test_a_new_mode_holds_in_the_running_turn_but_the_cli_is_made_to_ask_from_the_next(session, workspace):
     async def ask_on_cue(agent, cue):
         agent.say(f"must ask: {agent.launch.must_ask}")
         await agent.wait_for_file(cue)
@@ -82,7 +82,7 @@ def test_a_new_mode_holds_in_the_running_turn_but_first_permissions_from_the_nex
         (workspace / cue).touch()
         return said, [event["decision"] for event in turn.finish("deny").of("permission_decided")]
 
-    assert run("first", "read_only") == ("must ask: False", [])
+    assert run("first", "read_only") == ("must ask: False", ["deny"])
     assert run("second", "full") == ("must ask: True", ["allow"])
 
 
@@ -98,7 +98,7 @@ def test_a_provider_that_cannot_keep_a_setting_is_refused_and_skipped_as_a_fallb
     config = left(script=play(fail, "overloaded")) | {"fallbacks": [{"provider": "right"}]}
     session = server.spawn(config, **setting)
     assert session.error("session/switch", override={"provider": "right"})["data"]["type"] == "unsupported"
-    assert "fallback 1: Right" in session.run("go", status="failed").end["error"]["message"]
+    assert "Fallback 1: Right" in session.run("go", status="failed").end["error"]["message"]
     unrestricted = server.spawn(config, override={"provider": "right"}, permissions={"mode": "full"})
     assert unrestricted.error("session/update", patch=setting)["data"]["type"] == "unsupported"
 

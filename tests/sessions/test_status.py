@@ -94,3 +94,18 @@ def test_commands_are_listed_checked_and_run(server, left):
     told = given(session.start("/tidy src/a.py", check_command=True).finish())
     assert told["text"] == "Use the skill tidy. src/a.py"
     assert "Sort the imports." in told["preamble"]
+
+
+def test_errors_name_a_session_by_its_title_and_keep_ids_in_their_data(server, session):
+    session.call("session/rename", title="Fix the parser")
+    turn = session.start(play(stall))
+    error = server.error("agent/delete", agent_id=session.agent_id)
+    assert error["message"] == "The session “Fix the parser” is in a turn. Wait for it to end, or interrupt it."
+    assert error["data"]["session_id"] == session.id
+    session.call("turn/interrupt")
+    turn.finish(status="interrupted")
+    server.call("agent/delete", agent_id=session.agent_id)
+    for method, name in (("config/read", "agent_id"), ("session/status", "session_id")):
+        error = server.error(method, **{name: session.info[name]})
+        assert error["data"][name] == session.info[name] not in error["message"]
+        assert "may have been deleted" in error["message"]

@@ -1,4 +1,4 @@
-"""Each steer gets one receipt. Every server checks that promise as it closes; these tests check what the receipts say."""
+"""What the receipts of steers say. That each steer has one is a promise, which every test's server checks."""
 
 import trio
 from hostler import protocol as p
@@ -55,7 +55,7 @@ def test_a_steer_that_was_not_delivered_is_in_no_handoff_archive_or_fork(server,
         assert ("User: heard-one" in told, "User: lost-one" in told) == (True, False)
     copied = {entry["seq"]: entry["event"] for entry in fork.journal()}
     assert copied[fork.of("steer_resolved", delivered=False)[0]["seq"]]["input"][0]["text"] == "lost-one"
-    archived = "".join(path.read_text() for path in (server.home / "agents").rglob("*.jsonl"))
+    archived = "".join(path.read_text() for path in server.home.rglob("*.jsonl"))
     assert ("heard-one" in archived, "lost-one" in archived) == (True, False)
 
 

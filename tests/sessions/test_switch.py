@@ -94,7 +94,10 @@ def test_the_same_turn_goes_on_with_a_fallback(server, left, kind):
 
     session = server.spawn(left(script=play(deploy_and_fail)) | {"model": "first", "fallbacks": [RIGHT]})
     turn = session.run("ship it")
-    assert kind in turn.one("notice", code="provider_switched")["message"]
+    reason = {"rate_limit": "has reached its usage limit", "overloaded": "is overloaded", "auth": "has no valid login"}
+    assert (
+        turn.one("notice", code="provider_switched")["message"] == f"Left (first) {reason[kind]}. Going on with Right."
+    )
     taken_over = given(turn)
     assert (taken_over["text"], taken_over["model"]) == ("ship it", None)
     assert "make deploy [completed]\n  Output: deployed" in taken_over["preamble"]

@@ -201,7 +201,7 @@ class AcpConversation(Conversation):
         refusal = failure(error, self.login_hint)
         # codex-acp resumes a session whose history is gone, and finds that out at the first prompt.
         if self._launch.resume and says_lost(error) and self._session_id in refusal.error.message:
-            return ContinuationLost(f"The agent no longer has the conversation {self._session_id}.")
+            return ContinuationLost("The agent no longer has the conversation.", self._session_id)
         return refusal
 
     def _cancel(self) -> None:

@@ -156,7 +156,7 @@ class ClaudeConversation(Conversation):
 
     def _start_failure(self, result: Result) -> ProviderError:
         if is_lost(result) and self._launch.source:
-            return ContinuationLost(reason_of(result))
+            return ContinuationLost("Claude Code no longer has the conversation.", reason_of(result))
         message = f"Claude Code did not start: {reason_of(result)}"
         return ProviderError("provider_exited", message, stderr_tail=self._child.stderr_tail)
 

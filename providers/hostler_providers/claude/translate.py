@@ -16,6 +16,7 @@ from hostler.sdk import (
     TextKind,
     UnknownFrame,
     ignored,
+    mcp_failed,
     translate_frame,
 )
 
@@ -154,7 +155,7 @@ class Translator:
         self.servers = [server.name for server in frame.mcp_servers]
         failed = {server.name for server in frame.mcp_servers if server.status == "failed"}
         for name in sorted(failed - self._failed_servers):
-            yield p.Notice(code="mcp_failed", message=f"Claude Code could not start or reach the MCP server {name}.")
+            yield mcp_failed(name)
         self._failed_servers = failed
 
     def _stream_event(self, event: f.ApiEvent) -> Iterator[Output]:

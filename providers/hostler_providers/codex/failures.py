@@ -58,7 +58,7 @@ def retry(error: Error, endpoint: str | None) -> Retry:
 def refusal(error: RpcError) -> ProviderError:
     """For a request that Codex refused."""
     if re.search("no rollout found|invalid (session|thread) id|turn not found", error.message):
-        return ContinuationLost(f"Codex no longer has this thread: {error.message}")
+        return ContinuationLost("Codex no longer has the conversation.", error.message)
     if re.search("model provider .* no longer configured|Cannot change this thread's model provider", error.message):
         return ModelProviderChanged("other", f"Codex: {error.message}")
     if "already has an active writer" in error.message:

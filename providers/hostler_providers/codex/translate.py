@@ -6,7 +6,17 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from hostler import protocol as p
-from hostler.sdk import Ask, KeepAlive, OpenTexts, Progress, ProviderError, Report, parse_frame, translate_frame
+from hostler.sdk import (
+    Ask,
+    KeepAlive,
+    OpenTexts,
+    Progress,
+    ProviderError,
+    Report,
+    mcp_failed,
+    parse_frame,
+    translate_frame,
+)
 
 from . import failures, items, requests, tools
 from . import frames as f
@@ -152,8 +162,10 @@ class Translator:
             case f.Deprecation():
                 yield from self._once("provider_warning", _text_of(frame))
             case f.McpStartupStatus() if frame.status != "starting":
-                if frame.status == "failed":
-                    yield from self._once("mcp_failed", frame.error or f"{frame.name} failed to start.")
+                notice = mcp_failed(frame.name, frame.error)
+                if frame.status == "failed" and notice.message not in self._warned:
+                    self._warned.add(notice.message)
+                    yield notice
                 yield McpStartEnded(frame.name)
             case f.ModelRerouted():
                 message = f"Codex answers with {frame.to_model} in place of {frame.from_model}."

@@ -42,7 +42,8 @@ class MockConversation(Conversation):
     async def _play(self, prompt: Prompt) -> None:
         match self._launch.config.scenario:
             case "approval":
-                answer = await self._host.ask(Ask("command", "Run `touch mock.txt`?", command="touch mock.txt"))
+                ask = Ask("command", "Run `touch mock.txt`?", command="touch mock.txt", shell="bash")
+                answer = await self._host.ask(ask)
                 await self._reply(prompt, "allowed" if answer.decision == "allow" else "denied")
             case "rate_limit":
                 raise ProviderError("rate_limit", "The mock's quota is used up.", resets_at=time.time() + 3600)

@@ -29,7 +29,7 @@ async def tour(
         _plan("in_progress", "pending"),
         p.ToolStarted(item_id="tests", kind="command", title="pytest -q", input={"command": "pytest -q"}),
     )
-    run_tests = Ask("command", "Run `pytest -q`?", item_id="tests", command="pytest -q")
+    run_tests = Ask("command", "Run `pytest -q`?", item_id="tests", command="pytest -q", shell="bash")
     if launch.must_ask and (await host.ask(run_tests)).decision != "allow":
         host.emit(p.ToolCompleted(item_id="tests", status="denied"))
     else:

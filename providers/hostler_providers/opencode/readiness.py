@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from hostler import protocol as p
-from hostler.sdk import Host, ProviderError, Starting
+from hostler.sdk import Host, ProviderError, Starting, mcp_failed
 
 from .launch import Setup
 from .replies import Agent, McpStatus, ModelDetails, ModelProviders, Settings
@@ -52,6 +51,5 @@ async def wait_for_tools(runtime: Runtime, setup: Setup, host: Host) -> list[str
     servers = await runtime.get("/mcp", dict[str, McpStatus])
     for name, server in servers.items():
         if server.status not in ("connected", "disabled"):
-            message = f"The MCP server {name} is not available: {server.error or server.status}"
-            host.emit(p.Notice(code="mcp_failed", message=message))
+            host.emit(mcp_failed(name, server.error or server.status))
     return list(servers)

@@ -47,7 +47,7 @@ async def remove_unread_steers(runtime: Runtime, launch: Launch[OpenCodeConfig],
 
 
 def lost(session_id: str) -> ContinuationLost:
-    return ContinuationLost(f"OpenCode does not know the session {session_id}.")
+    return ContinuationLost("OpenCode no longer has the conversation.", session_id)
 
 
 def gave_no_answer() -> ContinuationLost:
@@ -62,7 +62,7 @@ async def _find(runtime: Runtime, session_id: str, workspace: Path) -> Session:
     except NotFound:
         raise lost(session_id) from None
     if Path(session.directory).resolve() != workspace.resolve():
-        raise ContinuationLost(f"The OpenCode session {session_id} works in another folder, {session.directory}.")
+        raise ContinuationLost(f"The OpenCode conversation works in another folder, {session.directory}.", session_id)
     return session
 
 

@@ -271,7 +271,8 @@ class Agents:
     def _record(self, agent_id: str) -> AgentRecord:
         if record := self._store.agents.get(agent_id):
             return record
-        raise p.HostlerError("not_found", f"There is no agent {agent_id}. agent/list shows those that exist.")
+        message = "There is no such agent. It may have been deleted, so choose another or create a new one."
+        raise p.HostlerError("not_found", message, agent_id=agent_id[:100])
 
     def _folder(self, agent_id: str) -> Path:
         return self._home / "agents" / agent_id

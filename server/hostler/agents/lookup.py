@@ -1,14 +1,14 @@
 """Which agent a person means, and which agent is a folder's own."""
 
-import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import PurePath
 
 import trio
 
 from hostler import protocol as p
+from hostler.platform.paths import is_absolute, real_path
 from hostler.store import AgentRecord, Store
 
 _SHORTEST_ID = 4
@@ -35,13 +35,13 @@ def _folded(name: str) -> str:
 
 
 def folder_name(workspace: str) -> str:
-    return PurePosixPath(workspace).name.strip() or "root"
+    return PurePath(workspace).name.strip() or "root"
 
 
 def real_folder(workspace: str) -> str:
-    if not workspace.startswith("/") or "\0" in workspace:
+    if not is_absolute(workspace):
         raise p.HostlerError.invalid_config([p.Problem(path="/workspace", message="Must be an absolute path")])
-    return os.path.realpath(workspace)
+    return real_path(workspace)
 
 
 async def folder_agent(store: Store, workspace: str) -> AgentRecord | None:
@@ -52,7 +52,7 @@ async def folder_agent(store: Store, workspace: str) -> AgentRecord | None:
     stored = store.agents.own_folders()
 
     def first_alias() -> str | None:
-        return next((folder for folder in stored if os.path.realpath(folder) == real), None)
+        return next((folder for folder in stored if real_path(folder) == real), None)
 
     alias = await trio.to_thread.run_sync(first_alias, abandon_on_cancel=True)
     return store.agents.of_folder(alias) if alias else None
@@ -63,7 +63,7 @@ def with_own_folder(store: Store, record: AgentRecord) -> AgentRecord:
     workspace = record.config["workspace"]
     if not (record.own_folder or record.config.get("name") == folder_name(workspace)):
         return record
-    real = os.path.realpath(workspace)
+    real = real_path(workspace)
     if record.own_folder in (workspace, real):
         return record
     is_taken = store.agents.of_folder(workspace) or store.agents.of_folder(real)

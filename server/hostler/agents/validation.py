@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from hostler import permissions
 from hostler import protocol as p
+from hostler.platform.paths import is_absolute
 from hostler.protocol.errors import pointer, problems_of
 from hostler.sdk import Config, Provider, Registry
 
@@ -34,7 +35,9 @@ DENY_NEEDS_MODE = "Deny rules hold only in a mode. Choose read_only, ask, edit o
 
 
 def is_folder_name(name: str) -> bool:
-    return name.strip() not in ("", ".", "..") and len(name.encode()) <= 255 and not re.search(r"[/\\\x00-\x1f]", name)
+    if name.strip() in ("", ".", "..") or Path(name).name != name:
+        return False
+    return len(name.encode()) <= 255 and not re.search(r"[/\\\x00-\x1f]", name)
 
 
 def strictly(model: type[M], raw: Any) -> M:
@@ -259,7 +262,7 @@ def shared_faults(config: Json) -> Iterator[tuple[str, str]]:
         if not is_folder_name(skill):
             yield f"/skills/{n}", NOT_A_NAME
     for n, folder in enumerate(config.get("include_directories", ())):
-        if not folder.startswith("/"):
+        if not is_absolute(folder):
             yield f"/include_directories/{n}", "Must be an absolute path"
     for n, pattern in enumerate(config.get("worktree", {}).get("copy_ignored") or ()):
         if len(pattern.splitlines()) != 1 or ".." in pattern.split("/"):

@@ -56,8 +56,10 @@ class AdoptionApi:
         settings = ["agent_id", "isolation", "permissions", "limits", *([] if has_switched else ["override"])]
         settings += ["tools"] if holder.required_tools or draft.required_tools else []
         if different := [name for name in settings if vars(holder)[name] != vars(draft)[name]]:
-            message = f"Session {holder.session_id} already has that conversation, with another {different[0]}."
-            raise p.HostlerError("conflict", f"{message} Resume or fork that session, or delete it first.")
+            what = {"agent_id": "another agent", "override": "another model or other options"}.get(different[0])
+            message = f"{holder.label} already has that conversation, with {what or f'other {different[0]}'}."
+            advice = "Resume or fork that session, or delete it first."
+            raise p.HostlerError("conflict", f"{message} {advice}", session_id=holder.session_id)
         if draft.tools:
             self._store.sessions.update(holder, tools=draft.tools, tools_client_id=draft.tools_client_id)
         if draft.detached and not holder.detached:
@@ -75,6 +77,9 @@ class AdoptionApi:
                     continuation = self._store.histories.get(session, spec.provider.name).continuation
                     if continuation and (transcript := await _find(spec, continuation)):
                         await self._bring_past(session, spec, transcript)
+                async with self._store.transaction():
+                    if self._store.sessions.get(session.session_id).title is None:
+                        self._store.sessions.update(session, title="Conversation from Wardian")
         return result
 
     async def _bring_past(self, session: SessionRecord, spec: LaunchSpec, transcript: sdk.Transcript) -> None:
@@ -106,6 +111,6 @@ async def _find(spec: LaunchSpec, continuation: str) -> sdk.Transcript | None:
                 return None
             raise
     if transcript is None:
-        message = f"{provider.title} has no conversation {continuation:.100}. provider/sessions shows those it has."
+        message = f"{provider.title} has no conversation {continuation:.100}. Choose one from its list."
         raise p.HostlerError("not_found", message)
     return transcript

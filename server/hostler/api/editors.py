@@ -6,13 +6,13 @@ that their `agent` names, or else a whole config without its workspace.
 
 import hashlib
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 from hostler import protocol as p
 from hostler.agents import Agents, agent_called
 from hostler.launch.spec import LaunchSpecs
+from hostler.platform.paths import real_path
 from hostler.store import Store
 
 from .new_sessions import NewSessionsApi
@@ -48,7 +48,7 @@ class EditorsApi:
         elif fields.keys() <= p.ProviderChoice.model_fields.keys():
             params = {"workspace": folder, "override": fields or None}
         else:
-            params = {"config": fields | {"workspace": os.path.realpath(folder)}}
+            params = {"config": fields | {"workspace": real_path(folder)}}
         return (await self._new_sessions.spawn(p.SessionSpawnParams.model_validate(params))).session
 
     async def sessions(self, folder: str | None, settings: Settings, cursor: str | None = None) -> p.SessionListResult:
@@ -104,7 +104,7 @@ class EditorsApi:
     def bookmarked(self, folder: str, settings: Settings) -> str | None:
         """The id of the session that this folder last used with these settings. It may have been deleted since."""
         try:
-            return self._bookmark_path(folder, settings).read_text(errors="replace")
+            return self._bookmark_path(folder, settings).read_text(encoding="utf-8", errors="replace")
         except OSError:
             return None
 
@@ -112,7 +112,7 @@ class EditorsApi:
         """Raises OSError."""
         path = self._bookmark_path(folder, settings)
         path.parent.mkdir(exist_ok=True)
-        path.write_text(session_id)
+        path.write_text(session_id, encoding="utf-8")
 
     def _bookmark_path(self, folder: str, settings: Settings) -> Path:
         key = json.dumps([folder, settings], sort_keys=True)
@@ -120,7 +120,7 @@ class EditorsApi:
 
 
 def _is_same_project(folder: str, workspace: str) -> bool:
-    here, there = Path(os.path.realpath(folder)), Path(os.path.realpath(workspace))
+    here, there = Path(real_path(folder)), Path(real_path(workspace))
     return here.is_relative_to(there) or there.is_relative_to(here)
 
 

@@ -8,7 +8,7 @@ from hostler import protocol as p
 from hostler.agents.session_settings import permissions_of
 from hostler.launch.spec import LaunchSpec
 from hostler.permissions.rules import real_path
-from hostler.platform.files import within
+from hostler.platform.paths import within
 from hostler.sdk import Ask
 from hostler.workspace.errors import SnapshotUnavailable
 from hostler.workspace.ignores import IgnoreRules

@@ -217,14 +217,15 @@ class SessionsApi:
 
     def refuse_during_a_turn(self, session: SessionRecord) -> None:
         if session.status != "stopped" and self._store.turns.unfinished(session):
-            message = f"Session {session.session_id} is in a turn. Wait for it to end, or interrupt it."
-            raise p.HostlerError("conflict", message)
+            message = f"{session.label} is in a turn. Wait for it to end, or interrupt it."
+            raise p.HostlerError("conflict", message, session_id=session.session_id)
 
     def _refuse_if_used(self, session: SessionRecord, used_at: str | None) -> None:
         if used_at is not None:
             self.refuse_during_a_turn(session)
             if session.used_at != used_at:
-                raise p.HostlerError("conflict", f"Session {session.session_id} has been used meanwhile.")
+                message = f"{session.label} has been used meanwhile, so it is kept."
+                raise p.HostlerError("conflict", message, session_id=session.session_id)
 
     async def _described(self, session_id: str) -> p.SessionResult:
         return p.SessionResult(session=self._agents.describe(await self._supervisor.current(session_id)))

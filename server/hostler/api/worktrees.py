@@ -65,9 +65,7 @@ class WorktreesApi:
                     sides = await in_thread(patch.read_sides, worktree.repo.blobs, change, changes.withheld)
                     before, after = (None if side is None else b64encode(side).decode() for side in sides)
                     return p.TurnFileResult(before=before, after=after)
-        raise p.HostlerError(
-            "not_found", f"{params.path:.300} has not changed. session/diff lists the files that have."
-        )
+        raise p.HostlerError("not_found", f"{params.path:.300} has not changed in this worktree.")
 
     async def apply(self, params: p.SessionApplyParams) -> p.SessionApplyResult:
         session = await self._supervisor.current(params.session_id)
@@ -116,8 +114,8 @@ class WorktreesApi:
         for user in self._worktrees.users(session):
             await self._supervisor.let_turn_begin(user.session_id)
             if self._store.turns.running(user):
-                message = f"Session {user.session_id} is in a turn in this worktree. Wait for it, or interrupt it."
-                raise p.HostlerError("conflict", message)
+                message = f"{user.label} is in a turn in this worktree. Wait for it, or interrupt it."
+                raise p.HostlerError("conflict", message, session_id=user.session_id)
 
 
 def _changes(worktree: Worktree) -> TurnChanges:

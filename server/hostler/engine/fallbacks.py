@@ -11,7 +11,11 @@ from hostler.launch.prompts import prompt_of
 from hostler.launch.spec import LaunchSpec, LaunchSpecs
 from hostler.store import SessionRecord
 
-FALLBACK_KINDS = ("rate_limit", "overloaded", "auth")
+FALLBACK_KINDS: dict[p.FailureKind, str] = {
+    "rate_limit": "has reached its usage limit",
+    "overloaded": "is overloaded",
+    "auth": "has no valid login",
+}
 FINAL_KINDS = ("limit", "invalid_output")
 """The app's own conditions, which no other provider is tried for."""
 _DEFAULT_STAY_SECONDS = 15 * 60
@@ -37,8 +41,12 @@ async def next_fallback(
                 prompt_of(input, spec)
                 return spec, skipped
         except p.HostlerError as refusal:
-            skipped.append(Failure(f"fallback {index + 1}", p.TurnError(kind="other", message=refusal.message)))
+            skipped.append(Failure(f"Fallback {index + 1}", p.TurnError(kind="other", message=refusal.message)))
     return None, skipped
+
+
+def reason_of(label: str, error: p.TurnError) -> str:
+    return f"{label} {FALLBACK_KINDS.get(error.kind, 'could not start')}."
 
 
 def return_time(error: p.TurnError) -> float:

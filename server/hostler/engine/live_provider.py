@@ -261,5 +261,5 @@ def _as_provider_error(error: Exception, spec: LaunchSpec) -> sdk.ProviderError:
     if isinstance(error, p.HostlerError | OSError):
         return sdk.ProviderError("other", str(error))
     log.error("The %s adapter failed.", spec.provider.name, exc_info=error)
-    message = f"The {spec.provider.name} adapter failed with {type(error).__name__}. The server's log has the details."
+    message = f"The {spec.provider.title} adapter failed with {type(error).__name__}. The server's log has the details."
     return sdk.ProviderError("protocol", message)

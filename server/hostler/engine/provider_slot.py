@@ -127,5 +127,5 @@ class ProviderSlot:
         if self._store.histories.get(self._session, spec.provider.name).state == "known":
             code = "context_rotated" if isinstance(lost, TranscriptRotated) else "context_lost"
             message = f"{str(lost).rstrip('.')}. A new {spec.provider.title} conversation goes on from a handoff."
-            self._record(p.Notice(code=code, message=message))
+            self._record(p.Notice(code=code, message=message, detail=lost.error.detail))
         self._store.histories.apply(self._session, spec.provider.name, transitions.dropped)

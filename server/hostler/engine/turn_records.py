@@ -5,7 +5,7 @@ from hostler.history import transitions
 from hostler.launch.spec import LaunchSpec
 from hostler.store import SessionRecord, Store, TurnRecord
 
-from .fallbacks import return_time
+from .fallbacks import reason_of, return_time
 from .journal_writer import JournalWriter
 from .turn import Attempt, Turn
 
@@ -65,14 +65,16 @@ class TurnRecords:
                 session, turn.id, provider=name, continuation=continuation, checkpoint=attempt.checkpoint
             )
 
-    def record_provider(self, spec: LaunchSpec, turn_id: str | None, reason: str = "") -> None:
+    def record_provider(
+        self, spec: LaunchSpec, turn_id: str | None, reason: str = "", detail: str | None = None
+    ) -> None:
         """Brings the session's record in line with what is about to run."""
         session = self.session()
         provider, model, workspace = spec.provider.name, spec.choice.model, str(spec.real_workspace)
         has_moved = (session.provider, session.fallback) != (provider, spec.fallback)
         if reason or has_moved:
-            message = f"Going on with {spec.label}. {reason}".strip()
-            self._journal.add(turn_id, p.Notice(code="provider_switched", message=message))
+            message = f"{reason} Going on with {spec.label}.".strip()
+            self._journal.add(turn_id, p.Notice(code="provider_switched", message=message, detail=detail))
         if has_moved or (session.model, session.workspace) != (model, workspace):
             self._store.sessions.update(
                 session, provider=provider, model=model, workspace=workspace, fallback=spec.fallback
@@ -91,4 +93,4 @@ class TurnRecords:
             until = return_time(error) if session.override == failed.session.override else None
             self._store.sessions.update(session, fallback_until=until)
         self._store.turns.update(session, turn.id, provider=fallback.provider.name)
-        self.record_provider(fallback, turn.id, f"{failed.label} failed ({error.kind}): {error.message}")
+        self.record_provider(fallback, turn.id, reason_of(failed.label, error), error.message)

@@ -132,3 +132,25 @@ def quoted(text: str) -> str:
 
 def choice_of(session: p.Session) -> str:
     return f"{session.provider}/{session.model}" if session.model else session.provider
+
+
+def with_detail(said: p.Notice | p.TurnError) -> str:
+    """An editor has nowhere to fold the detail away, so it follows the message."""
+    return f"{said.message}\n{said.detail}" if said.detail else said.message
+
+
+class Steers:
+    """Follows a session's steers, to tell the user of one that the model was not given."""
+
+    def __init__(self) -> None:
+        self._texts: dict[int, str] = {}
+
+    def warning_after(self, entry: p.SessionEvent) -> str | None:
+        event = entry.event
+        if isinstance(event, p.UserMessage) and event.steer:
+            self._texts[entry.seq] = "\n".join(part.text for part in event.input if isinstance(part, p.TextInput))
+        elif isinstance(event, p.SteerResolved):
+            text = self._texts.pop(event.seq, "")
+            if not event.delivered:
+                return f"The model was not given this message. Send it again if it still applies.\n{text}".strip()
+        return None

@@ -46,7 +46,7 @@ def _end_of_copy(store: Store, source: SessionRecord, before_turn_id: str | None
         return store.mailbox.last_seq(source.key) + 1
     if start_seq := store.turns.get(source, before_turn_id).start_seq:
         return start_seq
-    raise p.HostlerError("conflict", f"Turn {before_turn_id} never started, so there is nothing to rewind.")
+    raise p.HostlerError("conflict", "That turn never started, so there is nothing to rewind.")
 
 
 def _moved(turn: TurnRecord, fork: SessionRecord, new_seqs: dict[int, int]) -> TurnRecord:

@@ -52,7 +52,7 @@ class LaunchSpec:
 
     @property
     def label(self) -> str:
-        return f"{self.provider.name} ({self.choice.model})" if self.choice.model else self.provider.name
+        return f"{self.provider.title} ({self.choice.model})" if self.choice.model else self.provider.title
 
     @property
     def sandbox(self) -> Sandbox:
@@ -62,7 +62,7 @@ class LaunchSpec:
         """What the app asks for that a provider with these capabilities cannot give."""
         limits, title = self.limits or p.TurnLimits(), self.provider.title
         if self.must_ask and not capabilities.permissions:
-            return f"{title} cannot be made to ask before it acts, so its permissions can only be full, with no deny."
+            return f"{title} cannot be made to ask before it acts, so its mode can only be full, with no deny rules."
         if limits.tokens and not capabilities.token_limit:
             return f"{title} does not report tokens during a turn, so it cannot keep to limits.tokens."
         if limits.cost_usd and not capabilities.cost_limit:

@@ -7,6 +7,8 @@ from pydantic import Field
 from .base import Model
 from .turns import FileChange
 
+_ABSOLUTE = r"^(/|[A-Za-z]:[\\/]|\\\\)[^\x00]*$"
+
 
 class TurnParams(Model):
     session_id: str
@@ -66,5 +68,5 @@ class TurnRevertResult(Model):
 
 
 class WorkspaceSavedParams(Model):
-    paths: Annotated[list[Annotated[str, Field(pattern=r"^/[^\x00]*$")]], Field(max_length=10_000)]
+    paths: Annotated[list[Annotated[str, Field(pattern=_ABSOLUTE)]], Field(max_length=10_000)]
     """Absolute. A folder stands for all that is in it, as after a rename or a deletion."""

@@ -22,7 +22,7 @@ from .conversation import (
     Starting,
 )
 from .errors import ContinuationLost, ProviderError
-from .failures import announced_wait, is_used_up, kind_of_failure, kind_of_status
+from .failures import announced_wait, is_used_up, kind_of_failure, kind_of_status, mcp_failed
 from .flags import contradicted, overridden, values_of, without_flags
 from .forms import form_questions, form_result
 from .frames import CamelFrame, Count, Frame, Lenient, UnknownFrame, parse_frame, translate_frame
@@ -112,6 +112,7 @@ __all__ = [
     "kind_of_failure",
     "kind_of_status",
     "lines_of",
+    "mcp_failed",
     "off_loop",
     "open_file",
     "open_json_lines",

@@ -155,6 +155,8 @@ class Ask:
     """It searches or fetches from the web."""
     interactive: bool = False
     """The model could go on typing into the command unasked."""
+    shell: Literal["bash", "powershell"] | None = None
+    """Which shell runs `command`. If that is not known, rules take it for bash, or on Windows for any shell."""
 
 
 @dataclass(frozen=True)

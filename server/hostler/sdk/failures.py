@@ -2,7 +2,7 @@
 
 import re
 
-from hostler.protocol import FailureKind
+from hostler.protocol import FailureKind, Notice
 
 # The APIs send these with 400, 402, 403 or 429, so the words decide.
 _OUT_OF_MONEY = re.compile(
@@ -60,3 +60,13 @@ def announced_wait(message: str) -> float | None:
     found = _WAIT.search(message)
     parts = _WAIT_PART.findall(found[1].lower()) if found else []
     return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts) if parts else None
+
+
+def mcp_failed(server: str, detail: str | None = None) -> Notice:
+    """The notice for an MCP server that the CLI cannot use. `detail` is what the CLI said."""
+    if status := re.search(r"\b(?:HTTP|status(?: code)?)\W{0,3}([45]\d\d)\b", detail or "", re.IGNORECASE):
+        advice = "Check its key or login." if status[1] in ("401", "403") else "Check its URL, and that it is running."
+        message = f"The MCP server {server} answered HTTP {status[1]}, so its tools are missing. {advice}"
+    else:
+        message = f"The MCP server {server} failed to start or connect, so its tools are missing. Check its settings."
+    return Notice(code="mcp_failed", message=message, detail=detail or None)

@@ -66,6 +66,11 @@ class SessionRecord:
     used_at: str = field(default_factory=_now)
 
     @property
+    def label(self) -> str:
+        """How a message to a person begins that is about this session."""
+        return f"The session “{self.title}”" if self.title else "An untitled session"
+
+    @property
     def required_tools(self) -> list[p.ClientTool]:
         return [tool for tool in self.tools or () if not tool.optional]
 
@@ -149,8 +154,8 @@ class SessionTable:
     def get(self, session_id: str) -> SessionRecord:
         if session := self.find(session_id):
             return session
-        message = f"There is no session {session_id:.100}. session/list shows those that exist."
-        raise p.HostlerError("not_found", message)
+        message = "There is no such session. It may have been deleted, so choose another or begin a new one."
+        raise p.HostlerError("not_found", message, session_id=session_id[:100])
 
     def newest(
         self,

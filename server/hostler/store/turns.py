@@ -63,7 +63,7 @@ class TurnTable:
     def get(self, session: SessionRecord, turn_id: str) -> TurnRecord:
         if turns := self._select("WHERE session = ? AND turn_id = ?", session.key, turn_id):
             return turns[0]
-        raise HostlerError("not_found", f"Session {session.session_id} has no turn {turn_id:.100}.")
+        raise HostlerError("not_found", f"{session.label} has no such turn.", session_id=session.session_id)
 
     def with_key(self, session: SessionRecord, idempotency_key: str) -> TurnRecord | None:
         turns = self._select("WHERE session = ? AND idempotency_key = ?", session.key, idempotency_key)

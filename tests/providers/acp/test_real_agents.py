@@ -38,7 +38,7 @@ def test_opencode_takes_over_from_gemini_within_a_turn_and_hands_back(user_home,
         opencode.script(*reads, [lookup], [Text("See @private.txt for medlar.")])
         turn = session.run("Remember the horses.")
 
-        assert "rate_limit" in turn.one("notice", code="provider_switched")["message"]
+        assert "usage limit" in turn.one("notice", code="provider_switched")["message"]
         assert turn.text == "See @private.txt for medlar."
         assert opencode.model.requests[0].body["model"] == "qwen3"
         first, last = opencode.received()[0], opencode.received()[-1]

@@ -249,7 +249,7 @@ class TestServe(BothTransports):
         session.run("The word is fetlock.")
         rig.script([rig.run_command("echo once")], [rig.rate_limit()])
         turn = session.run("Run it.", decision="allow")
-        assert "rate_limit" in turn.one("notice", code="provider_switched")["message"]
+        assert "usage limit" in turn.one("notice", code="provider_switched")["message"]
         assert turn.text == "echo: Run it."
         session.run("The other word is withers.")
 

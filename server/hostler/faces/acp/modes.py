@@ -34,10 +34,10 @@ def patch_for(session: p.Session, mode: str) -> Json:
     """For `session/update`."""
     if mode not in _offered(session):
         raise p.HostlerError("not_found", f"There is no mode {mode:.100}. There are: {', '.join(_offered(session))}.")
-    return {"permissions": None if mode == DEFAULT else {"mode": mode}}
+    return {"permissions": {"mode": None if mode == DEFAULT else mode}}
 
 
 def _offered(session: p.Session) -> dict[str, tuple[str, str]]:
-    """Going back to the default would drop the session's rules, so a session that has rules is not offered that."""
-    has_rules = session.permissions and (session.permissions.allow or session.permissions.deny)
+    """Deny rules need a mode, so a session that has some is not offered the default."""
+    has_rules = session.permissions and session.permissions.deny
     return {id: texts for id, texts in _MODES.items() if id != DEFAULT or not has_rules}

@@ -4,7 +4,7 @@ import re
 from base64 import b64encode
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Base64Bytes, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -152,5 +152,7 @@ def _path_of(uri: str) -> str:
     """A fragment stays, because editors name a selection's lines there."""
     if not uri.startswith("file:///"):
         return uri
+    from urllib.request import url2pathname  # It brings in an HTTP client, which most starts do not need.
+
     parts = urlsplit(uri)
-    return unquote(parts.path) + (f"#{parts.fragment}" if parts.fragment else "")
+    return url2pathname(parts.path) + (f"#{parts.fragment}" if parts.fragment else "")

@@ -159,7 +159,8 @@ class OpenSession:
         if entry.event.type == "notice" and self._client.shows_notices:
             severity = "info" if _is_users_switch(entry) else "warning"
             title = entry.event.message or entry.event.code
-            self._send({"sessionUpdate": "notice", "severity": severity, "title": title})
+            detail = {"description": entry.event.detail} if entry.event.detail else {}
+            self._send({"sessionUpdate": "notice", "severity": severity, "title": title, **detail})
         elif not _is_users_switch(entry):
             for update in self._translator.updates(entry):
                 self._send(update)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hostler import protocol as p
 
-from ..editor import Json, quoted
+from ..editor import Json, Steers, quoted, with_detail
 from . import content
 
 _KINDS = {"command": "execute", "edit": "edit", "read": "read", "search": "search", "subagent": "think"}
@@ -26,8 +26,11 @@ class Translator:
         self._approvals: dict[str, p.ApprovalRequested] = {}
         self._last_chunk: tuple[str, str] | None = None
         self._context: Json = {}
+        self._steers = Steers()
 
     def updates(self, entry: p.SessionEvent) -> Iterator[Json]:
+        if warning := self._steers.warning_after(entry):
+            yield self._words("message", f"notice_{entry.seq}", f"{quoted(warning)}\n")
         match event := entry.event:
             case p.UserMessage():
                 self._last_chunk = None
@@ -40,7 +43,7 @@ class Translator:
                 if rest := event.text[self._sent.pop(event.item_id, 0) :]:
                     yield self._words(event.type, event.item_id, rest)
             case p.Notice():
-                yield self._words("message", f"notice_{entry.seq}", f"{quoted(event.message)}\n")
+                yield self._words("message", f"notice_{entry.seq}", f"{quoted(with_detail(event))}\n")
             case p.FileMade():
                 yield _chunk("agent_message", f"file_{entry.seq}", content.link(self.workspace / event.path))
             case p.ToolStarted():

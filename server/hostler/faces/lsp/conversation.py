@@ -7,7 +7,7 @@ from lsprotocol.types import MessageType
 
 from hostler import protocol as p
 
-from ..editor import Editor, Json, Option, answer_by_choosing, quoted
+from ..editor import Editor, Json, Option, Steers, answer_by_choosing, quoted, with_detail
 from .window import Progress, Window, one_line
 
 _SHOWN_DIFF_LINES = 30
@@ -29,6 +29,7 @@ class Conversation:
         self._editor = editor
         self._window = window
         self._foreign: set[str] = set()
+        self._steers = Steers()
         # Each document gets a file of its own here, because editors do not reload one that they have open.
         self._shown = editor.api.editors.documents_folder(session_id)
 
@@ -49,11 +50,13 @@ class Conversation:
 
     def on_event(self, entry: p.SessionEvent) -> None:
         event, turn_id = entry.event, entry.turn_id
+        if warning := self._steers.warning_after(entry):
+            self._window.say(warning, MessageType.Warning)
         if turn_id is None:
             if event.type == "approval_requested":
                 self.ask(event)
             elif event.type == "notice" and event.code not in _CONFIRMED_BY_COMMANDS:
-                self._window.say(event.message, MessageType.Warning)
+                self._window.say(with_detail(event), MessageType.Warning)
         elif turn_id in self.turns:
             self._advance(turn_id, entry)
         elif event.type == "user_message":
@@ -98,7 +101,7 @@ class Conversation:
             case p.Notice() if event.code in ("retrying", "provider_starting"):
                 turn.progress.report(one_line(event.message))
             case p.Notice():
-                turn.paragraphs.append(quoted(event.message))
+                turn.paragraphs.append(quoted(with_detail(event)))
             case p.TurnCompleted():
                 del self.turns[turn_id]
                 self._finish(turn, event, f"answer-{entry.seq}.md")
@@ -109,7 +112,7 @@ class Conversation:
         if end.changed_paths:
             paragraphs.append("\n".join(["Changed files:", *(f"- {path}" for path in end.changed_paths)]))
         if end.error:
-            self._window.say(f"{end.error.message}\n{end.error.stderr_tail or ''}".strip(), MessageType.Error)
+            self._window.say(f"{with_detail(end.error)}\n{end.error.stderr_tail or ''}".strip(), MessageType.Error)
         elif not paragraphs:
             self._window.say("The turn ended with no answer." if end.status == "completed" else "Interrupted.")
         if paragraphs and not self._editor.connection.client_left:
