@@ -55,7 +55,7 @@ def test_a_steer_that_was_not_delivered_is_in_no_handoff_archive_or_fork(server,
         assert ("User: heard-one" in told, "User: lost-one" in told) == (True, False)
     copied = {entry["seq"]: entry["event"] for entry in fork.journal()}
     assert copied[fork.of("steer_resolved", delivered=False)[0]["seq"]]["input"][0]["text"] == "lost-one"
-    archived = "".join(path.read_text() for path in server.home.rglob("*.jsonl"))
+    archived = "".join(path.read_text() for path in server.home.rglob("conversations/*.md"))
     assert ("heard-one" in archived, "lost-one" in archived) == (True, False)
 
 

@@ -8,14 +8,13 @@ import trio
 from hostler import protocol as p
 from hostler.agents import Agents
 from hostler.agents.patch import merge_patch
-from hostler.agents.session_settings import permissions_of
 from hostler.engine.commands import answer, title_of
 from hostler.engine.supervisor import Supervisor
 from hostler.engine.worktrees import Worktrees
 from hostler.history import transitions
 from hostler.history.purge import Purger
 from hostler.launch.secrets import learn_config
-from hostler.launch.spec import LaunchSpec, LaunchSpecs
+from hostler.launch.spec import LaunchSpecs
 from hostler.store import MAX_SEQ, Command, Orphan, SessionRecord, Store
 
 from .feeds import Feeds
@@ -121,7 +120,6 @@ class SessionsApi:
                 self._store.sessions.update(session, permissions=new.permissions)
                 if patch["permissions"] is None or "allow" in patch["permissions"]:
                     self._store.sessions.update(session, added_rules=None)
-                self._warn_of_late_mode(session, permissions_of(agent.config, session), spec)
             if "limits" in patch:
                 self._store.sessions.update(session, limits=new.limits)
             if "detached" in patch:
@@ -130,13 +128,6 @@ class SessionsApi:
                 self._store.sessions.update(session, tools=new.tools, tools_client_id=new.tools_client_id)
             self._store.mailbox.post(session.key, Command("switch"))
         return True
-
-    def _warn_of_late_mode(self, session: SessionRecord, before: p.Permissions | None, spec: LaunchSpec) -> None:
-        after = permissions_of(spec.agent.config, spec.session)
-        is_restricted = after is not None and (after.mode not in (None, "full") or bool(after.deny))
-        if is_restricted and not (before and before.mode) and (turn := self._store.turns.running(session)):
-            message = f"Until this turn ends, {spec.provider.title} may still do what its own settings allow unasked."
-            self._store.record(session, turn.turn_id, p.Notice(code="mode_delayed", message=message))
 
     async def respond(self, params: p.ApprovalRespondParams) -> p.Empty:
         if params.add_rules and params.decision == "deny":

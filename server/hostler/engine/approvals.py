@@ -108,6 +108,14 @@ class Approvals:
                     self._journal.add(pending.turn_id, resolved)
                     self.settle(resolved)
 
+    def late_mode_notice(self, spec: LaunchSpec) -> p.Notice | None:
+        """For a provider that is at work, if it was started without the mode that now restricts it."""
+        in_force = self._permissions() or p.Permissions()
+        if spec.must_ask or (in_force.mode in (None, "full") and not in_force.deny):
+            return None
+        message = f"Until this turn ends, {spec.provider.title} may still do what its own settings allow unasked."
+        return p.Notice(code="mode_delayed", message=message)
+
     def _suggestion(self, ask: Ask, spec: LaunchSpec) -> list[p.Rule] | None:
         """None if a `deny` rule would have the user asked again all the same."""
         rules, in_force = permissions.suggest(ask, _places(spec)), self._permissions() or p.Permissions()

@@ -571,6 +571,7 @@ class Runner:
             elif command.type == "switch":
                 self._should_warm = True
                 self._should_move = self._records.session().detached != self._in_worker
+                self._warn_of_late_mode()
             elif command.type == "answer":
                 resolved = self._store.event(self._session, command.seq, p.ApprovalResolved)
                 self._snapshots.observe(resolved)
@@ -585,6 +586,12 @@ class Runner:
                 message = self._store.event(self._session, command.seq, p.UserMessage)
                 turn.steers.waiting.append(Steer(command.seq, message.input))
                 self._prompter.offer_steers(turn)
+
+    def _warn_of_late_mode(self) -> None:
+        turn = self._turn
+        if turn and not turn.has_late_mode and (notice := self._approvals.late_mode_notice(turn.spec)):
+            turn.has_late_mode = True
+            self._record(notice)
 
     def _stop(self) -> None:
         """Ends the running turn. Queued turns stay for the next runner."""

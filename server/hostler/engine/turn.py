@@ -45,6 +45,8 @@ class Turn:
     output: Any = None
     attempt: Attempt | None = None
     steers: Steers = field(default_factory=Steers)
+    has_late_mode: bool = False
+    """The user has been told that a new mode holds in full only from the next turn."""
     is_interrupted: bool = False
     failure: sdk.ProviderError | None = None
     """A failure that the runner has not dealt with yet."""
