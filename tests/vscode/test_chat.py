@@ -69,20 +69,26 @@ def prompts(session):
     return [(entry["turn_id"], entry["event"]["input"]) for entry in events]
 
 
-def test_attachments_steering_queueing_and_interrupting(open_window, server, mock_config, workspace):
+def test_the_chat(open_window, server, puppet, mock_config, workspace):
+    """One window serves both parts, since opening it takes longer than either."""
+    window = open_window()
+    attach_steer_queue_and_interrupt(window, server.spawn(mock_config(scenario="approval")), workspace)
+    window.command("View: Close All Editors")
+    window.confirm("Don't Save")
+    answer_run_commands_fail_and_switch(window, puppet("Choices", opening=play(offer_a_command)))
+
+
+def attach_steer_queue_and_interrupt(window, session, workspace):
     (workspace / "notes.txt").write_text("one\ntwo\nthree\n")
     (workspace / "src").mkdir()
     (workspace / "src/saved.py").write_text("SAVED = 1\n")
-    session = server.spawn(mock_config(scenario="approval"))
     session.call("session/rename", title="Talk")
-    window = open_window()
     window.open_file("notes.txt")
     chat = window.open_chat("Talk")
     expect(chat.locator(".greeting")).to_contain_text("Mock")
     window.look("empty")
 
-    window.tab("notes.txt").click()
-    expect(window.page.locator('.monaco-editor.focused[data-uri$="notes.txt"]')).to_be_visible()
+    window.focus_editor("notes.txt")
     keyboard = window.page.keyboard
     keyboard.type("un")
     for key in "Home", "Shift+ArrowDown", "Shift+ArrowDown":
@@ -101,7 +107,7 @@ def test_attachments_steering_queueing_and_interrupting(open_window, server, moc
     expect(chat.button("Allow")).to_be_visible()
     assert prompts(session)[0][1] == [
         {"type": "text", "text": "Read src/saved.py "},
-        {"type": "file", "path": "notes.txt", "text": "unone\ntwo\nthree\n", "range": {"start_line": 1, "end_line": 2}},
+        {"type": "file", "path": "notes.txt", "text": "unone\ntwo\n", "range": {"start_line": 1, "end_line": 2}},
         {"type": "file", "path": "src/saved.py"},
         {"type": "image", "media_type": "image/png", "data": PIXEL},
     ]
@@ -112,21 +118,26 @@ def test_attachments_steering_queueing_and_interrupting(open_window, server, moc
     first, steered, queued = (turn_id for turn_id, _ in prompts(session))
     assert first == steered != queued
     chat.frame.get_by_label("Reason to deny").fill("Not that file")
+    expect(chat.locator(".turn-running .delivery")).to_have_text("Waiting to be read")
     window.look("queued")
-    keyboard.press("Enter")
+    keyboard.press("Escape")  # It leaves the box, and interrupts nothing.
+    expect(chat.composer).to_be_focused()
+    chat.frame.get_by_label("Reason to deny").press("Enter")
     expect(chat.messages).to_have_text(["denied", "echo: and hurry"])
     assert session.wait("approval_resolved")["message"] == "Not that file"
 
     expect(chat.locator(".turn-running .approval")).to_be_visible()
+    expect(chat.locator(".delivery")).to_have_count(0)
+    chat.send("too late")
+    expect(chat.locator(".delivery")).to_have_text("Waiting to be read")
     chat.composer.press("Escape")
-    expect(chat.finished.nth(1)).to_contain_text("Interrupted")
-    chat.composer.press("ArrowUp")
-    expect(chat.composer).to_have_value("afterwards")
+    expect(chat.finished.nth(1)).to_contain_text(re.compile("Not sent.*Send Again.*Interrupted"))
+    for key, recalled in ("ArrowUp", "too late"), ("ArrowUp", "afterwards"), ("ArrowDown", "too late"):
+        chat.composer.press(key)
+        expect(chat.composer).to_have_value(recalled)
 
 
-def test_questions_commands_failures_and_switching(open_window, puppet):
-    session = puppet("Choices", opening=play(offer_a_command))
-    window = open_window()
+def answer_run_commands_fail_and_switch(window, session):
     chat = window.open_chat("Choices")
 
     chat.send(play(ask_two_questions))
@@ -140,16 +151,31 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     expect(chat.finished).to_have_count(1)  # Or the next message would steer this turn.
 
     chat.composer.press_sequentially("/")
-    expect(chat.frame.get_by_role("option")).to_contain_text(["/clear", "/compact", "/review"])
+    expect(chat.frame.get_by_role("option")).to_contain_text(["/model", "/undo", "/compact", "/review"])
     window.look("commands")
     chat.composer.press("ArrowUp")
     chat.composer.press("Tab")
     expect(chat.composer).to_have_value("/review ")
+    chat.composer.fill("/reveiw it")
+    chat.composer.press("Enter")
+    expect(chat.frame.get_by_role("status")).to_contain_text("There is no command /reveiw")
+    window.look("unknown")
+    chat.button("Use /review").click()
+    expect(chat.composer).to_have_value("/review it")
+    chat.composer.fill("/mode fast")
+    chat.composer.press("Enter")
+    expect(chat.frame.get_by_role("alert")).to_contain_text("Choose read_only, ask, edit, full or default")
+    expect(chat.composer).to_have_value("/mode fast")
+    for _ in range(2):
+        chat.composer.press("Shift+Tab")
+    expect(chat.button("Set mode: Ask")).to_be_visible()
+    assert len(prompts(session)) == 1
 
     chat.send(play(ask_in_the_background))
     expect(chat.finished).to_have_count(2)
-    chat.locator(".column > .approval").get_by_role("button", name="Allow in Session").click()
-    expect(chat.button("Allowed for this session: Run a late command?")).to_be_visible()
+    chat.locator(".column > .approval").get_by_role("button", name="In This Session").click()
+    expect(chat.button(re.compile("^Always allowed for this session: commands that begin with make"))).to_be_visible()
+    chat.send("/mode default")
 
     chat.send(play(trickle))
     expect(chat.messages.last).to_contain_text("End")
@@ -168,10 +194,11 @@ def test_questions_commands_failures_and_switching(open_window, puppet):
     window.pick("Mock")
     window.type_in_picker("my-model", "Mock Model")
     expect(chat.button("Switch provider or model: Mock · my-model")).to_be_visible()
-    chat.button("Try Again").click()
+    chat.button("Try Again").dblclick()
     expect(chat.messages.last).to_contain_text("echo: !run_out")
     expect(chat.button("Try Again")).to_have_count(0)
     assert session.call("session/read")["session"]["model"] == "my-model"
+    assert len(prompts(session)) == 5
 
 
 @pytest.mark.slow

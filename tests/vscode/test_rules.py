@@ -46,9 +46,9 @@ def test_a_session_with_its_own_effort_follows_the_folders_agent(codex, open_win
     form.get_by_role("button", name="Save").click()
     expect(window.page.locator(".tab").filter(has_text="Agent:")).to_have_count(0)
 
+    expect(chat.button("Switch provider or model: Left")).to_be_visible()  # Before any prompt has gone there.
     chat.send(play(propose_a_plan))
     expect(chat.locator(".approval").get_by_role("button")).to_have_text(["Allow", "Deny"])
-    expect(chat.button("Switch provider or model: Left")).to_be_visible()
     window.look("plan")
     chat.button("Allow").click()
     expect(chat.messages).to_have_text("allow")

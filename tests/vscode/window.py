@@ -69,6 +69,10 @@ class Window:
         self.pick(name)
         expect(self.page.locator(f'.monaco-editor.focused[data-uri$="{name}"]')).to_be_visible()
 
+    def focus_editor(self, name):
+        self.tab(name).click()
+        expect(self.page.locator(f'.monaco-editor.focused[data-uri$="{name}"]')).to_be_visible()
+
     def show_sidebar(self):
         self.page.locator(".activitybar").get_by_role("tab", name="hostler").click()
         expect(self.sidebar).to_contain_text("hostler")

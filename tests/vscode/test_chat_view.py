@@ -1,0 +1,67 @@
+"""The chat in the side bar."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.puppet import play, say
+from tests.vscode.window import Chat
+
+pytestmark = [pytest.mark.vscode, pytest.mark.slow]
+
+
+def test_a_chat_moves_between_a_tab_and_either_side_bar_with_its_draft(open_window, puppet, server, workspace):
+    def in_side_bar(having="#composer"):
+        return Chat(window.view(f".chat.in-side-bar:has({having})"))
+
+    def expect_draft(chat):
+        expect(chat.composer).to_have_value("Half a thought")
+        expect(chat.locator(".chip.attached")).to_have_text("notes.txt")
+
+    (workspace / "notes.txt").write_text("one\n")
+    puppet("First").run(play(say, "In the first"))
+    (second := puppet("Second")).run(play(say, "In the second"))
+    window = open_window()
+    window.open_file("notes.txt")
+    chat = window.open_chat("First")
+    chat.button("Attach notes.txt").click()
+    chat.composer.fill("Half a thought")
+    window.page.get_by_role("button", name="Move Chat to Side Bar").click()
+    expect_draft(chat := in_side_bar())
+    expect(window.tab("First")).to_have_count(0)
+    expect(chat.composer).to_be_focused()
+    window.look("side-bar")
+
+    window.row("Second").click()
+    expect(in_side_bar(".message:has-text('In the second')").composer).to_have_value("")
+    window.row("First").click()
+    expect_draft(in_side_bar(".message:has-text('In the first')"))
+
+    window.command("View: Move View")
+    window.pick("Chat")
+    window.pick("New Secondary Side Bar Entry")
+    secondary = window.page.locator(".part.auxiliarybar")
+    expect(secondary).to_contain_text(re.compile("First", re.I))
+    expect_draft(in_side_bar())
+    window.reload()
+    expect_draft(chat := in_side_bar())
+    window.focus_editor("notes.txt")
+    window.page.keyboard.press("Control+Alt+h")
+    expect(chat.composer).to_be_focused()
+    window.look("secondary-side-bar")
+
+    secondary.get_by_role("button", name="Move Chat to a Tab").click()
+    expect(window.tab("First")).to_be_visible()
+    expect_draft(Chat(window.view(".chat:not(.in-side-bar) #composer")))
+    window.command("hostler: Move Chat to Side Bar")
+    in_side_bar().send("/resume")
+    expect(in_side_bar(".message:has-text('In the second')").composer).to_have_value("")
+    second.call("session/delete")
+    empty = window.view("a[href='command:hostler.openSession']")
+    window.look("empty-side-bar")
+    empty.get_by_role("link", name="open one").click()
+    window.pick("First")
+    chat = in_side_bar()
+    expect(chat.composer).to_have_value("")
+    expect(chat.locator(".chip.attached")).to_have_text("notes.txt")
