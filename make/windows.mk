@@ -1,24 +1,43 @@
 # Windows Python and claude.exe under Wine. Needs x86-64 Debian or Ubuntu, mmdebstrap, bubblewrap and micromamba.
-# They take 3 GB, so .ci/run leaves them out. On real Windows, run `pytest tests/windows` instead.
+# They take 3 GB, so .ci/run leaves them out. On real Windows, give WINDOWS_TESTS to pytest.
 WINDOWS := .tools/windows
+WINDOWS_TESTS := tests/windows tests/platform tests/store/test_wakeups.py
 WINE := tests/windows/wine
+FROM_CONDA = micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --platform win-64 --override-channels --channel conda-forge
 CLAUDE_VERSION = $(shell node -p 'require("./tests/clis/package.json").dependencies["@anthropic-ai/claude-code"]')
 
 .PHONY: test-windows
 
 test-windows: $(WINDOWS)/.installed $(WINDOWS)/clis/.installed ## Run the Windows tests under Wine (needs mmdebstrap)
-	$(WINE) python -m pytest $(or $(ARGS),tests/windows)
+	$(WINE) python -m pytest -p no:cacheprovider $(or $(ARGS),$(WINDOWS_TESTS))
+
+$(WINDOWS)/.installed: $(addprefix $(WINDOWS)/,prefix/.installed python/.packages programs/.installed) tests/windows/sitecustomize.py
+	cp tests/windows/sitecustomize.py $(WINDOWS)/python/Lib/site-packages/
+	$(WINE) python -m pip install --quiet --no-deps --no-build-isolation --no-index --editable .
+	@touch $@
 
 # Debian 12's Wine 8 is too old for pydantic and Claude Code. Wine runs as unpacked, so no package script is run.
 $(WINDOWS)/debian/.installed:
 	@command -v mmdebstrap >/dev/null || { echo "mmdebstrap is missing: apt install mmdebstrap" >&2; exit 1; }
 	rm -rf $(@D) && mkdir -p $(WINDOWS)
-	mmdebstrap --quiet --variant=extract --include=base-files,dash,wine,wine64 trixie $(@D)
+	mmdebstrap --quiet --variant=extract --include=base-files,dash,libc-bin,wine,wine64 trixie $(@D)
 	@touch $@
 
+# Each run gets a copy of this C: drive. zlib is what Wine's package script would have added.
+$(WINDOWS)/prefix/.installed: $(WINDOWS)/debian/.installed
+	rm -rf $(@D) && mkdir -p $(@D)/drive_c/windows/system32
+	cp $(WINDOWS)/debian/usr/x86_64-w64-mingw32/lib/zlib1.dll $(@D)/drive_c/windows/system32/
+	$(WINE) wineboot --init
+	rm -f $(@D)/wineserver
+	@touch $@
+
+# The `lib` that micromamba makes on Linux would hide `Lib`.
 $(WINDOWS)/python/.installed:
-	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --platform win-64 --override-channels \
-		--channel conda-forge python=3.11
+	rm -rf $(@D) && $(FROM_CONDA) python=3.11 && rm -rf $(@D)/lib
+	@touch $@
+
+$(WINDOWS)/programs/.installed:
+	rm -rf $(@D) && $(FROM_CONDA) nodejs=22 powershell=7
 	@touch $@
 
 # uv, unlike pip, reads a dependency's markers as another platform would.

@@ -10,28 +10,30 @@ import trio
 if sys.platform != "win32":
     raise ImportError("Only for Windows")
 
-import msvcrt
-
-import pywintypes
+import psutil
 import win32con
 import win32file
 
 from .errors import os_errors
+from .locks import lock_byte
 from .security import private_attributes
 from .shared_files import open_shared
 
 _WAIT_FOREVER = -1
 _BUFFER_BYTES = 4096
+_EXIT_SECONDS = 5
 
 
 class Inbox:
     def __init__(self, entry: Path) -> None:
         self._entry = entry
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # The others must not see the file before it is locked, or they would take its owner for dead.
         with os_errors(entry):
             self._slot = win32file.CreateMailslot(_slot_of(entry), 0, _WAIT_FOREVER, private_attributes())
-            _lock(open_shared(_hidden(entry), write=True), win32con.LOCKFILE_EXCLUSIVE_LOCK)
+        # The others must not see the file before it is locked, or they would take its owner for dead.
+        self._file = os.fdopen(open_shared(_hidden(entry), write=True), "wb", buffering=0)
+        self._file.write(b"%d" % os.getpid())
+        lock_byte(self._file.fileno(), 0, win32con.LOCKFILE_EXCLUSIVE_LOCK)
         _hidden(entry).rename(entry)
 
     def take_only_urgent(self) -> None:
@@ -46,6 +48,7 @@ class Inbox:
             return bytes(win32file.ReadFile(self._slot, _BUFFER_BYTES)[1])
 
     def remove(self) -> None:
+        self._file.close()
         _remove(self._entry)
 
 
@@ -61,17 +64,14 @@ def send(entry: Path, message: bytes, is_urgent: bool) -> None:
 
 
 def remove_once_unlocked(entry: Path) -> None:
-    with suppress(OSError), os_errors():
-        descriptor = open_shared(entry, write=False)
-        try:
-            _lock(descriptor, 0)
-        finally:
-            os.close(descriptor)
+    with suppress(OSError):
+        with os.fdopen(open_shared(entry, write=False), "rb") as file:
+            lock_byte(file.fileno(), 0, flags=0)
+            owner = file.read()
         _remove(entry)
-
-
-def _lock(descriptor: int, flags: int) -> None:
-    win32file.LockFileEx(msvcrt.get_osfhandle(descriptor), flags, 1, 0, pywintypes.OVERLAPPED())
+        # Windows frees a dying process's locks one by one, and whoever is woken needs the others to be free too.
+        with suppress(psutil.Error, ValueError):
+            psutil.Process(int(owner)).wait(_EXIT_SECONDS)
 
 
 def _remove(entry: Path) -> None:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import trio
 
@@ -14,8 +15,12 @@ if sys.platform != "win32":
 
 import msvcrt
 
+import pywintypes
+import win32con
+import win32file
 import winerror
 
+from .errors import os_errors
 from .pipes import create_pipe
 from .shared_files import open_shared
 
@@ -23,17 +28,27 @@ _POLL_SECONDS = 0.1
 
 
 def try_lock_byte(descriptor: int, number: int) -> bool:
-    os.lseek(descriptor, number, os.SEEK_SET)
     try:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        lock_byte(descriptor, number, win32con.LOCKFILE_EXCLUSIVE_LOCK | win32con.LOCKFILE_FAIL_IMMEDIATELY)
     except PermissionError:
         return False
     return True
 
 
+def lock_byte(descriptor: int, number: int, flags: int) -> None:
+    with os_errors():
+        win32file.LockFileEx(msvcrt.get_osfhandle(descriptor), flags, 1, 0, _at(number))
+
+
 def unlock_byte(descriptor: int, number: int) -> None:
-    os.lseek(descriptor, number, os.SEEK_SET)
-    msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+    with os_errors():
+        win32file.UnlockFileEx(msvcrt.get_osfhandle(descriptor), 1, 0, _at(number))
+
+
+def _at(offset: int) -> Any:
+    place = pywintypes.OVERLAPPED()
+    place.OffsetHigh, place.Offset = divmod(offset, 1 << 32)
+    return place
 
 
 def open_locked(path: Path) -> int:
