@@ -48,7 +48,9 @@ $(WINDOWS)/python/.packages: pyproject.toml constraints.txt $(WINDOWS)/python/.i
 		cloudpickle editables hatchling hypothesis pip pytest-timeout
 	@touch $@
 
-$(WINDOWS)/clis/.installed: tests/clis/package.json
-	npm install --prefix $(@D) --no-audit --no-fund --force --os win32 --cpu x64 \
-		@anthropic-ai/claude-code-win32-x64@$(CLAUDE_VERSION)
+# npm's own cmd-shim writes the claude.cmd that an install on Windows has.
+$(WINDOWS)/clis/.installed: tests/clis/package.json $(WINDOWS)/programs/.installed
+	npm install --prefix $(@D) --no-audit --no-fund --force @anthropic-ai/claude-code-win32-x64@$(CLAUDE_VERSION)
+	cd $(@D)/node_modules && node -e 'require("../../programs/node_modules/npm/node_modules/cmd-shim")(...process.argv.slice(1))' \
+		@anthropic-ai/claude-code-win32-x64/claude.exe .bin/claude
 	@touch $@

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from hostler.platform.programs import which
 
 REPOSITORY = Path(__file__).parents[2]
 # `make test-latest` and `make test-oldest` point the variable at other releases. `make check` sets it to "none".
@@ -14,6 +15,6 @@ def cli_path(name):
     """The installed CLI of that name. A missing one fails the test, except in `make check`."""
     if os.environ.get("HOSTLER_TEST_CLIS") == "none":
         pytest.skip("needs a real CLI")
-    path = CLI_BIN / name
-    assert path.exists(), f"{path} is missing: run `make clis`"
-    return path
+    path = which(CLI_BIN / name, {})
+    assert path, f"{CLI_BIN / name} is missing: run `make clis`"
+    return Path(path)

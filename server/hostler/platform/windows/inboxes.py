@@ -2,7 +2,7 @@
 
 import os
 import sys
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import trio
@@ -31,9 +31,10 @@ class Inbox:
         with os_errors(entry):
             self._slot = win32file.CreateMailslot(_slot_of(entry), 0, _WAIT_FOREVER, private_attributes())
         # The others must not see the file before it is locked, or they would take its owner for dead.
-        self._file = os.fdopen(open_shared(_hidden(entry), write=True), "wb", buffering=0)
-        self._file.write(b"%d" % os.getpid())
-        lock_byte(self._file.fileno(), 0, win32con.LOCKFILE_EXCLUSIVE_LOCK)
+        descriptor, self._held = open_shared(_hidden(entry), write=True), ExitStack()
+        self._held.callback(os.close, descriptor)
+        os.write(descriptor, b"%d" % os.getpid())
+        lock_byte(descriptor, 0, win32con.LOCKFILE_EXCLUSIVE_LOCK)
         _hidden(entry).rename(entry)
 
     def take_only_urgent(self) -> None:
@@ -48,7 +49,7 @@ class Inbox:
             return bytes(win32file.ReadFile(self._slot, _BUFFER_BYTES)[1])
 
     def remove(self) -> None:
-        self._file.close()
+        self._held.close()
         _remove(self._entry)
 
 
