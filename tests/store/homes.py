@@ -19,7 +19,7 @@ def pack(root, archive):
 
 def unpack(archive, root):
     shutil.unpack_archive(archive, root)
-    relocate(root, PACKED_ROOT, str(root))
+    relocate(root, PACKED_ROOT, root.as_posix())  # A backslash would break the JSON around it.
 
 
 def relocate(root, old, new):
@@ -33,4 +33,4 @@ def relocate(root, old, new):
             database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
         database.execute("VACUUM")
     for file in (*root.glob("*.json"), *root.rglob("*.md")):
-        file.write_text(file.read_text().replace(old, new))
+        file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
