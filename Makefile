@@ -13,7 +13,7 @@ OLDEST_CLIS := @openai/codex@0.155.0 @anthropic-ai/claude-code@2.1.282
 EXTRA_SUITES := clients or editors or lfs or packaging or peers or remote or sandbox or vscode
 
 # What .ci/run does beside `lint` and `test`. Files in make/ add to these.
-CI_PACKAGES :=
+CI_PACKAGES := libfuse3-3
 CI_SETUP :=
 CI_TARGETS := test-packaging
 
