@@ -201,3 +201,13 @@ def test_a_slow_git_costs_no_diff(start_server, user, tmp_path):
     session = server.spawn({"workspace": str(user.workspace), "provider": "worker"})
     assert diff_of(session.run(work(edit("a", "1")))) == (["a"], [])
     assert (tmp_path / "slept").exists() and not session.of("notice", code="snapshot_skipped")
+
+
+def test_a_key_that_is_taken_from_an_ignored_file_is_not_shown(session, user):
+    user.commit({".gitignore": ".env\n", ".env": "AUTH=development_mode\nAPI_KEY=sk-4f9a81c2d07e55\n"})
+    copy = session.run(work(command("echo \"key = '$(sed -n s/API_KEY=//p .env)'\" > a.py; head -1 .env > b.py")))
+    removal = session.run(work(command("echo > a.py")))
+    for turn, paths in ((copy, {"a.py": True, "b.py": None}), (removal, {"a.py": True})):
+        changes = session.call("turn/diff", turn_id=turn.id)["changes"]
+        assert {change["path"]: change.get("withheld") for change in changes} == paths
+        assert "4f9a" not in str([changes, session.error("turn/file", turn_id=turn.id, path="a.py")])

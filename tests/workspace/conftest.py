@@ -55,7 +55,7 @@ class Workspace:
         return [display(change.path) for change in (await self.turn(script, meanwhile)).files]
 
     async def diff(self, changes):
-        return await self.run(patch.describe, self.repo.blobs, changes)
+        return await self.run(patch.describe, self.repo, changes)
 
     async def revert(self, changes, reapply=False):
         plan = Plan.of([(changes, changes.paths)], reapply=reapply)

@@ -56,8 +56,8 @@ async def test_a_change_of_permissions_alone_is_described(ws):
 async def test_both_sides_of_a_file_are_read_and_no_symlink_is_followed(ws, monkeypatch):
     ws.write({"a": b"old\r\n", "../outside": "secret"})
     gone, link = (await ws.turn("rm a; ln -s ../outside link")).files
-    assert await ws.run(patch.read_sides, ws.repo.blobs, gone, []) == [b"old\r\n", None]
-    assert await ws.run(patch.read_sides, ws.repo.blobs, link, []) == [None, b"../outside"]
+    assert await ws.run(patch.read_sides, ws.repo, gone, []) == [b"old\r\n", None]
+    assert await ws.run(patch.read_sides, ws.repo, link, []) == [None, b"../outside"]
     monkeypatch.setattr(patch, "MAX_READ_BYTES", 4)
     with pytest.raises(SnapshotUnavailable, match="too large"):
-        await ws.run(patch.read_sides, ws.repo.blobs, gone, [])
+        await ws.run(patch.read_sides, ws.repo, gone, [])

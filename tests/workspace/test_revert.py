@@ -1,8 +1,12 @@
 import errno
 import itertools
 import os
+import time
 
 import pytest
+from hostler.platform.files import birth_time_ns
+from hostler.testing.waiting import eventually
+from hostler.workspace.capture import is_settled
 from hostler.workspace.errors import RevertConflict, SnapshotUnavailable
 
 FILES = {
@@ -172,3 +176,17 @@ async def test_files_that_could_not_be_read_before_the_turn_are_not_taken_for_ne
     ws.sh("mkdir shut; touch shut/mine; chmod 0 shut")
     assert await ws.revert(await ws.turn("chmod 755 shut; touch new")) == ["new"]
     assert (ws / "shut/mine").exists()
+
+
+@pytest.mark.parametrize("origin", ["../downloads", "build"])
+async def test_a_file_that_was_moved_in_is_never_deleted(ws, origin):
+    ws.write({".gitignore": "build/", f"{origin}/only": "1", f"{origin}/folder/only": "2", f"{origin}/kept": "3"})
+    ws.write({f"{origin}/linked": "4", "same": "6", "own": "5"})
+    if (born := birth_time_ns(ws / "own")) is None:
+        pytest.skip("This file system keeps no time of birth")
+    eventually(lambda: is_settled(born, time.time_ns()))
+    moves = f"mv {origin}/only {origin}/folder .; echo edited >> only; mv own renamed; mv same backup; cp backup same"
+    turn = await ws.turn(f"{moves}; cp {origin}/kept copy; ln {origin}/linked link")
+    assert await ws.revert(turn) == ["backup", "copy", "link", "own", "renamed"]
+    assert sorted(turn.left) == ["folder/only", "only"]
+    assert [(ws / path).read_text() for path in sorted(turn.left)] == ["2", "1edited\n"]

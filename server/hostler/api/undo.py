@@ -44,7 +44,7 @@ class UndoApi:
         for snapshot in self._turns(session, turn_id):
             async with self._locked(snapshot) as repo:
                 changes = await in_thread(repo.changes, turn_id)
-                described = await in_thread(patch.describe, repo.blobs, changes)
+                described = await in_thread(patch.describe, repo, changes)
             return p.TurnDiffResult(changes=described, outside_paths=list(map(display, changes.outside)))
         return p.TurnDiffResult(changes=[], outside_paths=[])
 
@@ -53,7 +53,7 @@ class UndoApi:
             async with self._locked(snapshot) as repo:
                 changes = await in_thread(repo.changes, params.turn_id)
                 if change := next((one for one in changes.files if display(one.path) == params.path), None):
-                    sides = await in_thread(patch.read_sides, repo.blobs, change, changes.withheld)
+                    sides = await in_thread(patch.read_sides, repo, change, changes.withheld)
                     before, after = (None if side is None else b64encode(side).decode() for side in sides)
                     return p.TurnFileResult(before=before, after=after)
         raise _not_changed(params.path)
@@ -185,7 +185,7 @@ class UndoApi:
 def _refuse_if_unavailable(snapshot: TurnSnapshot) -> None:
     if snapshot.state not in ("changed", "unchanged"):
         problem = snapshot.problem or "Its snapshots cannot be converted from their old format. See the server's log."
-        raise p.HostlerError("unsupported", f"Turn {snapshot.turn_id} has no diff and no revert. {problem}")
+        raise p.HostlerError("unsupported", f"That turn has no diff and no revert. {problem}")
 
 
 def _has_own_git(session: SessionRecord, snapshot: TurnSnapshot) -> bool:
@@ -201,7 +201,7 @@ def _refuse_commands_for_git(repo: ShadowRepo, turns: dict[str, TurnChanges], ch
 
 
 def _not_changed(path: str) -> p.HostlerError:
-    return p.HostlerError("not_found", f"The turn did not change {path:.300}. turn/diff lists its files.")
+    return p.HostlerError("not_found", f"The turn did not change {path:.300}.")
 
 
 def _not_reverted(repo: ShadowRepo, turns: list[TurnChanges]) -> list[p.NotReverted]:

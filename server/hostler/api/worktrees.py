@@ -50,7 +50,7 @@ class WorktreesApi:
             undone = self._worktrees.undone(worktree)
             async with worktree.repo.locked():
                 changes = await in_thread(_changes, worktree)
-                described = await in_thread(patch.describe, worktree.repo.blobs, changes)
+                described = await in_thread(patch.describe, worktree.repo, changes)
                 added, removed = await in_thread(patch.count_lines, worktree.repo.blobs, changes.files)
                 at_risk = await in_thread(worktree.at_risk, undone)
         unapplied = any(at_risk) and len(self._worktrees.users(session)) == 1
@@ -62,7 +62,7 @@ class WorktreesApi:
             async with worktree.repo.locked():
                 changes = await in_thread(_changes, worktree)
                 if change := next((one for one in changes.files if display(one.path) == params.path), None):
-                    sides = await in_thread(patch.read_sides, worktree.repo.blobs, change, changes.withheld)
+                    sides = await in_thread(patch.read_sides, worktree.repo, change, changes.withheld)
                     before, after = (None if side is None else b64encode(side).decode() for side in sides)
                     return p.TurnFileResult(before=before, after=after)
         raise p.HostlerError("not_found", f"{params.path:.300} has not changed in this worktree.")

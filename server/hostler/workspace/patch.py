@@ -10,6 +10,8 @@ from .blobs import Blobs
 from .entries import Change, TurnChanges, display
 from .errors import SnapshotUnavailable
 from .git import join_records, split_records
+from .secrets import holding_secrets
+from .shadow import ShadowRepo
 
 MAX_FILE_BYTES = 1 << 20  # A larger file is reported without its lines.
 MAX_DIFF_BYTES = 4 << 20  # For all files together. JSON can make a byte six.
@@ -19,25 +21,26 @@ MAX_READ_BYTES = 20 << 20
 _WITHHELD = "Not shown, because git ignores this file and it may hold secrets"
 
 
-def read_sides(blobs: Blobs, change: Change, withheld: list[str]) -> list[bytes | None]:
+def read_sides(repo: ShadowRepo, change: Change, withheld: list[str]) -> list[bytes | None]:
     """The content before and after. A symlink gives its target."""
     name, sides = display(change.path), (change.old, change.new)
-    if change.path in withheld:
-        raise SnapshotUnavailable(f"{name}: {_WITHHELD}.")
     if _size(change) > MAX_READ_BYTES:
         raise SnapshotUnavailable(f"{name} is too large to read: over {MAX_READ_BYTES >> 20} MiB.")
-    with blobs.reading(entry.blob for entry in sides if entry and entry.blob) as read_next:
+    if change.path in withheld or holding_secrets(repo.blobs, repo.manifest.folders(), [change]):
+        raise SnapshotUnavailable(f"{name}: {_WITHHELD}.")
+    with repo.blobs.reading(entry.blob for entry in sides if entry and entry.blob) as read_next:
         return [b"".join(read_next()) if entry else None for entry in sides]
 
 
-def describe(blobs: Blobs, changes: TurnChanges) -> list[p.FileChange]:
+def describe(repo: ShadowRepo, changes: TurnChanges) -> list[p.FileChange]:
     """A rename is a deletion and an addition."""
     withheld, compared, room = set(changes.withheld), [], MAX_COMPARED_BYTES
     for change in changes.files:
         if change.path not in withheld and _size(change) <= min(room, MAX_FILE_BYTES):
             compared.append(change)
             room -= _size(change)
-    diffs, described, room = _diffs(blobs, compared), [], MAX_DIFF_BYTES
+    withheld.update(holding_secrets(repo.blobs, repo.manifest.folders(), compared))
+    diffs, described, room = _diffs(repo.blobs, compared), [], MAX_DIFF_BYTES
     for change in changes.files:
         text = diffs.get(change.path)
         if change.path in withheld:

@@ -19,6 +19,7 @@ from hostler.platform.files import Folder, lstat, remove_tree
 from hostler.platform.locks import lock_folder
 from hostler.platform.paths import real_path, slashed
 
+from .arrivals import leave_arrivals
 from .blobs import Blobs
 from .capture import Capture, Scope, change_time
 from .entries import TurnChanges, join, lies_in, parents, same
@@ -189,6 +190,7 @@ class ShadowRepo:
         rivals = [Claims(other) for other in others()] if timely else []
         changes = attribute(timely, self.workspace, own, rivals, self.manifest.folders())
         changes.steps = len(steps)
+        leave_arrivals(changes, self.workspace, self.manifest.folders(), activity.lifetime.start)
         self._note_edits_out_of_reach(own, changes)
         if edges := own.commands.edges:
             changes.busy = [max(edges[0], activity.lifetime.start), min(edges[-1], ended_at)]
