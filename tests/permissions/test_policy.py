@@ -317,3 +317,31 @@ def test_the_example_in_the_docs(server, workspace):
 
 def test_a_known_gap_an_allowed_program_may_do_what_a_rule_denies(outcome):
     assert outcome("python3 -c 'print(open(\".env\").read())'", deny=["read:.env"]) == REST
+
+
+@pytest.mark.parametrize("command", ["GIT push", "git.exe push", "SUDO Git push", "pwsh -Command 'git push'"])
+def test_a_denied_program_is_denied_under_the_names_that_macos_and_windows_accept(outcome, command):
+    assert outcome(command, deny=["command:git push"]) == DENIED
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ('npm test -- --name="x"', UNSURE),
+        ('npm test -- --bail=1 "two words" && npm test', FREE),
+        ("cat a.txt", REST),
+        ("cat env:API_KEY", REST),
+        *(
+            (command, DENIED)
+            for command in ("Get-Content .env", r"type .\.env", "cmd /c git push", "npm test; git push")
+        ),
+        *(
+            (f"npm test {rest}", UNSURE)
+            for rest in ("a,b", "'a & b'", "%X%", "^", "@x", "\u201ca\u201d", "(x)", "-P:.env")
+        ),
+        *((command, UNSURE) for command in ('iex "git push"', "Start-Process git push", "cd..", r"g\it push")),
+    ],
+)
+def test_in_powershell_only_what_every_shell_reads_alike_is_allowed(outcome, command, expected):
+    rules = {"allow": ["command:npm test"], "deny": ["command:git push", "read:.env"]}
+    assert outcome(run(command, shell="powershell"), **rules) == expected

@@ -1,5 +1,7 @@
 """A path that is swapped while a snapshot is being taken leads the snapshot nowhere."""
 
+import errno
+import io
 import os
 import shutil
 
@@ -61,3 +63,24 @@ async def test_a_file_that_is_swapped_as_it_is_opened_costs_no_snapshot(kind, ws
     await ws.capture()
 
     assert list(ws.repo.manifest.folders()[""]) == ["kept"]
+
+
+async def test_a_file_that_is_locked_while_it_is_read_costs_no_other_file(ws, monkeypatch):
+    class Locked(io.BufferedReader):
+        def read(self, size):
+            if self.tell():
+                raise PermissionError(errno.EACCES, "Another process has locked a portion of the file")
+            return super().read(size)
+
+    def open_locked(name, folder):
+        file = open_regular(name, folder)
+        return Locked(file.detach()) if name == "locked" else file
+
+    open_regular = capture.open_regular
+    monkeypatch.setattr(capture, "open_regular", open_locked)
+    ws.write({"a": "1", "locked": "x" * (2**20 + 1), "z": "1"})
+
+    await ws.revert(await ws.turn("rm a z"))
+
+    assert not ws.repo.manifest.folders()[""]["locked"].covered
+    assert (ws / "a").read_text() == (ws / "z").read_text() == "1"

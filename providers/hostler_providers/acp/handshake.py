@@ -19,6 +19,8 @@ class Session:
     id: str
     model: str | None
     takes_effort: bool
+    models: list[str]
+    efforts: list[str]
 
 
 @dataclass(frozen=True)
@@ -50,20 +52,22 @@ class Handshake:
                 state = await self._choose(state, noun, value)
         models = selector(state, "model")
         model = (choices.get("model") or models.current) if models else None
-        return Session(state.session_id, model or None, takes_effort=selector(state, "effort") is not None)
+        efforts = selector(state, "effort")
+        model_names, effort_names = (each.values if each else [] for each in (models, efforts))
+        return Session(state.session_id, model or None, efforts is not None, model_names, effort_names)
 
     async def _open(self, params: Json) -> SessionState:
         # All ACP agents share one continuation, and the config may name another agent by now.
         owner, name = self.launch.scratch / "agent", ascii(self.hello.name)
         if session_id := self.launch.resume:
-            if owner.exists() and owner.read_text() != name:
+            if owner.exists() and owner.read_text(encoding="utf-8") != name:
                 raise ContinuationLost("The conversation began with another ACP agent.")
             state = await self._resume(session_id, params)
             return state.model_copy(update={"session_id": session_id})
         state = read(SessionState, await self.peer.request("session/new", params))
         if not state.session_id:
             raise ProviderError("protocol", "The agent's answer to session/new has no sessionId.")
-        owner.write_text(name)
+        owner.write_text(name, encoding="utf-8")
         return state
 
     async def _log_in_with_key(self) -> bool:
@@ -89,7 +93,7 @@ class Handshake:
             if error.code == AUTH_REQUIRED:
                 raise
             if says_lost(error) or await self._is_unlisted(session_id):
-                raise ContinuationLost(f"The agent no longer has the conversation {session_id}.") from None
+                raise ContinuationLost("The agent no longer has the conversation.", session_id) from None
             if (failed := failure(error).error).kind != "other":
                 raise
             message = f"The agent could not resume: {failed.message.rstrip('.')}. If this lasts, /clear starts afresh."

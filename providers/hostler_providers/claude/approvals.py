@@ -24,6 +24,7 @@ def tool_ask(call: Call, request: Request, change: p.FileChange | None, cwd: str
         item_id=request.tool_use_id or None,
         command=call.subject if is_command else None,
         cwd=cwd if is_command else None,
+        shell=("powershell" if call.name == "PowerShell" else "bash") if is_command else None,
         detail=detail or None,
         changes=[change] if change else None,
         key=json.dumps(_identity(call), sort_keys=True),

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hostler.sdk import Launch, ProviderError, home_in, values_of
+from hostler.sdk import Launch, ProviderError, home_in, link_or_copy, remove_tree, values_of
 
 from .config import ClaudeConfig
 from .control import Settings
@@ -43,11 +43,11 @@ def read_custom(launch: Launch[ClaudeConfig]) -> Custom:
 def write_files(launch: Launch[ClaudeConfig], command: Command) -> None:
     link = skills_link(launch)
     link.parent.mkdir(parents=True, exist_ok=True)
-    link.unlink(missing_ok=True)
-    link.symlink_to(launch.context.skills_dir)
+    remove_tree(link)
+    link_or_copy(link, launch.context.skills_dir)
     for path, text in command.files.items():
         path.touch(0o600)
-        path.write_text(text, encoding="utf-8")
+        path.write_text(text, encoding="utf-8", newline="")
 
 
 class SavedModel:

@@ -2,14 +2,13 @@
 
 import json
 import re
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from hostler import protocol as p
-from hostler.sdk import Api, Launch, Prompt, values_of, without_flags
+from hostler.sdk import Api, Launch, Prompt, print_variable, values_of, without_flags
 
 from .config import ClaudeConfig
 from .control import Settings
@@ -245,7 +244,7 @@ def _endpoint(api: Api, key_variable: str | None) -> Json:
     """`env` in the user's settings beats the process's, and would send the user's own login to the endpoint."""
     return {
         "env": _endpoint_env(api, key_variable),
-        "apiKeyHelper": shlex.join(["printenv", key_variable] if api.key and key_variable else ["echo", "no-key"]),
+        "apiKeyHelper": print_variable(key_variable) if api.key and key_variable else "echo no-key",
     }
 
 
@@ -254,7 +253,9 @@ def _endpoint_env(api: Api, key_variable: str | None) -> dict[str, str]:
 
 
 def _rule(tool: str, folder: Path) -> str:
-    pattern = re.sub(r"[\\*\[\]]", r"\\\g<0>", str(folder))
+    # Claude's rules write C:\x as /c/x.
+    path = re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}", folder.as_posix())
+    pattern = re.sub(r"[\\*\[\]]", r"\\\g<0>", path)
     escaped = re.sub(r"[\\()]", r"\\\g<0>", pattern)
     return f"{tool}(/{escaped}/**)"
 

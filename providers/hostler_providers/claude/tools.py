@@ -61,7 +61,7 @@ class Call:
             return [_resolved(self.subject, cwd)] if self.subject else None
         folder = _resolved(self.input.path or ".", cwd)
         if self.name == "Glob":  # Its pattern can lead out of the folder.
-            literal = re.split(r"[*?\[{]", self.subject)[0].rpartition("/")
+            literal = re.split(r"[*?\[{]", self.subject)[0].replace(os.sep, "/").rpartition("/")
             return [_resolved(literal[0] + literal[1], folder)]
         return [folder]
 
@@ -90,7 +90,9 @@ class Call:
 def _resolved(path: str, cwd: str) -> str:
     """As Claude does it: blanks around the path are dropped, and `..` is applied before any link is followed."""
     path = path.strip()
-    return os.path.normpath(path if path.partition("/")[0] == "~" else Path(cwd, path))
+    # On Windows, /c/x must not get the drive of `cwd`: Claude takes it for C:\x.
+    is_rooted = re.match(r"/|~(/|$)", path.replace(os.sep, "/"))
+    return os.path.normpath(path if is_rooted else Path(cwd, path))
 
 
 def _split_mcp_name(name: str, servers: Collection[str]) -> tuple[str, str]:

@@ -115,7 +115,7 @@ def read_profile(launch: Launch[CodexConfig], arguments: Arguments) -> Settings:
 
 def _refuse_early(launch: Launch[CodexConfig]) -> None:
     if launch.source in (launch.config.cleared_provider_sessions or ()):
-        raise ContinuationLost(f"The Codex thread {launch.source} was cleared.")
+        raise ContinuationLost("The Codex conversation was cleared.", launch.source)
     if launch.config.skip_git_repo_check is False and repository_root(launch.workspace) is None:
         message = f"{launch.workspace} is not in a git repository. Run `git init`, or unset skip_git_repo_check."
         raise ProviderError("other", message)
@@ -185,10 +185,10 @@ async def _update_instructions(codex: Connection, launch: Launch[CodexConfig], t
     saved = launch.scratch / "codex-instructions"
     _, known = _checkpoint(launch)
     if not launch.fork and saved.exists():
-        known = saved.read_text().removeprefix(f"{launch.resume} ")
+        known = saved.read_text(encoding="utf-8").removeprefix(f"{launch.resume} ")
     if launch.source and known != digest:
         await codex.inject(thread_id, "developer", _NEW_INSTRUCTIONS + text)
-    saved.write_text(f"{thread_id} {digest}")
+    saved.write_text(f"{thread_id} {digest}", encoding="utf-8")
     return digest
 
 

@@ -1,6 +1,7 @@
 """The rows of a rollout, which is Codex's transcript. Its tools are brought into the form that they have live."""
 
 import shlex
+from pathlib import PurePath
 from typing import Any, Literal
 from urllib.parse import unquote
 
@@ -100,4 +101,7 @@ def saved_tool(item: Json) -> items.Tool:
 
 
 def _path_of(uri: str) -> str:
-    return unquote(uri.removeprefix("file://")) if uri.startswith("file://") else uri
+    if not uri.startswith("file://"):
+        return uri
+    path = unquote(uri.removeprefix("file://"))
+    return str(PurePath(path[1:])) if PurePath(path[1:]).drive.endswith(":") else path  # As in file:///C:/x.

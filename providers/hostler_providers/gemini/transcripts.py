@@ -3,12 +3,13 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 from hostler import protocol as p
 from hostler.sdk import (
@@ -125,17 +126,21 @@ def _files(folder: Path, workspace: Path | None, ending: str = "") -> Iterator[_
 def _modified_times(chats: Path, ending: str) -> Iterator[tuple[int, str]]:
     """A listing of thousands spends its time here, so the folder is opened once, not looked up for each file."""
     endings = f"{ending}.jsonl", f"{ending}.json"
-    descriptor = os.open(chats, os.O_RDONLY | os.O_DIRECTORY)
+    # Windows cannot open a folder, and has the times in its listing.
+    descriptor: int | None = None
+    if sys.platform != "win32":
+        descriptor = os.open(chats, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        names = {entry.name for entry in os.scandir(descriptor)}
-        for name in names:
-            if name.startswith("session-") and name.lower().endswith(endings) and f"{name}l" not in names:
+        entries = {entry.name: entry for entry in os.scandir(chats if descriptor is None else descriptor)}
+        for name, entry in entries.items():
+            if name.startswith("session-") and name.lower().endswith(endings) and f"{name}l" not in entries:
                 try:
-                    yield os.stat(name, dir_fd=descriptor).st_mtime_ns, name
+                    yield entry.stat().st_mtime_ns, name
                 except OSError:
                     continue
     finally:
-        os.close(descriptor)
+        if descriptor is not None:
+            os.close(descriptor)
 
 
 @contextmanager
@@ -155,7 +160,7 @@ def _open(path: Path) -> Iterator[JsonLines]:
     with TemporaryFile() as copy:
         copy.writelines(f"{json.dumps(row)}\n".encode() for row in rows)
         copy.flush()
-        yield JsonLines(copy)
+        yield JsonLines(cast(BinaryIO, copy))
 
 
 def _describe(file: _File) -> Transcript | None:

@@ -10,6 +10,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hostler.sdk import link_or_copy
+
 from .launch import Setup
 from .plugin import with_originals
 from .user_config import opencode_folder
@@ -38,4 +40,4 @@ def _link_all_but_locks(state: Path, copy: Path) -> None:
     copy.mkdir()
     for entry in state.iterdir():
         if entry.name != "locks":
-            (copy / entry.name).symlink_to(entry)
+            link_or_copy(copy / entry.name, entry)

@@ -29,7 +29,7 @@ class FilesApi:
         session, path = self._store.sessions.get(params.session_id), params.path
         announced = self._store.mailbox.entries(session.key, 1, MAX_SEQ, ["file"])
         if not any(entry.event_as(p.FileMade).path == path for entry in announced):
-            raise p.HostlerError("not_found", f"No file event of this session announced {path:.300}.")
+            raise p.HostlerError("not_found", f"{path:.300} is not a file that this session made for you.")
         try:
             with self._open(session, Path(session.worktree or session.workspace, path)) as file:
                 data = await trio.to_thread.run_sync(_as_base64, file, path)

@@ -1,6 +1,7 @@
 """What a home takes on disk."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,13 +20,16 @@ def disk_use(home: Path) -> dict[str, int]:
             entry = waiting.pop()
             with suppress(OSError):  # A running session may have removed it.
                 status = entry.stat(follow_symlinks=False)
-                if entry.is_dir(follow_symlinks=False):
+                if entry.is_dir(follow_symlinks=False) and not getattr(status, "st_reparse_tag", 0):  # A junction.
                     waiting += _entries(entry.path)
                 elif status.st_nlink > 1:
                     if (status.st_dev, status.st_ino) in linked:
                         continue
                     linked.add((status.st_dev, status.st_ino))
-                sizes[name] += status.st_blocks * _BLOCK_BYTES
+                if sys.platform == "win32":
+                    sizes[name] += status.st_size
+                else:
+                    sizes[name] += status.st_blocks * _BLOCK_BYTES
     return dict(sizes.most_common())
 
 

@@ -1,7 +1,6 @@
 """Takes the snapshots that show what a runner's turn changed: at its ends, around its commands, and now and then."""
 
 import math
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -15,6 +14,8 @@ from trio.to_thread import run_sync as in_thread
 from hostler import protocol as p
 from hostler.agents import environment
 from hostler.launch.spec import LaunchSpec
+from hostler.platform.environment import home_in
+from hostler.platform.witness import start_witness
 from hostler.sdk import ProviderError
 from hostler.store import Store, TurnSnapshot
 from hostler.workspace.errors import SnapshotUnavailable
@@ -153,15 +154,16 @@ class TurnSnapshots:
         activity, woken_at = turn.activity, trio.current_time()
         try:
             with turn.watching:
+                # The witness notes when this server dies. What changes after that is not the turn's doing.
                 if not activity.reports_tools:
-                    witness = await _start_witness(heartbeat)
+                    witness = await start_witness(heartbeat)
                 while True:
                     pause = min(_SHORTEST_PAUSE_SECONDS + (trio.current_time() - woken_at) / 10, _LONGEST_PAUSE_SECONDS)
                     with trio.move_on_after(max(pause, _PAUSE_IN_SCANS * turn.repo.scan_seconds)) as paused:
                         await turn.woken.wait()
                         turn.woken, woken_at = trio.Event(), trio.current_time()
                     # Only now, so that a turn that ends at once is spared the cost of a process.
-                    witness = witness or await _start_witness(heartbeat)
+                    witness = witness or await start_witness(heartbeat)
                     if turn.is_scan_due or (paused.cancelled_caught and not activity.is_waiting):
                         turn.is_scan_due = False
                         with suppress(SnapshotUnavailable):
@@ -177,21 +179,10 @@ class TurnSnapshots:
                     await witness.wait()
 
 
-async def _start_witness(heartbeat: Path) -> trio.Process | None:
-    """A process that touches the file when this server dies. What changes after that is not the turn's doing."""
-    argv = ["/bin/sh", "-c", 'read _; echo > "$0"', str(heartbeat)]
-    quiet = subprocess.DEVNULL
-    with suppress(OSError), trio.CancelScope(shield=True):
-        return await trio.lowlevel.open_process(
-            argv, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, env={}, cwd="/", start_new_session=True
-        )
-    return None
-
-
 def private_paths(spec: LaunchSpec) -> list[Path]:
     """Where hostler, the agent's CLI and the user's other programs keep their state and secrets."""
     env = environment(spec.agent.config)
-    homes = [Path.home(), Path(env.get("HOME") or Path.home())]
+    homes = [Path.home(), home_in(env)]
     paths = [spec.home]
     with suppress(ProviderError):
         for variable, default in spec.sandbox.state.items():

@@ -64,7 +64,9 @@ class Worktrees:
 
     def of(self, session: SessionRecord) -> Worktree:
         if session.worktree is None:
-            message = "This session has no worktree. Spawn or fork one with `worktree: true`, or see turn/diff."
+            message = (
+                "This session has no worktree. Begin or fork one in a worktree, or review the changes of its turns."
+            )
             raise p.HostlerError("unsupported", message)
         return Worktree(self._snapshots.of_workspace(checkout_of(session.worktree)))
 
@@ -156,8 +158,9 @@ class Worktrees:
         """Refuses if work would be lost with the session, and with those in `leaving`."""
         if not session.worktree or {user.session_id for user in self.users(session)} - {session.session_id, *leaving}:
             return
-        worktree, subject = self.of(session), f"The worktree of session {session.session_id}"
-        otherwise = "or pass `discard` to delete it all the same."
+        worktree, otherwise = self.of(session), "or discard it with the session."
+        subject = f"The worktree of “{session.title}”" if session.title else "The worktree of an untitled session"
+        refusal = partial(p.HostlerError, "conflict", session_id=session.session_id)
         try:
             undone = self.undone(worktree)
             async with worktree.repo.locked():
@@ -165,14 +168,14 @@ class Worktrees:
                 paths, branches = await in_thread(worktree.at_risk, undone)
         except SnapshotUnavailable as error:
             message = f"{subject} may hold work that is not applied. {error} Mend that, {otherwise}"
-            raise p.HostlerError("conflict", message, paths=[]) from None
+            raise refusal(message, paths=[]) from None
         if paths := listed([shown(worktree, path) for path in paths]):
             message = f"{subject} holds work that is not applied: {', '.join(paths[:20])}. Apply it, {otherwise}"
-            raise p.HostlerError("conflict", message, paths=paths)
+            raise refusal(message, paths=paths)
         if branches:
             names = ", ".join(map(display, branches[:20]))
             advice = f"Have the agent bring them into its files and apply those, {otherwise}"
-            raise p.HostlerError("conflict", f"{subject} has commits put aside in {names}. {advice}", paths=[])
+            raise refusal(f"{subject} has commits put aside in {names}. {advice}", paths=[])
 
     @asynccontextmanager
     async def leaving(self, session: SessionRecord, *, discard: bool) -> AsyncIterator[None]:

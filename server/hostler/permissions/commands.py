@@ -7,13 +7,16 @@ from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
-from . import shell
+from hostler.platform.paths import fold, meanings, slashed
+
+from . import shell, windows_shells
 from .actions import Action, FileAccess, Run, Unknown, Word
 from .readers import READERS, reading_of
 
 _SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "ash"}
-_OTHER_SHELLS = {"fish", "csh", "tcsh", "pwsh", "su", "script", "watch", "parallel"}
+_WINDOWS_SHELLS = {"cmd", "powershell", "pwsh"}
+_OTHER_SHELLS = _WINDOWS_SHELLS | {"fish", "csh", "tcsh", "su", "script", "watch", "parallel", "wsl"}
 # These run text as commands, or change what a later command's name means.
 _EVALUATORS = {"eval", "trap", "alias", "hash", "enable", "let", "mapfile", "readarray", "fc", "shopt"}
 _EVALUATORS |= {"compgen", "jobs"}
@@ -51,8 +54,14 @@ def program_name(word: str) -> str:
     return name if folder in _SYSTEM_FOLDERS else word
 
 
-def actions_of(command: str, cwd: str, home: str) -> list[Action]:
-    actions = list(islice(_CommandLine(cwd, home).script(command, depth=0), _MAX_ACTIONS))
+def bare_name(word: str) -> str:
+    """On macOS `GIT` runs git, and so does `git.exe` on Windows and in WSL."""
+    return re.sub(r"(?<=\w)\.(exe|com|cmd|bat|ps1)$", "", fold(word.replace("\\", "/").rpartition("/")[2]))
+
+
+def actions_of(command: str, folders: set[str | None], home: str, *, is_bash: bool) -> list[Action]:
+    """It runs in one of `folders`. Unless `is_bash`, PowerShell or cmd may be what runs it."""
+    actions = list(islice(_CommandLine(folders, home, is_bash=is_bash).script(command, depth=0), _MAX_ACTIONS))
     if len(actions) == _MAX_ACTIONS:
         actions.append(Unknown("it has too many parts"))
     # Models put an `echo` between their reads. Anywhere else it is a command like any other.
@@ -68,15 +77,19 @@ def _is_separator(run: Run) -> bool:
 
 
 class _CommandLine:
-    def __init__(self, cwd: str, home: str) -> None:
+    def __init__(self, folders: set[str | None], home: str, *, is_bash: bool) -> None:
         self._home = home
-        self._folders: set[str | None] = {cwd}
+        self._is_bash = is_bash
+        self._folders = set(folders)
         """Each folder that the shell may be in by now, since a `cd` can fail or be in a subshell. None is any."""
 
     def script(self, text: str, depth: int) -> Iterator[Action]:
         if depth > _MAX_DEPTH:
             yield Unknown("it nests too many shells")
             return
+        if not self._is_bash and not windows_shells.is_plain(text):
+            yield Unknown("PowerShell or cmd may read it in another way than the rules do")
+            text = text.replace("\\", "/")  # A deny rule still holds for the commands that can be seen in it.
         for part in shell.parse(text, self._home):
             if isinstance(part, shell.Command):
                 yield from self._command(part, depth)
@@ -92,8 +105,11 @@ class _CommandLine:
             yield from (run, Unknown("the name of its program is not known beforehand"))
             return
         # A program outside the system's folders may be anything, but is checked as if it were what its name says.
-        name = first.rpartition("/")[2]
-        is_plain = name == program_name(first) and not run.is_altered
+        name = bare_name(first)
+        # In PowerShell `cat` is another program, and cmd looks for a program in the current folder first.
+        is_plain = self._is_bash and name == program_name(first) and not run.is_altered
+        if not self._is_bash and windows_shells.is_built_in(first):
+            yield Unknown(f"the rules do not follow {name}", deny_only=True)
         known = [arg for arg in args if arg is not None]
         if name in _SHELLS:
             yield from self._shell(run, args, depth, is_plain=is_plain)
@@ -126,7 +142,7 @@ class _CommandLine:
         yield replace(run, deny_only=True)
         # The shell takes `..` away with the name before it, where the kernel would follow a symlink.
         paths = self._absolute(target)
-        paths |= {os.path.normpath(path) for path in paths if path}
+        paths |= {slashed(os.path.normpath(path)) for path in paths if path}
         yield from (FileAccess("read", path) for path in paths)
         self._folders |= paths
 
@@ -139,6 +155,8 @@ class _CommandLine:
             yield Unknown(f"{name} may run any command")
         if name == "eval":
             yield from self.script(" ".join(arg or "$_" for arg in args), depth + 1)
+        if name in _WINDOWS_SHELLS and (script := windows_shells.script_of(args)):
+            yield from _CommandLine(self._folders, self._home, is_bash=False).script(script, depth + 1)
         if name == "find":
             yield from self._run_by_find(args, depth)
         operands = [arg for arg in args if arg is None or not arg.startswith("-")]
@@ -175,15 +193,15 @@ class _CommandLine:
             yield from (FileAccess(type, each, depth, deny_only) for each in self._absolute(path))
 
     def _absolute(self, path: Word) -> set[str | None]:
-        if path is None or path.startswith("/"):
-            return {path}
-        return {folder and f"{folder}/{path}" for folder in self._folders}
+        if path is None:
+            return {None}
+        return {each for folder in self._folders for each in meanings(path, folder, in_bash=self._is_bash)}
 
 
 def _unwrapped(command: shell.Command) -> Run:
     words, at = command.words, command.assignments
     assigned, starts, is_altered = list(words[:at]), [at], False
-    while at < len(words) and (name := (words[at] or "").rpartition("/")[2]) in _WRAPPERS and len(starts) <= _MAX_DEPTH:
+    while at < len(words) and (name := bare_name(words[at] or "")) in _WRAPPERS and len(starts) <= _MAX_DEPTH:
         # A word that could be taken for several becomes one that no pattern matches.
         following = "".join(f"{word} " if word and " " not in word else "? " for word in words[at + 1 : at + 20])
         options = re.match(_WRAPPERS[name], following)

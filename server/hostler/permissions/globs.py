@@ -3,12 +3,13 @@
 import glob
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase, translate
 from functools import lru_cache, reduce
 from pathlib import Path
 
-from hostler.platform.paths import within
+from hostler.platform.paths import fold, real_path, slashed, within
 
 from .places import Places
 
@@ -30,8 +31,8 @@ class Globs:
     ) -> None:
         """A path is matched as `seen_as` gives it."""
         self._seen_as = seen_as
-        self._fold = str.casefold if ignore_case else str
-        whole = ((*map(glob.escape, folder.parts[1:]), *names) for folder, names in globs)
+        self._fold = fold if ignore_case else str
+        whole = ((*map(glob.escape, _names_of(folder)), *names) for folder, names in globs)
         self._start = _past_stars(tuple(map(self._fold, names)) for names in whole)
 
     def cover(self, path: str) -> bool:
@@ -53,7 +54,12 @@ class Globs:
         return False
 
     def _after(self, path: str) -> Remaining:
-        return reduce(_step, filter(None, self._fold(self._seen_as(path)).split("/")), self._start)
+        return reduce(_step, _names_of(self._fold(self._seen_as(path))), self._start)
+
+
+def _names_of(path: Path | str) -> list[str]:
+    """On Windows the drive is the first."""
+    return [name for name in slashed(path).split("/") if name]
 
 
 def _step(remaining: Remaining, name: str) -> Remaining:
@@ -95,22 +101,23 @@ def allow_glob(pattern: str, places: Places) -> Globs:
     folder, names = _split(pattern, places)
     for workspace in (places.workspace, places.named_workspace):
         if within(folder, [workspace]):
-            return Globs([(places.workspace / folder.relative_to(workspace), names)], ignore_case=False)
-    return Globs([(Path(os.path.realpath(folder)), names)], ignore_case=False)
+            return Globs([(places.workspace / folder.relative_to(workspace), names)], ignore_case=places.ignores_case)
+    return Globs([(Path(real_path(folder)), names)], ignore_case=False)
 
 
 def deny_globs(patterns: Iterable[str], places: Places) -> Globs:
-    """Each as it is written and as it resolves, in any letter case, since some file systems ignore that."""
+    """Each as it is written and as it resolves, in any letter case and Unicode form, which some file systems ignore."""
     written = [_split(pattern, places) for pattern in patterns]
-    resolved = [(Path(os.path.realpath(folder)), names) for folder, names in written]
+    resolved = [(Path(real_path(folder)), names) for folder, names in written]
     originals = [(Path(places.original(str(folder))), names) for folder, names in written + resolved]
     return Globs(written + resolved + originals, ignore_case=True, seen_as=places.original)
 
 
 def _split(pattern: str, places: Places) -> tuple[Path, list[str]]:
     """The absolute path before the first wildcard, and the names from there on."""
-    names = [name for name in pattern.split("/") if name not in ("", ".")]
-    start = Path("/") if pattern.startswith("/") else places.workspace
+    drive, rest = os.path.splitdrive(pattern)
+    names = [name for name in rest.split("/") if name not in ("", ".")]
+    start = Path(f"{drive}/") if drive or rest.startswith("/") else places.workspace
     if pattern.partition("/")[0] == "~":
         start, names = places.user_home, names[1:]
     literal = next((at for at, name in enumerate(names) if _WILDCARD.search(name)), len(names))
@@ -120,14 +127,14 @@ def _split(pattern: str, places: Places) -> tuple[Path, list[str]]:
 def pattern_for(real: str, places: Places) -> str:
     """The glob that covers this path alone."""
     pattern = os.path.relpath(real, places.workspace) if within(real, [places.workspace]) else real
-    return re.sub(r"^[~!]", r"./\g<0>", _escaped(pattern))
+    return re.sub(r"^[~!]", r"./\g<0>", _escaped(slashed(pattern)))
 
 
 def absolute_glob(pattern: str, workspace: str) -> str:
     """The glob that covers, from any workspace, what `pattern` covers in this one."""
-    if pattern.partition("/")[0] in ("", "~"):
+    if pattern.partition("/")[0] in ("", "~") or os.path.splitdrive(pattern)[0]:
         return pattern
-    return f"{_escaped(os.path.realpath(workspace))}/{pattern}"
+    return f"{_escaped(slashed(real_path(workspace)))}/{pattern}"
 
 
 def _escaped(path: str) -> str:
@@ -141,6 +148,8 @@ def glob_fault(pattern: str) -> str | None:
         return "Must not be blank"
     if "[" in bare:
         return "Has a [ that is not closed"
+    if sys.platform == "win32" and re.search(r"\\|^/(?!/[^/*?]+/[^/*?]+(/|$))|:(?!/)|^..+:", bare):
+        return "Must have / between its names, and if it is absolute a drive or a share, as in C:/keys/**"
     if re.search(r"^!|[{\\]", bare):
         return "Has no meaning for a leading !, for { or for \\. Write several rules, or [{] for the character itself"
     if re.search(r"[^/]\*\*|\*\*[^/]", bare):

@@ -1,6 +1,5 @@
 """The folders that the modes speak of."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from hostler import protocol as p
+from hostler.platform.environment import home_in
 from hostler.platform.files import WritableFolders
-from hostler.platform.paths import within
+from hostler.platform.paths import fold, ignores_case, real_path, slashed, within
 from hostler.sdk import Provider
 from hostler.store import SessionRecord
 from hostler.workspace.worktree_folder import checkout_of
@@ -39,14 +39,18 @@ class Places:
         if self.copy_of is None or not within(path, self.copy_of[:1]):
             return path
         checkout, origin = self.copy_of
-        return f"{origin}{path.removeprefix(str(checkout))}"
+        return f"{origin}{path[len(str(checkout)) :]}"
+
+    @cached_property
+    def ignores_case(self) -> bool:
+        return ignores_case(self.workspace)
 
     @cached_property
     def _real_roots(self) -> list[Path]:
         writable, reals = WritableFolders([self.workspace]), []
         for root in (*self.roots, *(self.skills_dir.glob("*") if self.skills_dir else ())):
             with suppress(OSError):
-                reals.append(writable.resolve(root))
+                reals.append(Path(real_path(writable.resolve(root))))
         return reals
 
     def is_memory(self, real: str) -> bool:
@@ -63,12 +67,14 @@ class Places:
         if within(path, [self.hostler_home]) and not may_be_in_home:
             return False
         # A setting may be a symlink to a file of another name.
-        linked = [Path(os.path.realpath(self.workspace / name)) for name in _SETTINGS]
+        linked = [Path(real_path(self.workspace / name)) for name in _SETTINGS]
         return not (self.names_a_setting(path) or within(path, linked))
 
     def names_a_setting(self, path: str) -> bool:
-        inside = path.removeprefix(f"{self.workspace}/").removeprefix(f"{self.named_workspace}/")
-        return not _SETTINGS.isdisjoint(inside.casefold().split("/"))
+        inside = fold(slashed(path))
+        for workspace in (self.workspace, self.named_workspace):
+            inside = inside.removeprefix(f"{fold(slashed(workspace))}/")
+        return not _SETTINGS.isdisjoint(inside.split("/"))
 
 
 def places_of(home: Path, agent: p.Agent, session: SessionRecord, provider: Provider[Any]) -> Places:
@@ -83,18 +89,18 @@ def places_of(home: Path, agent: p.Agent, session: SessionRecord, provider: Prov
     else:
         roots += [folder / "AGENTS.md", folder / ".agents", home / "sessions" / session_id / "conversations"]
     return Places(
-        workspace=Path(os.path.realpath(session.worktree or config.workspace)),
+        workspace=Path(real_path(session.worktree or config.workspace)),
         named_workspace=Path(session.workspace if session.worktree else config.workspace),
-        user_home=Path((config.env or {}).get("HOME") or Path.home()),
-        hostler_home=Path(os.path.realpath(home)),
+        user_home=home_in(config.env or {}),
+        hostler_home=Path(real_path(home)),
         roots=tuple(roots),
         skills_dir=generated / "skills",
-        memory=Path(os.path.realpath(folder / "memory")) if has_memory else None,
+        memory=Path(real_path(folder / "memory")) if has_memory else None,
         copy_of=_copy_of(session.worktree, session.workspace) if session.worktree else None,
     )
 
 
 def _copy_of(worktree: str, workspace: str) -> tuple[Path, Path]:
-    checkout, real = checkout_of(worktree), Path(os.path.realpath(workspace))
+    checkout, real = checkout_of(worktree), Path(real_path(workspace))
     depth = len(Path(worktree).relative_to(checkout).parts)
     return checkout, Path(*real.parts[: len(real.parts) - depth])

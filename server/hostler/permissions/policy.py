@@ -2,11 +2,13 @@
 
 import re
 import shlex
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from hostler import protocol as p
+from hostler.platform.paths import meanings, slashed
 from hostler.sdk import Ask
 
 from .actions import Action, FileAccess, Run, ToolUse, Unknown, WebUse
@@ -55,26 +57,26 @@ def _actions(ask: Ask, places: Places) -> list[Action]:
 
 
 def _parts(ask: Ask, places: Places) -> Iterator[Action]:
-    cwd = str(places.workspace / (ask.cwd or "."))
+    workspace = str(places.workspace)
+    folders: set[str | None] = meanings(ask.cwd, workspace) if ask.cwd else {workspace}
     named = [*(ask.paths or ()), *(change.path for change in ask.changes or ())]
-    paths: list[str | None] = [_absolute(path, places) for path in named]
+    paths = [each for path in named for each in _absolute(path, places)]
     if ask.interactive:
         yield Unknown("more could be typed into it later")
     if ask.web:
         yield WebUse()
     if ask.command is not None and ask.kind != "mcp":
-        yield from actions_of(ask.command, cwd, str(places.user_home))
+        is_bash = ask.shell == "bash" if ask.shell else sys.platform != "win32"
+        yield from actions_of(ask.command, folders, slashed(places.user_home), is_bash=is_bash)
         if ask.cwd:
-            yield FileAccess("read", cwd)
+            yield from (FileAccess("read", folder) for folder in folders)
     if ask.kind == "edit":
         yield from (FileAccess("edit", path, "all") for path in paths or [None])
     elif ask.kind == "command" or (ask.command is not None and ask.kind in ("read", "search")):
         return
     elif ask.kind in ("read", "search") and (paths or not ask.web):
-        default = cwd if ask.kind == "search" else None
-        yield from (
-            FileAccess("read", path, "all" if ask.kind == "search" else "itself") for path in paths or [default]
-        )
+        default = folders if ask.kind == "search" else {None}
+        yield from (FileAccess("read", path, "all" if ask.kind == "search" else "itself") for path in paths or default)
     elif ask.kind == "mcp" or not ask.web:
         is_mcp = ask.kind == "mcp"
         yield ToolUse(ask.server, ask.tool, is_mcp, deny_only=is_mcp and ask.server == p.APP_SERVER)
@@ -82,8 +84,9 @@ def _parts(ask: Ask, places: Places) -> Iterator[Action]:
             yield from (FileAccess("read", path, deny_only=True), FileAccess("edit", path, deny_only=True))
 
 
-def _absolute(path: str, places: Places) -> str:
-    return str(places.user_home / path[2:] if path.partition("/")[0] == "~" else places.workspace / path)
+def _absolute(path: str, places: Places) -> set[str | None]:
+    is_in_home = slashed(path).partition("/")[0] == "~"
+    return meanings(f"{places.user_home}{path[1:]}" if is_in_home else path, str(places.workspace))
 
 
 def _decide_part(permissions: p.Permissions, denied: Denied, action: Action, places: Places) -> Verdict:

@@ -6,9 +6,10 @@ import shlex
 from collections.abc import Sequence
 
 from hostler import protocol as p
+from hostler.platform.paths import real_path as path_on_disk
 
 from .actions import Action, FileAccess, Run, ToolUse, Unknown, WebUse, Word
-from .commands import program_name
+from .commands import bare_name, program_name
 from .globs import allow_glob, deny_globs
 from .places import Places
 
@@ -21,7 +22,7 @@ def real_path(path: str | None) -> str | None:
         return None
     if re.match(r"/+(proc|dev/fd|dev/stdin)(/|$)", os.path.normpath(path)):
         return None
-    return os.path.realpath(path)
+    return path_on_disk(path)
 
 
 def allows(rule: p.Rule, action: Action, places: Places) -> bool:
@@ -96,9 +97,9 @@ class Denied:
 
 def _arguments_of(program: str, run: Run) -> list[list[Word]]:
     """The words after each program of this name, in any folder. An unknown program is an `Unknown` part of its own."""
-    name = program.rpartition("/")[2]
+    name = bare_name(program)
     starts = (at for at in {0, *run.starts} if at < len(run.words))
-    return [list(run.words[at + 1 :]) for at in starts if (run.words[at] or "").rpartition("/")[2] == name]
+    return [list(run.words[at + 1 :]) for at in starts if bare_name(run.words[at] or "") == name]
 
 
 def _may_begin(args: Sequence[Word], prefix: Sequence[str]) -> bool:

@@ -15,7 +15,7 @@ from .paths import slashed, within
 if sys.platform == "win32":
     from .windows import files as system
 else:
-    from . import posix_files as system
+    from .posix import files as system
 
 CLOCK_LAG_SECONDS = system.CLOCK_LAG_SECONDS
 Folder = system.Folder

@@ -1,5 +1,7 @@
 """The public API for providers. docs/writing-a-provider.md is its guide."""
 
+from hostler.platform.files import link_or_copy, remove_tree
+from hostler.platform.programs import print_variable
 from hostler.platform.repository import is_repository, repository_root
 from hostler.rpc import LineFraming, Peer, RpcError, decode
 from hostler.rpc.errors import METHOD_NOT_FOUND
@@ -112,6 +114,7 @@ __all__ = [
     "kind_of_failure",
     "kind_of_status",
     "lines_of",
+    "link_or_copy",
     "mcp_failed",
     "off_loop",
     "open_file",
@@ -122,7 +125,9 @@ __all__ = [
     "parse_frame",
     "parse_jsonc",
     "plan_step",
+    "print_variable",
     "read_text",
+    "remove_tree",
     "repository_root",
     "seconds_of",
     "skipped_rows",

@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from hostler.platform.paths import ignores_case
+
 from .git import (
     config_text,
     create_git_dir,
@@ -72,7 +74,7 @@ def start_repository(source: Path, target: Path, excludes: bytes) -> None:
     """With one commit, of all that is in `target`, and with the user's identity as it is in the folder `source`."""
     git_dir = target / ".git"
     identity = [(key, value) for _, key, value in _settings(source) if key in dict(_IDENTITY)]
-    _create(git_dir, _IDENTITY + identity, excludes)
+    _create(git_dir, [*_IDENTITY, *identity, ("core.ignorecase", str(ignores_case(target)).lower())], excludes)
     (git_dir / "HEAD").write_bytes(b"ref: refs/heads/main\n")
     # With that threshold all files go into one pack, which is far quicker than a file for each.
     settings = {"core.bigFileThreshold": "1", "core.compression": "1", "core.longPaths": "true"}

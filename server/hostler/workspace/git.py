@@ -1,7 +1,6 @@
 """Running git from a worker thread, out of reach of the user's configuration unless that is asked for."""
 
 import os
-import shutil
 import subprocess
 import tempfile
 import time
@@ -12,7 +11,9 @@ from typing import IO
 
 import trio
 
+from hostler.platform.environment import system_variables
 from hostler.platform.paths import decode_names
+from hostler.platform.programs import OUT_OF_REACH, direct_command, which
 
 from .errors import GitFailed, SnapshotUnavailable
 
@@ -30,6 +31,7 @@ _QUIET_SETTINGS = {
 def sealed_environment(git_dir: Path) -> dict[str, str]:
     """Without HOME or any inherited GIT_* variable, the only configuration that git finds is that of `git_dir`."""
     kept = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH", "DEVELOPER_DIR") if name in os.environ}
+    kept |= system_variables()
     return kept | {"GIT_DIR": str(git_dir), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "LC_ALL": "C"}
 
 
@@ -85,14 +87,12 @@ def start_git(
     *args: str, cwd: Path, env: Mapping[str, str], stdin: IO[bytes] | int, stdout: IO[bytes] | int, ok: int = 0
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Waits for git when the block ends. `ok` is the highest exit status that is no failure."""
-    if not (program := shutil.which("git")):
+    if not (program := which("git", os.environ)):
         raise SnapshotUnavailable("Diffs and undo need git, which is not on the PATH.")
     with tempfile.TemporaryFile() as errors:
         # The path is made absolute, or a relative folder on PATH would be looked for in the workspace.
-        argv = [str(Path(program).absolute()), *args]
-        process = subprocess.Popen(
-            argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=errors, start_new_session=True
-        )
+        argv = direct_command([str(Path(program).absolute()), *args], env)
+        process = subprocess.Popen(argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=errors, **OUT_OF_REACH)
         try:
             with suppress(BrokenPipeError):  # git has failed, and says why below.
                 yield process

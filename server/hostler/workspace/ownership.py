@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hostler import protocol as p
 from hostler.platform.files import CLOCK_LAG_SECONDS
-from hostler.platform.paths import fold, ignores_case, real_path, slashed
+from hostler.platform.paths import fold, ignores_case, meanings, real_path, slashed
 
 from .entries import Change, Move, Step, TurnChanges, display, join, lies_in, parents, same
 from .manifest import Folders
@@ -166,7 +166,8 @@ class Claims:
 def _real_path(workspace: Path, name: str) -> str | None:
     try:
         # The event's JSON has lost any byte that is not UTF-8, and a name may be anything that a model wrote.
-        return real_path(workspace / name) if os.fsencode(name) else None
+        path = next(filter(None, meanings(name, str(workspace))), None)
+        return real_path(path) if path and os.fsencode(name) else None
     except (OSError, ValueError):
         return None
 

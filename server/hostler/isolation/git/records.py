@@ -40,6 +40,8 @@ class Record:
 @asynccontextmanager
 async def recorded(baseline: Baseline) -> AsyncIterator[Record]:
     """During the block a shell waits for this server's death. The record stays unless it is removed."""
+    if sys.platform != "linux":
+        raise NotImplementedError
     path = Path(baseline.home, _FOLDER, secrets.token_hex(16))
     path.parent.mkdir(mode=0o700, exist_ok=True)
     with path.open("x") as file:

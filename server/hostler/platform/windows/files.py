@@ -1,7 +1,6 @@
-"""Files on Windows. `posix_files.py` has the same names, and says what they do."""
+"""Files on Windows. `posix/files.py` has the same names, and says what they do."""
 
 import errno
-import msvcrt
 import os
 import re
 import shutil
@@ -14,6 +13,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+if sys.platform != "win32":
+    raise ImportError("Only for Windows")
+
+import msvcrt
+
 import win32api
 import win32con
 import win32file
@@ -21,8 +25,7 @@ import win32security
 import winerror
 
 from . import handles
-
-assert sys.platform == "win32"
+from .errors import os_errors
 
 CLOCK_LAG_SECONDS = 0.02
 
@@ -105,14 +108,12 @@ class Folder:
         path = self._inner(name)
         if handles.link_mode(path):
             raise OSError(errno.ELOOP, "It is a link", name)
-        # It has to follow reparse points, or a file that OneDrive has not fetched yet could not be read.
-        descriptor = handles.open_descriptor(path, win32con.GENERIC_READ, follow=True)
         try:
-            _check_place(descriptor, path)
-        except OSError:
-            os.close(descriptor)
+            return _open_readable(path)
+        except FileNotFoundError:
             raise
-        return descriptor
+        except OSError as error:  # Most of Windows' errors become EINVAL, which callers take for "no file is there".
+            raise PermissionError(errno.EACCES, error.strerror, name) from error
 
     def create(self, name: str, mode: int) -> int:
         with self._held():
@@ -176,7 +177,7 @@ class Folder:
     def copy_owner(self, name: str, descriptor: int) -> None:
         """Here that is the access list, and whether the file is hidden."""
         original, copy = self._inner(name), handles.final_path(descriptor)
-        with handles.os_errors(name):
+        with os_errors(name):
             if os.lstat(original).st_file_attributes & stat.FILE_ATTRIBUTE_HIDDEN:
                 win32file.SetFileAttributesW(copy, stat.FILE_ATTRIBUTE_HIDDEN | stat.FILE_ATTRIBUTE_ARCHIVE)
             win32security.SetFileSecurity(copy, _DACL, win32security.GetFileSecurity(original, _DACL))
@@ -185,9 +186,20 @@ class Folder:
         """A folder has no such permissions."""
 
 
+def _open_readable(path: str) -> int:
+    """It follows other reparse points than links, and reads a byte, so that OneDrive fetches the file or fails now."""
+    with handles.opened(path, win32con.GENERIC_READ, follow=True) as descriptor:
+        _check_place(descriptor, path)
+        if stat.S_ISREG(os.fstat(descriptor).st_mode):
+            os.read(descriptor, 1)
+            os.lseek(descriptor, 0, os.SEEK_SET)
+        return os.dup(descriptor)
+
+
 def _check_place(descriptor: int, path: str) -> None:
-    if os.path.normcase(handles.final_path(descriptor)) != os.path.normcase(path):
-        raise OSError(errno.ELOOP, "A link leads elsewhere", path)
+    found, expected = (os.path.normcase(each).rstrip(". ") for each in (handles.final_path(descriptor), path))
+    if found != expected:
+        raise OSError(errno.ELOOP, "A link on the way leads elsewhere", path)
 
 
 def _unlink(path: str) -> None:
@@ -222,8 +234,8 @@ def _make_junction(path: str, target: str) -> None:
     request = struct.pack("<IHH", stat.IO_REPARSE_TAG_MOUNT_POINT, len(names), 0) + names
     os.mkdir(path)  # noqa: PTH102
     try:
-        with handles.opened(path, win32con.GENERIC_WRITE, follow=False) as descriptor, handles.os_errors(path):
-            win32file.DeviceIoControl(msvcrt.get_osfhandle(descriptor), _FSCTL_SET_REPARSE_POINT, request, None)
+        with handles.opened(path, win32con.GENERIC_WRITE, follow=False) as descriptor, os_errors(path):
+            win32file.DeviceIoControl(msvcrt.get_osfhandle(descriptor), _FSCTL_SET_REPARSE_POINT, request, 0)
     except OSError:
         os.rmdir(path)  # noqa: PTH106
         raise
@@ -255,7 +267,7 @@ def sync(path: Path) -> None:
         return
     if not mode & stat.S_IWRITE:  # A sync needs the right to write.
         path.chmod(stat.S_IWRITE)
-    with handles.opened(path, win32con.GENERIC_WRITE, follow=True) as descriptor, handles.os_errors(path):
+    with handles.opened(path, win32con.GENERIC_WRITE, follow=True) as descriptor, os_errors(path):
         win32file.FlushFileBuffers(msvcrt.get_osfhandle(descriptor))
 
 
@@ -299,7 +311,7 @@ def remove_tree(path: Path) -> None:
 def make_private(folder: Path) -> bool:
     """What is in the folder inherits its access list."""
     folder.mkdir(parents=True, exist_ok=True)
-    with suppress(OSError), handles.os_errors(folder):  # FAT has no access lists.
+    with suppress(OSError), os_errors(folder):  # FAT has no access lists.
         token = win32security.OpenProcessToken(win32api.GetCurrentProcess(), win32security.TOKEN_QUERY)
         user = win32security.GetTokenInformation(token, win32security.TokenUser)[0]
         security = win32security.GetFileSecurity(str(folder), win32security.OWNER_SECURITY_INFORMATION | _DACL)

@@ -1,6 +1,5 @@
 """Opens files and reads their status on Windows, with the meaning that the fields have on Linux."""
 
-import msvcrt
 import os
 import stat
 import sys
@@ -10,11 +9,15 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import pywintypes
+if sys.platform != "win32":
+    raise ImportError("Only for Windows")
+
+import msvcrt
+
 import win32con
 import win32file
 
-assert sys.platform == "win32"
+from .errors import os_errors
 
 SHARE_ALL = win32con.FILE_SHARE_READ | win32con.FILE_SHARE_WRITE | win32con.FILE_SHARE_DELETE
 READ_ATTRIBUTES = 0x80
@@ -26,21 +29,12 @@ JUNCTION = FOLDER_LINK | stat.S_ISVTX
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-@contextmanager
-def os_errors(path: Path | str) -> Iterator[None]:
-    """pywin32's errors are no OSError."""
-    try:
-        yield
-    except pywintypes.error as error:
-        raise OSError(0, error.strerror.rstrip("."), str(path), error.winerror) from None
-
-
 def open_descriptor(path: Path | str, access: int, *, follow: bool, share: int = SHARE_ALL) -> int:
     """Unlike `os.open`, it opens folders too, and lets other programs rename or delete the file meanwhile."""
     flags = win32con.FILE_FLAG_BACKUP_SEMANTICS | (0 if follow else win32file.FILE_FLAG_OPEN_REPARSE_POINT)
     with os_errors(path):
-        handle = win32file.CreateFileW(str(path), access, share, None, win32con.OPEN_EXISTING, flags, None)
-    return msvcrt.open_osfhandle(handle.Detach(), os.O_NOINHERIT)
+        handle = win32file.CreateFile(str(path), access, share, None, win32con.OPEN_EXISTING, flags, None)
+    return msvcrt.open_osfhandle(int(handle.Detach()), os.O_NOINHERIT)
 
 
 @contextmanager
@@ -54,7 +48,7 @@ def opened(path: Path | str, access: int, *, follow: bool, share: int = SHARE_AL
 
 def final_path(descriptor: int) -> str:
     r"""It starts with `\\?\`, so it may be of any length, and names such as `nul` or `a.` mean themselves."""
-    with os_errors(""):
+    with os_errors():
         return win32file.GetFinalPathNameByHandle(msvcrt.get_osfhandle(descriptor), 0).rstrip("\\")
 
 
@@ -62,7 +56,7 @@ def fstat(descriptor: int) -> os.stat_result:
     status = os.fstat(descriptor)
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         return status
-    with os_errors(""):
+    with os_errors():
         times = win32file.GetFileInformationByHandleEx(msvcrt.get_osfhandle(descriptor), win32file.FileBasicInfo)
     return _as_on_linux(status, (times["ChangeTime"] - _EPOCH) // timedelta(microseconds=1) * 1000)
 

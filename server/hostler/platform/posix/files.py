@@ -1,4 +1,4 @@
-"""Files on Linux and macOS. `windows/files.py` has the same names, and `files.py` chooses."""
+"""Files on Linux and macOS. `windows/files.py` has the same names."""
 
 import errno
 import fcntl
