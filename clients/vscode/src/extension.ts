@@ -4,6 +4,8 @@ import { Documents } from "./changes/documents";
 import { reportSaves } from "./changes/saves";
 import { Chats } from "./chat/chats";
 import { registerCommands } from "./commands/register";
+import { offerQuickFix } from "./editor/diagnostics";
+import { ToolCalls } from "./editor/tool-calls";
 import { Catalog } from "./server/catalog";
 import { SETTING } from "./server/command";
 import { Installer } from "./server/installer";
@@ -29,6 +31,8 @@ export function activate(context: vscode.ExtensionContext): void {
     sidebar,
     services.documents.register(),
     reportSaves(server),
+    new ToolCalls(services, log),
+    offerQuickFix(),
     createStatusBar(services),
     alertOnWaiting(services, chats),
     tellNewsOnReturn(services, chats),

@@ -1,8 +1,6 @@
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
-import type { FileAttachment } from "../../common/chat";
-import { attachmentOf } from "../chat/attachments";
 import type { Chats } from "../chat/chats";
 import { ComparePage } from "../compare/page";
 import { reportError } from "../notify";
@@ -12,6 +10,7 @@ import { openCommandSetting } from "../server/command";
 import type { Services } from "../services";
 import type { Sidebar } from "../sidebar/tree";
 import { agentCommands } from "./agents";
+import { attachCommands } from "./attach";
 import { importAgents } from "./import";
 import { newSession, tryMock } from "./new-session";
 import { sessionCommands } from "./sessions";
@@ -41,13 +40,10 @@ export function registerCommands(services: Services, chats: Chats, sidebar: Side
     if (session) chats.open(session.session_id);
   }
 
-  async function attach(attachments: FileAttachment[]): Promise<void> {
-    if (attachments.length) (chats.latest ?? (await newSession(services, chats, {})))?.attach(attachments);
-  }
-
   const commands: Record<string, Command> = {
     ...commandsOn(sessionCommands(services, chats), (target) => targets.session(target)),
     ...commandsOn(agentCommands(services, forms), (target) => targets.agent(target)),
+    ...attachCommands(services, chats),
     newSession: (target) => newSession(services, chats, target),
     newWorktreeSession: (target) => newSession(services, chats, target, true),
     compareProviders: () => compare.show(),
@@ -75,17 +71,6 @@ export function registerCommands(services: Services, chats: Chats, sidebar: Side
     focusChat: () => (chats.latest ? chats.latest.focus() : vscode.commands.executeCommand("hostler.openSession")),
     moveChatToSideBar: () => chats.moveToSideBar(),
     moveChatToTab: () => chats.moveToTab(),
-    addSelection() {
-      const editor = vscode.window.activeTextEditor;
-      return attach(editor?.selections.map((selection) => attachmentOf(editor.document.uri, selection)) ?? []);
-    },
-    addFile(target, selected) {
-      const uris: unknown[] = Array.isArray(selected)
-        ? selected
-        : [target, vscode.window.activeTextEditor?.document.uri];
-      const files = uris.filter((uri) => uri instanceof vscode.Uri);
-      return attach((Array.isArray(selected) ? files : files.slice(0, 1)).map((uri) => attachmentOf(uri)));
-    },
     showSetup: () => setup.show(),
     showLog: () => log.show(),
     restartServer: () => server.restart(),

@@ -1,9 +1,10 @@
-/** The requests that make a session run. They keep it detached, or not, as the setting says. */
+/** The requests that make a session run. They detach it and lend it the editor's tools, as the settings say. */
 import { randomUUID } from "node:crypto";
 import { ConnectionError } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
+import { toolsForSpawn, toolsPatch } from "../editor/lending";
 import type { Server } from "./server";
 
 function wantsDetached(): boolean {
@@ -11,16 +12,17 @@ function wantsDetached(): boolean {
 }
 
 export async function spawn(server: Server, params: p.SessionSpawnParams, signal?: AbortSignal): Promise<p.Session> {
-  return (await server.sessionSpawn({ ...params, detached: wantsDetached() }, signal)).session;
+  const tools = await toolsForSpawn(server, params);
+  return (await server.sessionSpawn({ ...params, tools, detached: wantsDetached() }, signal)).session;
 }
 
 export async function resume(server: Server, session: p.Session): Promise<void> {
-  await followSetting(server, session);
+  await followSettings(server, session);
   await server.sessionResume({ session_id: session.session_id });
 }
 
 export async function steer(server: Server, session: p.Session, input: p.Input[], check_command?: boolean) {
-  await followSetting(server, session);
+  await followSettings(server, session);
   await server.turnSteer({ session_id: session.session_id, input, check_command });
 }
 
@@ -33,7 +35,7 @@ export async function startTurn(
   check_command?: boolean,
 ) {
   const start = async () => {
-    await followSetting(server, session);
+    await followSettings(server, session);
     await server.turnStart({ session_id: session.session_id, input, idempotency_key: key, check_command });
   };
   try {
@@ -44,7 +46,10 @@ export async function startTurn(
   }
 }
 
-/** For a session that was begun elsewhere, or before the setting changed. */
-async function followSetting(server: Server, { session_id, detached = false }: p.Session): Promise<void> {
-  if (detached !== wantsDetached()) await server.sessionUpdate({ session_id, patch: { detached: !detached } });
+/** For a session that was begun elsewhere, or before a setting changed. */
+async function followSettings(server: Server, session: p.Session): Promise<void> {
+  await server.ready();
+  const patch: Record<string, unknown> = toolsPatch(server, session);
+  if (Boolean(session.detached) !== wantsDetached()) patch.detached = wantsDetached();
+  if (Object.keys(patch).length) await server.sessionUpdate({ session_id: session.session_id, patch });
 }
