@@ -1,7 +1,8 @@
 """Puts an agent's approvals and questions to the user."""
 
 import re
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Protocol
 
 from hostler import protocol as p
 from hostler.client import Client
@@ -9,32 +10,49 @@ from hostler.client import Client
 from .control import format_rule
 from .screen import screen
 
-if TYPE_CHECKING:
-    from .keyboard import Keyboard
 
-Answer = tuple[p.Decision, str | None, dict[str, list[str]] | None]
-"""A decision, a denial's message, and the answers to questions."""
+class Asker(Protocol):
+    async def answer(self, label: str, text: str = "") -> str:
+        """A line that the user types, beginning with `text`. Keys that were pressed earlier are no part of it."""
 
 
-async def ask(keyboard: "Keyboard", request: p.ApprovalRequested) -> Answer:
+@dataclass(frozen=True)
+class Answer:
+    decision: p.Decision
+    message: str | None = None
+    answers: dict[str, list[str]] | None = None
+    add_rules: p.RuleScope | None = None
+
+
+async def ask(asker: Asker, request: p.ApprovalRequested) -> Answer:
     if request.questions:
         answers = {}
         for question in request.questions:
-            if not (answer := await _question(keyboard, question, request.title)):
-                return "deny", None, None
+            if not (answer := await _question(asker, question, request.title)):
+                return Answer("deny")
             answers[question.id] = answer
-        return "allow", None, answers
-    offers_always = "allow_session" in (request.decisions or ())
-    label = "  Allow? [y]es, [a]lways in this session, [n]o: " if offers_always else "  Allow? [y]es, [n]o: "
+        return Answer("allow", answers=answers)
+    allowing = {"y": Answer("allow")}
+    label = "[y]es, [n]o"
+    if request.suggested_rules:
+        rules = " ".join(map(format_rule, request.suggested_rules))
+        screen.say(("dim", "  Always adds "), rules, ("dim", " to what runs unasked."))
+        allowing |= {"a": Answer("allow", add_rules="session"), "g": Answer("allow", add_rules="agent")}
+        label = "[y]es, [a]lways in this session, always for this a[g]ent, [n]o"
+    elif "allow_session" in (request.decisions or ()):
+        allowing["a"] = Answer("allow_session")
+        label = "[y]es, [a]lways this request in this session, [n]o"
+    typed = ""
     while True:
-        match (await keyboard.answer(label)).split(maxsplit=1):
-            case [word] if word.lower() in ("y", "yes"):
-                return "allow", None, None
-            case [word] if word.lower() in ("a", "always") and offers_always:
-                return "allow_session", None, None
-            case [word, *reason] if word.lower().rstrip(",.:") in ("n", "no"):
-                return "deny", "".join(reason) or None, None
-        screen.say(("dim", f"  Type {'y, a' if offers_always else 'y'} or n. Words after n tell the agent why."))
+        typed = await asker.answer(f"  Allow? {label}: ", typed)
+        word, *rest = typed.split(maxsplit=1) or [""]
+        word = {"yes": "y", "always": "a", "agent": "g"}.get(word.lower(), word.lower())
+        if word in allowing and not rest:
+            return allowing[word]
+        if word.rstrip(",.:") in ("n", "no"):
+            return Answer("deny", message="".join(rest) or None)
+        screen.say(("dim", f"  Type {', '.join(allowing)} or n. Words after n tell the agent why."))
+        typed = typed if rest else ""  # A sentence is worth keeping.
 
 
 def refuse_unasked(request: p.ApprovalRequested) -> Answer:
@@ -42,16 +60,13 @@ def refuse_unasked(request: p.ApprovalRequested) -> Answer:
     if rules := request.suggested_rules:
         flags = " ".join(f"--allow {format_rule(rule)}" for rule in rules)
         screen.say(("dim", f"  With a --mode, this would allow it: {flags}"))
-    return "deny", "Nobody is at a terminal to answer this.", None
+    return Answer("deny", message="Nobody is at a terminal to answer this.")
 
 
 async def respond(client: Client, session_id: str, request: p.ApprovalRequested, answer: Answer) -> bool:
     """False if another window's answer came first."""
-    decision, message, answers = answer
     try:
-        await client.approval_respond(
-            session_id=session_id, approval_id=request.approval_id, decision=decision, message=message, answers=answers
-        )
+        await client.approval_respond(session_id=session_id, approval_id=request.approval_id, **vars(answer))
     except p.HostlerError as error:
         if error.data.type != "already_resolved":
             raise
@@ -59,7 +74,7 @@ async def respond(client: Client, session_id: str, request: p.ApprovalRequested,
     return True
 
 
-async def _question(keyboard: "Keyboard", question: p.Question, title: str) -> list[str]:
+async def _question(asker: Asker, question: p.Question, title: str) -> list[str]:
     if question.text != title:
         screen.say("  ", ("bold", question.text))
     labels = {str(number): option.label for number, option in enumerate(question.options, 1)}
@@ -68,7 +83,7 @@ async def _question(keyboard: "Keyboard", question: p.Question, title: str) -> l
     choose = "Numbers" if question.multiple else "A number"
     label = f"{choose} or your own answer" if labels else "Your answer"
     while True:
-        text = await keyboard.answer(f"  {label} (empty to decline): ")
+        text = await asker.answer(f"  {label} (empty to decline): ")
         if not (labels and re.fullmatch(r"\d+([ ,]+\d+)*", text)):
             return [text] if text else []
         chosen = list(dict.fromkeys(re.findall(r"\d+", text)))

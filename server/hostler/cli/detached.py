@@ -6,14 +6,14 @@ from collections.abc import Callable
 from hostler import protocol as p
 from hostler.client import Client
 
-from .chat import Chat
+from .chat import Chat, ChatOptions
 from .connection import add_json, add_server, command_line, connected, reconnecting, server_path
 from .errors import Failure
 from .lookup import SHORT_ID, find_session, last_session
 from .opening import greet
 from .progress import Progress, Turn, next_event
 from .run import converse
-from .screen import can_ask, one_line, screen
+from .screen import has_editor, one_line, screen
 from .transcript import Transcript, show_failure
 from .worktrees import show_next_steps
 
@@ -42,13 +42,15 @@ def configure_stop(parser: argparse.ArgumentParser) -> None:
 
 async def _attach(args: argparse.Namespace) -> int:
     async def begin(client: Client) -> Chat:
+        from .tui.chat import TerminalChat  # Slow to import, and `wait` never needs it.
+
         session = await _session(client, args, args.session)
         greet(session, (await client.config_read(agent_id=session.agent_id)).agent)
-        chat = Chat(session, None, as_json=args.json, remote=bool(args.server), is_visitor=True)
+        chat = TerminalChat(session, ChatOptions(args.json, bool(args.server)), is_new=False, is_visitor=True)
         await chat.recap(client)
         return chat
 
-    if can_ask():
+    if has_editor():
         return await converse(args, begin, keeps_running=True)
     transcript = Transcript(in_chat=False)
 

@@ -1,39 +1,28 @@
-"""Reads from the terminal: edited lines, and single keys while a turn runs."""
+"""Reads one line or one key at a time, for the commands that ask a question now and then."""
 
-import asyncio
-import os
-import signal
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
 import trio
-from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
-from prompt_toolkit.document import Document
+from prompt_toolkit import Application, PromptSession
 from prompt_toolkit.input import create_input
-from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
-from prompt_toolkit.key_binding import KeyBindings, KeyPress, KeyPressEvent
+from prompt_toolkit.input.typeahead import clear_typeahead
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
-from prompt_toolkit.output import create_output
-from prompt_toolkit.shortcuts import CompleteStyle
+from prompt_toolkit.layout import Layout, Window
 
+from .app_thread import encodable, run_app, terminal_output
 from .errors import CtrlC
-from .screen import screen, visible
+from .screen import screen
+
+_POLL_SECONDS = 0.05
 
 
 class Keyboard:
-    def __init__(self, commands: Iterable[str] = ()) -> None:
+    def __init__(self) -> None:
         self._input = create_input()
-        self._output = create_output(sys.stderr)
-        self._output.enable_cpr = False  # type: ignore[attr-defined]
-        self._typed_ahead: list[KeyPress] = []
-        self._draft = ""
-        keys = KeyBindings()
-        keys.add("escape", "enter")(lambda event: event.current_buffer.newline(copy_margin=False))
-        self._prompts = self._session(keys)
-        self._prompts.completer = _Commands(commands)
+        self._output = terminal_output()
 
     @contextmanager
     def taken(self) -> Iterator[None]:
@@ -42,44 +31,21 @@ class Keyboard:
             yield
 
     async def interruption(self, or_ctrl_d: bool) -> Literal["ctrl-c", "ctrl-d"]:
-        """Returns the key when it is pressed. Other keys are kept for the next prompt."""
+        """Returns the key when it is pressed. Other keys are dropped."""
         while True:
-            if self._input.closed:
-                await trio.sleep_forever()
-            await trio.lowlevel.wait_readable(self._input.fileno())
             for press in self._input.read_keys():
                 if press.key == Keys.ControlC:
-                    self._typed_ahead.clear()
                     return "ctrl-c"
                 if press.key == Keys.ControlD and or_ctrl_d:
                     return "ctrl-d"
                 if press.key == Keys.ControlZ:
-                    with self._input.cooked_mode():
-                        os.kill(0, signal.SIGTSTP)
-                else:
-                    self._typed_ahead.append(press)
+                    await self._suspend()
+            await trio.sleep(_POLL_SECONDS)  # trio cannot wait for a Windows console.
 
-    async def prompt(self) -> str:
-        """Raises CtrlC or EOFError. When cancelled, it keeps what was typed for the next call."""
-        store_typeahead(self._input, self._typed_ahead)
-        draft, self._draft, self._typed_ahead = self._draft, "", []
-        try:
-            return await self._read(self._prompts, "> ", draft)
-        except trio.Cancelled:
-            self._draft = self._prompts.default_buffer.text
-            raise
-        finally:
-            self._typed_ahead = get_typeahead(self._input)
-
-    async def answer(self, label: str) -> str:
+    async def answer(self, label: str, text: str = "") -> str:
         """Raises CtrlC or EOFError. Keys that were pressed before the question was shown never answer it."""
-        with self.taken():
-            self._typed_ahead += get_typeahead(self._input)
-            while presses := self._input.read_keys():
-                self._typed_ahead += presses
-            return (await self._read(self._session(KeyBindings()), label, "")).strip()
+        keys = KeyBindings()
 
-    def _session(self, keys: KeyBindings) -> PromptSession[str]:
         @keys.add("c-c")
         def _(event: KeyPressEvent) -> None:
             if event.current_buffer.text:
@@ -87,59 +53,18 @@ class Keyboard:
             else:
                 event.app.exit(exception=CtrlC)
 
-        return PromptSession(
-            input=self._input,
-            output=self._output,
-            key_bindings=keys,
-            enable_suspend=True,
-            complete_style=CompleteStyle.READLINE_LIKE,
-            prompt_continuation="  ",
+        session = PromptSession[str](
+            [("ansicyan", label)], input=self._input, output=self._output, key_bindings=keys, enable_suspend=True
         )
-
-    async def _read(self, session: PromptSession[str], label: str, draft: str) -> str:
-        # prompt_toolkit runs on asyncio, so it gets a thread, and a pipe by which trio can end it.
+        session.default_buffer.insert_text(text)
         screen.end_line()
-        dismissed, dismiss = os.pipe()
-        ended = trio.Event()
-        outcome: list[str | Exception] = []
+        with self.taken():
+            clear_typeahead(self._input)
+            while self._input.read_keys():
+                pass
+            return encodable(await run_app(session.app)).strip()
 
-        def leave() -> None:
-            asyncio.get_running_loop().remove_reader(dismissed)
-            if not session.app.is_done:
-                session.app.erase_when_done = True
-                session.app.exit(result="")
-
-        def read() -> None:
-            session.app.erase_when_done = False
-            try:
-                text = session.prompt(
-                    [("ansicyan", label)],
-                    default=draft,
-                    handle_sigint=False,
-                    pre_run=lambda: asyncio.get_running_loop().add_reader(dismissed, leave),
-                )
-                outcome.append(text.encode(errors="surrogateescape").decode(errors="replace"))
-            except Exception as error:
-                outcome.append(error)
-
-        token = trio.lowlevel.current_trio_token()
-        trio.lowlevel.start_thread_soon(read, lambda _: token.run_sync_soon(ended.set))
-        try:
-            await ended.wait()
-        finally:
-            os.close(dismiss)
-            with trio.CancelScope(shield=True):
-                await ended.wait()
-            os.close(dismissed)
-        if isinstance(outcome[0], Exception):
-            raise outcome[0]
-        return outcome[0]
-
-
-class _Commands(Completer):
-    def __init__(self, commands: Iterable[str]) -> None:
-        self._commands = commands
-
-    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        typed = document.text_before_cursor
-        return (Completion(visible(name), -len(typed)) for name in self._commands if typed and name.startswith(typed))
+    async def _suspend(self) -> None:
+        app = Application[None](Layout(Window(height=0)), input=self._input, output=self._output, erase_when_done=True)
+        app.pre_run_callables += app.suspend_to_background, app.exit
+        await run_app(app)

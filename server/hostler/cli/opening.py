@@ -6,13 +6,13 @@ from typing import Any
 from hostler import protocol as p
 from hostler.client import Client
 
-from . import slash
+from .choices import Choose, switch
 from .connection import server_path
 from .control import settings_of
 from .errors import Failure
 from .lookup import SHORT_ID, find_agent, folder_agent, name_of
-from .resuming import Kept, find_resumed
-from .screen import screen
+from .resuming import Kept, choose_other, find_resumed
+from .screen import has_editor, screen
 from .setup import set_up
 from .worktrees import show_set_up
 
@@ -39,7 +39,7 @@ async def open_session(client: Client, args: argparse.Namespace, *, on_terminal:
         if args.worktree and args.detach and not on_terminal:
             await show_set_up(client, session)
     else:
-        found = await find_resumed(client, args, agent, workspace, on_terminal=on_terminal)
+        found = await find_resumed(client, args.resume, agent, workspace, on_terminal=on_terminal)
         session = await _adopt(client, found, agent) if isinstance(found, Kept) else found
         if args.worktree and not session.worktree:
             session = await _fork_into_worktree(client, session, on_terminal=on_terminal)
@@ -55,6 +55,35 @@ async def open_session(client: Client, args: argparse.Namespace, *, on_terminal:
     if on_terminal:
         greet(session, agent)
     return session
+
+
+async def spawn_like(client: Client, session: p.Session) -> p.Session:
+    """A new session with the same choices and bans. What was allowed for that session alone stays there."""
+    status = await client.session_status(session_id=session.session_id)
+    mode = None if status.mode == status.default_mode else status.mode
+    deny = session.permissions.deny if session.permissions else None
+    spawned = await client.session_spawn(
+        agent_id=session.agent_id,
+        override=session.override,
+        parent_session_id=session.parent_session_id,
+        permissions=p.Permissions(mode=mode, deny=deny) if mode or deny else None,
+        limits=session.limits,
+        detached=session.detached,
+        worktree=bool(session.worktree) or None,
+    )
+    return spawned.session
+
+
+async def resume_other(client: Client, present: p.Session, wanted: str, choose: Choose) -> p.Session | None:
+    """The session with that id, or else the one that the user chooses. None if it is to be the present one."""
+    found: p.Session | Kept | None
+    if wanted:
+        found = await find_resumed(client, wanted, None, present.workspace, on_terminal=False)
+    else:
+        found = await choose_other(client, present, choose)
+    if isinstance(found, Kept):
+        return await _adopt(client, found, None)
+    return found if found and found.session_id != present.session_id else None
 
 
 async def _needs_setup(client: Client, workspace: str) -> bool:
@@ -90,7 +119,7 @@ async def _fork_into_worktree(client: Client, source: p.Session, *, on_terminal:
 
 async def _resume(client: Client, args: argparse.Namespace, session: p.Session) -> p.Session:
     if args.provider or args.model:
-        session = await slash.switch(client, session.session_id, args.provider, args.model)
+        session = await switch(client, session.session_id, args.provider, args.model)
     patch = settings_of(args)
     if not session.detached and _detaches(args):
         patch["detached"] = True
@@ -150,5 +179,7 @@ def greet(session: p.Session, agent: p.Agent) -> None:
     mode = f", mode {session.permissions.mode}," if session.permissions else ""
     place = f"a worktree of {session.workspace}" if session.worktree else session.workspace
     screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}{mode}", ("dim", f" in {place}"))
-    keys = "Ctrl-D leaves, and a turn goes on." if session.detached else "Ctrl-C interrupts a turn, and Ctrl-D leaves."
-    screen.say(("dim", f"/help lists the commands. {keys}"))
+    if has_editor():
+        screen.say(
+            ("dim", "/ for commands, @ for files. Shift+Tab: mode. Ctrl-O: model. Ctrl-T: effort. /help has more.")
+        )

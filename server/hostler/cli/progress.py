@@ -91,12 +91,18 @@ class Progress:
 
 async def next_event(client: Client, session_id: str) -> p.SessionEvent:
     """The client must watch, or it never learns of a deletion."""
-    while True:
-        match await anext(client.notifications):
-            case p.SessionEvent() as entry if entry.session_id == session_id:
-                return entry
-            case p.SessionChanged(session=None) as change if change.session_id == session_id:
-                raise Failure("The session was deleted from elsewhere.")
+    while not (entry := event_of(await anext(client.notifications), session_id)):
+        pass
+    return entry
+
+
+def event_of(notification: object, session_id: str) -> p.SessionEvent | None:
+    match notification:
+        case p.SessionEvent() as entry if entry.session_id == session_id:
+            return entry
+        case p.SessionChanged(session=None) as change if change.session_id == session_id:
+            raise Failure("The session was deleted from elsewhere.")
+    return None
 
 
 async def recent_events(client: Client, session_id: str) -> list[p.SessionEvent]:

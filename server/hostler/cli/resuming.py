@@ -1,12 +1,12 @@
 """Finds what `hostler run --resume` goes on with: a session, or a conversation that a CLI keeps."""
 
-import argparse
 import shlex
 from dataclasses import dataclass
 
 from hostler import protocol as p
 from hostler.client import Client
 
+from .choices import Choose, Option
 from .errors import Failure
 from .lookup import SHORT_ID, all_sessions, find_session, last_session, name_of, used_at
 from .providers import kept_conversations
@@ -26,14 +26,34 @@ class Kept:
 
 
 async def find_resumed(
-    client: Client, args: argparse.Namespace, agent: p.Agent | None, workspace: str, *, on_terminal: bool
+    client: Client, wanted: str, agent: p.Agent | None, workspace: str, *, on_terminal: bool
 ) -> p.Session | Kept:
-    if not args.resume:
+    if not wanted:
         return await (_pick if on_terminal else _last)(client, agent, workspace)
-    found = await _by_id(client, args.resume, agent, workspace)
+    found = await _by_id(client, wanted, agent, workspace)
     if agent and isinstance(found, p.Session) and found.agent_id != agent.agent_id:
-        raise Failure(f"Session {args.resume} is not one of agent {name_of(agent)}.")
+        raise Failure(f"Session {wanted} is not one of agent {name_of(agent)}.")
     return found
+
+
+async def choose_other(client: Client, present: p.Session, choose: Choose) -> p.Session | Kept | None:
+    """Among the other conversations of a session's folder."""
+    sessions, kept = await _conversations(client, None, present.workspace)
+    others = [one for one in sessions if one.title and one.session_id != present.session_id]
+    choices: list[p.Session | Kept] = [*others, *kept]
+    if not choices:
+        screen.say("This folder has no other conversation.")
+        return None
+    choices.sort(key=_time, reverse=True)
+    chosen = await choose("Go on with", [_option(choice) for choice in choices], None)
+    return None if chosen is None else choices[chosen]
+
+
+async def _conversations(client: Client, agent: p.Agent | None, workspace: str) -> tuple[list[p.Session], list[Kept]]:
+    agent_id = agent.agent_id if agent else None
+    sessions = [one async for one in all_sessions(client, agent_id=agent_id, workspace=None if agent else workspace)]
+    kept = await kept_conversations(client, workspace=workspace, agent_id=agent_id, most=_PICKER_ROWS + len(sessions))
+    return sessions, [Kept(name, one) for name, one in kept if one.session_id is None]
 
 
 async def _last(client: Client, agent: p.Agent | None, workspace: str) -> p.Session:
@@ -62,10 +82,8 @@ async def _by_id(client: Client, wanted: str, agent: p.Agent | None, workspace: 
 
 async def _pick(client: Client, agent: p.Agent | None, workspace: str) -> p.Session | Kept:
     """The first row, which Enter takes, is the session that a script would get."""
-    agent_id = agent.agent_id if agent else None
-    sessions = [one async for one in all_sessions(client, agent_id=agent_id, workspace=None if agent else workspace)]
-    kept = await kept_conversations(client, workspace=workspace, agent_id=agent_id, most=_PICKER_ROWS + len(sessions))
-    others: list[p.Session | Kept] = [Kept(name, one) for name, one in kept if one.session_id is None]
+    sessions, kept = await _conversations(client, agent, workspace)
+    others: list[p.Session | Kept] = [*kept]
     first = [await _last(client, agent, workspace)] if sessions or not others else []
     others += [one for one in sessions if one.title and one.session_id != first[0].session_id]
     if not others:
@@ -87,8 +105,13 @@ def _time(choice: p.Session | Kept) -> str:
 
 
 def _row(choice: p.Session | Kept) -> str:
+    title, facts = _option(choice)
+    return f"{facts}  {title}"
+
+
+def _option(choice: p.Session | Kept) -> Option:
     if isinstance(choice, Kept):
         where, title = "its own", choice.conversation.title
     else:
         where, title = choice.session_id[:SHORT_ID], choice.title
-    return f"{local_time(_time(choice))[5:]}  {choice.provider:8} {where:8}  {one_line(title or '')}"
+    return Option(one_line(title or "Untitled", 80), f"{local_time(_time(choice))[5:]}  {choice.provider:8} {where:8}")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from uuid import uuid4
 
 import trio
 
@@ -12,12 +13,16 @@ from hostler import protocol as p
 from hostler.client import Client
 
 from . import slash
-from .chat import Chat
+from .attachments import add_attachments, attachments_of
+from .chat import Chat, ChatOptions
+from .choices import list_options
 from .connection import add_json, add_server, command_line, connected, reconnecting
 from .control import add_control, read_schema
+from .errors import CtrlC
 from .lookup import SHORT_ID
-from .opening import add_place, open_session
-from .screen import can_ask, screen
+from .opening import add_place, greet, open_session
+from .screen import can_ask, has_editor, screen
+from .script_chat import ScriptChat, start_turn
 from .signals import until_signal
 from .stdin import detach_stdin, one_prompt, script_of
 from .worktrees import show_next_steps
@@ -35,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-d", "--detach", action="store_true", help="let turns outlive this command. With a prompt, exit at once")
     add("-w", "--worktree", action="store_true", help="work in a checkout of its own: see `hostler diff` and `apply`")
     add("--fallback", action="append", metavar="P", help="go on with P at a rate limit. Repeatable; the agent keeps it")
+    add_attachments(parser)
     add_place(parser)
     stdin = parser.add_mutually_exclusive_group()
     stdin.add_argument("--lines", action="store_true", help="run each line of stdin as a turn of its own")
@@ -57,39 +63,54 @@ async def main(args: argparse.Namespace) -> int:
         if not args.words or "-" in args.words:
             args.parser.error("--no-stdin needs the whole prompt as an argument")
         detach_stdin()
+    options = ChatOptions(args.json, bool(args.server), args.output_schema, attachments_of(args))
     if args.detach and (args.words or not can_ask()):
-        return await _start_and_exit(args, one_prompt(args.words))
+        return await _start_and_exit(args, one_prompt(args.words), options)
     script = script_of(args.words, lines=args.lines)
 
     async def begin(client: Client) -> Chat:
         session = await open_session(client, args, on_terminal=script is None)
-        chat = Chat(session, script, as_json=args.json, remote=bool(args.server), output_schema=args.output_schema)
-        if args.resume is not None:
+        is_new = args.resume is None
+        chat: Chat
+        if script or not has_editor():
+            chat = ScriptChat(session, options, script or _typed_line, is_new=is_new)
+        else:
+            from .tui.chat import TerminalChat  # Slow to import, and a script never needs it.
+
+            chat = TerminalChat(session, options, is_new=is_new)
+        if not is_new:
             await chat.recap(client)
         return chat
 
-    return await converse(args, begin, keeps_running=args.detach, is_new=args.resume is None)
+    return await converse(args, begin, keeps_running=args.detach)
 
 
-async def _start_and_exit(args: argparse.Namespace, prompt: str) -> int:
+async def _typed_line() -> str | None:
+    from .keyboard import Keyboard
+
+    with suppress(EOFError, CtrlC):
+        while not (text := await Keyboard().answer("> ")):
+            pass
+        return text
+    return None
+
+
+async def _start_and_exit(args: argparse.Namespace, prompt: str, options: ChatOptions) -> int:
     async with connected(args) as client:
         session = await open_session(client, args, on_terminal=False)
-        if await slash.run_command(client, session.session_id, prompt):
+        if await slash.run_command(client, session.session_id, prompt, list_options):
             return 0
-        turn = await client.turn_start(
-            session_id=session.session_id, input=[p.TextInput(text=prompt)], output_schema=args.output_schema
-        )
+        input = [p.TextInput(text=prompt), *options.attachments]
+        turn_id = await start_turn(client, session.session_id, input, options, str(uuid4()))
     if args.json:
-        screen.json({"session_id": session.session_id, "turn_id": turn.turn_id}, indent=None)
+        screen.json({"session_id": session.session_id, "turn_id": turn_id}, indent=None)
     else:
         screen.out(session.session_id)
     _show_it_goes_on(args, session.session_id)
     return 0
 
 
-async def converse(
-    args: argparse.Namespace, begin: Callable[[Client], Awaitable[Chat]], *, keeps_running: bool, is_new: bool = False
-) -> int:
+async def converse(args: argparse.Namespace, begin: Callable[[Client], Awaitable[Chat]], *, keeps_running: bool) -> int:
     """Runs a chat to its end, through lost connections.
 
     Without `keeps_running`, SIGTERM or a closed stdout ends its turn even in a detached session, as in any other.
@@ -100,17 +121,25 @@ async def converse(
     async def work(client: Client) -> int:
         nonlocal chat, signalled
         chat = chat or await begin(client)
-        # A session that is detached only to survive a drop needs no worker afterwards.
-        stops = bool(args.server) and (is_new or chat.was_stopped)
-        try:
-            # A signal can end ssh too. The new connection is then only for ending the turn.
-            signalled = signalled or await until_signal(partial(chat.run, client), chat.interrupt)
-        except* BrokenPipeError:
-            await _release(client, chat, keeps_running, stops)
-            raise
-        await _release(client, chat, keeps_running, stops)
-        await _leave(client, args, chat, is_new)
-        return signalled or chat.exit_code
+        while True:
+            # A session that is detached only to survive a drop needs no worker afterwards, nor does one that is left.
+            is_ours = chat.is_new or chat.was_stopped
+            try:
+                # A signal can end ssh too. The new connection is then only for ending the turn.
+                signalled = signalled or await until_signal(partial(chat.run, client), chat.interrupt)
+            except* BrokenPipeError:
+                await _release(client, chat, keeps_running, is_ours and bool(args.server))
+                raise
+            chat.end_output()
+            await _release(client, chat, keeps_running, is_ours and bool(args.server or chat.switch))
+            await _leave(client, args, chat)
+            if signalled or not (switch := chat.switch):
+                return signalled or chat.exit_code
+            chat = chat.moved_to(switch)
+            if not chat.is_scripted:
+                screen.gap()
+                greet(switch.session, (await client.config_read(agent_id=switch.session.agent_id)).agent)
+            await chat.recap(client)
 
     def way_back() -> str | None:
         return _way_back(args, chat) if chat else None
@@ -132,15 +161,18 @@ async def _release(client: Client, chat: Chat, keeps_running: bool, stops: bool)
             await chat.end_own_work(client, stop_session=stops)
 
 
-async def _leave(client: Client, args: argparse.Namespace, chat: Chat, is_new: bool) -> None:
+async def _leave(client: Client, args: argparse.Namespace, chat: Chat) -> None:
     session = (await client.session_read(session_id=chat.session_id)).session
-    if is_new and session.title is None and not args.words:  # It never had a prompt.
+    if chat.is_new and session.title is None and not args.words:  # It never had a prompt.
         with suppress(p.HostlerError):  # It stays if the user has worked in its worktree, or has just prompted it.
             await client.session_delete(session_id=session.session_id, if_used_at=session.used_at)
             return
     if chat.goes_on:
         _show_it_goes_on(args, session.session_id)
+    elif chat.switch and not chat.is_scripted:
+        screen.say(("dim", "/resume goes back to that session."))
     elif not chat.is_scripted:
+        screen.gap()
         screen.say(("dim", f"Go on with: {_way_back(args, chat)}"))
     if not (chat.goes_on or chat.only_ran_commands):
         show_next_steps(args, session)

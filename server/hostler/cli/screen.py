@@ -5,7 +5,8 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, TextIO
 
 Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
@@ -34,8 +35,17 @@ def path_line(path: str) -> str:
     return path.replace("\n", "\\n").replace("\r", "\\r")
 
 
+def terminal_size() -> os.terminal_size:
+    """The terminal's own word comes first, since an exported COLUMNS is stale after a resize."""
+    try:
+        size = os.get_terminal_size(sys.stderr.fileno())
+    except (OSError, ValueError):
+        return shutil.get_terminal_size()
+    return size if all(size) else shutil.get_terminal_size()
+
+
 def columns() -> int:
-    return shutil.get_terminal_size().columns
+    return terminal_size().columns
 
 
 def fitted(line: str, indent: int = 0) -> str:
@@ -51,12 +61,21 @@ def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
+def has_colour() -> bool:
+    return not os.environ.get("NO_COLOR")
+
+
 def can_ask() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def has_editor() -> bool:
+    """Whether a chat can draw its line editor, which needs the terminal to itself."""
+    return can_ask() and is_terminal(sys.stdout)
+
+
 def _styled(stream: TextIO, spans: Sequence[Span]) -> str:
-    colour = is_terminal(stream) and not os.environ.get("NO_COLOR")
+    colour = is_terminal(stream) and has_colour()
     parts = []
     for span in spans:
         style, text = ("", span) if isinstance(span, str) else span
@@ -70,12 +89,40 @@ class Screen:
     def __init__(self) -> None:
         self._mid_line: TextIO | None = None
         self._status_lines = 0
+        self._is_after_gap = True
+        self._handed_to: Callable[[str], None] | None = None
+
+    @contextmanager
+    def handed_to(self, write: Callable[[str], None]) -> Iterator[None]:
+        """For a program that draws on the terminal, and so must do all the writing. It shows no `status`."""
+        self.end_line()
+        self._handed_to = write
+        try:
+            yield
+        finally:
+            self._handed_to = None
 
     def out(self, *spans: Span) -> None:
         self._line(sys.stdout, spans)
 
     def say(self, *spans: Span) -> None:
         self._line(sys.stderr, spans)
+
+    def gap(self) -> None:
+        """An empty line, unless there is one."""
+        if not self._is_after_gap:
+            self.say()
+
+    def rendered(self, to: TextIO, lines: Sequence[str]) -> None:
+        """Lines from `markdown.render`, whose only control codes are its own."""
+        if lines:
+            self.end_line()
+            self._write(to, "".join(f"{line}\n" for line in lines))
+
+    def bell(self) -> None:
+        if is_terminal(sys.stderr):
+            (self._handed_to or sys.stderr.write)("\a")
+            sys.stderr.flush()
 
     def stream(self, to: TextIO, span: Span) -> None:
         """Writes text that may stop in the middle of a line."""
@@ -91,13 +138,14 @@ class Screen:
             self._mid_line = None
             self._write(to, "\n")
 
-    def status(self, *lines: str) -> None:
-        """Shows lines on a terminal until something else is written."""
-        if self._mid_line or not is_terminal(sys.stderr) or not (any(lines) or self._status_lines):
+    def status(self, *lines: str, preview: Sequence[str] = ()) -> None:
+        """Shows lines on a terminal until something else is written. Those of `preview` are as for `rendered`."""
+        if self._mid_line or self._handed_to or not is_terminal(sys.stderr) or not (any(lines) or self._status_lines):
             return
-        shown = [fitted(line) for line in lines if line][-max(1, shutil.get_terminal_size().lines - 1) :]
+        shown = [*preview, *(_styled(sys.stderr, [("dim", fitted(line))]) for line in lines if line)]
+        shown = shown[-max(1, terminal_size().lines - 1) :]
         erase = "\r\x1b[K" + "\x1b[A\x1b[K" * (self._status_lines - 1)
-        text = "\r\n".join(_styled(sys.stderr, [("dim", line)]) for line in shown)
+        text = "\r\n".join(shown)
         # Wrapping is off meanwhile: a line of wide characters would take two rows, and leave one behind.
         sys.stderr.write(erase + (text and f"\x1b[?7l{text}\x1b[?7h"))
         sys.stderr.flush()
@@ -118,8 +166,12 @@ class Screen:
 
     def _write(self, to: TextIO, text: str) -> None:
         self.status()
-        to.write(text)
-        to.flush()
+        self._is_after_gap = text == "\n" or text.endswith("\n\n")
+        if self._handed_to:
+            self._handed_to(text)
+        else:
+            to.write(text)
+            to.flush()
 
 
 screen = Screen()

@@ -11,7 +11,7 @@ from hostler.client import Client
 from hostler.text import fenced, summary_of
 
 from .lookup import find_session
-from .screen import one_line, screen
+from .screen import is_terminal, one_line, screen
 from .transcript import Transcript, local_time
 
 
@@ -23,7 +23,7 @@ async def show(client: Client, args: argparse.Namespace) -> None:
     session = read.session
     screen.out(("bold", one_line(session.title or "Untitled")))
     screen.out(("dim", "\n".join(f"{name}: {value}" for name, value in _facts(session).items())))
-    transcript = Transcript(in_chat=False)
+    transcript = Transcript(in_chat=False, formatted=is_terminal(sys.stdout))
     async for entry in _journal(client, session, after_seq=max(0, args.first - 1), deltas=False):
         with redirect_stderr(sys.stdout):  # In a run only the answers go to stdout, but here all of it is the result.
             match event := entry.event:
@@ -34,7 +34,8 @@ async def show(client: Client, args: argparse.Namespace) -> None:
                     transcript.show_request(event)
                 case _:
                     transcript.show(event)
-    screen.end_line()
+    with redirect_stderr(sys.stdout):
+        transcript.end()
 
 
 async def export(client: Client, args: argparse.Namespace) -> None:

@@ -1,40 +1,84 @@
 """The chat's own commands. Any other line that starts with a slash goes to the session, as `/clear` does."""
 
+from difflib import get_close_matches
+from typing import NamedTuple
+
 from hostler import protocol as p
 from hostler.client import Client
 
+from .choices import Choices, Choose
 from .errors import Failure
-from .providers import list_providers, state_of
+from .opening import resume_other, spawn_like
 from .screen import path_line, screen
+from .status import show_status
 from .transcript import show_diff
 
 HELP = {
-    "/provider [NAME [MODEL]]": "List the providers, or go on with another one",
+    "/model [NAME]": "Choose the model",
+    "/mode [MODE]": "Choose what runs without asking",
+    "/effort [LEVEL]": "Choose how hard the model thinks",
+    "/provider [NAME [MODEL]]": "Go on with another provider",
+    "/status": "Show the context, the quotas and the cost",
+    "/new": "Begin a new session",
+    "/resume [ID]": "Go on with another session",
     "/clear": "Make the agent forget this conversation",
     "/compact [WHAT TO KEEP]": "Shorten what the agent remembers, to make room",
     "/diff": "Show the last turn's changes to files",
     "/undo": "Take those changes back",
     "/redo": "Apply what was last undone again",
-    "/help": "Show this",
-    "/exit": "Leave, as Ctrl-D does",
+    "/help": "Show the commands and the keys",
+    "/exit": "Leave",
 }
-NAMES = [usage.split()[0] for usage in HELP]
 EXITS = ("/exit", "/quit")
+SWITCHES = ("/new", "/resume")
+"""These leave the session for another."""
+
+_USAGES = {usage.split()[0]: usage for usage in HELP}
 
 
-async def run_command(client: Client, session_id: str, text: str) -> bool:
-    """False if `text` is not a command."""
-    if "\n" in text.strip():
-        return False
-    match text.split():
+class Switch(NamedTuple):
+    session: p.Session
+    is_new: bool
+
+
+def words_of(text: str) -> list[str]:
+    """A command's name, in lower case, and its arguments. Empty for a text that can only be a prompt."""
+    if "\n" in text.strip() or not text.lstrip().startswith("/"):
+        return []
+    name, *arguments = text.split()
+    return [name.lower(), *arguments]
+
+
+def name_of(text: str) -> str:
+    return "".join(words_of(text)[:1])
+
+
+def is_own(name: str) -> bool:
+    return name in _USAGES and name not in ("/clear", "/compact")  # The server runs those two.
+
+
+async def run_command(client: Client, session_id: str, text: str, choose: Choose) -> bool | Switch:
+    """False if `text` is not one of these commands."""
+    choices = Choices(client, session_id, choose)
+    match words_of(text):
         case ["/help"]:
             for usage, meaning in HELP.items():
-                screen.out(("cyan", f"{usage:26}"), meaning)
-            screen.out(("dim", "Ctrl-C interrupts a turn. Alt-Enter starts a new line. Tab completes a command."))
-        case ["/provider"]:
-            await _show_providers(client, session_id)
-        case ["/provider", name, *model] if len(model) <= 1:
-            await switch(client, session_id, name, "".join(model) or None)
+                screen.out(("cyan", f"{usage:28}"), meaning)
+        case ["/provider", *names] if len(names) <= 2:
+            await choices.provider(*names)
+        case ["/model", *name] if len(name) <= 1:
+            await choices.model(*name)
+        case ["/mode", *name] if len(name) <= 1:
+            await choices.mode(*name)
+        case ["/effort", *name] if len(name) <= 1:
+            await choices.effort(*name)
+        case ["/status"]:
+            show_status(await _session(client, session_id), await client.session_status(session_id=session_id))
+        case ["/new"]:
+            return Switch(await spawn_like(client, await _session(client, session_id)), is_new=True)
+        case ["/resume", *wanted] if len(wanted) <= 1:
+            if other := await resume_other(client, await _session(client, session_id), "".join(wanted), choose):
+                return Switch(other, is_new=False)
         case ["/diff" | "/undo" | "/redo" as name]:
             try:
                 await (_diff(client, session_id) if name == "/diff" else _undo(client, session_id, name == "/redo"))
@@ -43,23 +87,21 @@ async def run_command(client: Client, session_id: str, text: str) -> bool:
                     raise
                 # Having nothing to show or undo is no failure.
                 screen.say("This session has no changes that are still in place." if name == "/diff" else error.message)
-        case ["/provider" | "/diff" | "/undo" | "/redo" as name, *_]:
-            raise Failure(f"Usage: {next(usage for usage in HELP if usage.startswith(name))}")
+        case [name, *_] if is_own(name):
+            raise Failure(f"Usage: {_USAGES[name]}")
         case _:
             return False
     return True
 
 
-async def switch(client: Client, session_id: str, provider: str | None, model: str | None) -> p.Session:
-    override = p.ProviderChoice(provider=provider, model=model)
-    return (await client.session_switch(session_id=session_id, override=override)).session
+def unknown_command(error: p.HostlerError) -> str:
+    ours = get_close_matches(error.data.name or "", [name[1:] for name in _USAGES], n=2)
+    close = [f"/{name}" for name in dict.fromkeys([*ours, *(error.data.suggestions or ())])]
+    return f"/{error.data.name} is not a command." + (f" Did you mean {' or '.join(close[:3])}?" if close else "")
 
 
-async def _show_providers(client: Client, session_id: str) -> None:
-    session = (await client.session_read(session_id=session_id)).session
-    for info in await list_providers(client, session.agent_id):
-        mark = "* " if info.name == session.provider else "  "
-        screen.out(("cyan", mark), f"{info.name:10}", f"{info.title}: ", state_of(info))
+async def _session(client: Client, session_id: str) -> p.Session:
+    return (await client.session_read(session_id=session_id)).session
 
 
 async def _diff(client: Client, session_id: str) -> None:

@@ -4,14 +4,20 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING, TextIO
 
 from hostler import protocol as p
+from hostler.text import summary_of
 
 from .control import format_rule
-from .screen import Span, Style, count, one_line, path_line, screen
+from .screen import Span, Style, columns, count, is_terminal, one_line, path_line, screen
+
+if TYPE_CHECKING:
+    from .markdown_stream import MarkdownStream
 
 _OUTPUT_LINES = 8
 _DIFF_LINES = 40
+_PROMPT_LINES = 12
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _STEP_MARKS = {"completed": "[x]", "in_progress": "[>]"}
 _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
@@ -54,11 +60,11 @@ def show_changes(changes: Sequence[p.FileChange], most: int | None = None) -> No
             screen.say(("dim", f"  … {count(rest, 'more line')}"))
 
 
-def show_notice(message: str) -> None:
+def show_notice(message: str, detail: str | None = None) -> None:
     """Lines after the first are a program's output, such as that of a worktree's set-up."""
     first, *output = message.split("\n")
     screen.say(("yellow", f"! {first}"))
-    for line in output:
+    for line in [*output, *(detail or "").splitlines()[:_OUTPUT_LINES]]:
         screen.say(("dim", f"  {plain(line)}"))
 
 
@@ -66,85 +72,138 @@ def show_failure(error: p.TurnError) -> None:
     screen.say(("red", f"The turn failed ({error.kind}): "), error.message)
     if error.resets_at:
         screen.say(f"The limit resets at {local_time(error.resets_at)}.")
-    for line in (error.stderr_tail or "").splitlines()[-_OUTPUT_LINES:]:
+    detail, tail = (error.detail or "").splitlines(), (error.stderr_tail or "").splitlines()
+    for line in [*detail[:_OUTPUT_LINES], *tail[-_OUTPUT_LINES:]]:
         screen.say(("dim", f"  {plain(line)}"))
     if error.kind == "auth":
         screen.say("`hostler doctor` shows which login is used, and how to log in.")
 
 
 class Transcript:
-    def __init__(self, in_chat: bool, typed: bool = False) -> None:
-        """With `typed`, stdout gets only each turn's typed answer, and messages go to stderr."""
+    def __init__(self, in_chat: bool, typed: bool = False, formatted: bool = False) -> None:
+        """With `typed`, stdout gets only each turn's typed answer, and messages go to stderr.
+
+        With `formatted`, a terminal gets messages as rendered Markdown. Call `unfinished` to see one as it arrives.
+        """
         self._in_chat = in_chat
         self._typed = typed
+        self._formatted = formatted
+        self._markdown: dict[str, tuple[TextIO, MarkdownStream]] = {}
+        """By item."""
         self._streaming: dict[str, int] = {}
         """By item: the characters of a message that have been shown."""
         self._tools: dict[str, p.ToolStarted] = {}
         self._last_tool: str | None = None
         self._output: dict[str, _Output] = {}
         self._approved_changes: list[p.FileChange] | None = None
-        self._limits = p.LimitsUpdated()
 
     def show(self, event: p.Event) -> None:
         match event:
             case p.UserMessage():
-                parts = (part.text if isinstance(part, p.TextInput) else f"[{part.type}]" for part in event.input)
-                screen.say(("cyan", "> "), one_line(" ".join(parts), 400))
+                self._prompt(event)
+            case p.SteerResolved(delivered=False):
+                screen.say(("yellow", "! A message that was typed during the turn did not reach the model."))
             case p.MessageDelta() | p.ReasoningDelta():
                 self._streaming[event.item_id] = self._streaming.get(event.item_id, 0) + len(event.text)
                 self._text(event, event.text)
             case p.MessageCompleted() | p.ReasoningCompleted():
                 self._text(event, event.text[self._streaming.pop(event.item_id, 0) :])
-                screen.end_line()
+                self.end(event.item_id)
             case p.ToolStarted():
                 self._tools[event.item_id], self._output[event.item_id] = event, _Output()
+                self.end()
                 self._heading(event.item_id)
             case p.ToolOutput() if event.item_id in self._tools:
                 self._lines(event.item_id, self._output[event.item_id].add(event.text))
             case p.ToolCompleted() if event.item_id in self._tools:
                 self._tool_completed(event)
             case p.PlanUpdated():
+                self._gap()
                 screen.say(("cyan", "• "), ("bold", "Plan"))
                 for step in event.steps:
                     style: Style = "" if step.status == "in_progress" else "dim"
                     screen.say((style, f"  {_STEP_MARKS.get(step.status, '[ ]')} {step.text}"))
                 self._last_tool = None
             case p.ApprovalResolved() if event.decision in _DECISIONS:
-                screen.say(("dim", f"  {_DECISIONS[event.decision]}."))
+                screen.say(("dim", f"  {_outcome(event)}"))
             case p.PermissionDecided(decision="deny"):
                 cause = f"the rule {format_rule(event.rule)}" if event.rule else f"the mode {event.mode}"
                 screen.say(("yellow", f"  Refused by {cause}: "), one_line(event.command or event.title))
             case p.FileMade():
                 screen.say(("cyan", "• "), ("bold", "File "), event.path)
             case p.Notice():
-                show_notice(event.message)
-                if event.code in ("context_cleared", "context_compacted", "provider_switched"):
-                    self._limits = p.LimitsUpdated()
-            case p.LimitsUpdated():
-                self._limits = self._limits.model_copy(update={k: v for k, v in event if v is not None})
+                show_notice(event.message, event.detail)
             case p.TurnCompleted():
                 self._turn_completed(event)
 
     def show_request(self, request: p.ApprovalRequested) -> None:
+        self.end()
+        self._gap()
         screen.say(("yellow", "? "), ("bold", request.title))
         if request.command and request.command not in request.title:
             screen.say("  $ ", request.command)
-        if request.detail:
+        if request.detail and request.kind == "plan":
+            self._write(request.approval_id, sys.stderr, request.detail)
+            self.end()
+        elif request.detail:
             screen.say("  ", request.detail.replace("\n", "\n  "))
         show_changes(request.changes or ())
         self._approved_changes = request.changes
 
-    def _text(self, event: p.Event, text: str) -> None:
+    def unfinished(self) -> list[str]:
+        """Prints what is final of the messages that are arriving, and returns the rest as rendered lines."""
+        lines = []
+        for to, stream in self._markdown.values():
+            screen.rendered(to, stream.take_finished(_width()))
+            lines += stream.preview(_width())
+        return lines
+
+    def end(self, item_id: str | None = None) -> None:
+        """Prints the rest of that message, or of all."""
+        for ended in [one for one in self._markdown if item_id in (None, one)]:
+            to, stream = self._markdown.pop(ended)
+            screen.rendered(to, stream.end(_width()))
+        screen.end_line()
+
+    def _gap(self) -> None:
+        if self._in_chat:
+            screen.gap()
+
+    def _prompt(self, message: p.UserMessage) -> None:
+        self.unfinished()
+        self._gap()
+        self._last_tool = None
+        lines = summary_of(message.input).strip().split("\n")
+        if len(lines) > _PROMPT_LINES:
+            lines[_PROMPT_LINES - 4 : -3] = [f"… {count(len(lines) - _PROMPT_LINES + 1, 'more line')}"]
+        for line in lines:
+            screen.say(("cyan", "> "), ("bold", line if len(line) <= 1000 else line[:1000] + "…"))
+
+    def _text(
+        self, event: p.MessageDelta | p.ReasoningDelta | p.MessageCompleted | p.ReasoningCompleted, text: str
+    ) -> None:
         self._last_tool = None
         if event.type.startswith("reasoning"):
-            screen.stream(sys.stderr, ("dim", text))
+            self._write(event.item_id, sys.stderr, text, dim=True)
         else:
-            screen.stream(sys.stderr if self._typed else sys.stdout, text)
+            self._write(event.item_id, sys.stderr if self._typed else sys.stdout, text)
+
+    def _write(self, item_id: str, to: TextIO, text: str, *, dim: bool = False) -> None:
+        if not (self._formatted and is_terminal(to)):
+            screen.stream(to, ("dim" if dim else "", text))
+        elif text:
+            if item_id not in self._markdown:
+                from .markdown_stream import MarkdownStream  # Slow to import, and a pipe never needs it.
+
+                self._gap()
+                self._markdown[item_id] = to, MarkdownStream(dim=dim)
+            self._markdown[item_id][1].add(text)
 
     def _heading(self, item_id: str) -> None:
         """Tools run side by side, so a title is repeated when other lines came between it and its output."""
         if self._last_tool != item_id:
             tool, self._last_tool = self._tools[item_id], item_id
+            self._gap()
             indent = "  " if tool.parent_item_id else ""
             screen.say(indent, ("cyan", "$ " if tool.kind == "command" else "• "), ("bold", one_line(tool.title)))
 
@@ -167,7 +226,7 @@ class Transcript:
         del self._tools[event.item_id]
 
     def _turn_completed(self, event: p.TurnCompleted) -> None:
-        screen.end_line()
+        self.end()
         self._approved_changes = None
         if event.error:
             show_failure(event.error)
@@ -187,11 +246,18 @@ class Transcript:
             yield f"{count(usage.input_tokens, 'token')} in, {usage.output_tokens:,} out"
             if usage.cost_usd:
                 yield f"${usage.cost_usd:.3f}"
-        if self._limits.context_used and self._limits.context_window:
-            yield f"context {self._limits.context_used / self._limits.context_window:.0%}"
-        for quota in self._limits.quotas or ():
-            if quota.used_percent >= 75:
-                yield f"{quota.name} quota {quota.used_percent:.0f}%"
+
+
+def _width() -> int:
+    return max(20, columns() - 1)
+
+
+def _outcome(resolved: p.ApprovalResolved) -> str:
+    if resolved.answers:
+        return "Answered: " + "; ".join(", ".join(chosen) for chosen in resolved.answers.values())
+    if resolved.add_rules:
+        return f"Allowed, and from now on for this {resolved.add_rules}."
+    return f"{_DECISIONS[resolved.decision]}."
 
 
 class _Output:
