@@ -8,7 +8,7 @@ from hostler import sdk
 from hostler.testing import Text, eventually
 from hostler.testing.processes import expect_gone
 
-from tests.cli.terminal import CTRL_C
+from tests.cli.terminal import CTRL_C, CTRL_R, ESC, UP, pasted
 from tests.support.puppet import play, plug_in
 from tests.support.rigs.claude import ClaudeRig
 
@@ -26,16 +26,22 @@ def test_a_new_user_picks_a_provider_chats_and_comes_back(user):
     assert "Unknown provider: codx" in chat.say("/provider codx")
     assert "nothing to revert" in chat.say("/undo")
     assert "new conversation" in chat.say("/clear")
-    chat.press("\x1b[200~pasted\rlines\x1b[201~\r")
-    chat.sees("echo: pasted\nlines")
+    chat.press(pasted("pasted\rlines") + "\nand\x1b\rmore\\\rof them\r")
+    chat.sees("echo: pasted\nlines\nand\nmore\nof them")
     chat.leave()
     assert COLOUR.search(chat.raw)
 
     user.env["NO_COLOR"] = "1"
     again = user.terminal(*re.search(r"Go on with: hostler (.*)", chat.text)[1].split())
-    again.sees("> hello wörld\necho: hello wörld")
+    again.sees("> pasted\n> lines\n")
     assert again.say("more").startswith("echo: more\n")
-    again.press("half a thought" + CTRL_C + CTRL_C)
+    again.press(UP)
+    again.awaits("> more")
+    again.press(CTRL_C + CTRL_R + "WÖR")
+    again.offers("▸ hello wörld")
+    again.press("\r")
+    again.awaits("> hello wörld")
+    again.press(", half a thought" + CTRL_C + CTRL_C)
     again.sees("Ctrl-C again")
     again.awaits()
     again.press(CTRL_C)
@@ -62,16 +68,21 @@ def test_tools_diffs_and_each_answer_to_an_approval(user, server, mock_agent):
     mock_agent(scenario="tour", delay_ms=5)
     chat = user.terminal("run")
     chat.awaits()
-    chat.press("go\ry\r")  # Typed ahead, it is the next prompt and never an answer.
+    chat.press("go\ry\r")  # Typed ahead, it is a message and never an answer.
     chat.enter("", at=ALLOW)
-    chat.sees("Type y, a or n")
+    chat.sees("Type y, a, g or n")
     assert "$ pytest -q\n  FAILED test_greet.py::test_greet\n  1 failed, 11 passed\n  exit code 1\n" in chat.text
     assert '  -    return f"Helo, {name}!"\n  +    return f"Hello, {name}!"\n' in chat.text
     chat.enter("no, not that file", at=ALLOW)
     chat.sees("I would fix")
     chat.sees("> y\n")
+    chat.awaits()
+    chat.enter("again")
+    chat.enter("yes and more", at=ALLOW)
+    chat.awaits(f"{ALLOW} yes and more")
+    chat.press(ESC)
     chat.awaits(ALLOW)
-    chat.press(CTRL_C)
+    chat.press(ESC)
     chat.sees("Interrupted.")
     for answer in "ya":
         chat.enter("again")
@@ -81,8 +92,12 @@ def test_tools_diffs_and_each_answer_to_an_approval(user, server, mock_agent):
 
     (session,) = server.call("session/list")["sessions"]
     events = [entry["event"] for entry in server.journal(session["session_id"])]
-    answers = [(event["decision"], event.get("message")) for event in events if event["type"] == "approval_resolved"]
-    assert answers == [("deny", "not that file"), ("cancelled", None), ("allow", None), ("allow_session", None)]
+    answers = [
+        (event["decision"], event.get("message") or event.get("add_rules"))
+        for event in events
+        if event["type"] == "approval_resolved"
+    ]
+    assert answers == [("deny", "not that file"), ("cancelled", None), ("allow", None), ("allow", "session")]
 
 
 def test_a_plan_is_not_allowed_for_the_whole_session(user, tmp_path):
@@ -96,7 +111,7 @@ def test_a_plan_is_not_allowed_for_the_whole_session(user, tmp_path):
     chat.enter("a", at="Allow? [y]es, [n]o:")
     chat.sees("Type y or n")
     chat.enter("y", at=ALLOW)
-    chat.sees("Allowed.\nallow\n")
+    chat.sees("Allowed.\n\nallow\n")
     chat.leave()
 
 
@@ -109,12 +124,16 @@ def test_another_window_prompts_and_answers(user, server, mock_agent):
     session_id = server.call("session/list")["sessions"][0]["session_id"]
 
     server.call("turn/start", session_id=session_id, input=[{"type": "text", "text": "from afar"}])
+    chat.sees("It waits for your answer")
+    chat.awaits("> my draft")
+    chat.press("\t")
     chat.awaits(ALLOW)
     (request,) = server.call("session/read", session_id=session_id)["pending_approvals"]
     server.call("approval/respond", session_id=session_id, approval_id=request["approval_id"], decision="allow")
 
+    chat.sees("to what runs unasked.\n  Allowed.\n\nallowed\n")
     chat.awaits("> my draft")
-    assert "> from afar\n? Run `touch mock.txt`?\n  Allowed.\nallowed\n" in chat.text
+    assert "> from afar\n\n? Run `touch mock.txt`?\n  Always adds 'command:touch mock.txt' to" in chat.text
     assert chat.text.count("my draft") == 1
     children = psutil.Process(chat.process.pid).children(recursive=True)
     chat.process.send_signal(signal.SIGTERM)
@@ -126,7 +145,7 @@ def test_ctrl_c_ends_the_turn_and_a_killed_server_is_replaced(user, mock_agent):
     mock_agent(delay_ms=50)
     chat = user.terminal("run")
     chat.awaits()
-    endless = "\x1b[200~" + "w " * 1900 + "\x1b[201~\r"
+    endless = pasted("w " * 1900) + "\r"
     chat.press(endless)
     chat.sees("echo: w w")
     chat.press(CTRL_C)

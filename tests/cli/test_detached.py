@@ -57,7 +57,7 @@ def test_an_approval_waits_through_every_way_of_leaving(user, server, mock_agent
     chat = user.terminal("attach", session_id)
     chat.sees("> go\n")
     chat.enter("y", at=ALLOW)
-    chat.sees("Allowed.\nallowed")
+    chat.sees("Allowed.\n\nallowed")
     assert waiting.stdout.read() == b"allowed\n" and waiting.wait() == 0
 
     chat.enter("typed here")
@@ -112,7 +112,7 @@ def test_a_detached_chat_is_left_in_mid_turn_and_looked_at_in_a_narrow_window(us
     user.run("agent", "create", "-p", "left", f"provider_config.script={play(held, gate := tmp_path / 'gate')}")
     chat = user.terminal("run", "--detach")
     chat.enter("go")
-    chat.sees("Ctrl-C interrupts, Ctrl-D leaves it running.")
+    chat.sees("Esc interrupts, Ctrl-D leaves it running.")
     chat.press(CTRL_D)
     assert chat.exit_code() == 0 and "It goes on without you" in chat.text
 

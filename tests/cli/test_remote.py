@@ -140,7 +140,7 @@ def test_an_approval_outlasts_a_drop_and_a_closed_terminal(user, host):
             "attach", "--server", host.command, beside.call("session/list")["sessions"][0]["session_id"]
         )
         again.enter("y", at="[n]o:")
-        again.sees("Allowed.\nallowed")
+        again.sees("Allowed.\n\nallowed")
         again.leave()
         assert ends(beside) == ["completed"]
 

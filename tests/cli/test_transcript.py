@@ -7,7 +7,7 @@ from hostler.cli.transcript import Transcript
 
 
 def shown(capsys, *events):
-    transcript = Transcript(in_chat=True)
+    transcript = Transcript(in_chat=False)
     for event in events:
         transcript.show(event)
     return capsys.readouterr()
@@ -51,9 +51,3 @@ def test_a_message_is_shown_once_with_or_without_deltas(capsys):
     delta = p.MessageDelta(item_id="a", text="one")
     whole = [p.MessageCompleted(item_id="a", text="one"), p.MessageCompleted(item_id="b", text="two")]
     assert shown(capsys, delta, p.Unknown(type="later"), *whole).out == "one\ntwo\n"
-
-
-def test_the_context_fill_is_forgotten_with_the_conversation(capsys):
-    end, cleared = p.TurnCompleted(status="completed"), p.Notice(code="context_cleared", message="Cleared.")
-    fill = p.LimitsUpdated(context_used=80, context_window=100)
-    assert shown(capsys, fill, end, cleared, end).err == "context 80%\n! Cleared.\n"

@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from pathlib import PurePosixPath
+from pathlib import PurePath
 from typing import Any, cast
 
 from hostler import protocol as p
@@ -94,7 +94,7 @@ async def _create(client: Client, args: Args) -> None:
         config["workspace"] = server_path(args, ".")
     rivals = (await client.agent_list()).agents
     if "name" not in config:  # Folders may share a name, and each has an agent of its own.
-        config["name"] = PurePosixPath(str(config["workspace"])).name.strip() or "root"
+        config["name"] = PurePath(str(config["workspace"])).name.strip() or "root"
         rivals = [agent for agent in rivals if agent.config.workspace == config["workspace"]]
     _check_name(rivals, config)
     # Sent raw, so that the server's messages name what is wrong.

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath
 from typing import Any, Self
 
 import trio
@@ -189,6 +189,6 @@ class Chat(ABC):
             file = await client.file_read(session_id=self.session_id, path=made.path)
         except p.HostlerError as error:
             return entry.model_copy(update={"event": p.FileMade(path=f"{made.path} (on the server. {error})")})
-        copy = Path(tempfile.mkdtemp(prefix="hostler-")) / PurePosixPath(made.path).name
+        copy = Path(tempfile.mkdtemp(prefix="hostler-")) / PurePath(made.path).name
         copy.write_bytes(base64.b64decode(file.data))
         return entry.model_copy(update={"event": p.FileMade(path=str(copy))})

@@ -1,0 +1,194 @@
+"""The chat's steers, choices, commands and attachments, on a terminal."""
+
+import base64
+import json
+import subprocess
+
+import pytest
+import trio
+from hostler.testing import Hold, Text
+
+from tests.cli.terminal import CTRL_C, CTRL_D, CTRL_O, CTRL_T, DOWN, ESC, SHIFT_TAB, UP, Terminal
+from tests.support.puppet import play, plug_in
+from tests.support.rigs.claude import ClaudeRig
+from tests.support.rigs.codex import CodexRig
+from tests.support.rigs.opencode import OpenCodeRig
+
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+)
+
+
+def inputs(server, session):
+    events = (entry["event"] for entry in server.journal(session["session_id"]))
+    return [event["input"] for event in events if event["type"] == "user_message"]
+
+
+@pytest.mark.parametrize(
+    "rig_class", [ClaudeRig, *(pytest.param(one, marks=pytest.mark.slow) for one in (CodexRig, OpenCodeRig))]
+)
+def test_a_real_cli_is_steered_and_takes_the_choices_of_the_keys(user, workspace, rig_class):
+    rig = user.rig(rig_class)
+    user.run("agent", "create", *settings(rig.config()))
+    chat = user.terminal("run", columns=100)
+    chat.awaits()
+    chat.press(SHIFT_TAB + CTRL_T)
+    chat.offers("mode ask")
+    chat.offers("effort low")
+
+    rig.script([Text("**Half** of", hold := Hold(), " it.")], [Text("Tabs, then.")])
+    chat.enter("begin")
+    chat.sees("Half of")
+    chat.press("use tabs")
+    chat.awaits("> use tabs")
+    chat.press("\r")
+    chat.sees("Waiting: use tabs")
+    hold.release()
+    chat.sees("> use tabs\n")
+    chat.sees("Tabs, then.")
+    chat.awaits()
+    assert "use tabs" in rig.received()[-1] and "Waiting" not in chat.text
+    chat.offers("context ")
+
+    rig.script([Text("A long answer", Hold())])
+    chat.enter("go on")
+    chat.sees("A long answer")
+    chat.press("spare the database\r")
+    chat.sees("Waiting: spare the database")
+    chat.press(ESC)
+    chat.sees("Interrupted.")
+    assert not any("spare the database" in request for request in rig.received())
+    rig.script([rig.run_command("touch made")], [rig.run_command("touch made")], [Text("Spared.")])
+    if "Not sent, and back in the editor: spare the database" in chat.text:
+        chat.awaits("> spare the database")
+        chat.press("\r")
+    else:  # The CLI has put it into the conversation, for the next request.
+        chat.enter("and now?")
+    chat.sees("Always adds 'command:touch made'")
+    chat.enter("g", at="[n]o:")
+    chat.sees("Spared.")
+    assert "spare the database" in rig.received()[-1] and (workspace / "made").exists()
+    chat.leave()
+    allowed = user.json("agent", "show", ".")["config"]["permissions"]["allow"]
+    assert allowed == [{"type": "command", "prefix": "touch made"}]
+
+
+def settings(config):
+    return [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in config.items()]
+
+
+def test_commands_pickers_attachments_and_history(user, server, workspace):
+    subprocess.run(["git", "init", "-q"], cwd=workspace, check=True)
+    for name in "my notes.md", "notes.log":
+        (workspace / name).write_text("hay")
+    (workspace / ".gitignore").write_text("*.log")
+    (workspace / "mare.png").write_bytes(PNG)
+    user.env["OPENAI_API_KEY"] = key = "sk-dummy-4fJ8s0Qp2LxV7nB1cZ9d"
+    chat = user.terminal("run", "-p", "mock", "--image", "mare.png", "--deny", "web", "--mode", "edit", columns=50)
+
+    chat.awaits()
+    chat.press("read @note")
+    chat.offers("▸ my notes.md")
+    assert "notes.log" not in chat.text
+    chat.press("\tplease\r")
+    chat.sees('> read @"my notes.md" please\n> [attached: my notes.md]\n> [attached: an image]\n')
+    chat.awaits()
+    chat.press("/sta")
+    chat.offers("▸ /status")
+    chat.press(CTRL_C + "/stauts now\r")
+    chat.sees("Did you mean /status?")
+    chat.awaits("> /stauts now")
+    (first,) = server.call("session/list")["sessions"]
+    assert [[part["type"] for part in input] for input in inputs(server, first)] == [["text", "file", "image"]]
+    chat.press("\r")
+    chat.sees("echo: /stauts now")
+    chat.say(key)
+
+    chat.press("a draft" + CTRL_O)
+    chat.awaits("Model:")
+    chat.press(ESC)
+    chat.awaits("> a draft")
+    chat.press(CTRL_C + "/mode\r")
+    chat.offers("▸ edit")
+    chat.press(DOWN + "\r")
+    chat.offers("mode full")
+    chat.say("/model large")
+    chat.offers("model large")
+    assert "Use one of: read_only" in chat.say("/mode bold")
+    assert "Mode      full" in chat.say("/status")
+
+    chat.say("/new")
+    chat.say("a second one")
+    second, first = server.call("session/list")["sessions"]
+    assert (second["model"], second["permissions"], first["status"]) == ("large", first["permissions"], "stopped")
+    chat.enter("/resume")
+    chat.offers("▸ read @")
+    chat.press("\r")
+    chat.sees("echo: /stauts now", times=2)
+    chat.say("back again")
+    assert inputs(server, first)[-1] == [{"type": "text", "text": "back again"}]
+    chat.leave()
+
+    server.call("session/delete", session_id=second["session_id"])
+    again = user.terminal("run", "-p", "mock")
+    again.awaits()
+    for prompt in "back again", "/stauts now":  # Not the deleted session's prompt, nor the key.
+        again.press(UP)
+        again.awaits(f"> {prompt}")
+    again.press(CTRL_C)
+    again.leave()
+
+
+def test_a_pipe_gets_plain_text_attachments_and_no_terminal_library(user, server, workspace):
+    (workspace / "a b.txt").write_text("hay")
+    (workspace / "mare.png").write_bytes(PNG)
+    assert "it is not a file" in user.fails("run", "--file", "nowhere", "hi")
+    assert "not a PNG, JPEG" in user.fails("run", "--image", "a b.txt", "hi")
+
+    user.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    done = user.run("run", "-p", "mock", "--file", "a b.txt", "--image", "mare.png", "/wrod **as** @mare.png")
+
+    assert done.stdout.startswith("echo: /wrod **as** @mare.png") and "/wrod is not a command" in done.stderr
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "trio" in imported and not imported & {"rich", "prompt_toolkit", "markdown_it", "argcomplete"}
+    ((_, file, image),) = inputs(server, *server.call("session/list")["sessions"])
+    assert file == {"type": "file", "path": str(workspace / "a b.txt")}
+    assert image == {"type": "image", "media_type": "image/png", "data": base64.b64encode(PNG).decode()}
+
+
+@pytest.mark.slow
+def test_one_prompt_on_a_terminal_is_rendered_and_asks(user, mock_agent):
+    rendered = user.terminal("run", "-p", "mock", "a **bold** word")
+    assert rendered.exit_code() == 0 and rendered.text == "echo: a bold word"
+    user.run("agent", "set", ".", "provider_config.scenario=approval")
+    asking = user.terminal("run", "go")
+    asking.enter("y", at="[n]o:")
+    assert asking.exit_code() == 0 and asking.text.endswith("allowed")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["{} run -p mock | cat", "TERM=dumb {} run -p mock"])
+def test_without_the_terminal_to_itself_a_chat_takes_a_line_at_a_time(user, command):
+    chat = Terminal(["sh", "-c", command.format(user.program)], user.env, user.workspace)
+    user.cleanup.callback(chat.close)
+    chat.sees(">")
+    chat.press("**plain**\r")
+    chat.sees("echo: **plain**")
+    chat.sees(">", times=2)
+    chat.press(CTRL_D)
+    assert chat.exit_code() == 0
+
+
+@pytest.mark.slow
+def test_a_bell_sounds_when_a_long_turn_ends(user, tmp_path):
+    async def take_long(agent):
+        await trio.sleep(10.5)
+
+    user.env |= plug_in(tmp_path / "plug-ins")
+    user.run("agent", "create", "-p", "left", f"provider_config.script={play(take_long)}")
+    chat = user.terminal("run")
+    chat.say("/status")
+    assert b"\a" not in chat.raw
+    chat.say("go")
+    assert chat.raw.count(b"\a") == 1
+    chat.leave()
