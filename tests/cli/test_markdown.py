@@ -37,6 +37,11 @@ def plain(lines):
     return [STYLE.sub("", line) for line in lines]
 
 
+def looks(lines):
+    """With neighbours of one style joined."""
+    return [re.sub(r"(\x1b\[[0-9;]+m)([^\x1b]*)\x1b\[0m\1", r"\1\2", line) for line in lines]
+
+
 def streamed(text, step, width=60):
     stream, lines = MarkdownStream(), []
     for start in range(0, len(text), step):
@@ -49,7 +54,7 @@ def streamed(text, step, width=60):
 @pytest.mark.parametrize("step", [5, 37, 10**6])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_an_answer_looks_the_same_however_it_arrives(step, line_end):
-    assert streamed(ANSWER.replace("\n", line_end), step) == render(ANSWER, 60)
+    assert looks(streamed(ANSWER.replace("\n", line_end), step)) == looks(render(ANSWER, 60))
 
 
 def test_it_uses_only_the_terminals_own_colours_and_none_with_no_color(monkeypatch):

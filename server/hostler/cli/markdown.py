@@ -87,14 +87,13 @@ def render(source: str, width: int, *, dim: bool = False) -> list[str]:
 def lines_before_last_statement(code: str, info: str) -> int:
     """Where code can be cut, so that the rest does not begin inside a string or a comment."""
     lexer = _syntax(code, info).lexer
-    total, seen, cut = code.count("\n"), 0, 0
-    if lexer is None:
-        return max(0, total - 1)
-    for kind, text in lexer.get_tokens(code):
-        seen += text.count("\n")
+    lines, seen, cut = code.split("\n"), 0, 0
+    for kind, text in lexer.get_tokens(code) if lexer else [((), "\n")] * (len(lines) - 1):
         is_inside = kind[:2] in (("Literal", "String"), ("Comment", "Multiline"))
-        if "\n" in text and not is_inside:
-            cut = min(seen, total - 1)
+        for _ in range(text.count("\n")):
+            seen += 1
+            if not is_inside and seen < len(lines) and lines[seen].strip():
+                cut = seen
     return cut
 
 
