@@ -194,7 +194,7 @@ def test_a_real_cli_asks_edits_is_undone_interrupted_and_left(user, workspace):
     rig.script([rig.run_command("touch begun && sleep 600")])
     chat.enter("wait")
     chat.enter("y", at=ALLOW)
-    chat.sees("Allowed.", times=4)
+    chat.sees("Allowed.", times=3)
     eventually((workspace / "begun").exists)
     chat.press(CTRL_C)
     chat.sees("Interrupted.")

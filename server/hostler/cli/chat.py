@@ -61,7 +61,10 @@ class Chat(ABC):
         self._interrupt_sent = False
         self._user_acted_at = trio.current_time()
         self._transcript = Transcript(
-            in_chat=not self.is_scripted, typed=options.output_schema is not None, formatted=is_terminal(sys.stdout)
+            in_chat=not self.is_scripted,
+            typed=options.output_schema is not None,
+            formatted=is_terminal(sys.stdout),
+            folder=session.worktree or session.workspace,
         )
 
     @abstractmethod

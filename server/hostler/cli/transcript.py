@@ -1,5 +1,6 @@
 """Shows a session's events to a person."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -49,11 +50,16 @@ def show_diff(changes: Sequence[p.FileChange]) -> None:
             screen.out(line)
 
 
-def show_changes(changes: Sequence[p.FileChange], most: int | None = None) -> None:
+def relative(text: str, folder: str | None) -> str:
+    """Without the folder in front of each path that lies in it."""
+    return re.sub(rf"(?<!\S){re.escape(folder + os.sep)}(?=[^\s/\\])", "", text) if folder else text
+
+
+def show_changes(changes: Sequence[p.FileChange], most: int | None = None, folder: str | None = None) -> None:
     for change in changes:
         lines = list(diff_lines(change))
         hunks = next((number for number, line in enumerate(lines) if line[1].startswith("@@")), 0)
-        screen.say("  ", ("bold", change.path), ("dim", f" ({change.kind})"))
+        screen.say("  ", ("bold", path_line(relative(change.path, folder))), ("dim", f" ({change.kind})"))
         for line in lines[hunks:][:most]:
             screen.say("  ", line)
         if most and (rest := len(lines) - hunks - most) > 0:
@@ -80,13 +86,15 @@ def show_failure(error: p.TurnError) -> None:
 
 
 class Transcript:
-    def __init__(self, in_chat: bool, typed: bool = False, formatted: bool = False) -> None:
+    def __init__(self, in_chat: bool, typed: bool = False, formatted: bool = False, folder: str | None = None) -> None:
         """With `typed`, stdout gets only each turn's typed answer, and messages go to stderr.
 
         With `formatted`, a terminal gets messages as rendered Markdown. Call `unfinished` to see one as it arrives.
+        Paths in `folder` are shown without it, except in a command.
         """
         self._in_chat = in_chat
         self._typed = typed
+        self._folder = folder
         self._formatted = formatted
         self._markdown: dict[str, tuple[TextIO, MarkdownStream]] = {}
         """By item."""
@@ -139,7 +147,7 @@ class Transcript:
     def show_request(self, request: p.ApprovalRequested) -> None:
         self.end()
         self._gap()
-        screen.say(("yellow", "? "), ("bold", request.title))
+        screen.say(("yellow", "? "), ("bold", self._title(request)))
         if request.command and request.command not in request.title:
             screen.say("  $ ", request.command)
         if request.detail and request.kind == "plan":
@@ -147,7 +155,7 @@ class Transcript:
             self.end()
         elif request.detail:
             screen.say("  ", request.detail.replace("\n", "\n  "))
-        show_changes(request.changes or ())
+        show_changes(request.changes or (), folder=self._folder)
         self._approved_changes = request.changes
 
     def unfinished(self) -> list[str]:
@@ -164,6 +172,9 @@ class Transcript:
             to, stream = self._markdown.pop(ended)
             screen.rendered(to, stream.end(_width()))
         screen.end_line()
+
+    def _title(self, action: p.ToolStarted | p.ApprovalRequested) -> str:
+        return relative(action.title, self._folder) if action.kind in ("read", "edit", "search") else action.title
 
     def _gap(self) -> None:
         if self._in_chat:
@@ -205,7 +216,9 @@ class Transcript:
             tool, self._last_tool = self._tools[item_id], item_id
             self._gap()
             indent = "  " if tool.parent_item_id else ""
-            screen.say(indent, ("cyan", "$ " if tool.kind == "command" else "• "), ("bold", one_line(tool.title)))
+            screen.say(
+                indent, ("cyan", "$ " if tool.kind == "command" else "• "), ("bold", one_line(self._title(tool)))
+            )
 
     def _lines(self, item_id: str, lines: Sequence[str], style: Style = "dim") -> None:
         for line in lines:
@@ -220,7 +233,7 @@ class Transcript:
         self._lines(event.item_id, output.end())
         if event.changes and event.changes != self._approved_changes:
             self._heading(event.item_id)
-            show_changes(event.changes, _DIFF_LINES)
+            show_changes(event.changes, _DIFF_LINES, self._folder)
         if event.status in ("failed", "interrupted"):
             self._lines(event.item_id, [f"exit code {event.exit_code}" if event.exit_code else event.status], "red")
         del self._tools[event.item_id]
