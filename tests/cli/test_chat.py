@@ -88,6 +88,7 @@ def test_tools_diffs_and_each_answer_to_an_approval(user, server, mock_agent):
         chat.enter("again")
         chat.enter(answer, at=ALLOW)
     assert "I fixed" in chat.say("unasked")
+    assert chat.say("/output") == "$ pytest -q\nFAILED test_greet.py::test_greet\n1 failed, 11 passed"
     chat.leave()
 
     (session,) = server.call("session/list")["sessions"]

@@ -63,6 +63,16 @@ def test_what_was_not_sent_goes_ahead_of_the_draft():
     assert typist.actions == [Line("one\ntwo\nthree")]
 
 
+def test_a_long_paste_is_a_label_until_it_is_sent():
+    typist = Typist()
+    for _ in range(2):
+        typist.editor.paste("[paste 1: 20 lines]\r\n" * 20)
+    typist.editor.backspace()
+    assert typist.editor.draft.text == "[paste 1: 20 lines]"
+    typist.type("why?\r", after=0)
+    assert typist.actions == [Line("[paste 1: 20 lines]\n" * 20 + "why?")]
+
+
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [

@@ -124,9 +124,11 @@ class _Markdown:
                 yield f"### File {_inline(event.path)}"
             case p.Notice():
                 yield f"Notice: {_inline(event.message)}"
+                if event.detail:
+                    yield fenced(event.detail)
             case p.TurnCompleted() if event.error:
                 yield "### The turn failed"
-                yield fenced(event.error.message)
+                yield fenced("\n".join(filter(None, [event.error.message, event.error.detail])))
             case p.TurnCompleted(status="interrupted"):
                 yield "### The turn was interrupted"
 

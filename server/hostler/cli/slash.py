@@ -9,9 +9,10 @@ from hostler.client import Client
 from .choices import Choices, Choose
 from .errors import Failure
 from .opening import resume_other, spawn_like
+from .progress import recent_events
 from .screen import path_line, screen
 from .status import show_status
-from .transcript import show_diff
+from .transcript import plain, show_diff
 
 HELP = {
     "/model [NAME]": "Choose the model",
@@ -23,6 +24,7 @@ HELP = {
     "/resume [ID]": "Go on with another session",
     "/clear": "Make the agent forget this conversation",
     "/compact [WHAT TO KEEP]": "Shorten what the agent remembers, to make room",
+    "/output": "Show all that the last turn's commands printed",
     "/diff": "Show the last turn's changes to files",
     "/undo": "Take those changes back",
     "/redo": "Apply what was last undone again",
@@ -74,6 +76,8 @@ async def run_command(client: Client, session_id: str, text: str, choose: Choose
             await choices.effort(*name)
         case ["/status"]:
             show_status(await _session(client, session_id), await client.session_status(session_id=session_id))
+        case ["/output"]:
+            await _output(client, session_id)
         case ["/new"]:
             return Switch(await spawn_like(client, await _session(client, session_id)), is_new=True)
         case ["/resume", *wanted] if len(wanted) <= 1:
@@ -102,6 +106,20 @@ def unknown_command(error: p.HostlerError) -> str:
 
 async def _session(client: Client, session_id: str) -> p.Session:
     return (await client.session_read(session_id=session_id)).session
+
+
+async def _output(client: Client, session_id: str) -> None:
+    events = await recent_events(client, session_id)
+    turn_id = next((entry.turn_id for entry in reversed(events) if isinstance(entry.event, p.TurnStarted)), None)
+    commands: dict[str, str] = {}
+    for event in (entry.event for entry in events if entry.turn_id == turn_id):
+        if isinstance(event, p.ToolStarted) and event.kind == "command":
+            commands[event.item_id] = event.title
+        elif isinstance(event, p.ToolCompleted) and event.item_id in commands:
+            screen.out(("cyan", "$ "), ("bold", commands[event.item_id]))
+            screen.out("\n".join(map(plain, (event.output or "").rstrip().split("\n"))))
+    if not commands:
+        screen.say("The last turn ran no command.")
 
 
 async def _diff(client: Client, session_id: str) -> None:

@@ -3,6 +3,7 @@
 All of it runs in prompt_toolkit's thread.
 """
 
+import re
 import time
 from collections.abc import Callable, Sequence
 
@@ -11,12 +12,16 @@ from prompt_toolkit.document import Document
 
 from ..app_thread import encodable
 from ..choices import Option
+from ..screen import count
 from .menu import Menu, completions, filtered, mention_at
 from .messages import Action, Frame, Line, Picker, Question, Reply
 
 # A question takes the keyboard only after this long on the screen, and this long after the last key.
 _SHOWN_SECONDS = 0.4
 _QUIET_SECONDS = 1.0
+_SHORT_PASTE_LINES = 10
+_SHORT_PASTE_CHARACTERS = 2000
+_PASTE_LABEL = re.compile(r"\[paste \d+: [\d,]+ lines?\]")
 
 
 class Editor:
@@ -39,6 +44,8 @@ class Editor:
         self._picker_menu = Menu()
         self._completions: Menu | None = None
         self._is_in_mention = False
+        self._pastes: dict[str, str] = {}
+        """By the label that stands for each in the draft."""
 
     @property
     def buffer(self) -> Buffer:
@@ -105,9 +112,27 @@ class Editor:
             self.draft.newline(copy_margin=False)
         elif self.draft.text.strip():
             self._lines_sent += 1
-            self.act(Line(encodable(self.draft.text).rstrip()))
+            self.act(Line(encodable(self._with_pastes(self.draft.text)).rstrip()))
             self.draft.reset(append_to_history=True)
             self._completions = None
+
+    def paste(self, text: str) -> None:
+        """A long one is shown as a label, so that the words around it stay in view."""
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        lines = len(text.splitlines())
+        if self.buffer is self.draft and (lines > _SHORT_PASTE_LINES or len(text) > _SHORT_PASTE_CHARACTERS):
+            label = f"[paste {len(self._pastes) + 1}: {count(lines, 'line')}]"
+            self._pastes[label], text = text, label
+        self.buffer.insert_text(text)
+
+    def backspace(self) -> None:
+        """A paste's label goes as a whole. Half of one would be sent as text."""
+        before = self.draft.document.text_before_cursor
+        self.draft.delete_before_cursor(next((len(label) for label in self._pastes if before.endswith(label)), 1))
+
+    def edit_elsewhere(self) -> None:
+        self.draft.text = self._with_pastes(self.draft.text)
+        self.draft.open_in_editor()
 
     def complete(self) -> None:
         menu = self.menu
@@ -134,6 +159,9 @@ class Editor:
         elif chosen is not None:
             self.draft.insert_text(self.picker.options[chosen].label)
         self.picker = None
+
+    def _with_pastes(self, text: str) -> str:
+        return _PASTE_LABEL.sub(lambda label: self._pastes.get(label[0], label[0]), text)
 
     def _open(self, picker: Picker | None) -> None:
         self.picker = picker

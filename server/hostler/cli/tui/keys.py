@@ -29,6 +29,9 @@ def key_bindings(editor: Editor) -> KeyBindings:
     keys.add("c-t")(lambda _: editor.act("effort"))
     keys.add("c-r", filter=in_draft)(lambda _: editor.search_history())
     keys.add("c-d", filter=Condition(lambda: not editor.buffer.text))(lambda _: editor.act("ctrl-d"))
+    keys.add("c-g", filter=in_draft)(lambda _: editor.edit_elsewhere())
+    keys.add("backspace", filter=in_draft)(lambda _: editor.backspace())
+    keys.add("<bracketed-paste>")(lambda event: editor.paste(event.data))
     keys.add("c-z")(lambda event: event.app.suspend_to_background())
 
     @keys.add("enter")
@@ -43,10 +46,6 @@ def key_bindings(editor: Editor) -> KeyBindings:
     def new_line(event: KeyPressEvent) -> None:
         if in_draft():
             editor.draft.newline(copy_margin=False)
-
-    @keys.add("c-g", filter=in_draft)
-    def _(event: KeyPressEvent) -> None:
-        editor.draft.open_in_editor()
 
     @keys.add("tab")
     def _(event: KeyPressEvent) -> None:
