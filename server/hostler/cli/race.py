@@ -203,7 +203,8 @@ class Race:
     def _show_news(self) -> None:
         for racer in self._racers:
             while racer.notices:
-                show_notice(f"{racer.label}: {racer.notices.popleft()}")
+                notice = racer.notices.popleft()
+                show_notice(f"{racer.label}: {notice.message}", notice.detail)
             if racer.is_done and racer not in self._announced and not is_terminal(sys.stderr):
                 self._announced.add(racer)
                 screen.say(f"{racer.label}: {summary(racer)}")

@@ -40,7 +40,7 @@ class Racer:
         self.diff: p.SessionDiffResult | None = None
         self.is_done = False
         self.doing = "starting"
-        self.notices: deque[str] = deque()
+        self.notices: deque[p.Notice] = deque()
         self.send_event, self._events = trio.open_memory_channel[p.SessionEvent | None](math.inf)
         """None says that the session was deleted."""
         self.step = trio.CancelScope()
@@ -150,4 +150,4 @@ class Racer:
             case p.ToolStarted():
                 self.doing = one_line(f"$ {event.title}" if event.kind == "command" else event.title)
             case p.Notice():
-                self.notices.append(event.message)
+                self.notices.append(event)
