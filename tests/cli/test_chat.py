@@ -66,7 +66,7 @@ def test_a_chat_that_ends_on_a_failed_turn_exits_with_1(user, mock_agent):
 
 def test_tools_diffs_and_each_answer_to_an_approval(user, server, mock_agent):
     mock_agent(scenario="tour", delay_ms=5)
-    chat = user.terminal("run")
+    chat = user.terminal("run", rows=300)
     chat.awaits()
     chat.press("go\ry\r")  # Typed ahead, it is a message and never an answer.
     chat.enter("", at=ALLOW)
@@ -127,8 +127,7 @@ def test_another_window_prompts_and_answers(user, server, mock_agent):
     server.call("turn/start", session_id=session_id, input=[{"type": "text", "text": "from afar"}])
     chat.sees("It waits for your answer")
     chat.awaits("> my draft")
-    chat.press("\t")
-    chat.awaits(ALLOW)
+    chat.wait(lambda: chat.up_to_cursor.endswith(ALLOW) or chat.press("\t"), "answer to Tab")  # Not at once.
     (request,) = server.call("session/read", session_id=session_id)["pending_approvals"]
     server.call("approval/respond", session_id=session_id, approval_id=request["approval_id"], decision="allow")
 

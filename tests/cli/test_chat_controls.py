@@ -30,7 +30,7 @@ def inputs(server, session):
 def test_a_real_cli_is_steered_and_takes_the_choices_of_the_keys(user, workspace, rig_class):
     rig = user.rig(rig_class)
     user.run("agent", "create", *settings(rig.config()))
-    chat = user.terminal("run", columns=100)
+    chat = user.terminal("run", "--agent", ".", columns=100)
     chat.awaits()
     chat.press(SHIFT_TAB + CTRL_T)
     chat.offers("mode ask")
@@ -114,7 +114,7 @@ def test_commands_pickers_attachments_and_history(user, server, workspace):
     chat.offers("mode full")
     chat.say("/model large")
     chat.offers("model large")
-    assert "Use one of: read_only" in chat.say("/mode bold")
+    assert "There is no mode 'bold'" in chat.say("/mode bold")
     assert "Mode      full" in chat.say("/status")
 
     chat.say("/new")

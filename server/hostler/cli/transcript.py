@@ -69,7 +69,7 @@ def show_changes(changes: Sequence[p.FileChange], most: int | None = None, folde
 def show_notice(message: str, detail: str | None = None) -> None:
     """Lines after the first are a program's output, such as that of a worktree's set-up."""
     first, *output = message.split("\n")
-    screen.say(("yellow", f"! {first}"))
+    screen.say(("yellow", "! "), first)
     for line in [*output, *(detail or "").splitlines()[:_OUTPUT_LINES]]:
         screen.say(("dim", f"  {plain(line)}"))
 

@@ -307,9 +307,9 @@ class TerminalChat(Chat):
     def _notes(self) -> Iterator[Span]:
         waiting = list(self._waiting)
         for message in waiting[:_NOTES]:
-            yield "yellow", f"  Waiting: {one_line(summary_of(message.input))}"
+            yield "cyan", f"  Waiting: {one_line(summary_of(message.input))}"
         if len(waiting) > _NOTES:
-            yield "yellow", f"  … and {len(waiting) - _NOTES} more"
+            yield "cyan", f"  … and {len(waiting) - _NOTES} more"
         if attachments := self._options.attachments:
             yield "dim", f"  {one_line(summary_of(attachments))}"
         if self._warned_of == "ctrl-c" and not self._busy:

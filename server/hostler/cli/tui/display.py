@@ -173,7 +173,7 @@ class Display:
             editor.frame.activity or ("  Working" if editor.is_sending and not editor.picker else ""),
         )
         if editor.question:
-            activity = "yellow", "? It waits for your answer. Tab goes there."
+            activity = "bold", "? It waits for your answer. Tab goes there."
         lines = [activity, *editor.frame.notes]
         return rows([" "], *([line] for line in lines if line[1]))
 

@@ -85,12 +85,12 @@ class Editor:
 
     def let_question_in(self) -> None:
         """Never while the user types, or has typed and not sent: those keys are not meant as its answer."""
-        is_due = self._clock() >= max(self._question_due, self._last_key + _QUIET_SECONDS)
-        if is_due and not (self.draft.text or self.picker):
+        if self._clock() >= self._last_key + _QUIET_SECONDS and not (self.draft.text or self.picker):
             self.go_to_question()
 
     def go_to_question(self) -> None:
-        if self.question:
+        """A Tab in a file's name is meant to complete it."""
+        if self.question and self._clock() >= self._question_due and not self._is_in_mention:
             self._answering = self.question.approval_id
 
     def leave_question(self) -> None:
