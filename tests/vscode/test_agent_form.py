@@ -227,7 +227,7 @@ def test_edits_outlast_a_reload_and_the_links_open_the_agents_files(open_window,
         expect(window.page.locator(".tab.dirty")).to_have_count(1)
         window.page.keyboard.press("Control+s")
         expect(window.page.locator(".tab.dirty")).to_have_count(0)
-    for link, words in ("Memory", "Nothing is recorded"), ("Preview context", r"Be\sterse.*Use\stabs"):
+    for link, words in ("Memory", r"Nothing\sis\srecorded"), ("Preview context", r"Be\sterse.*Use\stabs"):
         window.tab("Agent: Reviewer").click()
         form.button(link).click()
         expect(window.page.locator(".monaco-editor.focused .view-lines")).to_contain_text(re.compile(words))

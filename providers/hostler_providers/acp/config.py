@@ -22,5 +22,5 @@ class AcpConfig(Config):
     """Under isolation: the variable from which the agent reads its API key. It gets a placeholder there."""
     base_url_env: Annotated[str | None, _ADVANCED] = None
     """Under isolation: the variable from which the agent reads its API's URL. It gets the gateway's there."""
-    silence_seconds: int | None = Field(default=None, ge=1, le=86_400)
+    silence_seconds: Annotated[int | None, Field(ge=1, le=86_400), _ADVANCED] = None
     """A turn fails when the agent says nothing for this long while no tool or approval is open. Default: no limit."""

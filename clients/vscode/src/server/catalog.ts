@@ -4,6 +4,7 @@ import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import { baseName, capitalized } from "../../common/format";
+import { isEqual } from "../../common/objects";
 import { reportError } from "../notify";
 import type { Server } from "./server";
 
@@ -77,8 +78,9 @@ export class Catalog {
 
   checkProviders(): Promise<p.ProviderInfo[]> {
     const checking = this.server.providerList().then(({ providers }) => {
+      const hasChanged = !isEqual(this.providers, providers);
       this.providers = providers;
-      this.#changed.fire();
+      if (hasChanged) this.#changed.fire();
       return providers;
     });
     checking.catch(() => (this.#checkingProviders = undefined));
