@@ -247,7 +247,7 @@ def test_rules_for_tools(outcome, fields, expected):
 @pytest.mark.parametrize(
     ("fields", "path", "words"),
     [
-        ({"mode": None}, "/mode", "required"),
+        ({"mode": None, "deny": [rule("web")]}, "/mode", "only in a mode"),
         ({"mode": "readonly"}, "/mode", "read_only"),
         ({"denny": []}, "/denny", "Did you mean deny?"),
         ({"deny": [{"prefix": "rm"}]}, "/deny/0", "Needs a type: command or"),

@@ -20,6 +20,7 @@ from hostler.workspace.entries import Change, Entry, TurnChanges
 from hostler.workspace.errors import RevertConflict
 from hostler.workspace.ownership import Activity, Claims, attribute
 from hostler.workspace.revert import Plan, Revert
+from hostler.workspace.shadow import ShadowRepo
 
 from tests.support.respellings import RESPELLINGS, play, write
 
@@ -238,6 +239,15 @@ def test_gits_read_only_objects_are_synced_and_removed(tmp_path):
     sync(tmp_path / "objects/pack")
     remove_tree(tmp_path / "objects")
     assert not list(tmp_path.iterdir())
+
+
+async def test_one_server_deletes_the_snapshots_that_another_has_used(tmp_path):
+    one, other = (ShadowRepo(tmp_path / "shadow", tmp_path) for _ in range(2))
+    for repo in (one, other, one):
+        async with repo.locked():
+            repo.manifest.keep_changes("turn", TurnChanges())
+    await other.delete_unless(lambda: False)
+    assert not (tmp_path / "shadow").exists()
 
 
 def test_other_users_cannot_read_the_home(tmp_path):

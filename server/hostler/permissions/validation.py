@@ -18,7 +18,7 @@ _QUOTED = re.compile(r"""\\.|'[^']*'|"[^"]*\"""")
 
 
 def problems(raw: Any, at: str) -> list[p.Problem]:
-    """The faults of a raw `permissions` object, with paths under `at`. The caller checks that there is a mode."""
+    """The faults of a raw `permissions` object, with paths under `at`."""
     try:
         permissions = p.Permissions.model_validate_json(json.dumps(raw), strict=True, extra="forbid")
     except ValidationError as error:

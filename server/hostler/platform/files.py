@@ -17,6 +17,7 @@ if sys.platform == "win32":
 else:
     from .posix import files as system
 
+CAN_DELETE_OPEN_FILES = sys.platform != "win32"
 CLOCK_LAG_SECONDS = system.CLOCK_LAG_SECONDS
 Folder = system.Folder
 birth_time_ns = system.birth_time_ns

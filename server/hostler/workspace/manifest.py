@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import weakref
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -61,6 +61,7 @@ class Manifest:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._closer: Callable[[], object] | None = None
         try:
             self._open()
         except sqlite3.DatabaseError as error:
@@ -75,9 +76,21 @@ class Manifest:
         self._revision = 0
 
     def _open(self) -> None:
-        self._database = sqlite3.connect(self._path, check_same_thread=False)
-        self.close = weakref.finalize(self, self._database.close)
-        self._database.executescript(_SCHEMA)
+        self._connection = sqlite3.connect(self._path, check_same_thread=False)
+        self._closer = weakref.finalize(self, self._connection.close)
+        self._connection.executescript(_SCHEMA)
+
+    @property
+    def _database(self) -> sqlite3.Connection:
+        if self._closer is None:
+            self._open()
+        return self._connection
+
+    def close(self) -> None:
+        """The next use opens the file again. The folders stay in memory."""
+        closer, self._closer = self._closer, None
+        if closer:
+            closer()
 
     def was_deleted(self) -> bool:
         return not self._path.exists() or self._path.stat().st_ino != self._inode

@@ -15,7 +15,7 @@ from pathlib import Path
 import trio
 from trio.to_thread import run_sync as in_thread
 
-from hostler.platform.files import Folder, lstat, remove_tree
+from hostler.platform.files import CAN_DELETE_OPEN_FILES, Folder, lstat, remove_tree
 from hostler.platform.locks import lock_folder
 from hostler.platform.paths import real_path, slashed
 
@@ -57,12 +57,21 @@ class ShadowRepo:
         with explaining_errors(self.workspace):
             async with self._queue, lock_folder(self.path, LOCK_SECONDS):
                 if self._manifest and self._manifest.was_deleted():
-                    self._manifest = None
+                    self._drop_manifest()
                 try:
                     yield
                 except sqlite3.Error:
-                    self._manifest = None  # Opening it again may mend it.
+                    self._drop_manifest()  # Opening it again may mend it.
                     raise
+                finally:
+                    if self._manifest and not CAN_DELETE_OPEN_FILES:  # Any server may delete these snapshots.
+                        with trio.CancelScope(shield=True):
+                            await in_thread(self._manifest.close)
+
+    def _drop_manifest(self) -> None:
+        if self._manifest:
+            self._manifest.close()
+        self._manifest = None
 
     @property
     def manifest(self) -> Manifest:
@@ -304,7 +313,7 @@ class ShadowRepo:
         """`is_needed` is asked once the locks are held."""
         async with self._packing_lock(create=True), self.locked():
             if not is_needed():
-                self._manifest = None
+                self._drop_manifest()
                 await in_thread(remove_manifest, self.path / _MANIFEST)
                 await in_thread(remove_tree, self.path)
 
