@@ -166,8 +166,10 @@ def answer_run_commands_fail_and_switch(window, session):
     chat.composer.press("Enter")
     expect(chat.frame.get_by_role("alert")).to_contain_text("Choose read_only, ask, edit, full or default")
     expect(chat.composer).to_have_value("/mode fast")
-    for _ in range(2):
+    for _ in range(3):  # Past Ask and Edit, and never to Full Access.
         chat.composer.press("Shift+Tab")
+    expect(chat.button("Set mode: Read Only")).to_be_visible()
+    chat.send("/mode ask")
     expect(chat.button("Set mode: Ask")).to_be_visible()
     assert len(prompts(session)) == 1
 

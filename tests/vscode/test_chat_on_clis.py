@@ -12,6 +12,8 @@ from tests.support.rigs.opencode import OpenCodeRig
 
 pytestmark = [pytest.mark.vscode, pytest.mark.slow]
 
+LIGHT, NARROW = {"workbench.colorTheme": "Light Modern"}, {"hostler.chatLocation": "sideBar"}
+SETTINGS = {"claude": NARROW, "codex": LIGHT | NARROW, "opencode": LIGHT}
 SKILL = "---\nname: release\ndescription: Cut a release\n---\nTag it with a horseshoe.\n"
 
 
@@ -30,8 +32,10 @@ def test_a_job_from_the_first_prompt_to_the_next_session(rig, open_window, serve
     session = server.spawn(rig.config() | config)
     session.call("session/rename", title="Job")
     session.call("session/stop")
-    window = open_window()
-    chat = window.open_chat("Job")
+    window = open_window(SETTINGS[rig.provider])
+    window.command("hostler: Open Session…")
+    window.pick("Job")
+    chat = window.chat()
 
     def finish(text, *replies):
         done = chat.finished.count()
@@ -40,9 +44,8 @@ def test_a_job_from_the_first_prompt_to_the_next_session(rig, open_window, serve
         expect(chat.finished).to_have_count(done + 1)
 
     # The mode changes by a key, and holds for the next action.
-    for mode in "Read Only", "Ask":
-        chat.composer.press("Shift+Tab")
-        expect(chat.button(f"Set mode: {mode}")).to_be_visible()
+    chat.composer.press("Shift+Tab")
+    expect(chat.button("Set mode: Ask")).to_be_visible()
     rig.script([rig.run_command("touch one")], [rig.run_command("touch one")], [Text("Made it.")])
     chat.send("Make the file")
     expect(chat.locator(".always-allow")).to_contain_text("commands that begin with touch")
@@ -95,7 +98,7 @@ def test_a_job_from_the_first_prompt_to_the_next_session(rig, open_window, serve
     expect(chat.frame.get_by_role("option").filter(has_text="/release")).to_have_count(1)
     window.look("commands")
     chat.send("/model")
-    expect(window.picker).to_contain_text("other providers")
+    expect(window.picker).to_contain_text("models")
     window.look("models")
     window.page.keyboard.press("Escape")
     chat.send("/status")
@@ -108,5 +111,7 @@ def test_a_job_from_the_first_prompt_to_the_next_session(rig, open_window, serve
     chat.send("/new")
     fresh = window.chat(having=".greeting")
     expect(fresh.button("Set mode: Edit")).to_be_visible()
+    fresh.composer.press("ArrowUp")
+    expect(fresh.composer).to_have_value("/compact")
     fresh.send("/resume")
-    expect(window.tab("Job")).to_have_attribute("aria-selected", "true")
+    expect(window.chat(having=".turn").prompts.first).to_have_text("Make the file")

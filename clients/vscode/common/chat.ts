@@ -96,6 +96,8 @@ export interface ChatActions {
   /** Starts one more turn for a failed one, however often it is called. */
   tryAgain(turnId: string, input: p.Input[]): Promise<void>;
   listCommands(): Promise<p.SessionCommand[]>;
+  /** Those of all sessions in the folder, newest first. */
+  listPrompts(): Promise<string[]>;
   runSlash(name: Exclude<ChatCommandName, "status">, word?: string): Promise<void>;
   cycleMode(): Promise<void>;
   interrupt(turnId?: string): Promise<p.Empty>;

@@ -72,6 +72,7 @@ export function chatActions(
     sendAgain: async (input) => steer(server, await session(), input),
     tryAgain: async (turnId, input) => startTurn(server, await session(), input, `again ${turnId}`),
     listCommands: async () => (await server.sessionCommands({ session_id })).commands,
+    listPrompts: async () => (await server.sessionPrompts({ workspace: (await session()).workspace })).prompts,
     async runSlash(name, word) {
       const run = async () => slashCommands(services, await session(), (made) => shared.begin(made))[name](word);
       // One with no word may wait for the user, in a picker or a dialog.

@@ -9,17 +9,18 @@ import type { Services } from "../services";
 type Item = vscode.QuickPickItem & { model?: string; provider?: p.ProviderInfo };
 
 const mark = (current: boolean) => new vscode.ThemeIcon(current ? "check" : "blank");
+const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
 const rank = (provider: p.ProviderInfo) => (isReady(provider) ? 0 : provider.problem ? 2 : 1);
 
 /**
- * One provider's models, and below them the other providers. It works before the lists have come, and takes a name
+ * The providers, and below them the models of the chosen one, so that no row moves when the models come. It takes a name
  * that is not listed. It stays open for another provider's models, since a second picker could lose the focus.
  */
 export class ModelPicker {
   readonly #picker = vscode.window.createQuickPick<Item>();
   #provider = "";
   #models: Item[] = [];
-  #providers: p.ProviderInfo[] = [];
+  #providers?: p.ProviderInfo[];
   #loading = new AbortController();
 
   constructor(
@@ -51,9 +52,15 @@ export class ModelPicker {
     });
   }
 
+  /** It then looks again, since a CLI may have been installed meanwhile. */
   async #listProviders(): Promise<void> {
-    const providers = await this.services.catalog.listProviders().catch(() => []);
-    this.#providers = providers.toSorted((a, b) => rank(a) - rank(b));
+    const { catalog } = this.services;
+    const known = await catalog.listProviders().catch(() => []);
+    const sorted = (this.#providers = known.toSorted((a, b) => rank(a) - rank(b)));
+    this.#draw();
+    const checked = await catalog.checkProviders().catch(() => known);
+    if (JSON.stringify(checked) === JSON.stringify(known)) return;
+    this.#providers = sorted.map((old) => checked.find(({ name }) => name === old.name) ?? old);
     this.#draw();
   }
 
@@ -85,20 +92,23 @@ export class ModelPicker {
   }
 
   #draw(): void {
-    if (this.#loading.signal.aborted) return;
-    const model = this.#picker.value.trim();
+    if (this.#loading.signal.aborted || !this.#providers) return;
+    const picker = this.#picker;
+    const model = picker.value.trim();
     const isNew = model && !this.#models.some((item) => item.model === model);
-    const others = this.#providers.filter(({ name }) => name !== this.#provider);
-    this.#picker.items = [
-      ...this.#models,
-      { label: "other providers", kind: vscode.QuickPickItemKind.Separator },
-      ...others.map((provider) => ({
+    picker.items = [
+      separator("providers"),
+      ...this.#providers.map((provider) => ({
         label: provider.title,
         description: provider.problem ? "not set up" : provider.auth?.source,
-        iconPath: new vscode.ThemeIcon("plug"),
+        iconPath: mark(provider.name === this.#provider),
         provider,
       })),
+      separator("models"),
+      ...this.#models,
       ...(isNew ? [{ label: `Use “${inert(model)}”`, iconPath: mark(false), model }] : []),
     ];
+    const present = this.#models.filter((item) => item.model === this.status.model);
+    if (!model) picker.activeItems = present.length ? present : this.#models.slice(0, 1);
   }
 }

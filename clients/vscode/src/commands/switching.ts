@@ -59,8 +59,9 @@ export async function setMode(services: Services, session: p.Session, word: stri
 /** It leaves out full access, which a running turn could use in the moment between two keys. */
 export async function cycleMode(services: Services, session: p.Session): Promise<void> {
   const status = await statusOf(services, session);
-  const modes: (p.Mode | undefined)[] = modesOf(status).filter((mode) => mode !== "full");
-  await updateMode(services, session, modes[(modes.indexOf(status.mode) + 1) % modes.length]);
+  const modes = modesOf(status).filter((mode) => mode && mode !== "full");
+  const at = modes.indexOf(status.mode);
+  await updateMode(services, session, at < 0 && modes.includes("ask") ? "ask" : modes[(at + 1) % modes.length]);
 }
 
 function effortsOf({ efforts, provider_title }: p.SessionStatusResult): (p.Effort | undefined)[] {

@@ -47,7 +47,7 @@ export class ComparePage {
     return {
       open: async () => {
         await catalog.whenLoaded();
-        catalog.listProviders().catch(() => undefined); // For their titles.
+        catalog.checkProviders().catch(() => undefined); // For their titles.
         this.#drawn = undefined;
         const saved = context.workspaceState.get<SavedComparison>(SAVED);
         this.#set(this.#comparison ?? (saved && this.#follow(saved)));

@@ -31,7 +31,7 @@ export function Composer({ state, initial, busy, showStatus }: Props) {
   const steers = (journal.transcript.started?.capabilities ?? state.capabilities)?.steering;
   const isHeld = journal.transcript.turns.some((turn) => waitsForResume(turn, state.session));
   const warm = useWarming(state, journal.loaded && !isHeld);
-  const recall = useRecall(draft.text);
+  const recall = useRecall(draft);
   const sending = useSending(draft, { isHeld, showStatus });
   const send = (queue = false) => sending.send(busy && !queue);
 
@@ -61,7 +61,7 @@ export function Composer({ state, initial, busy, showStatus }: Props) {
       if (key === "Escape") return completion.dismiss;
       if (key === "Tab" || (key === "Enter" && item.label !== draft.text)) return () => accept(item);
     }
-    if (key === "Tab" && shiftKey && state.status?.modes.length) return () => repeat || host.cycleMode();
+    if (key === "Tab" && shiftKey && state.status?.modes.length !== 0) return () => repeat || host.cycleMode();
     if (key === "ArrowUp" && (ctrlKey || metaKey) && !draft.text) return focusConversation;
     if ((key === "ArrowUp" || key === "ArrowDown") && !shiftKey) return recallAction(key === "ArrowUp");
     if (key !== "Enter" || shiftKey) return undefined;
@@ -70,10 +70,10 @@ export function Composer({ state, initial, busy, showStatus }: Props) {
   }
 
   /** Within a text of several lines the arrows move the caret. */
-  function recallAction(older: boolean): (() => void) | undefined {
+  function recallAction(older: boolean): (() => unknown) | undefined {
     const at = box.current?.selectionStart;
-    const text = (older ? draft.text.slice(0, at) : draft.text.slice(at)).includes("\n") ? undefined : recall(older);
-    return text === undefined ? undefined : () => draft.change({ text });
+    const hasMoreLines = (older ? draft.text.slice(0, at) : draft.text.slice(at)).includes("\n");
+    return recall.isUntouched() && !hasMoreLines ? () => recall.step(older) : undefined;
   }
 
   function onKeyDown(event: KeyboardEvent): void {

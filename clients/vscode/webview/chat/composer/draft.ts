@@ -60,7 +60,7 @@ export function useDraft(initial: Draft) {
   }
 
   useLayoutEffect(() => onPush((push) => push.type === "add" && change(joined(latest.current, push.added))), []);
-  return { ...draft, change, attach, attachImages, submit, spendText };
+  return { ...draft, currentText: () => latest.current.text, change, attach, attachImages, submit, spendText };
 }
 
 export type DraftBox = ReturnType<typeof useDraft>;

@@ -1,22 +1,29 @@
 import { useRef } from "preact/hooks";
 
 import { textOf } from "../../../common/format";
+import { host } from "../host";
 import { journal } from "../model/journal";
+import type { DraftBox } from "./draft";
 
-/** Steps through earlier prompts, as a shell does. It gives nothing once the user has typed, so no text is lost. */
-export function useRecall(text: string): (older: boolean) => string | undefined {
+/** Steps through the session's earlier prompts and then the folder's, as a shell does. It never replaces typed text. */
+export function useRecall(draft: DraftBox) {
   const shown = useRef({ index: 0, text: "" });
-  return (older) => {
-    if (text && text !== shown.current.text) return undefined;
-    const texts = ["", ...promptsNewestFirst()];
-    const index = (text ? shown.current.index : 0) + (older ? 1 : -1);
-    const recalled = texts[index];
-    if (recalled !== undefined) shown.current = { index, text: recalled };
-    return recalled;
-  };
+  const ofFolder = useRef<string[] | undefined>(undefined);
+  const isUntouched = () => ["", shown.current.text].includes(draft.currentText());
+
+  async function step(older: boolean): Promise<void> {
+    const index = (draft.currentText() ? shown.current.index : 0) + (older ? 1 : -1);
+    const own = new Set(["", ...promptsNewestFirst()]);
+    if (index >= own.size) ofFolder.current ??= await host.listPrompts();
+    const text = [...new Set([...own, ...(ofFolder.current ?? [])])][index];
+    if (text === undefined || !isUntouched()) return;
+    shown.current = { index, text };
+    draft.change({ text });
+  }
+  return { isUntouched, step };
 }
 
-function promptsNewestFirst(): Set<string> {
+function promptsNewestFirst(): string[] {
   const blocks = journal.transcript.turns.flatMap((turn) => turn.blocks);
-  return new Set(blocks.flatMap((block) => (block.type === "prompt" && textOf(block.input)) || []).reverse());
+  return blocks.flatMap((block) => (block.type === "prompt" ? textOf(block.input) : [])).reverse();
 }
