@@ -135,7 +135,13 @@ def test_codex_runs_a_skill_of_the_workspace_and_a_review(open_on, workspace):
     assert not turn.of("provider_event") + turn.of("notice"), turn
     assert "the parser" in rig.received()[-1]
     assert "/review" not in rig.received()[-1]
+    hold = rig.will_stall()
+    turn = session.start("/review")
+    hold.wait_until_reached()
+    session.call("turn/interrupt")
+    turn.finish(status="interrupted")
     assert session.run("Thanks.").text == "ok"
+    assert len(session.of("provider_started")) == 1
 
 
 @pytest.mark.slow

@@ -1,12 +1,11 @@
 """An ACP conversation that also knows Gemini's background commands and its chat log."""
 
-import os
 import re
 from functools import cached_property
 
 import trio
 from hostler import protocol as p
-from hostler.sdk import Answer, Ask, KeepAlive, Prompt, Report
+from hostler.sdk import Answer, Ask, KeepAlive, Prompt, Report, is_running
 
 from hostler_providers.acp.conversation import AcpConversation
 from hostler_providers.acp.dialects import Dialect
@@ -91,7 +90,7 @@ class GeminiConversation(AcpConversation):
         self._host.emit(KeepAlive(True))
         if self._launch.isolated:
             return
-        while _is_running(pid):
+        while is_running(pid):
             await trio.sleep(1)
         self._background_commands -= 1
         self._host.emit(KeepAlive(self._background_commands > 0))
@@ -104,11 +103,3 @@ def _remainder(total: p.Usage, reported: list[p.Usage]) -> p.Usage:
         cached_input_tokens=max(0, total.cached_input_tokens - sum(each.cached_input_tokens for each in reported)),
         output_tokens=max(0, total.output_tokens - sum(each.output_tokens for each in reported)),
     )
-
-
-def _is_running(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError:
-        return False
-    return True

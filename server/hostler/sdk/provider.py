@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from hostler import protocol as p
+from hostler.platform.programs import which
 
 from .config import CliConfig, Config
 from .conversation import Conversation, Host
@@ -86,7 +86,7 @@ class Provider(ABC, Generic[C]):
         """With `cli`: where that is installed. Raises `provider_not_installed`."""
         assert self.cli
         named = config.executable if isinstance(config, CliConfig) else None
-        if found := shutil.which(Path(named).expanduser() if named else self.cli.command, path=env.get("PATH")):
+        if found := which(Path(named).expanduser() if named else self.cli.command, env):
             return str(Path(found).absolute())
         missing = f"{named} is not an executable file" if named else f"`{self.cli.command}` is not on PATH"
         raise p.HostlerError(

@@ -53,7 +53,8 @@ class Api(BaseHTTPRequestHandler):
         path = self.path.partition("?")[0]
         if path != "/global/event":
             session = {"id": self.prompt["sessionID"], "directory": str(Path.cwd())}
-            self.answer(json.dumps({"/agent": [{"name": "build", "mode": "primary"}], "/mcp": {}}.get(path, session)))
+            answers = {"/agent": [{"name": "build", "mode": "primary"}], "/mcp": {}, "/command": []}
+            self.answer(json.dumps(answers.get(path, session)))
             return
         self.answer('data: {"payload": {"type": "server.connected"}}\n\n')
         while True:
