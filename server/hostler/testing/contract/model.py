@@ -66,12 +66,13 @@ class ModelTests(StageFixtures):
 
     @covers("slash_commands")
     def test_a_slash_command_is_native_or_plain_text(self, scripted: ModelStage) -> None:
-        if not (scripted.capabilities["slash_commands"] and hasattr(scripted.rig, "local_command")):
+        if is_native := scripted.capabilities["slash_commands"]:
+            scripted.needs("slash_commands")
+        if not (is_native and hasattr(scripted.rig, "local_command")):
             prompt = f"/{marker()} now"
             scripted.converse(prompt)
             assert prompt in scripted.rig.received()[-1]
             return
-        scripted.needs("slash_commands")
         command, requests = scripted.rig.local_command, len(scripted.rig.received())
         offered = [each["name"] for each in scripted.session.wait("provider_started")["commands"]]
         assert command.removeprefix("/") in offered
