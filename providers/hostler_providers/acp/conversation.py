@@ -163,6 +163,7 @@ class AcpConversation(Conversation):
         document = launch.context.document if self.declared.memory == "prompt" else ""
         self._briefing = Briefing(document, launch.scratch, resumed=bool(launch.resume))
         self.model, self.commands = session.model, self._translator.commands or ()
+        self.models, self.efforts = session.models, session.efforts or None
         capabilities = self._capabilities(hello, session)
         self.capabilities = None if capabilities == self.declared else capabilities
         self._host.emit(Continuation(session.id), KeepAlive(not capabilities.resume))

@@ -1,7 +1,8 @@
 """The public API for providers. docs/writing-a-provider.md is its guide."""
 
 from hostler.platform.files import link_or_copy, remove_tree
-from hostler.platform.programs import print_variable
+from hostler.platform.process_exit import is_running
+from hostler.platform.programs import print_variable, which
 from hostler.platform.repository import is_repository, repository_root
 from hostler.rpc import LineFraming, Peer, RpcError, decode
 from hostler.rpc.errors import METHOD_NOT_FOUND
@@ -109,6 +110,7 @@ __all__ = [
     "home_in",
     "ignored",
     "is_repository",
+    "is_running",
     "is_used_up",
     "is_uuid",
     "kind_of_failure",
@@ -135,5 +137,6 @@ __all__ = [
     "take_all",
     "translate_frame",
     "values_of",
+    "which",
     "without_flags",
 ]

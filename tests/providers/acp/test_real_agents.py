@@ -57,6 +57,18 @@ def test_opencode_takes_over_from_gemini_within_a_turn_and_hands_back(user_home,
 class TestOpenCodeAcp(ProviderTest):
     rig_class = AcpRig
 
+    @pytest.mark.slow
+    def test_the_models_that_it_names_at_its_start_are_offered_and_can_be_chosen(self, rig, spawn):
+        session = spawn()
+        session.wait("provider_started")
+        models = session.server.call("provider/models", provider="acp", agent_id=session.agent_id)["models"]
+        status = session.call("session/status")
+        assert status["model"] in [model["id"] for model in models]
+        assert status["modes"] == []
+        other = next(model["id"] for model in models if model["id"] != status["model"])
+        session.call("session/update", patch={"model": other})
+        session.wait("provider_started", model=other)
+
     def test_an_empty_answer_and_a_lack_of_money_are_told(self, rig, spawn):
         session = spawn()
         rig.script([])
