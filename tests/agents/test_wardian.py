@@ -249,7 +249,8 @@ def test_include_roots_are_copied_where_ours_lack_them(agents, wardian, home, st
 def test_each_problem_names_its_agent(agents, state_file, entry):
     state = entry(session_name="Coder", debug=True), None, entry(session_name="Bro\nken", provider=1)
     problems = agents.import_file(state_file(*state)).problems
-    assert [problem.message.split(": ")[0] for problem in problems] == ['"Coder"', "Agent number 2", '"Broken"']
+    subjects = [problem.message.split(": ")[0] for problem in problems]
+    assert subjects == ['"Coder", debug', "Agent number 2", '"Broken", provider']
 
 
 def test_folders_beside_a_stray_copy_are_not_taken_for_include_roots(agents, tmp_path, home, entry):

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.vscode.form import Form
+from tests.vscode.test_worktrees import git
 
 pytestmark = pytest.mark.vscode
 
@@ -80,7 +81,7 @@ def test_a_wardian_home_is_imported_and_each_thing_is_named(open_window, workspa
     expect(window.notifications).to_contain_text("Imported 1 agent, with 2 problems")
     window.notifications.get_by_role("button", name="Show Problems").click()
     text = window.page.locator(".monaco-editor.focused .view-lines")
-    expect(text).to_contain_text('"Coder": Has no effect here')
+    expect(text).to_contain_text('"Coder", debug: Has no effect here')
     expect(text).to_contain_text("Agent number 2: The agent is skipped")
     window.look("import")
 
@@ -143,7 +144,7 @@ def test_new_session_offers_a_new_cli_and_runs_it_as_the_renamed_agent(
     expect(window.picker).to_contain_text("Codex")
     window.look("new-session")
     window.pick("Codex")
-    expect(window.chat().locator(".greeting")).to_contain_text("Renamed")
+    expect(window.chat().locator(".greeting")).to_contain_text("Codex")
     sessions = server.call("session/list")["sessions"]
     assert [(each["agent_id"], each["provider"]) for each in sessions] == [
         (first["agent_id"], "codex"),
@@ -167,3 +168,28 @@ def test_a_fallback_and_a_failed_mcp_server_are_told_in_plain_words(codex, open_
     assert not re.search("rate_limit|::|[0-9a-f]{8}-[0-9a-f]{4}", chat.log.inner_text())
     failed.get_by_text("Details").click()
     expect(failed).to_contain_text("rmcp::")
+
+
+@pytest.mark.slow
+def test_a_failed_command_says_what_to_do_and_folds_its_details(open_window, server, mock_config, workspace):
+    git(workspace, "init")
+    git(workspace, "commit", "--allow-empty", "--message=Begin")
+    failing = {"name": "Mender", "worktree": {"setup": "echo one; echo Missing module; exit 3"}}
+    for config in mock_config() | failing, {"name": "Absent", "workspace": str(workspace), "provider": "codex"}:
+        server.call("agent/create", config=config)
+    window = open_window()
+    window.command("hostler: New Session in a Worktree")
+    window.pick("Mender")
+    expect(window.notifications).to_contain_text("Worktree setup: The set-up command exited with code 3")
+    expect(window.notifications).not_to_contain_text("Missing module")
+    window.notifications.get_by_role("button", name="Show Details").click()
+    expect(window.dialog).to_contain_text("Missing module")
+    window.look("details")
+    window.page.keyboard.press("Escape")
+
+    window.command("hostler: New Session")
+    window.pick("Absent")
+    expect(window.notifications).to_contain_text("Codex is not installed")
+    window.look("not-installed")
+    window.notifications.get_by_role("button", name="Open Setup").click()
+    expect(window.tab("hostler Setup")).to_be_visible()

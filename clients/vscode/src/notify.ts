@@ -2,6 +2,7 @@ import { ConnectionError, HostlerError } from "hostler-client";
 import * as vscode from "vscode";
 
 import { messageOf } from "../common/bridge";
+import { capitalized } from "../common/format";
 import { splitMessage } from "../common/messages";
 import { UntrustedError } from "./server/server";
 
@@ -15,13 +16,23 @@ export function inert(text: string): string {
 /** Shows an error's first line, with a button for what to do next and one for the rest. */
 export function reportError(error: unknown): void {
   if (error instanceof vscode.CancellationError) return;
-  const { summary, details } = splitMessage(messageOf(error));
+  const { summary, details } = splitMessage(describe(error));
   const remedy = remedyFor(error);
   const buttons = [remedy?.button, details && "Show Details"].filter((button) => button !== undefined);
   void vscode.window.showErrorMessage(inert(summary), ...buttons).then(async (chosen) => {
     if (remedy && chosen === remedy.button) await vscode.commands.executeCommand(remedy.command);
     else if (chosen) await vscode.window.showErrorMessage(summary, { modal: true, detail: details });
   });
+}
+
+/** A problem's path is a JSON Pointer, which people read more easily as words. */
+function describe(error: unknown): string {
+  const problems = (error instanceof HostlerError && error.data?.problems) || [];
+  const lines = problems.map(({ path, message }) => {
+    const field = capitalized(path.replace(/[/_]/g, " ").trim());
+    return field ? `${field}: ${message}` : message;
+  });
+  return lines.join("\n") || messageOf(error);
 }
 
 function remedyFor(error: unknown): { button: string; command: string } | undefined {

@@ -15,10 +15,9 @@ export async function importAgents({ server, documents }: Services): Promise<voi
   const { agents, problems } = await vscode.window.withProgress(progress, () => server.configImport({ path }));
   const imported = `Imported ${plural(agents.length, "agent")}`;
   if (problems.length === 0) return void vscode.window.showInformationMessage(`${imported}.`);
-  const report = problems.map((problem) => `${problem.message}\n    at ${problem.path} in the state file\n`).join("\n");
+  const report = problems.map(({ message }) => `${message}\n`).join("");
   const showReport = () =>
     vscode.window.showTextDocument(documents.ofText("Import problems.txt", report), { viewColumn: fileColumn() });
-  // Not awaited, since the command would count as running for as long as the notification stays.
   void vscode.window
     .showWarningMessage(`${imported}, with ${plural(problems.length, "problem")}.`, "Show Problems")
     .then((chosen) => chosen && showReport());

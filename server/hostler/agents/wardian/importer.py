@@ -45,9 +45,10 @@ def _named(problem: Problem, state: list[Any]) -> Problem:
     """People know an agent by its name, and not by its place in the file."""
     position = _position(problem)
     name = state[position].get("session_name") if isinstance(state[position], dict) else None
-    printable = "".join(filter(str.isprintable, name[:100])).strip() if isinstance(name, str) else ""
-    agent = f'"{printable}"' if printable else f"Agent number {position + 1}"
-    return Problem(path=problem.path, message=f"{agent}: {problem.message}")
+    agent = f'"{name:.100}"' if isinstance(name, str) and name.strip() else f"Agent number {position + 1}"
+    field = ".".join(problem.path.split("/")[2:])
+    subject = "".join(filter(str.isprintable, f"{agent}, {field:.100}" if field else agent))
+    return Problem(path=problem.path, message=f"{subject}: {problem.message}")
 
 
 def _write_files(loaded: list[Loaded], added: list[Loaded], wardian: WardianHome, home: Path) -> list[Problem]:
