@@ -16,9 +16,11 @@ from hostler.permissions import Places, decide
 from hostler.platform.paths import ignores_case, real_path
 from hostler.sdk import Ask
 from hostler.testing.waiting import eventually
+from hostler.workspace.branch import make_branch
 from hostler.workspace.errors import RevertConflict
 from hostler.workspace.new_worktree import NewWorktree
 from hostler.workspace.ownership import Activity
+from hostler.workspace.revert import Plan, Revert
 from hostler.workspace.worktree import Worktree
 
 from tests.support.respellings import RESPELLINGS, play, write
@@ -72,6 +74,11 @@ async def test_a_new_spelling_is_undone_and_redone(ws, case):
     after = ws.state()
     await ws.revert(turn)
     assert ws.state() == before != after
+    with ws.repo.root() as root:  # As the next server does, if this one dies before it has noted the revert.
+        again = Revert(root, ws.repo.blobs, Plan.of([(turn, turn.paths)], reapply=False))
+        for step in (again.check_after_crash, again.apply):
+            await ws.run(step)
+    assert ws.state() == before
     await ws.revert(turn, reapply=True)
     assert ws.state() == after
 
@@ -88,6 +95,13 @@ async def test_a_new_spelling_in_a_worktree_is_applied(ws, disk, make_workspace,
     changes = await ws.run(_merge, worktree, worktree.not_applied({}), ws.repo, "")
     await ws.revert(changes, reapply=True)
     assert ws.state() == {path: state for path, state in copy.state().items() if path.split("/")[0] != ".git"}
+
+
+async def test_a_branch_changes_the_file_that_git_knows_by_another_spelling(ws):
+    ws.sh("git init -q; echo 1 > Foo; git add .; git commit -qm first; mv Foo aside; mv aside foo")
+    turn = await ws.turn("echo 2 > foo")
+    await ws.run(make_branch, ws.path, "work", "HEAD", turn.files, ws.repo.blobs, "Edit")
+    assert ws.sh("git diff --name-status HEAD work") == b"M\tFoo\n"
 
 
 @pytest.mark.parametrize(
