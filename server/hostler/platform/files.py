@@ -100,13 +100,13 @@ def open_regular(name: str, folder: Folder) -> BinaryIO:
 
 def open_file(path: Path) -> BinaryIO:
     """Opens a regular file through any symlink. On Windows, other programs can still rename or delete it."""
-    return _regular(system.open_to_read(path))
+    return _regular(system.open_to_read(path), f"{path} is not a file")
 
 
-def _regular(descriptor: int) -> BinaryIO:
+def _regular(descriptor: int, refusal: str = "It is not a regular file") -> BinaryIO:
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
-        raise OSError(errno.EINVAL, "It is not a regular file")
+        raise OSError(errno.EINVAL, refusal)
     return os.fdopen(descriptor, "rb")
 
 
