@@ -37,6 +37,7 @@ COMMANDS = {
     "export": ("wardian:configure_export", "Print agents as a Wardian state file"),
     "schema": ("schema:configure", "Write the protocol's JSON Schema and OpenRPC document"),
     "key": ("key:configure", "Keep API keys in the OS keyring"),
+    "completion": ("completion:configure", "Print the script that completes these commands in bash, zsh or fish"),
     "serve": ("serve:configure", "Speak the hostler protocol on stdin and stdout"),
     "lsp": ("lsp:configure", "Be a language server, for Neovim, Helix and other editors"),
     "acp": ("acp:configure", "Be an Agent Client Protocol agent, for Zed, JetBrains and other editors"),
@@ -58,6 +59,10 @@ def parser_for(argv: list[str]) -> argparse.ArgumentParser:
 
 
 def parse(argv: list[str]) -> argparse.Namespace:
+    if "_ARGCOMPLETE" in os.environ:  # A shell asks what completes.
+        from .completion import complete
+
+        complete(parser_for)
     args, rest = parser_for(argv).parse_known_args(argv)
     if rest:
         _add_words(args, rest)

@@ -6,6 +6,7 @@ import sys
 
 from hostler.isolation import keys
 from hostler.isolation.access import is_key
+from hostler.platform.console import is_console
 
 from .errors import Failure
 
@@ -56,7 +57,7 @@ def delete(args: argparse.Namespace) -> None:
 
 
 def _read_key(name: str) -> str:
-    if sys.stdin.isatty():
+    if is_console(sys.stdin):
         try:
             return getpass.getpass(f"Key for {name}: ")
         except EOFError:

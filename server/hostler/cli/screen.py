@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, TextIO
 
+from hostler.platform.console import is_console
+
 Style = Literal["", "bold", "dim", "red", "green", "yellow", "cyan"]
 Span = str | tuple[Style, str]
 
@@ -58,7 +60,7 @@ def count(number: int, noun: str) -> str:
 
 
 def is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
+    return is_console(stream) and os.environ.get("TERM") != "dumb"
 
 
 def has_colour() -> bool:
@@ -66,7 +68,7 @@ def has_colour() -> bool:
 
 
 def can_ask() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
+    return is_console(sys.stdin) and is_console(sys.stderr)
 
 
 def has_editor() -> bool:

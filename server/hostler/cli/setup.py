@@ -1,6 +1,7 @@
 """`hostler setup`."""
 
 import argparse
+import os
 import shlex
 import subprocess
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ import trio
 
 from hostler import protocol as p
 from hostler.client import Client
+from hostler.platform.programs import direct_command
 
 from .connection import connected
 from .errors import Failure
@@ -73,7 +75,7 @@ async def _run(reason: str, command: list[str], agreed: bool) -> None:
     elif not confirm(f"{reason} Run {shown}?"):
         raise Failure(f"Nothing was changed. Run {shown} when you are ready, then `hostler setup` again.")
     try:
-        await trio.run_process(command, stdin=None)
+        await trio.run_process(direct_command(command, os.environ), stdin=None)
     except OSError as error:
         raise Failure(f"Cannot run {shown}: {error.strerror}. Is {command[0]} installed?") from None
     except subprocess.CalledProcessError as error:

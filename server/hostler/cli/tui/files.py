@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from subprocess import DEVNULL
+from subprocess import DEVNULL, CalledProcessError
 
 import trio
+
+from hostler.platform.programs import which
 
 _MOST_WITHOUT_GIT = 50_000
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__")
@@ -14,21 +16,24 @@ _SKIPPED_FOLDERS = ("node_modules", "__pycache__")
 
 async def list_files(folder: Path) -> list[str]:
     """Relative paths, shortest first, without what git ignores."""
-    # A repository's config can name a program as its file monitor.
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    try:
-        listed = await trio.run_process(command, cwd=folder, capture_stdout=True, stderr=DEVNULL, check=False)
-    except OSError:
-        listed = None
+    listed = await _ask_git(folder)
 
     def tidy() -> list[str]:
-        if listed and listed.returncode == 0:
-            paths = set(os.fsdecode(listed.stdout).split("\0"))
-        else:
-            paths = set(islice(_walk(folder), _MOST_WITHOUT_GIT))
-        return sorted(sorted(path for path in paths if path and path.isprintable()), key=len)
+        paths = islice(_walk(folder), _MOST_WITHOUT_GIT) if listed is None else os.fsdecode(listed).split("\0")
+        return sorted(sorted({path for path in paths if path and path.isprintable()}), key=len)
 
     return await trio.to_thread.run_sync(tidy, abandon_on_cancel=True)
+
+
+async def _ask_git(folder: Path) -> bytes | None:
+    if not (git := which("git", os.environ)):
+        return None
+    # A repository's config can name a program as its file monitor.
+    command = [git, "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    try:
+        return (await trio.run_process(command, cwd=folder, capture_stdout=True, stderr=DEVNULL)).stdout
+    except (OSError, CalledProcessError):
+        return None
 
 
 def _walk(folder: Path) -> Iterator[str]:
