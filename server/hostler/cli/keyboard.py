@@ -6,6 +6,7 @@ from typing import Literal
 
 import trio
 from prompt_toolkit import Application, PromptSession
+from prompt_toolkit.document import Document
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -56,7 +57,7 @@ class Keyboard:
         session = PromptSession[str](
             [("ansicyan", label)], input=self._input, output=self._output, key_bindings=keys, enable_suspend=True
         )
-        session.default_buffer.insert_text(text)
+        session.default_buffer.reset(Document(text))
         screen.end_line()
         with self.taken():
             clear_typeahead(self._input)
