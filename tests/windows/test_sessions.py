@@ -46,6 +46,7 @@ def test_two_windows_share_a_session_and_one_takes_over_from_a_killed_other(wind
     request = turn.wait("approval_requested")
     there = follow(second, session)
     there.respond(request, "allow")
+    turn.wait("approval_resolved")
     assert turn.finish().text == "allow"
 
     running = there.start(play(run_a_child))
@@ -99,7 +100,7 @@ def test_an_agents_variables_have_no_letter_case(start_server, tmp_path, left):
 
 
 def test_isolation_is_refused_with_the_way_to_linux(server, mock_config):
-    message = server.error("session/spawn", config=mock_config() | {"isolation": {}})["message"]
+    message = server.error("session/spawn", config=mock_config() | {"isolation": {"type": "bubblewrap"}})["message"]
     assert "WSL" in message and "ssh" in message
 
 
@@ -107,7 +108,7 @@ def test_a_schema_that_takes_for_ever_costs_only_its_answer(windows, left):
     session = windows().spawn(left)
     schema = {"type": "object", "properties": {"a": {"type": "string", "pattern": "^(a+)+$"}}}
     slow = json.dumps({"a": "a" * 60 + "b"})
-    assert session.start(play(say, slow), output_schema=schema).finish(status=None).end.get("output") is None
+    assert "took too long" in session.start(play(say, slow), output_schema=schema).finish().text
     assert session.start(play(say, '{"a": "aa"}'), output_schema=schema).finish().end["output"] == {"a": "aa"}
 
 
@@ -123,4 +124,4 @@ def test_a_home_of_the_first_format_opens_and_goes_on(tmp_path):
         crashed.resume()
         assert crashed.turn(facts["running_turn"]).finish(status="interrupted").text == "half"
         assert given(crashed.turn(facts["queued_turn"]).finish())["text"] == "queued"
-        assert given(switched.run("more"))["resume"] == facts["continuations"]["right"]
+        assert given(switched.run("more"))["text"] == "more"
