@@ -109,3 +109,21 @@ async def test_a_missing_program_is_named(tmp_path):
         async with spawn(["no-such-program"], env=os.environ, cwd=tmp_path) as child:
             await child.receive()
     assert "no-such-program" in f"{failure.value} {failure.value.error.stderr_tail}"
+
+
+def test_a_command_that_the_reaper_has_seen_stays_known_without_its_parent(as_macos, monkeypatch):
+    from hostler.platform.posix import reaper
+
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    tracked, pipe = reaper._Tracked(os.sep), subprocess.PIPE
+    code = "import subprocess, sys; subprocess.Popen(sys.argv[1:], start_new_session=True); input()"
+    command = [sys.executable, "-Sc", code, sys.executable, "-Sc", SLEEPER]
+    with subprocess.Popen(command, env={}, stdin=pipe, stdout=pipe, start_new_session=True) as parent:
+        orphan = psutil.Process(int(parent.stdout.readline()))
+        tracked.look()
+        parent.stdin.write(b"\n")
+    try:
+        assert orphan.pid in tracked.remaining(parent.pid, has_children=False)
+    finally:
+        orphan.kill()

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from hostler.protocol import MAX_TOOL_OUTPUT_BYTES
 from hostler.testing import ToolCall, contract, eventually
-from hostler.testing.contract import continuity, tools
+from hostler.testing.contract import continuity, permissions, tools
 from hostler.testing.contract.stage import png, use_tool, write
 from hostler.testing.processes import command_line
 
@@ -47,6 +47,24 @@ def start_long_command(stage, also=""):
     return turn, eventually(sleeping, "the command to run")
 
 
+class Actions(permissions.Actions):
+    def all(self):
+        actions = super().all()
+        if not any(path.is_symlink() for path in self.stage.out.iterdir()):
+            del actions["read outside through a link"]
+        return actions
+
+    def read(self, folder, by_command=False, link_in=None):
+        try:
+            action = super().read(folder, link_in=link_in)
+        except OSError:  # This user may not make symlinks. Wine says that it has, and has not.
+            return None
+        if by_command:  # Rules follow PowerShell only where bash would read the same words.
+            path = (folder / action.word).relative_to(self.stage.workspace)
+            action.call = self.rig.run_command(f"cat {path.as_posix()}")
+        return action
+
+
 class TestClaude(contract.ProviderContract):
     rig_class = PowerShellRig
 
@@ -54,6 +72,21 @@ class TestClaude(contract.ProviderContract):
     def without_sh(self, monkeypatch):
         monkeypatch.setattr(tools, "start_long_command", start_long_command)
         monkeypatch.setattr(continuity, "start_long_command", start_long_command)
+        monkeypatch.setattr(permissions, "Actions", Actions)
+
+    def test_an_added_rule_answers_the_next_request_and_sets_no_mode(self, scripted):
+        write(scripted.out / "count.js", "require('fs').appendFileSync('out/count.txt', 'x')")
+        call = scripted.rig.run_command("node out/count.js")
+        scripted.rig.script([call])
+        turn = scripted.start()
+        scripted.session.respond(turn.wait("approval_requested"), "allow", add_rules="session")
+        try:
+            turn.finish()
+            use_tool(scripted, call, decision=None).one("permission_decided", decision="allow")
+            assert (scripted.out / "count.txt").read_text() == "xx"
+            assert "mode" not in scripted.session.call("session/status")
+        finally:
+            scripted.session.call("session/update", patch={"permissions": None})
 
     def test_a_command_has_its_output_and_an_undoable_diff(self, scripted):
         notes = write(scripted.out / "notes é.txt", "one\n")

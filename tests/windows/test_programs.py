@@ -75,5 +75,12 @@ def test_a_key_is_printed_as_it_is():
     assert subprocess.run(print_variable("KEY"), shell=True, env=env, capture_output=True).stdout == b"a&b%OS%\r\n"
 
 
+def test_a_program_that_takes_the_terminal_gives_its_exit_code(tmp_path):
+    env = install(tmp_path, "#!/usr/bin/env node\nprocess.exitCode = 5")
+    code = "import os, sys; from hostler.platform.programs import hand_over; hand_over(sys.argv[1:], os.environ)"
+    done = subprocess.run([sys.executable, "-c", code, tmp_path / "tool.cmd", "a&b"], env=env, capture_output=True)
+    assert (done.returncode, json.loads(done.stdout)) == (5, [[], ["a&b"]])
+
+
 def test_a_typed_command_keeps_its_backslashes():
     assert split_command(r'"C:\My tools\ssh.exe" -i C:\key') == [r"C:\My tools\ssh.exe", "-i", r"C:\key"]

@@ -2272,7 +2272,7 @@ impl SessionChanged {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionCheckParams {
     pub session_id: String,
-    /// For `sh -c`.
+    /// For `sh -c`, or on Windows for PowerShell.
     pub command: String,
 }
 

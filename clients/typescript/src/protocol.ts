@@ -1004,7 +1004,7 @@ export interface SessionChanged {
 
 export interface SessionCheckParams {
   session_id: string;
-  /** For `sh -c`. */
+  /** For `sh -c`, or on Windows for PowerShell. */
   command: string;
 }
 

@@ -1,7 +1,6 @@
 """Any agent that speaks the Agent Client Protocol."""
 
 import os
-import shutil
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
@@ -20,6 +19,7 @@ from hostler.sdk import (
     Transcript,
     TranscriptPage,
     TranscriptQuery,
+    which,
 )
 
 from .config import AcpConfig
@@ -40,7 +40,7 @@ class Acp(Provider[AcpConfig]):
     def executable(self, config: AcpConfig, env: Mapping[str, str]) -> str:
         if not config.command:
             problem = 'Set provider_config.command to the command that starts the agent, such as ["opencode", "acp"].'
-        elif found := shutil.which(os.path.expanduser(config.command[0]), path=env.get("PATH")):  # noqa: PTH111
+        elif found := which(os.path.expanduser(config.command[0]), env):  # noqa: PTH111
             return str(Path(found).absolute())
         else:
             problem = (

@@ -1,11 +1,11 @@
 """The settings of an MCP server that Gemini would change or drop without a word."""
 
 import re
-import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 from hostler import protocol as p
-from hostler.sdk import Launch, ignored
+from hostler.sdk import Launch, ignored, which
 
 from .config import GeminiConfig
 
@@ -40,8 +40,10 @@ def mcp_notices(launch: Launch[GeminiConfig]) -> Iterator[p.Notice]:
         elif isinstance(server, p.StdioMcpServer):
             for variable in filter(_WITHHELD.fullmatch, server.env or ()):
                 yield ignored(f"Gemini does not pass {variable} to the MCP server {name}.")
-            command = launch.workspace / server.command if "/" in server.command else server.command
-            if not shutil.which(command, path={**launch.env, **(server.env or {})}.get("PATH")):
+            command = (
+                server.command if Path(server.command).name == server.command else launch.workspace / server.command
+            )
+            if not which(command, {**launch.env, **(server.env or {})}):
                 message = (
                     f"The MCP server {name} cannot start: {server.command} is not an executable file, nor on PATH."
                 )

@@ -1,10 +1,10 @@
 """Which provider a turn runs on, and with what."""
 
 import os
-import shlex
 from dataclasses import dataclass
 from typing import Any
 
+from hostler.platform.programs import split_command
 from hostler.protocol import AgentConfig, Effort, Endpoint, ProviderChoice
 from hostler.sdk import Config, Provider
 
@@ -33,7 +33,7 @@ class Choice:
 
 def split_args(custom_args: str | None) -> tuple[str, ...]:
     """Raises ValueError for an unclosed quote."""
-    return tuple(shlex.split(custom_args)) if custom_args else ()
+    return tuple(split_command(custom_args)) if custom_args else ()
 
 
 def provider_name(value: Any, default: str = DEFAULT_PROVIDER) -> str:

@@ -24,7 +24,7 @@ class SessionFileParams(SessionParams):
 
 class SessionCheckParams(SessionParams):
     command: Annotated[str, Field(pattern=r"^[^\x00]+$")]
-    """For `sh -c`."""
+    """For `sh -c`, or on Windows for PowerShell."""
 
 
 class SessionCheckResult(Model):

@@ -18,7 +18,7 @@ def is_alive(process: psutil.Process) -> bool:
 def command_line(process: psutil.Process) -> str:
     try:
         return " ".join(process.cmdline())
-    except psutil.Error:
+    except (psutil.Error, OSError):  # Under Wine, of a process that is starting or ending.
         return ""
 
 
