@@ -45,10 +45,12 @@ test-oldest: $(VENV) ## Run the contract suite on the oldest Codex and Claude Co
 test-packaging: $(VENV) ## Install the wheel and the git URL outside the checkout, and run them
 	$(BIN)/pytest -m packaging tests/packaging $(ARGS)
 
-lint: $(VENV) ## Check style, types and the layer rules
+lint: $(VENV) ## Check style, types for each system, and the layer rules
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports --no-cache
 
 format: $(VENV) ## Fix what ruff can

@@ -43,11 +43,16 @@ jobs:
         run: |
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
           echo HOSTLER_REQUIRE_LOOPBACK_ONLY=1 >>"$GITHUB_ENV"
-      - if: runner.os != 'Windows'
+      - if: runner.os == 'Linux'
         run: make test PYTHON=python
+      - if: runner.os == 'macOS'
+        name: Run the suites that need no /proc
+        run: >-
+          make test PYTHON=python
+          ARGS="tests/platform tests/contract tests/store tests/workspace tests/undo tests/permissions tests/client tests/released"
       - if: runner.os == 'Windows'
         shell: bash
         run: |
           python -m pip install -c constraints.txt -e '.[dev]'
           npm ci --prefix tests/clis
-          python -m pytest -m windows tests/windows
+          python -m pytest tests/windows tests/platform tests/store/test_wakeups.py
