@@ -1,6 +1,5 @@
 """What the editor lends a session: its tools, the quick fix and a terminal's output."""
 
-import json
 import re
 import subprocess
 
@@ -140,11 +139,13 @@ def test_the_tools_follow_the_window_and_the_setting_and_yield_to_an_app(open_wi
         assert ask(session, "editor_open_files") == "The app that has this tool is no longer connected."
     eventually(lambda: ask(session, "editor_open_files").startswith(".env"), "the new window to lend its tools")
 
-    chat = window.open_chat("Eyes")
-    settings = json.loads((window.editor.home / "data/User/settings.json").read_text())
-    window.editor.configure(settings | {"hostler.editorTools": False})
+    window.command("Preferences: Open User Settings")
+    expect(window.page.locator(".settings-editor .monaco-editor.focused")).to_be_visible()
+    window.page.keyboard.insert_text("hostler.editorTools")
+    window.page.get_by_role("checkbox", name="hostler.editorTools").uncheck()
     eventually(lambda: ask(session, "editor_open_files") == "The user has turned this tool off.", "the setting")
-    chat.send(play(say, "Hello"))
+    window.page.locator(".monaco-modal-editor-block").click(position={"x": 5, "y": 400})
+    window.open_chat("Eyes").send(play(say, "Hello"))
     eventually(lambda: tools_of(session) is None, "the tools to be taken back")
 
 
