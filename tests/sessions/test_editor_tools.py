@@ -4,6 +4,7 @@ import json
 import subprocess
 
 from tests.sessions.test_app_tools import TOOLS
+from tests.support import worker
 from tests.support.puppet import play
 
 OPTIONAL = [{"name": "look", "description": "Look.", "input_schema": {"type": "object"}, "optional": True}]
@@ -24,15 +25,23 @@ def test_optional_tools_give_way_to_an_agents_server_and_to_another_apps_tools(s
     assert json.loads(own.run(play(name_servers)).text) == {"app": True}
 
 
+def test_a_provider_that_takes_no_tools_goes_without_optional_ones(start_server, left, tmp_path):
+    server, override = start_server(worker.plug_in(tmp_path / "worker")), {"provider": "worker"}
+    assert server.spawn(left(), tools=TOOLS).error("session/switch", override=override)["data"]["type"] == "unsupported"
+    session = server.spawn(left(), tools=OPTIONAL)
+    session.call("session/switch", override=override)
+    assert json.loads(session.run(play(name_servers)).text) == {}
+
+
 def test_only_files_of_the_workspace_that_no_rule_denies_are_readable(server, left, workspace, tmp_path):
-    for name in "a.py", "secret.py", ".env":
+    for name in "a.py", "secret.py", "key.pem":
         (workspace / name).write_text("x\n")
-    (workspace / ".gitignore").write_text(".env\n")
+    (workspace / ".gitignore").write_text("key.pem\n")
     (outside := tmp_path / "outside.py").write_text("x\n")
     (workspace / "out.py").symlink_to(outside)
     (workspace / "alias.py").symlink_to("secret.py")
     (link := tmp_path / "link").symlink_to(workspace)
-    paths = [str(link / name) for name in ("a.py", "secret.py", "alias.py", "out.py", "../outside.py", ".env", "\0")]
+    paths = [str(link / name) for name in ("a.py", "secret.py", "alias.py", "out.py", "../outside.py", "key.pem", "\0")]
     permissions = {"mode": "full", "deny": [{"type": "read", "path": "secret.py"}]}
 
     def readable(session, paths=paths):
@@ -40,9 +49,10 @@ def test_only_files_of_the_workspace_that_no_rule_denies_are_readable(server, le
 
     assert readable(server.spawn(left(), permissions=permissions)) == [
         {"path": str(link / "a.py"), "name": "a.py"},
-        {"path": str(link / ".env"), "name": ".env", "withheld": True},
+        {"path": str(link / "key.pem"), "name": "key.pem", "withheld": True},
     ]
-    assert [file["name"] for file in readable(server.spawn(left()))] == ["a.py", "secret.py", "secret.py", ".env"]
+    assert [file["name"] for file in readable(server.spawn(left()))] == ["a.py", "secret.py", "secret.py", "key.pem"]
+    assert readable(server.spawn(left()), ["a/.env.local"])[0]["withheld"]
 
     subprocess.run(["git", "init", "-q", workspace], check=True)
     in_worktree = server.spawn(left(), worktree=True)

@@ -76,7 +76,7 @@ def test_codex_finds_problems_definitions_and_references(codex, open_window, ser
     window.pick("Reader")
     chat = window.chat()
     problem = "error: Type 'string' is not assignable to type 'number'. (ts 2322)"
-    expect(chat.composer).to_have_value(f"Fix this problem in the attached code:\nLine 2, {problem}")
+    expect(chat.composer).to_have_value(f"Fix this {problem}")
     expect(chat.locator(".chip.attached")).to_contain_text("main.ts:2")
 
     greet = {"path": "main.ts", "line": 2, "symbol": "greet"}
@@ -130,7 +130,7 @@ def test_the_tools_follow_the_window_and_the_setting_and_yield_to_an_app(open_wi
     window.command("View: Close Editor")
     greet(window.open_chat("Eyes"))
     window.command("View: Close Editor")
-    withheld = ".env, active, selected from 1:1 to 1:12 (the text is withheld, since git ignores the file)"
+    withheld = ".env, active, selected from 1:1 to 1:12 (the text is withheld, since the file may hold secrets)"
     assert ask(session, "editor_open_files") == withheld
 
     fork = Session(server, session.call("session/fork", worktree=True)["session"])

@@ -121,10 +121,10 @@ def editor(user_home, codex):
     editor.close()
 
 
-def look_everywhere(window, setup, name):
+def look_everywhere(window, setup, name, settings=None):
     """Keeps screenshots of the Setup page: light and dark, narrow and wide."""
     for theme in "Light", "Dark":
-        window.editor.configure({"workbench.colorTheme": f"{theme} Modern"})
+        window.editor.configure({"workbench.colorTheme": f"{theme} Modern"} | (settings or {}))
         expect(setup.locator("body")).to_have_class(re.compile(f"vscode-{theme.lower()}"))
         for width in 640, 1360:
             window.page.set_viewport_size({"width": width, "height": 850})
@@ -209,4 +209,6 @@ def test_one_install_and_an_upgrade_beside_a_running_turn(open_window, editor, c
     box.fill("/no/such/hostler serve")
     box.press("Enter")
     expect(setup.get_by_role("region", name="Server")).to_contain_text("There is no /no/such/hostler.")
-    window.look("set-command")
+    window.page.locator(".monaco-modal-editor-block").click(position={"x": 5, "y": 400})
+    window.command("View: Close Editors in Other Groups")
+    look_everywhere(window, setup, "stopped", {"hostler.serverCommand": "/no/such/hostler serve"})

@@ -1,6 +1,7 @@
 """Which files a client may show to a session's model, as through one of the app's tools."""
 
 import os
+import re
 from pathlib import Path
 
 from hostler import permissions
@@ -12,6 +13,9 @@ from hostler.platform.paths import within
 from hostler.sdk import Ask
 from hostler.workspace.errors import SnapshotUnavailable
 from hostler.workspace.ignores import IgnoreRules
+
+# Some CLIs refuse to read these by default, whether or not git ignores them.
+_DOTENV = re.compile(r"\.env(\.[^/]*)?$", re.IGNORECASE)
 
 
 def readable_files(spec: LaunchSpec, paths: list[str]) -> list[p.ReadableFile]:
@@ -25,8 +29,9 @@ def readable_files(spec: LaunchSpec, paths: list[str]) -> list[p.ReadableFile]:
             continue
         if in_force is None or permissions.decide(in_force, Ask("read", "", paths=[path]), places).decision == "allow":
             names[path] = Path(os.path.relpath(real, places.workspace)).as_posix()
-    ignored = _ignored(places.workspace, set(names.values()))
-    return [p.ReadableFile(path=path, name=name, withheld=name in ignored or None) for path, name in names.items()]
+    found = set(names.values())
+    withheld = _ignored(places.workspace, found) | set(filter(_DOTENV.search, found))
+    return [p.ReadableFile(path=path, name=name, withheld=name in withheld or None) for path, name in names.items()]
 
 
 def _ignored(workspace: Path, names: set[str]) -> set[str]:

@@ -5,7 +5,7 @@ const MAX_MESSAGE_CHARS = 1000;
 
 export function describeDiagnostic({ severity, message, source, code }: vscode.Diagnostic): string {
   const origin = [source, typeof code === "object" ? code.value : code].filter(Boolean).join(" ");
-  const kind = vscode.DiagnosticSeverity[severity].toLowerCase();
+  const kind = ["error", "warning"][severity] ?? "problem";
   return `${kind}: ${message.slice(0, MAX_MESSAGE_CHARS)}${origin && ` (${origin})`}`;
 }
 
@@ -40,7 +40,6 @@ function problemsOf(document: vscode.TextDocument, diagnostics: vscode.Diagnosti
   const { start, end } = diagnostics.map(({ range }) => range).reduce((all, range) => all.union(range));
   const lines = document.validateRange(new vscode.Range(start.line, 0, end.line + 1, 0));
   // The file is named by its attachment, which in a worktree stands for the agent's copy.
-  const request = `Fix ${diagnostics.length > 1 ? "these problems" : "this problem"} in the attached code:`;
-  const list = diagnostics.map((each) => `Line ${each.range.start.line + 1}, ${describeDiagnostic(each)}`);
-  return { uri: document.uri, lines, prompt: [request, ...list].join("\n") };
+  const prompt = diagnostics.map((each) => `Fix this ${describeDiagnostic(each)}`).join("\n");
+  return { uri: document.uri, lines, prompt };
 }

@@ -111,7 +111,7 @@ async function openFiles({ files, lastEditor }: ToolContext): Promise<string> {
 function selectionOf({ document, selection }: vscode.TextEditor, { withheld }: p.ReadableFile): string {
   if (selection.isEmpty) return `cursor at ${positionOf(selection.active)}`;
   const where = `selected from ${positionOf(selection.start)} to ${positionOf(selection.end)}`;
-  if (withheld) return `${where} (the text is withheld, since git ignores the file)`;
+  if (withheld) return `${where} (the text is withheld, since the file may hold secrets)`;
   const text = document.getText(selection);
   const rest = text.length > MAX_SELECTION_CHARS ? "\n[The rest is left out.]" : "";
   return `${where}:\n<selection>\n${text.slice(0, MAX_SELECTION_CHARS)}${rest}\n</selection>`;
