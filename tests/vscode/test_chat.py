@@ -130,6 +130,8 @@ def attach_steer_queue_and_interrupt(window, session, workspace):
     expect(chat.locator(".delivery")).to_have_count(0)
     chat.send("too late")
     expect(chat.locator(".delivery")).to_have_text("Waiting to be read")
+    chat.composer.press("Control+ArrowUp")
+    expect(chat.button("Allow")).to_be_focused()
     chat.composer.press("Escape")
     expect(chat.finished.nth(1)).to_contain_text(re.compile("Not sent.*Send Again.*Interrupted"))
     for key, recalled in ("ArrowUp", "too late"), ("ArrowUp", "afterwards"), ("ArrowDown", "too late"):

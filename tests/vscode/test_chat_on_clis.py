@@ -56,6 +56,8 @@ def test_a_job_from_the_first_prompt_to_the_next_session(rig, open_window, serve
     assert rule["type"] == "command" and (workspace / "one").exists()
     chat.composer.press("Shift+Tab")
     finish("Write the notes", [rig.write_file(workspace / "notes.md", "Notes\n")], [Text("Written.")])
+    expect(chat.locator(".tool .diff-added")).to_contain_text("Notes")
+    window.look("edit")
     expect(chat.locator(".meters")).to_contain_text(re.compile(r"Context.*(\$|tokens)"))
 
     chat.send("/undo")
@@ -67,9 +69,11 @@ def test_a_job_from_the_first_prompt_to_the_next_session(rig, open_window, serve
     assert (workspace / "notes.md").exists()
 
     # A steer that an interrupt overtakes is not sent, and says so.
-    rig.script([Text("Migrating ", hold := Hold(), "the tables.")])
+    # Codex cuts an answer short to read a steer at once, so there it has to wait behind an approval.
+    hold = Hold()
+    rig.script([rig.run_command("mkdir db") if rig.provider == "codex" else Text("Migrating ", hold, "the tables.")])
     chat.send("Migrate")
-    hold.wait_until_reached()
+    expect(chat.locator(".turn-running").locator(".message, .approval")).to_be_visible()
     chat.send("do not touch the database")
     expect(chat.locator(".delivery")).to_have_text("Waiting to be read")
     window.look("waiting")

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from hostler.testing import eventually
 from playwright.sync_api import expect
 
 from tests.support.puppet import play, say
@@ -34,8 +35,13 @@ def test_a_chat_moves_between_a_tab_and_either_side_bar_with_its_draft(open_wind
     window.look("side-bar")
 
     window.row("Second").click()
-    expect(in_side_bar(".message:has-text('In the second')").composer).to_have_value("")
+    chat = in_side_bar(".message:has-text('In the second')")
+    expect(chat.composer).to_have_value("")
+    second.call("session/stop")  # Starting it again takes the server longer than the next click takes.
+    chat.send("Sent while leaving")
     window.row("First").click()
+    eventually(lambda: second.call("session/read")["session"]["status"] == "idle")
+    eventually(lambda: "leaving" not in window.editor.drafts(), "the sent message to leave its draft")
     expect_draft(in_side_bar(".message:has-text('In the first')"))
 
     window.command("View: Move View")

@@ -63,11 +63,12 @@ export function chatActions(
       try {
         if (how.steer) await steer(server, await session(), input, how.checkCommand);
         else await startTurn(server, await session(), input, undefined, how.checkCommand);
-        return undefined;
       } catch (error) {
         if (!(error instanceof HostlerError && error.type === "unknown_command")) throw error;
         return { name: error.data?.name ?? "", suggestions: error.data?.suggestions ?? [] };
       }
+      shared.drafts.removeSent(session_id, draft);
+      return undefined;
     },
     sendAgain: async (input) => steer(server, await session(), input),
     tryAgain: async (turnId, input) => startTurn(server, await session(), input, `again ${turnId}`),

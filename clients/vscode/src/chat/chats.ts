@@ -7,17 +7,12 @@ import { PANEL_OPTIONS } from "../pages/page";
 import type { Services } from "../services";
 import type { Shared } from "./actions";
 import { attachmentOf } from "./attachments";
-import { Chat, type Place } from "./chat";
+import { Chat } from "./chat";
 import { Drafts } from "./drafts";
 import { FileSearch } from "./file-search";
+import { LOCATION, openFromNowOn, opensInSideBar } from "./location";
 import { SideBar } from "./side-bar";
 import { Tab } from "./tab";
-
-const LOCATION = "hostler.chatLocation";
-
-const opensInSideBar = () => vscode.workspace.getConfiguration().get(LOCATION) === "sideBar";
-const openFromNowOn = (kind: Place["kind"]) =>
-  vscode.workspace.getConfiguration().update(LOCATION, kind, vscode.ConfigurationTarget.Global);
 
 /** The open chats, and what they share. */
 export class Chats implements Shared {

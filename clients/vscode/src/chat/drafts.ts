@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 
 import type { Draft } from "../../common/chat";
+import { isSame } from "../../common/drafts";
 
 /** Stores unsent messages. Text and attachments are separate files, so that typing rewrites no image. */
 export class Drafts {
@@ -22,6 +23,16 @@ export class Drafts {
         renameSync(`${path}.new`, path);
       }
     }
+  }
+
+  /** Takes a sent message out of the draft. Its page may be gone by the time that the server confirms it. */
+  removeSent(sessionId: string, sent: Draft): void {
+    const { text, attachments } = this.read(sessionId);
+    const isFirst = text === sent.text || text.startsWith(`${sent.text}\n`);
+    this.save(sessionId, {
+      text: isFirst ? text.slice(sent.text.length + 1) : text,
+      attachments: attachments.filter((kept) => !sent.attachments.some((each) => isSame(each, kept))),
+    });
   }
 
   #read<Part extends keyof Draft>(sessionId: string, part: Part): Draft[Part] | undefined {

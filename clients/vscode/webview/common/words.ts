@@ -8,6 +8,7 @@ export function tokens(count: number): string {
 }
 
 export function dollars(amount: number): string {
+  if (amount > 0 && amount < 0.001) return "<$0.001";
   return `$${amount.toFixed(amount < 0.1 ? 3 : 2)}`;
 }
 

@@ -12,6 +12,8 @@ type Command = Pick<p.SessionCommand, "name" | "description"> & { source?: p.Com
 
 const OWN_COMMANDS: Command[] = Object.entries(CHAT_COMMANDS).map(([name, description]) => ({ name, description }));
 
+const rankOf = ({ source }: Command) => (source === "hostler" ? 0 : source === "skill" ? 1 : 2);
+
 export interface Suggestion {
   label: string;
   description?: string;
@@ -62,7 +64,8 @@ function useCommands(wanted: boolean, provider?: string): Command[] {
       );
     return () => void (current = false);
   }, [wanted, provider, journal.transcript.started]);
-  return [...OWN_COMMANDS, ...listed.filter(({ name }) => !Object.hasOwn(CHAT_COMMANDS, name))];
+  const others = listed.filter(({ name }) => !Object.hasOwn(CHAT_COMMANDS, name));
+  return [...OWN_COMMANDS, ...others.sort((a, b) => rankOf(a) - rankOf(b))];
 }
 
 function ofFile(file: FileAttachment): Suggestion {

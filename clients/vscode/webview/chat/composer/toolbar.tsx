@@ -26,7 +26,9 @@ export function Toolbar({ status, busy, canSend, send, attach }: Props) {
       />
       {status && (
         <Picker command="model" action="Switch provider or model" value={choice}>
-          {choice}
+          {status.model && <span class="if-wide">{status.provider_title} · </span>}
+          {status.model ?? status.provider_title}
+          {status.is_fallback && " · fallback"}
         </Picker>
       )}
       {status && status.efforts.length > 0 && (

@@ -26,6 +26,8 @@ export interface ToolBlock extends Base {
   output: string;
   /** Whether it waits for an approval. */
   waiting: boolean;
+  /** An approval has shown what it does. */
+  asked?: boolean;
 }
 
 export interface ApprovalBlock extends Base {

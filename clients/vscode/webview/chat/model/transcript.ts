@@ -156,7 +156,7 @@ export class Transcript {
 
   #markWaiting({ item_id = "" }: p.ApprovalRequested, seq: number, waiting: boolean): void {
     const tool = this.#touch(item_id, seq);
-    if (tool?.type === "tool") tool.waiting = waiting;
+    if (tool?.type === "tool") Object.assign(tool, { waiting, asked: true });
   }
 }
 

@@ -96,7 +96,9 @@ function Pending({ request }: { request: p.ApprovalRequested }) {
       <div class="approval-title">
         <Icon name={asks ? "question" : "shield"} tone="warning" />
         {/* Backticks in a title may be marks only where the command stands below, to the letter. */}
-        <span>{request.command ? <Prose text={title} /> : title}</span>
+        <span>
+          {request.command ? <Prose text={title === request.command ? "Run this command?" : title} /> : title}
+        </span>
       </div>
       <Subject request={request} pending />
       {questions.map((question) => (

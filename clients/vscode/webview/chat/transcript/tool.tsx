@@ -5,6 +5,7 @@ import type { ToolBlock } from "../model/blocks";
 import { Diff } from "./diff";
 
 const SHOWN_WHOLE_CHARS = 24;
+const SHOWN_DIFF_CHARS = 1500;
 const ICONS: Partial<Record<string, string>> = {
   command: "terminal",
   edit: "edit",
@@ -26,12 +27,18 @@ export function ToolCard({ tool }: { tool: ToolBlock }) {
       <Outcome tool={tool} />
     </>
   );
-  const open = output !== "" && (!end || end.status === "failed");
+  const open = isShortUnseenEdit(tool) || (output !== "" && (!end || end.status === "failed"));
   return (
     <Fold class={`step tool ${start.parent_item_id ? "nested" : ""}`} summary={summary} open={open}>
       {() => <Details tool={tool} />}
     </Fold>
   );
+}
+
+/** An edit that ran without asking shows its diff at once, as in the CLIs. */
+function isShortUnseenEdit({ end, asked }: ToolBlock): boolean {
+  const size = (end?.changes ?? []).reduce((sum, { diff }) => sum + diff.length, 0);
+  return !asked && size > 0 && size <= SHOWN_DIFF_CHARS;
 }
 
 function Outcome({ tool: { end, waiting } }: { tool: ToolBlock }) {
