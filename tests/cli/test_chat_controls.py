@@ -42,7 +42,8 @@ def test_a_real_cli_is_steered_and_takes_the_choices_of_the_keys(user, workspace
     chat.press("use tabs")
     chat.awaits("> use tabs")
     chat.press("\r")
-    chat.sees("Waiting: use tabs")
+    if rig_class is not CodexRig:  # Codex breaks its answer off, and takes a steer at once.
+        chat.sees("Waiting: use tabs")
     hold.release()
     chat.sees("> use tabs\n")
     chat.sees("Tabs, then.")
@@ -53,17 +54,18 @@ def test_a_real_cli_is_steered_and_takes_the_choices_of_the_keys(user, workspace
     rig.script([Text("A long answer", Hold())])
     chat.enter("go on")
     chat.sees("A long answer")
-    chat.press("spare the database\r")
-    chat.sees("Waiting: spare the database")
+    if rig_class is ClaudeRig:
+        chat.press("spare the database\r")
+        chat.sees("Waiting: spare the database")
     chat.press(ESC)
     chat.sees("Interrupted.")
-    assert not any("spare the database" in request for request in rig.received())
     rig.script([rig.run_command("touch made")], [rig.run_command("touch made")], [Text("Spared.")])
-    if "Not sent, and back in the editor: spare the database" in chat.text:
-        chat.awaits("> spare the database")
-        chat.press("\r")
-    else:  # The CLI has put it into the conversation, for the next request.
-        chat.enter("and now?")
+    if rig_class is ClaudeRig:
+        chat.sees("Not sent, and back in the editor: spare the database")
+        assert not any("spare the database" in request for request in rig.received())
+        chat.enter("", at="> spare the database")
+    else:
+        chat.enter("spare the database")
     chat.sees("Always adds 'command:touch made'")
     chat.enter("g", at="[n]o:")
     chat.sees("Spared.")

@@ -86,6 +86,7 @@ def _from_server(args: argparse.Namespace, read: Callable[["Client"], Awaitable[
         async with connected(args) as client:
             return await read(client)
 
+    os.environ.pop("_ARGCOMPLETE", None)  # Or the server would answer as a completion too.
     try:
         return {} if getattr(args, "server", None) or not home_of(args).is_dir() else trio.run(ask)
     except Failure:
