@@ -182,6 +182,23 @@ def test_without_the_terminal_to_itself_a_chat_takes_a_line_at_a_time(user, comm
 
 
 @pytest.mark.slow
+def test_the_draft_outlasts_ctrl_z_a_resize_and_another_editor(user):
+    shell = Terminal(["bash", "--norc"], user.env | {"EDITOR": "sed -i s/draft/prompt/"}, user.workspace)
+    user.cleanup.callback(shell.close)
+    shell.press(f"{user.program} run -p mock\r")
+    shell.awaits()
+    shell.press("a draft\x1a")
+    shell.sees("Stopped")
+    shell.press("fg\r")
+    shell.awaits("> a draft")
+    shell.resize(24, 150)
+    shell.offers("mode default\n  model default")
+    shell.press("\x07")
+    shell.enter("", at="> a prompt")
+    shell.sees("echo: a prompt")
+
+
+@pytest.mark.slow
 def test_a_bell_sounds_when_a_long_turn_ends(user, tmp_path):
     async def take_long(agent):
         await trio.sleep(10.5)

@@ -7,13 +7,26 @@ from typing import TypeVar
 
 import trio
 from prompt_toolkit import Application
+from prompt_toolkit.key_binding import KeyPressEvent
 from prompt_toolkit.output import Output, create_output
+
+from hostler.platform.job_control import suspend
 
 T = TypeVar("T")
 
 
 class _Dismissed(Exception):
     pass
+
+
+class _CtrlZ(Exception):
+    pass
+
+
+def on_ctrl_z(event: KeyPressEvent) -> None:
+    """prompt_toolkit's own way takes the terminal again before the job has stopped, unless it has the main thread."""
+    event.app.erase_when_done = True
+    event.app.exit(exception=_CtrlZ)
 
 
 def terminal_output() -> Output:
@@ -25,6 +38,16 @@ def terminal_output() -> Output:
 
 async def run_app(app: Application[T]) -> T:
     """When cancelled, it erases the application and gives the terminal back first."""
+    erases = app.erase_when_done
+    while True:
+        app.erase_when_done = erases
+        with suppress(_CtrlZ):
+            return await _run_in_thread(app)
+        with app.input.cooked_mode():
+            suspend()
+
+
+async def _run_in_thread(app: Application[T]) -> T:
     cancelled = threading.Event()
     ended = trio.Event()
     results: list[T] = []

@@ -5,15 +5,16 @@ from contextlib import contextmanager
 from typing import Literal
 
 import trio
-from prompt_toolkit import Application, PromptSession
+from prompt_toolkit import PromptSession
 from prompt_toolkit.document import Document
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
-from prompt_toolkit.layout import Layout, Window
 
-from .app_thread import encodable, run_app, terminal_output
+from hostler.platform.job_control import suspend
+
+from .app_thread import encodable, on_ctrl_z, run_app, terminal_output
 from .errors import CtrlC
 from .screen import screen
 
@@ -40,12 +41,14 @@ class Keyboard:
                 if press.key == Keys.ControlD and or_ctrl_d:
                     return "ctrl-d"
                 if press.key == Keys.ControlZ:
-                    await self._suspend()
+                    with self._input.cooked_mode():
+                        suspend()
             await trio.sleep(_POLL_SECONDS)  # trio cannot wait for a Windows console.
 
     async def answer(self, label: str, text: str = "") -> str:
         """Raises CtrlC or EOFError. Keys that were pressed before the question was shown never answer it."""
         keys = KeyBindings()
+        keys.add("c-z")(on_ctrl_z)
 
         @keys.add("c-c")
         def _(event: KeyPressEvent) -> None:
@@ -54,9 +57,7 @@ class Keyboard:
             else:
                 event.app.exit(exception=CtrlC)
 
-        session = PromptSession[str](
-            [("ansicyan", label)], input=self._input, output=self._output, key_bindings=keys, enable_suspend=True
-        )
+        session = PromptSession[str]([("ansicyan", label)], input=self._input, output=self._output, key_bindings=keys)
         session.default_buffer.reset(Document(text))
         screen.end_line()
         with self.taken():
@@ -64,8 +65,3 @@ class Keyboard:
             while self._input.read_keys():
                 pass
             return encodable(await run_app(session.app)).strip()
-
-    async def _suspend(self) -> None:
-        app = Application[None](Layout(Window(height=0)), input=self._input, output=self._output, erase_when_done=True)
-        app.pre_run_callables += app.suspend_to_background, app.exit
-        await run_app(app)

@@ -1,6 +1,5 @@
 """Draws the editor at the end of the terminal's own scrollback, and writes the chat's output above it."""
 
-import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable
 
@@ -30,7 +29,6 @@ from .keys import key_bindings
 from .messages import Action, Frame
 
 _DRAFT_ROWS = 12
-_POLL_SECONDS = 0.1
 # A terminal that knows these shows all that lies between them at once, with no flicker.
 _BEGIN_UPDATE, _END_UPDATE = "\x1b[?2026h", "\x1b[?2026l"
 
@@ -69,7 +67,6 @@ class Display:
 
     async def run(self) -> None:
         """Until it is cancelled, or the terminal is closed and it raises EOFError."""
-        self._app.pre_run_callables.append(self._start)
         try:
             await run_app(self._app)
         finally:
@@ -79,16 +76,6 @@ class Display:
         """After `run`: writes what it had not."""
         self._app.output.write_raw(self._apply_frames())
         self._app.output.flush()
-
-    def _start(self) -> None:
-        self._app.create_background_task(self._watch_question())
-
-    async def _watch_question(self) -> None:
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
-            if self._editor.question and self._editor.buffer is self._editor.draft:
-                self._editor.let_question_in()
-                self._app.invalidate()
 
     def _after_key(self) -> None:
         self._editor.note_key()
@@ -110,6 +97,7 @@ class Display:
             output.enable_bracketed_paste()  # Erasing turned it off, and a paste must not become many prompts.
             output.write_raw(text)
             output.flush()
+        self._editor.let_question_in()
         self._app.layout.focus(self._editor.buffer)
 
     def _end_update(self) -> None:

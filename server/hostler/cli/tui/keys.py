@@ -3,6 +3,7 @@
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
+from ..app_thread import on_ctrl_z
 from .editor import Editor
 
 HELP = {
@@ -32,7 +33,7 @@ def key_bindings(editor: Editor) -> KeyBindings:
     keys.add("c-g", filter=in_draft)(lambda _: editor.edit_elsewhere())
     keys.add("backspace", filter=in_draft)(lambda _: editor.backspace())
     keys.add("<bracketed-paste>")(lambda event: editor.paste(event.data))
-    keys.add("c-z")(lambda event: event.app.suspend_to_background())
+    keys.add("c-z")(on_ctrl_z)
 
     @keys.add("enter")
     def _(event: KeyPressEvent) -> None:

@@ -32,7 +32,7 @@ class View:
 
     @asynccontextmanager
     async def shown(self, frame: Callable[[], Frame]) -> AsyncIterator[None]:
-        """`frame` says how the chat stands. It is asked after each `redraw`, and again and again during an activity."""
+        """`frame` says how the chat stands. It is asked after each `redraw`, and again and again during a turn."""
         try:
             with screen.handed_to(self._write):
                 async with trio.open_nursery() as tasks:
@@ -95,7 +95,7 @@ class View:
             self._changed = trio.Event()
             self._send(latest)
             await pause_after_frame(began)
-            with trio.move_on_after(0.1 if latest.activity else math.inf):
+            with trio.move_on_after(0.1 if latest.activity or self._question else math.inf):
                 await self._changed.wait()
 
     def _send(self, frame: Frame) -> None:
