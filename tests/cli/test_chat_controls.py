@@ -192,6 +192,7 @@ def test_the_draft_outlasts_ctrl_z_a_resize_and_another_editor(user):
     shell.press("fg\r")
     shell.awaits("> a draft")
     shell.resize(24, 150)
+    shell.press("\x05")
     shell.offers("mode default\n  model default")
     shell.press("\x07")
     shell.enter("", at="> a prompt")

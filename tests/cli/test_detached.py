@@ -64,8 +64,10 @@ def test_an_approval_waits_through_every_way_of_leaving(user, server, mock_agent
     chat.awaits(ALLOW)
     chat.press(CTRL_C)
     chat.sees("Interrupted.")
+    chat.say("/new")
     chat.enter("/exit")
     chat.exit_code()
+    assert only_session(server) == session_id
     assert ends(server, session_id) == ["completed", "interrupted"]
 
 

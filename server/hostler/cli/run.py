@@ -163,7 +163,7 @@ async def _release(client: Client, chat: Chat, keeps_running: bool, stops: bool)
 
 async def _leave(client: Client, args: argparse.Namespace, chat: Chat) -> None:
     session = (await client.session_read(session_id=chat.session_id)).session
-    if chat.is_new and session.title is None and not args.words:  # It never had a prompt.
+    if chat.is_new and session.title is None and not (chat.is_scripted and args.words):  # It never had a prompt.
         with suppress(p.HostlerError):  # It stays if the user has worked in its worktree, or has just prompted it.
             await client.session_delete(session_id=session.session_id, if_used_at=session.used_at)
             return

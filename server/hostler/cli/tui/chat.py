@@ -71,6 +71,8 @@ class TerminalChat(Chat):
         return type(self)(switch.session, self._options, is_new=switch.is_new, view=self._view)
 
     async def run(self, client: Client) -> None:
+        if self.switch:
+            return
         self._client = client
         self._interrupt_sent = False
         resumed = await client.session_resume(session_id=self.session_id, after_seq=self._seq)
@@ -252,7 +254,7 @@ class TerminalChat(Chat):
         self._typed.add(text)
         try:
             with self._input_of(text, mentioned(text, self._folder) if self._folder else ()) as input:
-                if self._busy and not is_again:
+                if self._busy and not is_again and self._options.output_schema is None:
                     steer = await self._client.turn_steer(
                         session_id=self.session_id, input=input, check_command=check_command
                     )

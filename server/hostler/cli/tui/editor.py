@@ -100,7 +100,8 @@ class Editor:
         menu = self.menu
         if self.picker:
             if menu.options:
-                self.close_picker(self.picker.options.index(menu.options[menu.index]))
+                chosen = menu.options[menu.index]  # Two may look the same.
+                self.close_picker(next(index for index, one in enumerate(self.picker.options) if one is chosen))
         elif self.question and self.buffer is self.answer:
             self.act(Reply(self.question, encodable(self.answer.text).strip()))
             self.question = None
