@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.puppet import play
 from tests.vscode.form import Form
 from tests.vscode.test_worktrees import git
 
@@ -186,6 +187,7 @@ def test_a_failed_command_says_what_to_do_and_folds_its_details(open_window, ser
     expect(window.dialog).to_contain_text("Missing module")
     window.look("details")
     window.page.keyboard.press("Escape")
+    expect(window.page.get_by_text("Setting up the worktree…", exact=True)).to_have_count(0)
 
     window.command("hostler: New Session")
     window.pick("Absent")
@@ -193,3 +195,20 @@ def test_a_failed_command_says_what_to_do_and_folds_its_details(open_window, ser
     window.look("not-installed")
     window.notifications.get_by_role("button", name="Open Setup").click()
     expect(window.tab("hostler Setup")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_the_end_of_a_long_turn_is_told_when_its_chat_is_out_of_sight(open_window, puppet, tmp_path):
+    go_on = tmp_path / "go on"
+    session = puppet("Long work")
+    puppet("In front")
+    window = open_window()
+    window.open_chat("Long work")
+    window.open_chat("In front")
+    session.start(play(lambda agent: agent.wait_for_file(go_on)))
+    expect(window.status).to_contain_text("1 working")
+    window.page.wait_for_timeout(30_000)  # What makes a turn a long one.
+    go_on.touch()
+    expect(window.notifications).to_contain_text("“Long work” finished.")
+    window.notifications.get_by_role("button", name="Show").click()
+    expect(window.tab("Long work")).to_have_attribute("aria-selected", "true")

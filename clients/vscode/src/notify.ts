@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 
 import { messageOf } from "../common/bridge";
 import { capitalized } from "../common/format";
-import { splitMessage } from "../common/messages";
+import { splitMessage, withLabels } from "../common/messages";
 import { UntrustedError } from "./server/server";
 
 const LISTED_LINES = 12;
@@ -16,7 +16,7 @@ export function inert(text: string): string {
 /** Shows an error's first line, with a button for what to do next and one for the rest. */
 export function reportError(error: unknown): void {
   if (error instanceof vscode.CancellationError) return;
-  const { summary, details } = splitMessage(describe(error));
+  const { summary, details } = splitMessage(withLabels(describe(error)));
   const remedy = remedyFor(error);
   const buttons = [remedy?.button, details && "Show Details"].filter((button) => button !== undefined);
   void vscode.window.showErrorMessage(inert(summary), ...buttons).then(async (chosen) => {

@@ -1,19 +1,32 @@
+import type * as p from "hostler-client/protocol";
 import * as vscode from "vscode";
 
 import type { Chats } from "../chat/chats";
 import { inert } from "../notify";
-import { sessionTitle } from "../server/catalog";
+import { isInTurn, sessionTitle } from "../server/catalog";
 import type { Services } from "../services";
+import { outcomeOf } from "./news";
 
-/** Says so when a chat that is open, but out of sight, begins to wait for an answer. */
+const LONG_TURN_MS = 30_000;
+
+/** Says so when a chat that is open, but out of sight, begins to wait for an answer or ends a long turn. */
 export function alertOnWaiting({ server }: Services, chats: Chats): vscode.Disposable {
-  const waiting = new Set<string>();
+  const turns = new Map<string, { since: number; status: p.SessionStatus }>();
+
+  async function tell(session: p.Session, what?: string): Promise<void> {
+    const message = what && inert(`“${sessionTitle(session)}” ${what}.`);
+    if (message && (await vscode.window.showInformationMessage(message, "Show"))) chats.open(session.session_id);
+  }
+
   return server.onSession(async ({ session_id, session }) => {
-    if (session?.status !== "waiting") return void waiting.delete(session_id);
-    if (waiting.has(session_id)) return;
-    waiting.add(session_id);
-    if (chats.get(session_id)?.visible !== false) return;
-    const message = inert(`“${sessionTitle(session)}” needs your answer.`);
-    if (await vscode.window.showInformationMessage(message, "Show")) chats.open(session_id);
+    const before = turns.get(session_id);
+    const since = before?.since ?? Date.now();
+    if (session && isInTurn(session)) turns.set(session_id, { since, status: session.status });
+    else turns.delete(session_id);
+    if (!session || session.status === before?.status || chats.get(session_id)?.visible !== false) return;
+    if (session.status === "waiting") await tell(session, "needs your answer");
+    else if (session.status === "idle" && Date.now() - since >= LONG_TURN_MS) {
+      await tell(session, await outcomeOf(server, session).catch(() => undefined));
+    }
   });
 }

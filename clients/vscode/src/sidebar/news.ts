@@ -57,7 +57,8 @@ function itemOf(session: p.Session, what: string) {
   return { sessionId: session.session_id, sentence: `“${sessionTitle(session)}” ${what}.` };
 }
 
-async function outcomeOf(server: Server, { session_id }: p.Session): Promise<string | undefined> {
+/** How its last turn ended, such as "failed". */
+export async function outcomeOf(server: Server, { session_id }: p.Session): Promise<string | undefined> {
   const { events } = await server.eventsRead({ session_id, limit: TAIL_EVENTS, deltas: false });
   const end = events.map(({ event }) => event).findLast((event) => event.type === "turn_completed");
   return end && OUTCOMES[end.status];

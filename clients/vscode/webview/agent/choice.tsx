@@ -4,6 +4,7 @@ import { useEffect, useId, useMemo, useState } from "preact/hooks";
 
 import type { Values } from "../../common/agent-form";
 import { TIED_TO_PROVIDER } from "../../common/config-edits";
+import { withLabels } from "../../common/messages";
 import { isObject, only, without } from "../../common/objects";
 import { isReady, needsForm } from "../../common/providers";
 import { Icon, Prose } from "../common/controls";
@@ -12,7 +13,7 @@ import { type ControlProps, Frame, Section } from "./frame";
 import { host } from "./host";
 import { Select, TextInput, useVariants } from "./inputs";
 import { Rows } from "./rows";
-import { pointer, type Schema, simplified, withLabels } from "./schema";
+import { pointer, type Schema, simplified } from "./schema";
 import { FIELDS } from "./shared-fields";
 
 const OF_ONE_PROVIDER = [...TIED_TO_PROVIDER, "effort"];

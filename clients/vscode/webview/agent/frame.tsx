@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useId, useState } from "preact/hooks";
 
+import { withLabels } from "../../common/messages";
 import { Icon, Prose } from "../common/controls";
 import { useHasProblems, useProblems } from "./problems";
-import { withLabels } from "./schema";
 
 export interface ControlProps {
   id: string;

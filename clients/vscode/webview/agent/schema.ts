@@ -66,11 +66,6 @@ export function labelOf(key: string, { title }: Schema): string {
   return label.charAt(0).toUpperCase() + label.slice(1);
 }
 
-/** The server names an option as in a config file. The form shows it under its label. */
-export function withLabels(message: string): string {
-  return message.replace(/\bprovider_config\.(\w+)/g, (_, key: string) => `“${labelOf(key, {})}”`);
-}
-
 export function pointer(path: string, key: string | number): string {
   return `${path}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
 }
