@@ -91,7 +91,7 @@ class AgentForm {
 
   async #open(): Promise<FormSetup> {
     const { server, catalog } = this.services;
-    const providers = await catalog.listProviders();
+    const providers = catalog.providers ?? (await catalog.listProviders());
     const agent = await this.#read();
     if (this.subject.agentId && !agent && !this.draft) throw new Error("This agent has been deleted.");
     if (agent) this.title = `Agent: ${catalog.agentName(agent)}`;

@@ -71,9 +71,9 @@ export class Catalog {
     return [...this.sessions.values()].filter((session) => session.status === status);
   }
 
-  /** As of the last check. */
-  async listProviders(): Promise<p.ProviderInfo[]> {
-    return this.providers ?? this.#checkingProviders ?? this.checkProviders();
+  /** The result of the latest check, which may still be running. */
+  listProviders(): Promise<p.ProviderInfo[]> {
+    return this.#checkingProviders ?? this.checkProviders();
   }
 
   checkProviders(): Promise<p.ProviderInfo[]> {
