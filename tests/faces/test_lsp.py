@@ -228,6 +228,19 @@ def test_a_prompt_behind_another_windows_approval_asks_for_it(on_mock, server, m
     assert client.answer() == "allowed\n"
 
 
+def test_the_user_is_told_of_a_steer_that_was_not_delivered(on_mock, server, mock_config):
+    client, session = on_mock(), server.spawn(mock_config(delay_ms=3_600_000))
+    client.command("resume", session.id)
+    client.message()
+    client.command("ask", "slow")
+    session.steer("keep the database")
+    session.call("turn/interrupt")
+    assert client.message().splitlines() == [
+        "The model was not given this message. Send it again if it still applies.",
+        "keep the database",
+    ]
+
+
 def test_a_turn_ends_when_another_server_deletes_its_session(on_mock, server, mock_config, workspace):
     client, session = on_mock(), server.spawn(mock_config(delay_ms=3_600_000))
     client.command("resume", session.id)
