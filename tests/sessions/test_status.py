@@ -86,6 +86,8 @@ def test_commands_are_listed_checked_and_run(server, left):
         error = session.error(method, input=[{"type": "text", "text": "/Reveiw this"}], check_command=True)
         assert error["message"] == "There is no command /Reveiw. Did you mean /review?"
         assert error["data"] == {"type": "unknown_command", "name": "Reveiw", "suggestions": ["review"]}
+    error = session.error("turn/start", input=[{"type": "text", "text": "/stauts"}], check_command=True)
+    assert error["data"]["suggestions"] == ["status"]
     assert not session.of("user_message")
     assert given(session.run("/Reveiw this"))["text"] == "/Reveiw this"
     for text in ("/review it", "/usr/bin/x is broken", "/notes.txt is gone", "/tmp is full", "/ 2", "// why", "a /b"):

@@ -1089,7 +1089,7 @@ pub struct FileChange {
     pub kind: ChangeKind,
     /// A unified diff, or one line that says why there is none.
     pub diff: String,
-    /// In `turn/diff`: git ignores the file, so it may hold secrets and no method returns its text.
+    /// In `turn/diff`: git ignores the file or its source, so it may hold secrets and no method returns its text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub withheld: Option<bool>,
 }
@@ -2051,7 +2051,7 @@ pub struct ReadableFile {
     pub path: String,
     /// Relative to the folder that the session works in, with symlinks resolved.
     pub name: String,
-    /// Git ignores it, so it may hold secrets. Do not show its text.
+    /// It may hold secrets: it is a `.env` file, or git ignores it. Do not show its text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub withheld: Option<bool>,
 }

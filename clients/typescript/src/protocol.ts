@@ -514,7 +514,7 @@ export interface FileChange {
   kind: ChangeKind;
   /** A unified diff, or one line that says why there is none. */
   diff: string;
-  /** In `turn/diff`: git ignores the file, so it may hold secrets and no method returns its text. */
+  /** In `turn/diff`: git ignores the file or its source, so it may hold secrets and no method returns its text. */
   withheld?: boolean;
 }
 
@@ -920,7 +920,7 @@ export interface ReadableFile {
   path: string;
   /** Relative to the folder that the session works in, with symlinks resolved. */
   name: string;
-  /** Git ignores it, so it may hold secrets. Do not show its text. */
+  /** It may hold secrets: it is a `.env` file, or git ignores it. Do not show its text. */
   withheld?: boolean;
 }
 

@@ -14,6 +14,7 @@ from hostler.store import Store
 from hostler.text import text_of
 
 _OWN = {"clear": "Make the agent forget this conversation", "compact": "Shorten what the agent remembers"}
+_RUN_BY_CLIENTS = {"model", "mode", "effort", "status", "new", "resume", "undo", "redo"}
 
 
 async def commands_of(store: Store, spec: LaunchSpec) -> list[p.SessionCommand]:
@@ -36,6 +37,6 @@ def command_name(input: Sequence[p.Input]) -> str | None:
 
 
 def unknown_command(name: str, known: Sequence[str]) -> p.HostlerError:
-    close = difflib.get_close_matches(name.lower(), known)
+    close = difflib.get_close_matches(name.lower(), sorted({*known, *_RUN_BY_CLIENTS} - {name}))
     advice = f" Did you mean {' or '.join(f'/{each}' for each in close)}?" if close else ""
     return p.HostlerError("unknown_command", f"There is no command /{name}.{advice}", name=name, suggestions=close)

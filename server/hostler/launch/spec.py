@@ -62,7 +62,7 @@ class LaunchSpec:
         """What the app asks for that a provider with these capabilities cannot give."""
         limits, title = self.limits or p.TurnLimits(), self.provider.title
         if self.must_ask and not capabilities.permissions:
-            return f"{title} cannot be made to ask before it acts, so its mode can only be full, with no deny rules."
+            return f"{title} cannot be made to ask before it acts, so its permissions can only be full, with no deny."
         if limits.tokens and not capabilities.token_limit:
             return f"{title} does not report tokens during a turn, so it cannot keep to limits.tokens."
         if limits.cost_usd and not capabilities.cost_limit:

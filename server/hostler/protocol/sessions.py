@@ -174,7 +174,7 @@ class ReadableFile(Model):
     name: str
     """Relative to the folder that the session works in, with symlinks resolved."""
     withheld: bool | None = None
-    """Git ignores it, so it may hold secrets. Do not show its text."""
+    """It may hold secrets: it is a `.env` file, or git ignores it. Do not show its text."""
 
 
 class SessionReadableResult(Model):

@@ -53,7 +53,7 @@ class FileChange(Model):
     diff: str
     """A unified diff, or one line that says why there is none."""
     withheld: bool | None = None
-    """In `turn/diff`: git ignores the file, so it may hold secrets and no method returns its text."""
+    """In `turn/diff`: git ignores the file or its source, so it may hold secrets and no method returns its text."""
 
 
 class Usage(Model):
