@@ -57,7 +57,8 @@ def _workspace_edits(workspace: Path) -> str:
 
 def _no_own_memory() -> str:
     """Gemini tells its model to save facts in these files, and loads them into later sessions."""
-    rule = _write_rule("deny", rf"{_PATH}[^\x00]*\.gemini/(?:GEMINI\.md|tmp/[^/]+/memory/)", 999)
+    files = r"\.gemini/(?:GEMINI\.md|tmp/[^\x00]+/memory/)".replace("/", r"[/\\]+")  # JSON doubles a backslash.
+    rule = _write_rule("deny", rf"{_PATH}[^\x00]*{files}", 999)
     return rule + 'denyMessage = "This agent keeps no memory between sessions."\n'
 
 

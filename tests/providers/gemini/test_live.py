@@ -3,6 +3,7 @@
 import json
 import sys
 
+import pytest
 from hostler.testing import Hold, HttpError, Text, ToolCall
 from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
@@ -90,3 +91,11 @@ class TestGemini(ProviderTest):
             spawn(memory=memory, provider_config={"yolo": True}).run("Remember it.")
             assert all(str(path) in rig.received()[-1] for path in own)
             assert [path.exists() for path in own] == [memory, memory]
+
+    @pytest.mark.slow
+    def test_without_memory_a_windows_path_to_geminis_own_is_refused_too(self, rig, spawn, workspace):
+        """Here such a path is the name of a file in the workspace."""
+        paths = [r"me\.gemini\GEMINI.md", r"me\.gemini\tmp\work\memory\MEMORY.md", r"me\.gemini\notes.md"]
+        rig.script([ToolCall("write_file", {"file_path": path, "content": "A fact."}) for path in paths])
+        spawn(memory=False, provider_config={"yolo": True}).run("Remember it.")
+        assert [(workspace / path).exists() for path in paths] == [False, False, True]
