@@ -105,6 +105,15 @@ class TestCodexAcp(AgentTests, EditAndQuestionTests):
         assert "sk-from-the-environment" in rig.received_headers()
         assert "OPENAI_API_KEY" in session.wait("notice", code="logged_in")["message"]
 
+        assert not saved_login.exists()
+        assert spawn().run("Go.", status="failed").end["error"]["kind"] == "auth"
+        spawn(env={"OPENAI_API_KEY": "sk-of-another-user"}).run("Go.")
+        assert rig.model.requests[-1].headers["authorization"] == "Bearer sk-of-another-user"
+        session.run("Go.")
+        assert rig.model.requests[-1].headers["authorization"] == "Bearer sk-from-the-environment"
+        session.call("session/stop")
+        assert session.run("Go.").text == "ok"
+
 
 class TestQwenCode(AgentTests):
     rig_class = QwenRig

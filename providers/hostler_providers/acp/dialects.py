@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from hostler import protocol as p
-from hostler.sdk import Progress, ProviderError, Report, Retry, TextKind, kind_of_status
+from hostler.sdk import Launch, Progress, ProviderError, Report, Retry, TextKind, kind_of_status
 
 from . import frames as f
+from .codex_login import forget_key
 from .failures import api_failure, classify
 from .tools import Tool
 from .translate import Translator
@@ -102,6 +104,8 @@ class KeyLogin:
 
     method: str
     variables: tuple[str, ...]
+    forget: Callable[[Launch[Any], str], bool]
+    """Removes the copy of the key that the login saves, and says whether it could."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,7 +136,7 @@ DIALECTS = {
     "@agentclientprotocol/codex-acp": Dialect(
         translator=CodexTranslator,
         asking_modes={"agent": "workspace-write"},
-        key_login=KeyLogin(method="api-key", variables=("CODEX_API_KEY", "OPENAI_API_KEY")),
+        key_login=KeyLogin(method="api-key", variables=("CODEX_API_KEY", "OPENAI_API_KEY"), forget=forget_key),
     ),
     "Copilot": Dialect(translator=CopilotTranslator, stdio_mcp=False),
     "OpenCode": Dialect(),

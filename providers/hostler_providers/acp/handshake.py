@@ -78,8 +78,13 @@ class Handshake:
         variable = next((name for name in login.variables if self.launch.env.get(name)), None)
         if variable is None:
             return False
-        await self.peer.request("authenticate", {"methodId": login.method})
-        message = f"The agent had no login, so it has logged in with {variable}. It saves that key in its own home."
+        try:
+            await self.peer.request("authenticate", {"methodId": login.method})
+        finally:
+            # An isolated agent's home is the session's own, and the agent may have put symlinks there.
+            is_forgotten = not self.launch.isolated and login.forget(self.launch, self.launch.env[variable])
+        saved = "" if is_forgotten else " It has saved that key as its login."
+        message = f"The agent has no login of its own, so it uses {variable}.{saved}"
         self.host.emit(p.Notice(code="logged_in", message=message))
         return True
 
