@@ -1,3 +1,5 @@
+from base64 import b64decode
+
 import pytest
 from hostler.workspace import patch
 from hostler.workspace.errors import SnapshotUnavailable
@@ -55,9 +57,45 @@ async def test_a_change_of_permissions_alone_is_described(ws):
 
 async def test_both_sides_of_a_file_are_read_and_no_symlink_is_followed(ws, monkeypatch):
     ws.write({"a": b"old\r\n", "../outside": "secret"})
-    gone, link = (await ws.turn("rm a; ln -s ../outside link")).files
-    assert await ws.run(patch.read_sides, ws.repo, gone, []) == [b"old\r\n", None]
-    assert await ws.run(patch.read_sides, ws.repo, link, []) == [None, b"../outside"]
+    turn = await ws.turn("rm a; ln -s ../outside link")
+    gone, link = [await ws.run(patch.read_file, ws.repo, turn, path) for path in ("a", "link")]
+    assert (b64decode(gone.before), gone.after) == (b"old\r\n", None)
+    assert (link.before, b64decode(link.after)) == (None, b"../outside")
     monkeypatch.setattr(patch, "MAX_READ_BYTES", 4)
     with pytest.raises(SnapshotUnavailable, match="too large"):
-        await ws.run(patch.read_sides, ws.repo, gone, [])
+        await ws.run(patch.read_file, ws.repo, turn, "a")
+
+
+# A line of an ignored file, and a text that shares a word with it.
+KEYS = [
+    ("API_KEY=sk-4f9a81c2d07e55\r", "https://example.com/4f9a81c2d07e55/send"),
+    ("export SECRET_KEY_BASE='a1b2c3d4e5f6a7' # mine", "a1b2c3d4e5f6a7"),
+    ("DB_PASSWORD=hunter2hunter2!(x # mine", "hunter2hunter2"),
+    ('{"apiKeyProd":"b1b2c3d4e5f6a7","next":1}', "b1b2c3d4e5f6a7"),
+    ("Authorization: Bearer c1b2c3d4e5f6a7", "c1b2c3d4e5f6a7"),
+    ("DATABASE_URL=postgres://me:d1b2c3d4e5f6a7@localhost", "d1b2c3d4e5f6a7"),
+    (r'"pem": "-----BEGIN PRIVATE KEY-----\nMIIEvQ1BADANBg\n-----END PRIVATE KEY-----"', "MIIEvQ1BADANBg"),
+]
+NO_KEYS = [
+    ("AUTH_URL=https://tenant123456789.example.com/oauth2/authorize", "tenant123456789 com/oauth2/authorize"),
+    ("TOKEN_MODEL=text-embedding-3-small", "text-embedding-3-small"),
+    ("TOKENIZER=sentencepiece32k", "sentencepiece32k"),
+    ("author: maintainer2024", "maintainer2024"),
+    ("const token = base64UrlEncode(data);", "base64UrlEncode"),
+    ("auth: refused in commit 0a1b2c3d4e5f by the hook", "0a1b2c3d4e5f"),
+    ("POSTGRES_PASSWORD=changeme12345", "changeme12345"),
+]
+
+
+async def test_a_key_from_an_ignored_file_hides_a_diff_and_no_other_word_does(ws):
+    lines, texts = zip(*KEYS, *NO_KEYS, strict=True)
+    ws.write({".gitignore": ".env\n", ".env": "\n".join(lines), ".env.example": "POSTGRES_PASSWORD=changeme12345\n"})
+
+    async def act():
+        ws.write({f"{number:02}": text for number, text in enumerate(texts)})
+
+    turn = await ws.turn("head -1 .env >> .env.example; rm .env", act)
+    withheld = [change.path for change in await ws.diff(turn) if change.withheld]
+    assert withheld == [".env", ".env.example", *(f"{number:02}" for number in range(len(KEYS)))]
+    with pytest.raises(SnapshotUnavailable, match="Not shown"):
+        await ws.run(patch.read_file, ws.repo, turn, "00")

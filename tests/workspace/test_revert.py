@@ -4,10 +4,13 @@ import os
 import time
 
 import pytest
+from hostler import protocol as p
 from hostler.platform.files import birth_time_ns
 from hostler.testing.waiting import eventually
+from hostler.workspace import arrivals
 from hostler.workspace.capture import is_settled
 from hostler.workspace.errors import RevertConflict, SnapshotUnavailable
+from hostler.workspace.ownership import Activity
 
 FILES = {
     "crlf.txt": b"one\r\ntwo\r\n",
@@ -181,12 +184,24 @@ async def test_files_that_could_not_be_read_before_the_turn_are_not_taken_for_ne
 @pytest.mark.parametrize("origin", ["../downloads", "build"])
 async def test_a_file_that_was_moved_in_is_never_deleted(ws, origin):
     ws.write({".gitignore": "build/", f"{origin}/only": "1", f"{origin}/folder/only": "2", f"{origin}/kept": "3"})
-    ws.write({f"{origin}/linked": "4", "same": "6", "own": "5"})
+    ws.write({f"{origin}/linked": "4", "same": "6", "edited": "7", "own": "5"})
     if (born := birth_time_ns(ws / "own")) is None:
         pytest.skip("This file system keeps no time of birth")
     eventually(lambda: is_settled(born, time.time_ns()))
     moves = f"mv {origin}/only {origin}/folder .; echo edited >> only; mv own renamed; mv same backup; cp backup same"
-    turn = await ws.turn(f"{moves}; cp {origin}/kept copy; ln {origin}/linked link")
-    assert await ws.revert(turn) == ["backup", "copy", "link", "own", "renamed"]
+    turn = await ws.turn(f"{moves}; cp {origin}/kept copy; ln {origin}/linked link; cp only edited")
+    assert [change.path for change in await ws.diff(turn) if change.withheld] == ["folder/only", "only"]
+    assert await ws.revert(turn) == ["backup", "copy", "edited", "link", "own", "renamed"]
     assert sorted(turn.left) == ["folder/only", "only"]
     assert [(ws / path).read_text() for path in sorted(turn.left)] == ["2", "1edited\n"]
+
+
+async def test_a_file_that_an_edit_creates_is_new_whatever_its_time_of_creation(ws, monkeypatch):
+    monkeypatch.setattr(arrivals, "birth_time_ns", lambda _: 1)
+    activity = Activity(ws.path, await ws.run(ws.repo.begin_turn, "turn", []), reports_tools=True)
+    activity.add(time.time(), p.ToolStarted(item_id="edit", kind="edit", title="Write"))
+    ws.write({"new": "1"})
+    edits = [p.FileChange(path="new", kind="add", diff="")]
+    activity.add(time.time(), p.ToolCompleted(item_id="edit", status="completed", changes=edits))
+    activity.lifetime.end = time.time()
+    assert await ws.revert(await ws.run(ws.repo.end_turn, "turn", activity, list)) == ["new"]

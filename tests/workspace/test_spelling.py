@@ -16,8 +16,8 @@ from hostler.permissions import Places, decide
 from hostler.platform.paths import ignores_case, real_path
 from hostler.sdk import Ask
 from hostler.testing.waiting import eventually
-from hostler.workspace.branch import make_branch
-from hostler.workspace.errors import RevertConflict
+from hostler.workspace.branch import check_name, make_branch
+from hostler.workspace.errors import ApplyRefused, RevertConflict
 from hostler.workspace.new_worktree import NewWorktree
 from hostler.workspace.ownership import Activity
 from hostler.workspace.revert import Plan, Revert
@@ -102,6 +102,9 @@ async def test_a_branch_changes_the_file_that_git_knows_by_another_spelling(ws):
     turn = await ws.turn("echo 2 > foo")
     await ws.run(make_branch, ws.path, "work", "HEAD", turn.files, ws.repo.blobs, "Edit")
     assert ws.sh("git diff --name-status HEAD work") == b"M\tFoo\n"
+    ws.sh("git pack-refs --all")
+    with pytest.raises(ApplyRefused, match="work already exists"):
+        await ws.run(check_name, ws.path, "Work")
 
 
 @pytest.mark.parametrize(

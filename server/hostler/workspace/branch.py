@@ -52,10 +52,11 @@ def check_name(top: Path, name: str) -> None:
     is_valid = run_user_git("check-ref-format", "--normalize", f"refs/heads/{name}", top=top, ok=1)
     if os.fsdecode(is_valid) != f"refs/heads/{name}\n" or name.startswith("-") or name == "HEAD":
         raise ApplyRefused("invalid_config", f"git does not take {name!r:.200} as the name of a branch.")
-    for taken in split_records(
-        run_user_git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads", top=top), "\n"
-    ):
-        if f"{name}/".startswith(f"{taken}/") or taken.startswith(f"{name}/"):
+    # Where the disk ignores letter case, the file of a new `Main` would stand in for a packed `main`.
+    key = fold if ignores_case(top) else str
+    branches = run_user_git("for-each-ref", "--format=%(refname:strip=2)", "refs/heads", top=top)
+    for taken in split_records(branches, "\n"):
+        if key(f"{name}/").startswith(key(f"{taken}/")) or key(taken).startswith(key(f"{name}/")):
             raise ApplyRefused("conflict", f"The branch {display(taken)} already exists. Choose another name.")
 
 

@@ -100,6 +100,8 @@ class TurnChanges:
     moves: list[Move] = field(default_factory=list)
     withheld: list[str] = field(default_factory=list)
     """Those of `files` whose text is never shown."""
+    arrivals: list[str] = field(default_factory=list)
+    """Those of `files` that were moved in from beyond the snapshots. No revert deletes them."""
     outside: list[str] = field(default_factory=list)
     """Files that someone else changed meanwhile."""
     left: dict[str, str] = field(default_factory=dict)
@@ -120,7 +122,8 @@ class TurnChanges:
     @property
     def paths(self) -> list[str]:
         """What can be reverted one by one."""
-        return [change.path for change in self.files] + [move.path for move in self.moves]
+        kept = set(self.arrivals)
+        return [change.path for change in self.files if change.path not in kept] + [move.path for move in self.moves]
 
     def to_json(self) -> str:
         # One call for each file, because a single long call would keep the event loop's thread from running.

@@ -217,5 +217,6 @@ def _global_ignore_file(workspace: Path) -> Path:
     try:
         value = run_git("config", "--path", "--get", "core.excludesFile", cwd=workspace, env=env)
     except GitFailed:
-        return Path(env.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
+        home = env.get("HOME") or Path.home()  # Unlike Python, git goes by HOME on Windows too.
+        return Path(env.get("XDG_CONFIG_HOME") or Path(home, ".config")) / "git/ignore"
     return Path(os.fsdecode(value.removesuffix(b"\n")))

@@ -69,6 +69,8 @@ class Activity:
         self.commands: dict[str, _Span] = {}
         """Every tool that may write, but for the edits that have named their files."""
         self.edits: list[tuple[str, _Span]] = []
+        self.added: list[str] = []
+        """The files that edits have created, as they named them."""
         self.waits: dict[str, _Span] = {}
         self._asking: dict[str, str | None] = {}
         """The tool of each approval that is waiting, if it names one."""
@@ -89,6 +91,7 @@ class Activity:
             elif event.status == "completed" and event.changes:
                 del self.commands[event.item_id]
                 self.edits += [(change.path, span) for change in event.changes]
+                self.added += [change.path for change in event.changes if change.kind == "add"]
         elif event.type == "approval_requested":
             self.waits[event.approval_id] = _Span(time)
             self._asking[event.approval_id] = event.item_id
@@ -133,6 +136,7 @@ class Claims:
         # An edit may name a file in another letter case, and one that it has deleted has no spelling left on the disk.
         self._key = fold if activity.edits and ignores_case(activity.workspace) else str
         self.edited: set[str] = set()
+        self.made = {path for name in list(activity.added) if (path := _real_path(activity.workspace, name))}
         self._edits: dict[str, list[_Span]] = {}
         self._edited_in: dict[str, list[_Span]] = {}
         for name, span in list(activity.edits):

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from base64 import b64encode
 
 from hostler import protocol as p
 
@@ -18,7 +19,21 @@ MAX_DIFF_BYTES = 4 << 20  # For all files together. JSON can make a byte six.
 MAX_COMPARED_BYTES = 64 << 20
 MAX_READ_BYTES = 20 << 20
 
-_WITHHELD = "Not shown, because git ignores this file and it may hold secrets"
+_WITHHELD = "Not shown, because it may hold secrets: git ignores this file, or one that its text may come from"
+
+
+def read_file(repo: ShadowRepo, changes: TurnChanges, path: str) -> p.TurnFileResult | None:
+    """Both sides of the file that is displayed as `path`, if it has changed. A symlink gives its target."""
+    if not (change := next((one for one in changes.files if display(one.path) == path), None)):
+        return None
+    if _size(change) > MAX_READ_BYTES:
+        raise SnapshotUnavailable(f"{path} is too large to read: over {MAX_READ_BYTES >> 20} MiB.")
+    if change.path in changes.withheld or holding_secrets(repo.blobs, repo.manifest.folders(), changes.files, [change]):
+        raise SnapshotUnavailable(f"{path}: {_WITHHELD}.")
+    sides = change.old, change.new
+    with repo.blobs.reading(entry.blob for entry in sides if entry and entry.blob) as read_next:
+        before, after = (b64encode(b"".join(read_next())).decode() if entry else None for entry in sides)
+    return p.TurnFileResult(before=before, after=after)
 
 
 def read_sides(repo: ShadowRepo, change: Change, withheld: list[str]) -> list[bytes | None]:
@@ -26,7 +41,7 @@ def read_sides(repo: ShadowRepo, change: Change, withheld: list[str]) -> list[by
     name, sides = display(change.path), (change.old, change.new)
     if _size(change) > MAX_READ_BYTES:
         raise SnapshotUnavailable(f"{name} is too large to read: over {MAX_READ_BYTES >> 20} MiB.")
-    if change.path in withheld or holding_secrets(repo.blobs, repo.manifest.folders(), [change]):
+    if change.path in withheld or holding_secrets(repo.blobs, repo.manifest.folders(), [change], [change]):
         raise SnapshotUnavailable(f"{name}: {_WITHHELD}.")
     with repo.blobs.reading(entry.blob for entry in sides if entry and entry.blob) as read_next:
         return [b"".join(read_next()) if entry else None for entry in sides]
@@ -39,8 +54,9 @@ def describe(repo: ShadowRepo, changes: TurnChanges) -> list[p.FileChange]:
         if change.path not in withheld and _size(change) <= min(room, MAX_FILE_BYTES):
             compared.append(change)
             room -= _size(change)
-    withheld.update(holding_secrets(repo.blobs, repo.manifest.folders(), compared))
-    diffs, described, room = _diffs(repo.blobs, compared), [], MAX_DIFF_BYTES
+    withheld.update(holding_secrets(repo.blobs, repo.manifest.folders(), changes.files, compared))
+    diffs = _diffs(repo.blobs, [change for change in compared if change.path not in withheld])
+    described, room = [], MAX_DIFF_BYTES
     for change in changes.files:
         text = diffs.get(change.path)
         if change.path in withheld:

@@ -199,7 +199,8 @@ class ShadowRepo:
         rivals = [Claims(other) for other in others()] if timely else []
         changes = attribute(timely, self.workspace, own, rivals, self.manifest.folders())
         changes.steps = len(steps)
-        leave_arrivals(changes, self.workspace, self.manifest.folders(), activity.lifetime.start)
+        made = self.relative(own.made)
+        leave_arrivals(changes, self.workspace, self.manifest.folders(), activity.lifetime.start, made)
         self._note_edits_out_of_reach(own, changes)
         if edges := own.commands.edges:
             changes.busy = [max(edges[0], activity.lifetime.start), min(edges[-1], ended_at)]
