@@ -14,11 +14,12 @@ from hostler.context.skill_links import link_skills
 from hostler.isolation import why_unavailable
 from hostler.platform.files import Folder, WritableFolders, is_link, link_or_copy, make_private, remove_tree, sync
 from hostler.sdk import Skill
+from hostler.workspace.attribution import attribute
 from hostler.workspace.blobs import blob_id
 from hostler.workspace.capture import Capture, Scope
 from hostler.workspace.entries import Change, Entry, TurnChanges
 from hostler.workspace.errors import RevertConflict
-from hostler.workspace.ownership import Activity, Claims, attribute
+from hostler.workspace.ownership import Activity, Claims
 from hostler.workspace.revert import Plan, Revert
 from hostler.workspace.shadow import ShadowRepo
 

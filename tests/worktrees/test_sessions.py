@@ -170,6 +170,17 @@ def test_commits_that_the_files_do_not_show_count_as_work(spawn, user):
     session.call("session/delete")
 
 
+def test_a_commit_that_is_put_aside_in_a_nested_repository_stops_a_deletion(user, spawn):
+    user.commit({"a": "old"})
+    empty = "git commit -qm $$ --allow-empty"
+    user.sh(f"git init -qb main lib; cd lib; {empty}; git switch -qc mine; {empty}; git switch -q main")
+    session = spawn()
+    run(session, "cd lib; echo work > b; git stash -qu")
+    assert "put aside in stash of lib." in session.error("session/delete")["message"]
+    run(session, "cd lib; git stash drop -q")
+    session.call("session/delete")
+
+
 def test_the_agent_is_told_nothing_of_an_apply_or_its_revert(spawn):
     session = spawn()
     run(session, "touch a")

@@ -26,7 +26,8 @@ from .capture import MAX_BYTES, MAX_FILES
 from .entries import Entry, join
 from .errors import TooLarge
 from .git import join_records
-from .ignores import IgnoreRules, UserRepository
+from .ignores import IgnoreRules
+from .user_repository import UserRepository
 
 
 @dataclass

@@ -17,7 +17,7 @@ from .git import (
     settings_environment,
     split_records,
 )
-from .ignores import UserRepository
+from .user_repository import UserRepository
 
 # These hold no secret and name no program, so an isolated agent gets them too.
 _PORTABLE = re.compile(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .entries import Change, Entry, Step, TurnChanges
+from .entries import Change, Entry, Step, TurnChanges, join
 from .errors import SnapshotUnavailable
 
 _SCHEMA = """
@@ -37,6 +37,12 @@ Folders = dict[str, dict[str, Entry]]
 def entry_at(folders: Folders, path: str) -> Entry | None:
     folder, _, name = path.rpartition("/")
     return folders.get(folder, {}).get(name)
+
+
+def all_entries(folders: Folders) -> Iterator[tuple[str, Entry]]:
+    for folder, entries in folders.items():
+        for name, entry in entries.items():
+            yield join(folder, name), entry
 
 
 def remove_manifest(path: Path) -> None:

@@ -22,8 +22,7 @@ from .worktree import Files, State, Worktree
 
 def repository_of(workspace: Path) -> Path | None:
     """The top of the repository that the workspace is part of. One that holds a user's whole home is no project."""
-    rules = IgnoreRules(workspace)
-    rules.refresh()
+    rules = _rules_of(workspace)
     is_project = rules.top == workspace or rules.top != Path.home().resolve()
     return rules.top if is_project and is_repository(rules.top) else None
 
@@ -61,7 +60,7 @@ class NewWorktree:
             for folder in listing.repositories:
                 if folder and is_repository(origin / folder):
                     self._add_nested(rules, folder)
-            self.worktree.begin(self._copy_ignored(root, listing, state), files)
+            self.worktree.begin(self._copy_ignored(root, listing, state), files, listing.repositories)
         return files
 
     def from_worktree(self, source: Worktree, *, is_source_isolated: bool) -> Files:

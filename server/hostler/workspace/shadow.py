@@ -20,13 +20,14 @@ from hostler.platform.locks import lock_folder
 from hostler.platform.paths import real_path, slashed
 
 from .arrivals import leave_arrivals
+from .attribution import NOT_COVERED, attribute
 from .blobs import Blobs
 from .capture import Capture, Scope, change_time
 from .entries import TurnChanges, join, lies_in, parents, same
 from .errors import GitFailed, SnapshotUnavailable, TooLarge, explaining_errors
 from .ignores import IgnoreRules
-from .manifest import Manifest, entry_at, remove_manifest
-from .ownership import NOT_COVERED, Activity, Claims, attribute
+from .manifest import Manifest, all_entries, entry_at, remove_manifest
+from .ownership import Activity, Claims
 from .revert import STAGING
 
 LOCK_SECONDS = 300
@@ -148,7 +149,7 @@ class ShadowRepo:
                 steps, changed = walk.run(state.scanned_at), walk.changed_folders
                 # Changes are found under the old rules first, so a file that was edited and then ignored is undone.
                 gitignores: list[object] = [(f, e[".gitignore"].blob) for f, e in folders.items() if ".gitignore" in e]
-                fingerprint = rules.fingerprint(self._nested(), sorted(gitignores, key=repr)) + str(len(state.private))
+                fingerprint = rules.fingerprint(self.nested(), sorted(gitignores, key=repr)) + str(len(state.private))
                 if fingerprint != state.rules and not is_first:
                     walk = Capture(root, folders, rules, self.blobs, Scope(is_private, lambda _: True, reclassify=True))
                     steps += walk.run(state.scanned_at)
@@ -161,12 +162,13 @@ class ShadowRepo:
             self.manifest.discard_unsaved()
             raise
 
-    def _nested(self) -> list[str]:
+    def nested(self) -> list[str]:
+        """The folders below the top that have a `.git`."""
         return sorted(folder for folder, entries in self.manifest.folders().items() if ".git" in entries)
 
     def _heads(self) -> dict[str, str]:
         assert self._rules
-        return self._rules.heads(self._nested())
+        return self._rules.heads(self.nested())
 
     def disown(self, paths: set[str]) -> None:
         """The change that has just been made to each of `paths`, or below it, is no turn's."""
@@ -261,13 +263,8 @@ class ShadowRepo:
                         return False
             return False
 
-        entries = (
-            (join(folder, name), entry)
-            for folder, entries in self.manifest.folders().items()
-            for name, entry in entries.items()
-            if entry.blob is None and name != ".git"
-        )
-        return [path for path, entry in entries if spans and entry.is_folder and has_change(self.workspace / path)]
+        unseen = (path for path, entry in all_entries(self.manifest.folders()) if not entry.covered and entry.is_folder)
+        return [path for path in unseen if spans and Path(path).name != ".git" and has_change(self.workspace / path)]
 
     async def tidy(self, running: Callable[[], list[str]], forget: Sequence[str] = ()) -> None:
         """Drops the turns in `forget`, and packs the blobs if that is due. `running` gives the ids of running turns."""

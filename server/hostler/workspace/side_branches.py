@@ -10,8 +10,9 @@ from pathlib import Path
 from hostler.platform.files import open_real
 from hostler.platform.paths import decode_names
 
+from .errors import GitFailed
 from .git import create_git_dir, join_records, run_git, sealed_environment, split_records
-from .ignores import SHA256_CONFIG
+from .user_repository import SHA256_CONFIG
 
 _MAX_BYTES = 64 << 20
 _ID = re.compile(r"[0-9a-f]{40}([0-9a-f]{24})?")
@@ -40,8 +41,10 @@ def side_branches(git_dir: Path, first_tips: Collection[str]) -> list[str]:
         env = sealed_environment(stand_in) | {"GIT_OBJECT_DIRECTORY": str(git_dir / "objects")}
         (stand_in / "shallow").write_bytes(join_records(_read(git_dir / "shallow").split(), "\n"))
         revisions = join_records([*own.values(), *(f"^{id}" for id in safe)], "\n")
-        listed = run_git("rev-list", "--ignore-missing", "--stdin", cwd=stand_in, env=env, stdin=revisions)
-    new = set(split_records(listed, "\n"))
+        new = set(own.values())
+        with suppress(GitFailed):  # In a damaged repository, any of them may be.
+            listed = run_git("rev-list", "--ignore-missing", "--stdin", cwd=stand_in, env=env, stdin=revisions)
+            new = set(split_records(listed, "\n"))
     return sorted(name.removeprefix("refs/").removeprefix("heads/") for name, id in own.items() if id in new)
 
 

@@ -18,7 +18,7 @@ from .capture import MAX_BYTES
 from .entries import Entry
 from .errors import GitFailed
 from .git import create_git_dir, join_records, run_git, sealed_environment, split_records, start_git
-from .ignores import UserRepository
+from .user_repository import UserRepository
 
 _CONFIG = "[core]\ncompression = 1\nfsync = none\nlongPaths = true\n[checkout]\nworkers = 0\n"
 _UNFILTERED = ":(attr:!filter !ident !working-tree-encoding)"

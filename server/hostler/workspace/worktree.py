@@ -19,12 +19,13 @@ from hostler.platform.files import Folder, sync
 from .branch import is_kept
 from .entries import Change, Entry, TurnChanges, join, lies_in, parents, same
 from .errors import RevertConflict, SnapshotUnavailable
-from .manifest import entry_at
+from .manifest import all_entries, entry_at
 from .merge import entry_in, is_alike
 from .revert import Plan, Revert
 from .shadow import ShadowRepo
 from .side_branches import side_branches, tips_of
 from .spelling import Spelling
+from .user_repository import UserRepository
 
 Files = dict[str, Entry]
 Undone = Mapping[str, set[str]]
@@ -108,11 +109,21 @@ class Worktree:
     def _keep(self, name: str, changes: Iterable[Change]) -> None:
         self.repo.manifest.keep_changes(name, TurnChanges(list(changes)))
 
-    def begin(self, state: State, copied: Files) -> None:
+    def begin(self, state: State, copied: Files, repositories: Iterable[str]) -> None:
         self._keep(_COPIED, (Change(path, None, entry) for path, entry in copied.items()))
         self._keep(_SET_UP, [])
-        tips = tips_of(self.repo.workspace / ".git")
-        self.save(replace(state, tips=sorted({id for name, id in tips.items() if name.startswith("refs/heads/")})))
+        tips = (tip for git_dir in self._git_dirs(repositories).values() for tip in tips_of(git_dir).items())
+        self.save(replace(state, tips=sorted({id for name, id in tips if name.startswith("refs/heads/")})))
+
+    def _git_dirs(self, nested: Iterable[str]) -> dict[str, Path]:
+        """Of the checkout and the repositories in it. One that lies elsewhere does not go with the worktree."""
+        top, found = self.repo.workspace, {}
+        for folder in ("", *nested):
+            with suppress(ValueError):  # A `.git` file may hold anything.
+                git_dir = Path(os.path.realpath(UserRepository(top / folder, Path()).shared))
+                if git_dir.is_relative_to(top):
+                    found[folder] = git_dir
+        return found
 
     def inherit(self, source: "Worktree", state: State) -> None:
         """A copy of a worktree has the same start, so applying it brings the work that it was copied with too."""
@@ -149,19 +160,15 @@ class Worktree:
         copied = set(self.state.ignored)
         return {
             path: entry
-            for path, entry in self._entries()
-            if not entry.ignored and ".git" not in path.casefold().split("/") and not (copied and lies_in(path, copied))
+            for path, entry in all_entries(self.repo.manifest.folders())
+            if entry.blob and not entry.ignored
+            if ".git" not in path.casefold().split("/") and not (copied and lies_in(path, copied))
         }
 
     def contents(self) -> Contents:
         folders = self.repo.manifest.folders()
-        entries = ((join(folder, name), entry) for folder, inside in folders.items() for name, entry in inside.items())
-        ignored = {path for path, entry in entries if entry.ignored and path not in folders}
+        ignored = {path for path, entry in all_entries(folders) if entry.ignored and path not in folders}
         return Contents(self.files(), set(folders), ignored)
-
-    def _entries(self) -> Iterator[tuple[str, Entry]]:
-        for folder, entries in self.repo.manifest.folders().items():
-            yield from ((join(folder, name), entry) for name, entry in entries.items() if entry.blob)
 
     def changes_since(self, base: Files) -> list[Change]:
         folders = self.repo.manifest.folders()
@@ -209,7 +216,12 @@ class Worktree:
             if not (path in branched and same(branched[path], new))
         }
         paths = [path for path, is_there in zip(left, self._origin_has(left), strict=True) if not is_there]
-        return AtRisk(paths, side_branches(self.repo.workspace / ".git", self.state.tips))
+        branches = [
+            f"{name} of {folder}" if folder else name
+            for folder, git_dir in self._git_dirs(self.repo.nested()).items()
+            for name in side_branches(git_dir, self.state.tips)
+        ]
+        return AtRisk(paths, branches)
 
     def _origin_has(self, entries: Mapping[str, Entry | None]) -> Iterator[bool]:
         if not Path(self.state.origin).is_dir():
