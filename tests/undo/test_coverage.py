@@ -2,8 +2,12 @@
 
 import json
 import shutil
+import time
 
 import pytest
+from hostler.platform.files import birth_time_ns
+from hostler.testing import eventually
+from hostler.workspace.capture import is_settled
 
 from tests.support.puppet import given
 from tests.support.worker import approval, command, edit, work
@@ -211,3 +215,15 @@ def test_a_key_that_is_taken_from_an_ignored_file_is_not_shown(session, user):
         changes = session.call("turn/diff", turn_id=turn.id)["changes"]
         assert {change["path"]: change.get("withheld") for change in changes} == paths
         assert "4f9a" not in str([changes, session.error("turn/file", turn_id=turn.id, path="a.py")])
+
+
+def test_a_file_that_was_moved_in_is_listed_and_cannot_be_chosen(session, user, tmp_path):
+    (tmp_path / "only").write_text("mine")
+    if (born := birth_time_ns(tmp_path / "only")) is None:
+        pytest.skip("This file system keeps no time of birth")
+    eventually(lambda: is_settled(born, time.time_ns()))
+    turn = session.run(work(command(f"mv {tmp_path}/only .")))
+    assert diff_of(turn) == (["only"], [])
+    assert "only copy" in session.error("turn/revert", turn_id=turn.id, paths=["only"])["message"]
+    assert [each["path"] for each in session.call("turn/revert")["not_reverted"]] == ["only"]
+    assert (user.workspace / "only").read_text() == "mine"

@@ -1,6 +1,5 @@
 """A finished turn's changes to the workspace: showing them, reverting them and applying them again."""
 
-from base64 import b64encode
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -52,10 +51,8 @@ class UndoApi:
         for snapshot in self._turns(await self._session(params.session_id), params.turn_id):
             async with self._locked(snapshot) as repo:
                 changes = await in_thread(repo.changes, params.turn_id)
-                if change := next((one for one in changes.files if display(one.path) == params.path), None):
-                    sides = await in_thread(patch.read_sides, repo, change, changes.withheld)
-                    before, after = (None if side is None else b64encode(side).decode() for side in sides)
-                    return p.TurnFileResult(before=before, after=after)
+                if found := await in_thread(patch.read_file, repo, changes, params.path):
+                    return found
         raise _not_changed(params.path)
 
     async def revert(self, params: p.TurnRevertParams) -> p.TurnRevertResult:
@@ -178,7 +175,10 @@ class UndoApi:
             if paths or not (changes.paths or params.paths):
                 selection[turn_id] = paths
         if params.paths and (unknown := wanted - {display(path) for one in turns.values() for path in one.paths}):
-            raise _not_changed(min(unknown))
+            kept = {display(path): one.left[path] for one in turns.values() for path in one.arrivals}
+            if (path := min(unknown)) in kept:
+                raise p.HostlerError("unsupported", f"A revert leaves {path:.300} as it is. {kept[path]}")
+            raise _not_changed(path)
         return selection
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from base64 import b64encode
 from itertools import islice
 
 import trio
@@ -17,7 +16,7 @@ from hostler.launch.launcher import Launcher
 from hostler.launch.spec import LaunchSpecs
 from hostler.store import SessionRecord, Store, session_folder
 from hostler.workspace import patch
-from hostler.workspace.entries import TurnChanges, display
+from hostler.workspace.entries import TurnChanges
 from hostler.workspace.errors import SnapshotUnavailable
 from hostler.workspace.worktree import Contents, Worktree
 
@@ -61,10 +60,8 @@ class WorktreesApi:
         with as_refusals("Cannot read the file."):
             async with worktree.repo.locked():
                 changes = await in_thread(_changes, worktree)
-                if change := next((one for one in changes.files if display(one.path) == params.path), None):
-                    sides = await in_thread(patch.read_sides, worktree.repo, change, changes.withheld)
-                    before, after = (None if side is None else b64encode(side).decode() for side in sides)
-                    return p.TurnFileResult(before=before, after=after)
+                if found := await in_thread(patch.read_file, worktree.repo, changes, params.path):
+                    return found
         raise p.HostlerError("not_found", f"{params.path:.300} has not changed in this worktree.")
 
     async def apply(self, params: p.SessionApplyParams) -> p.SessionApplyResult:
@@ -93,7 +90,8 @@ class WorktreesApi:
 
     async def _clean_up(self, session: SessionRecord, worktree: Worktree, before: Contents, began: float) -> None:
         """What a check has changed is not the agent's work. If a turn ran meanwhile, it cannot be told from that."""
-        keep_in = session_folder(self._store.home, session.session_id) / "checks" / p.timestamp(began)
+        name = p.timestamp(began).replace(":", "-")  # Windows allows no colon.
+        keep_in = session_folder(self._store.home, session.session_id) / "checks" / name
         try:
             async with worktree.repo.locked():
                 await in_thread(worktree.refresh)

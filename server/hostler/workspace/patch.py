@@ -36,17 +36,6 @@ def read_file(repo: ShadowRepo, changes: TurnChanges, path: str) -> p.TurnFileRe
     return p.TurnFileResult(before=before, after=after)
 
 
-def read_sides(repo: ShadowRepo, change: Change, withheld: list[str]) -> list[bytes | None]:
-    """The content before and after. A symlink gives its target."""
-    name, sides = display(change.path), (change.old, change.new)
-    if _size(change) > MAX_READ_BYTES:
-        raise SnapshotUnavailable(f"{name} is too large to read: over {MAX_READ_BYTES >> 20} MiB.")
-    if change.path in withheld or holding_secrets(repo.blobs, repo.manifest.folders(), [change], [change]):
-        raise SnapshotUnavailable(f"{name}: {_WITHHELD}.")
-    with repo.blobs.reading(entry.blob for entry in sides if entry and entry.blob) as read_next:
-        return [b"".join(read_next()) if entry else None for entry in sides]
-
-
 def describe(repo: ShadowRepo, changes: TurnChanges) -> list[p.FileChange]:
     """A rename is a deletion and an addition."""
     withheld, compared, room = set(changes.withheld), [], MAX_COMPARED_BYTES
