@@ -193,4 +193,5 @@ def test_a_wardian_import_brings_the_past(server, workspace, say_in_terminal, tm
     (state := tmp_path / "state.json").write_text(json.dumps(entries))
     assert len(server.call("config/import", path=str(state))["agents"]) == 2
     sessions = server.call("session/list")["sessions"]
-    assert {each["agent_id"]: each.get("title") for each in sessions} == {"theirs": "Hello.", "gone": None}
+    titles = {each["agent_id"]: each.get("title") for each in sessions}
+    assert titles == {"theirs": "Hello.", "gone": "Conversation from Wardian"}
