@@ -66,6 +66,7 @@ def test_old_conversations_are_found_read_and_continued(open_window, puppet, ser
     assert not workers(server.home)
 
     chat.composer.press_sequentially("/comp")
+    expect(chat.frame.get_by_role("option")).to_contain_text("/compact")
     chat.composer.press("Tab")
     expect(chat.composer).to_have_value("/compact ")
     chat.composer.press_sequentially("Keep the shoes")

@@ -51,19 +51,13 @@ export function useCompletion(before: string, provider?: string) {
   };
 }
 
-/** They are read each time that they are wanted, since skills come and go, and a provider names its own on starting. */
+/** They are read ahead, for a fast typist, and again at each slash, since skills come and go. */
 function useCommands(wanted: boolean, provider?: string): Command[] {
   const [listed, setListed] = useState<Command[]>([]);
-  useEffect(() => {
-    let current = true;
-    // The chat's own commands work without the list.
-    if (wanted)
-      host.listCommands().then(
-        (commands) => current && setListed(commands),
-        () => undefined,
-      );
-    return () => void (current = false);
-  }, [wanted, provider, journal.transcript.started]);
+  // The chat's own commands work without the list.
+  const read = () => host.listCommands().then(setListed, () => undefined);
+  useEffect(() => void read(), [provider, journal.transcript.started?.commands]);
+  useEffect(() => void (wanted && read()), [wanted]);
   const others = listed.filter(({ name }) => !Object.hasOwn(CHAT_COMMANDS, name));
   return [...OWN_COMMANDS, ...others.sort((a, b) => rankOf(a) - rankOf(b))];
 }
