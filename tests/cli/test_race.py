@@ -44,7 +44,8 @@ async def solve(agent, gate=None):
 
 
 def sessions(server):
-    return server.call("session/list")["sessions"][::-1]
+    """By provider, since racers are made side by side, in no order."""
+    return sorted(server.call("session/list")["sessions"], key=lambda session: session["provider"])
 
 
 def way_back(text):

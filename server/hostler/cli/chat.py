@@ -8,7 +8,7 @@ import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, Self
@@ -96,6 +96,10 @@ class Chat(ABC):
     @property
     def only_ran_commands(self) -> bool:
         return self.is_scripted and self._own_turn is None
+
+    def keyboard_taken(self) -> AbstractContextManager[object]:
+        """Keeps what is typed between one session and the next."""
+        return nullcontext()
 
     async def recap(self, client: Client) -> None:
         """Catches up with a session that has a past."""

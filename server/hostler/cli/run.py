@@ -119,8 +119,14 @@ async def converse(args: argparse.Namespace, begin: Callable[[Client], Awaitable
     signalled: int | None = None
 
     async def work(client: Client) -> int:
-        nonlocal chat, signalled
+        nonlocal chat
         chat = chat or await begin(client)
+        with chat.keyboard_taken():
+            return await go_through_sessions(client)
+
+    async def go_through_sessions(client: Client) -> int:
+        nonlocal chat, signalled
+        assert chat
         while True:
             # A session that is detached only to survive a drop needs no worker afterwards, nor does one that is left.
             is_ours = chat.is_new or chat.was_stopped

@@ -1,6 +1,7 @@
 """A session in a terminal, where the user can type at any time."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 from uuid import uuid4
@@ -69,6 +70,9 @@ class TerminalChat(Chat):
 
     def moved_to(self, switch: slash.Switch) -> Self:
         return type(self)(switch.session, self._options, is_new=switch.is_new, view=self._view)
+
+    def keyboard_taken(self) -> AbstractContextManager[object]:
+        return self._view.display.raw_mode()
 
     async def run(self, client: Client) -> None:
         if self.switch:

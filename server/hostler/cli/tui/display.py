@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 
 from prompt_toolkit import ANSI, Application
 from prompt_toolkit.buffer import Buffer
@@ -60,6 +61,9 @@ class Display:
         """Before the first `run`. Oldest first."""
         for prompt in prompts:
             self._editor.draft.history.append_string(prompt)
+
+    def raw_mode(self) -> AbstractContextManager[None]:
+        return self._app.input.raw_mode()
 
     def show(self, frame: Frame) -> None:
         self._frames.append(frame)
