@@ -32,7 +32,7 @@ def test_take_the_picture(user, user_home):
         [Text("Fixed.")],
         [Text(ANSWER, Hold())],
     )
-    chat = user.terminal("run", "-p", "claude", "-m", "sonnet", "-C", str(shop), columns=100, rows=36)
+    chat = user.terminal("run", "-p", "claude", "-m", "sonnet", "-C", str(shop), columns=100, rows=33)
     chat.awaits()
     chat.press(SHIFT_TAB * 2 + CTRL_T * 3)
     chat.offers("effort high")

@@ -86,6 +86,11 @@ def test_a_models_text_stays_text(source, shown):
     assert plain(streamed(source, 3, width=80)) == (shown or source).split("\n")
 
 
+def test_a_long_line_of_code_is_left_for_the_terminal_to_wrap():
+    command = "rm -r " + "build/old " * 9 + "dist"
+    assert plain(render(f"```sh\n{command}\n```", 40)) == [f"  {command}"]
+
+
 def test_a_list_that_numbers_each_item_one_counts_on_through_a_cut():
     assert [line.split()[0] for line in plain(streamed("1. a\n" * 9 + "\nEnd.", 5))[:9]] == list("123456789")
 

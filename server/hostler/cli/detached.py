@@ -45,7 +45,7 @@ async def _attach(args: argparse.Namespace) -> int:
         from .tui.chat import TerminalChat  # Slow to import, and `wait` never needs it.
 
         session = await _session(client, args, args.session)
-        greet(session, (await client.config_read(agent_id=session.agent_id)).agent)
+        greet(args, session, (await client.config_read(agent_id=session.agent_id)).agent)
         chat = TerminalChat(session, ChatOptions(args.json, bool(args.server)), is_new=False, is_visitor=True)
         await chat.recap(client)
         return chat

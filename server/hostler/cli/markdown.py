@@ -12,6 +12,7 @@ from rich import markdown
 from rich.color import ColorSystem
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.style import Style
 from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Table
@@ -107,7 +108,7 @@ def _letters(text: str) -> int:
 
 def _lines(renderable: RenderableType, width: int) -> list[Text]:
     lines = []
-    for segments in _CONSOLE.render_lines(renderable, _CONSOLE.options.update(width=width), pad=False):
+    for segments in Segment.split_lines(_CONSOLE.render(renderable, _CONSOLE.options.update(width=width))):
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
         lines.append(line)
@@ -129,9 +130,23 @@ class _Heading(markdown.Heading):
         yield self.text
 
 
-class _Code(markdown.CodeBlock):
+class _NestedCode(markdown.CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         yield Padding.indent(_syntax(self.text.plain.removesuffix("\n"), self.lexer_name), 2)
+
+
+class _Code(markdown.CodeBlock):
+    """The terminal wraps a long line, so a command that is copied stays one line."""
+
+    @classmethod
+    def create(cls, document: markdown.Markdown, token: Token) -> markdown.CodeBlock:
+        return (_NestedCode if token.level else cls)(token.info, document.code_theme)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        code = self.text.plain
+        for line in _syntax(code, self.lexer_name).highlight(code).split():
+            yield Segment("  ")
+            yield from line.render(console, end="\n")
 
 
 class _Table(markdown.TableElement):

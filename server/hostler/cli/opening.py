@@ -1,6 +1,7 @@
 """Finds or begins the session that the options of `hostler run` and `hostler race` ask for."""
 
 import argparse
+import os
 from typing import Any
 
 from hostler import protocol as p
@@ -53,7 +54,7 @@ async def open_session(client: Client, args: argparse.Namespace, *, on_terminal:
                 await client.session_delete(session_id=session.session_id)
             raise
     if on_terminal:
-        greet(session, agent)
+        greet(args, session, agent)
     return session
 
 
@@ -172,12 +173,15 @@ async def _keep_fallbacks(client: Client, agent: p.Agent, providers: list[str]) 
     return agent
 
 
-def greet(session: p.Session, agent: p.Agent) -> None:
+def greet(args: argparse.Namespace, session: p.Session, agent: p.Agent) -> None:
     choice = session.provider + (f" ({session.model})" if session.model else "")
     others = (fallback.provider for fallback in agent.config.fallbacks or () if fallback.provider != session.provider)
     fallbacks = "".join(f", then {provider}" for provider in others)
     mode = f", mode {session.permissions.mode}," if session.permissions else ""
-    place = f"a worktree of {session.workspace}" if session.worktree else session.workspace
+    folder, home = session.workspace, os.path.expanduser("~")  # noqa: PTH111
+    if not args.server and folder.startswith(home + os.sep):
+        folder = "~" + folder.removeprefix(home)
+    place = f"a worktree of {folder}" if session.worktree else folder
     screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}{mode}", ("dim", f" in {place}"))
     if has_editor():
         screen.say(

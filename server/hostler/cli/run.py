@@ -144,7 +144,7 @@ async def converse(args: argparse.Namespace, begin: Callable[[Client], Awaitable
             chat = chat.moved_to(switch)
             if not chat.is_scripted:
                 screen.gap()
-                greet(switch.session, (await client.config_read(agent_id=switch.session.agent_id)).agent)
+                greet(args, switch.session, (await client.config_read(agent_id=switch.session.agent_id)).agent)
             await chat.recap(client)
 
     def way_back() -> str | None:
