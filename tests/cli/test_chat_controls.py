@@ -30,7 +30,7 @@ def inputs(server, session):
 def test_a_real_cli_is_steered_and_takes_the_choices_of_the_keys(user, workspace, rig_class):
     rig = user.rig(rig_class)
     user.run("agent", "create", *settings(rig.config()))
-    chat = user.terminal("run", "--agent", ".", columns=100)
+    chat = user.terminal("run", "--agent", ".", columns=80)
     chat.awaits()
     chat.press(SHIFT_TAB + CTRL_T)
     chat.offers("mode ask")

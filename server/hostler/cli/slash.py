@@ -1,5 +1,6 @@
 """The chat's own commands. Any other line that starts with a slash goes to the session, as `/clear` does."""
 
+import sys
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from .choices import Choices, Choose
 from .errors import Failure
 from .opening import resume_other, spawn_like
 from .progress import recent_events
-from .screen import path_line, screen
+from .screen import columns, is_terminal, path_line, screen
 from .status import show_status
 from .transcript import plain, show_diff
 
@@ -64,8 +65,7 @@ async def run_command(client: Client, session_id: str, text: str, choose: Choose
     choices = Choices(client, session_id, choose)
     match words_of(text):
         case ["/help"]:
-            for usage, meaning in HELP.items():
-                screen.out(("cyan", f"{usage:28}"), meaning)
+            show_help(HELP)
         case ["/provider", *names] if len(names) <= 2:
             await choices.provider(*names)
         case ["/model", *name] if len(name) <= 1:
@@ -96,6 +96,12 @@ async def run_command(client: Client, session_id: str, text: str, choose: Choose
         case _:
             return False
     return True
+
+
+def show_help(meanings: dict[str, str]) -> None:
+    is_narrow = is_terminal(sys.stdout) and columns() < 80
+    for name, meaning in meanings.items():
+        screen.out(("cyan", f"{name}\n  " if is_narrow else f"{name:28}"), meaning)
 
 
 def unknown_command(error: p.HostlerError) -> str:

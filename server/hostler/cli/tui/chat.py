@@ -249,8 +249,7 @@ class TerminalChat(Chat):
         await self._run_command(self._client, text, self._view.choose)
         if name == "/help":
             screen.gap()
-            for key, meaning in keys.HELP.items():
-                screen.say(("cyan", f"{key:28}"), meaning)
+            slash.show_help(keys.HELP)
 
     async def _send(self, text: str, key: str, *, check_command: bool) -> None:
         """Whatever keeps a prompt from the session, its text goes back to the editor."""

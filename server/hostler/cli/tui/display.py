@@ -1,5 +1,6 @@
 """Draws the editor at the end of the terminal's own scrollback, and writes the chat's output above it."""
 
+import textwrap
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
@@ -133,11 +134,14 @@ class Display:
             return len(label()) + 8 > self._columns
 
         def prefix(line: int, wraps: int) -> StyleAndTextTuples:
-            return rows([("cyan", "  " if line or wraps or is_label_long() else label())])
+            return rows(_cyan("  " if line or wraps or is_label_long() else label()))
 
-        own_rows = Window(
-            FormattedTextControl(lambda: rows([("cyan", label())])), wrap_lines=True, dont_extend_height=True
-        )
+        def own_rows() -> StyleAndTextTuples:
+            lines = (
+                textwrap.wrap(label(), max(10, self._columns - 1), subsequent_indent="  ") if is_label_long() else []
+            )
+            return rows(*map(_cyan, lines))
+
         window = Window(
             BufferControl(buffer),
             get_line_prefix=prefix,
@@ -145,7 +149,7 @@ class Display:
             dont_extend_height=True,
             height=Dimension(min=1, max=_DRAFT_ROWS),
         )
-        both = HSplit([ConditionalContainer(own_rows, Condition(is_label_long)), window])
+        both = HSplit([_text(own_rows), window])
         return ConditionalContainer(both, Condition(lambda: self._editor.buffer is buffer))
 
     @property
@@ -168,6 +172,10 @@ class Display:
             activity = "bold", "? It waits for your answer. Tab goes there."
         lines = [activity, *editor.frame.notes]
         return rows([" "], *([line] for line in lines if line[1]))
+
+
+def _cyan(text: str) -> list[Span]:
+    return [("cyan", text)]
 
 
 def _text(text: Callable[[], AnyFormattedText]) -> Container:
