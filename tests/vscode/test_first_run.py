@@ -26,7 +26,7 @@ def test_from_no_server_to_the_end_of_the_tour(open_window, editor, workspace, t
     installed.write_text("#!/bin/sh\nwhile read -r line; do :; done\n")
     installed.chmod(0o755)
     request.addfinalizer(installed.unlink)
-    window.sidebar.get_by_role("link", name="look again").click()
+    window.sidebar.get_by_text("look again").click()
     eventually(editor.servers, "the command that never answers")
     installed.unlink()
     installed.symlink_to(tmp_path / "hostler")
