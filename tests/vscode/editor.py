@@ -16,8 +16,8 @@ from tests.support.clis import REPOSITORY
 VSIX = REPOSITORY / "clients/vscode/hostler.vsix"
 BIN = REPOSITORY / ".tools/code-server/bin"
 
-# These keep pop-ups, downloads and other extensions out of a test. None may change how a picker, an editor or a web view
-# behaves. Auto save is off as on the desktop, and the terminal draws text that a test can read.
+# These keep pop-ups, downloads and other extensions out of a test. None may change how a picker, an editor or a web
+# view behaves. Auto save is off as on the desktop, and the terminal draws text that a test can read.
 QUIET = {
     "chat.disableAIFeatures": True,
     "extensions.autoCheckUpdates": False,

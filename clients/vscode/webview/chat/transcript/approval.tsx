@@ -216,6 +216,11 @@ function Resolved({ request, resolution }: { request: p.ApprovalRequested; resol
             </div>
           )) ?? <div class="wrapped">{request.title}</div>}
           <Subject request={request} pending={false} />
+          {add_rules && (
+            <div class="wrapped">
+              The rule allows <Rules rules={request.suggested_rules ?? []} />
+            </div>
+          )}
           {message && <div class="wrapped">{message}</div>}
         </>
       )}
