@@ -16,7 +16,10 @@ class _Page:
         events = spec.types["Event"]
         assert isinstance(events, Union)
         self._events = events.variants
-        self._anchors = {name: name.lower() for name in spec.types}
+        # `SessionStatus` would have the anchor of `session/status`.
+        taken = {method.name.replace("/", "") for method in spec.methods}
+        self._titles = {name: f"{name} (type)" if name.lower() in taken else name for name in spec.types}
+        self._anchors = {name: title.lower().replace(" (type)", "-type") for name, title in self._titles.items()}
         self._anchors |= {name: tag for tag, name in self._events.items()}
         self._anchors |= {params: name.replace("/", "") for name, params in spec.notifications.items()}
         self._anchors["Event"] = "events"
@@ -56,7 +59,7 @@ class _Page:
             ),
             types=_join(
                 *(
-                    _join(f"### {name}", definition.doc, self._definition(definition))
+                    _join(f"### {self._titles[name]}", definition.doc, self._definition(definition))
                     for name, definition in spec.types.items()
                     if name not in shown
                 )

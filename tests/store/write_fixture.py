@@ -45,6 +45,9 @@ def add_governed_session(server, work):
     turn = session.start("Look it up.")
     session.call("tool/respond", call_id=turn.wait("tool_requested")["call_id"], output="found")
     turn.finish()
+    session.turn(session.steer("Look again.")["turn_id"]).wait("tool_requested")
+    session.call("turn/interrupt")
+    session.wait("turn_completed", status="interrupted")
     session.call("session/switch", override={"provider": "left"})
     session.run(play(ask_to_run, "rm x"))
     return session
