@@ -1,4 +1,4 @@
-"""Snapshots and reverts on Windows' files. Wine has no git, so contents are kept in memory and `*.log` is ignored."""
+"""Snapshots and reverts on Windows' files. No git runs: contents are kept in memory and `*.log` is ignored."""
 
 import ctypes
 import io

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import subprocess
 import tempfile
 import time
@@ -169,10 +170,11 @@ class Blobs:
         lines = [f"{blob} {paths[blob][-100:].replace(chr(10), ' ')}" for blob in self.sizes(paths)] if paths else []
         if not lines:
             return set()
-        output = self.git(
-            "pack-objects", "-q", "--delta-base-offset", "objects/pack/pack", stdin=join_records(lines, "\n")
-        )
-        return {self._packs / f"pack-{name}.pack" for name in split_records(output, "\n")}
+        # git names a pack by its content, and on Windows cannot replace the equal one that it is reading.
+        stem = f"pack-{os.urandom(4).hex()}"
+        command = ("pack-objects", "-q", "--delta-base-offset", f"objects/pack/{stem}")
+        names = split_records(self.git(*command, stdin=join_records(lines, "\n")), "\n")
+        return {self._packs / f"{stem}-{name}.pack" for name in names}
 
     def remove_all_but(self, packs: set[Path]) -> None:
         """Also removes the trees that diffs have made, and what a killed git has left."""

@@ -5,7 +5,6 @@ git runs with the user's own config and attributes, so that their filters encryp
 
 import os
 import stat
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +16,7 @@ from .blobs import Blobs
 from .clone import head_commit
 from .entries import Change, Entry, display, parents
 from .errors import ApplyRefused, GitFailed
-from .git import join_records, run_user_git, split_records
+from .git import join_records, run_user_git, scratch_folder, split_records
 from .merge import merge_texts
 from .patch import MAX_READ_BYTES
 
@@ -29,8 +28,8 @@ def make_branch(top: Path, name: str, start: str | None, changes: Sequence[Chang
     """Returns its one commit, made on `start` or on HEAD if the user has pruned that. Paths are relative to `top`."""
     ref = f"refs/heads/{name}"
     parent = start and (head_commit(top, start) or head_commit(top))
-    with tempfile.TemporaryDirectory() as temporary:
-        commit = _Commit(top, Path(temporary), parent)
+    with scratch_folder() as scratch:
+        commit = _Commit(top, scratch, parent)
         commit.refuse_nested(changes)
         commit.add(commit.as_committed(changes), blobs)
         made = commit.write(message)

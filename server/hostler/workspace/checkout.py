@@ -8,7 +8,6 @@ import io
 import math
 import os
 import stat
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,7 +24,7 @@ from .blobs import Store, blob_id
 from .capture import MAX_BYTES, MAX_FILES
 from .entries import Entry, join
 from .errors import TooLarge
-from .git import join_records
+from .git import join_records, scratch_folder
 from .ignores import IgnoreRules
 from .user_repository import UserRepository
 
@@ -51,9 +50,9 @@ class Wanted:
         """`entries` says of each path whether it is a folder."""
         if not (self.patterns and entries):
             return set()
-        with tempfile.TemporaryDirectory() as temporary:
+        with scratch_folder() as scratch:
             # In a stand-in for the workspace, git finds the folders and no rule but these.
-            top, rules = Path(temporary, "top"), Path(temporary, "rules")
+            top, rules = scratch / "top", scratch / "rules"
             rules.write_bytes(join_records(self.patterns, "\n"))
             for folder in ("", *(self._inner(path) for path, is_folder in entries.items() if is_folder)):
                 (top / folder).mkdir(parents=True, exist_ok=True)

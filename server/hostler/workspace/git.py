@@ -49,6 +49,13 @@ def settings_environment(settings: Mapping[str, str]) -> dict[str, str]:
     return env
 
 
+@contextmanager
+def scratch_folder(inside: Path | None = None) -> Iterator[Path]:
+    """On Windows a folder can stay in use for a moment after git has left it. That must not fail the work."""
+    with tempfile.TemporaryDirectory(dir=inside, ignore_cleanup_errors=True) as name:
+        yield Path(name)
+
+
 def create_git_dir(path: Path, config: str) -> None:
     for folder in ("objects/pack", "refs", "info"):
         (path / folder).mkdir(parents=True, exist_ok=True)
@@ -96,15 +103,12 @@ def start_git(
         try:
             with suppress(BrokenPipeError):  # git has failed, and says why below.
                 yield process
-                if process.stdin:
-                    process.stdin.close()
+            _close_stdin(process)
             status = _wait(process, args[0])
         finally:
             process.kill()
             process.wait()
-            if process.stdin:
-                with suppress(OSError):  # On Windows a broken pipe is EINVAL.
-                    process.stdin.close()
+            _close_stdin(process)
         if not 0 <= status <= ok:
             errors.seek(0)
             reason = errors.read()[-500:].decode(errors="replace").strip()
@@ -135,6 +139,12 @@ def git_output(
             pass
         output.seek(0)
         yield output
+
+
+def _close_stdin(process: subprocess.Popen[bytes]) -> None:
+    if process.stdin:
+        with suppress(OSError):  # git has failed. On Windows a broken pipe is EINVAL.
+            process.stdin.close()
 
 
 def _wait(process: subprocess.Popen[bytes], command: str) -> int:

@@ -4,9 +4,7 @@ import errno
 import io
 import stat
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from hostler.platform.files import Folder
 
@@ -14,7 +12,7 @@ from .blobs import Blobs, Store, blob_id
 from .capture import open_content
 from .entries import Change, Entry, display, same
 from .errors import MergeConflict
-from .git import sealed_environment, start_git
+from .git import scratch_folder, sealed_environment, start_git
 from .patch import MAX_READ_BYTES
 from .spelling import Spelling
 
@@ -36,8 +34,8 @@ def merge_texts(ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
     """None if they conflict, or if one is binary."""
     if any(b"\0" in side for side in (ours, base, theirs)):
         return None
-    with tempfile.TemporaryDirectory() as temporary:
-        folder, sides = Path(temporary), {"ours": ours, "base": base, "theirs": theirs}
+    with scratch_folder() as folder:
+        sides = {"ours": ours, "base": base, "theirs": theirs}
         for name, content in sides.items():
             (folder / name).write_bytes(content)
         env, nothing = sealed_environment(folder / "none"), subprocess.DEVNULL

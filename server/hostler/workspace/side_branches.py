@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from hostler.platform.files import open_real
 from hostler.platform.paths import decode_names
 
 from .errors import GitFailed
-from .git import create_git_dir, join_records, run_git, sealed_environment, split_records
+from .git import create_git_dir, join_records, run_git, scratch_folder, sealed_environment, split_records
 from .user_repository import SHA256_CONFIG
 
 _MAX_BYTES = 64 << 20
@@ -35,8 +34,7 @@ def side_branches(git_dir: Path, first_tips: Collection[str]) -> list[str]:
     own = {name: id for name, id in tips.items() if name.startswith(("refs/heads/", "refs/stash")) and id not in safe}
     if not own:
         return []
-    with tempfile.TemporaryDirectory() as temporary:
-        stand_in = Path(temporary)
+    with scratch_folder() as stand_in:
         create_git_dir(stand_in, SHA256_CONFIG if any(len(id) > 40 for id in own.values()) else "")
         env = sealed_environment(stand_in) | {"GIT_OBJECT_DIRECTORY": str(git_dir / "objects")}
         (stand_in / "shallow").write_bytes(join_records(_read(git_dir / "shallow").split(), "\n"))

@@ -17,7 +17,7 @@ from .blobs import Blobs
 from .capture import MAX_BYTES
 from .entries import Entry
 from .errors import GitFailed
-from .git import create_git_dir, join_records, run_git, sealed_environment, split_records, start_git
+from .git import create_git_dir, join_records, run_git, scratch_folder, sealed_environment, split_records, start_git
 from .user_repository import UserRepository
 
 _CONFIG = "[core]\ncompression = 1\nfsync = none\nlongPaths = true\n[checkout]\nworkers = 0\n"
@@ -28,8 +28,8 @@ _AS_STORED = b"* -text -filter -ident -working-tree-encoding\n"
 @contextmanager
 def staged_files(source: UserRepository | None, shadow: Path) -> Iterator["Staged"]:
     """The checkout is complete when the block ends. `shadow` is the git folder that gets the files' contents."""
-    with tempfile.TemporaryDirectory(dir=shadow) as stand_in, ExitStack() as processes:
-        staged = Staged(Path(stand_in), shadow, processes)
+    with scratch_folder(shadow) as stand_in, ExitStack() as processes:
+        staged = Staged(stand_in, shadow, processes)
         if source:
             with suppress(GitFailed):  # An index that git cannot read here only means that every file is copied.
                 staged.read_index(source)

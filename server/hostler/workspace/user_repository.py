@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import tempfile
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,7 +14,7 @@ from hostler.platform.paths import ignores_case
 
 from .entries import stamp
 from .errors import GitFailed
-from .git import create_git_dir, join_records, run_git, sealed_environment, split_records
+from .git import create_git_dir, join_records, run_git, scratch_folder, sealed_environment, split_records
 
 SHA256_CONFIG = "[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 
@@ -92,8 +91,7 @@ class UserRepository:
 
     def _git(self, *args: str, stdin: bytes = b"") -> list[str]:
         """Runs in a stand-in for `.git`, because an agent can make the real one's configuration start a program."""
-        with tempfile.TemporaryDirectory() as temporary:
-            git_dir = Path(temporary)
+        with scratch_folder() as git_dir:
             config = f"[core]\nlongPaths = true\nignoreCase = {self.ignores_case}\n"
             create_git_dir(git_dir, config + (SHA256_CONFIG if self.is_sha256() else ""))
             (git_dir / "info/exclude").write_bytes(self.excludes())
