@@ -41,6 +41,8 @@ _MEANINGS: dict[ErrorType, str] = {
 
 def openrpc() -> Json:
     types = json.loads(json.dumps(json_schema()["$defs"]).replace('"#/$defs/', f'"{_TYPES}'))
+    # Generators name a type after its title, and another after the method `session/status`.
+    types["SessionStatus"]["title"] = "SessionState"
     standard = {name: {"code": code, "message": meaning} for name, (code, meaning) in _STANDARD_ERRORS.items()}
     own = {
         name: {"code": code, "message": _MEANINGS[name], "data": {"type": name}} for name, code in ERROR_CODES.items()
