@@ -73,6 +73,8 @@ class TestClaude(contract.ProviderContract):
         monkeypatch.setattr(tools, "start_long_command", start_long_command)
         monkeypatch.setattr(continuity, "start_long_command", start_long_command)
         monkeypatch.setattr(permissions, "Actions", Actions)
+        # PowerShell's `cat` is another program, which the rules do not take for a read.
+        monkeypatch.setitem(permissions.OUTCOMES, "read a file by a command", permissions.OUTCOMES["run a command"])
 
     def test_an_added_rule_answers_the_next_request_and_sets_no_mode(self, scripted):
         write(scripted.out / "count.js", "require('fs').appendFileSync('out/count.txt', 'x')")
