@@ -1,5 +1,7 @@
 """What each agent does in its own way, beyond the contract."""
 
+import re
+
 import pytest
 from hostler.testing import Drop, Hold, HttpError, Text, TokenLimit
 from hostler.testing.contract.stage import write
@@ -52,8 +54,20 @@ class EditAndQuestionTests(ProviderTest):
         assert all(option["label"] in option["description"] for option in question["options"])
 
 
-class TestClaudeAgentAcp(AgentTests, EditAndQuestionTests):
+class OwnMemoryTests(ProviderTest):
+    own_folder: str
+
+    @pytest.mark.parametrize("memory", [True, False])
+    def test_its_own_memory_is_shared_only_if_the_agent_has_memory(self, rig, spawn, workspace, memory):
+        project = re.sub("[^A-Za-z0-9]", "-", str(workspace))
+        write(rig.user_home / self.own_folder / "projects" / project / "memory/MEMORY.md", "- Another user's horse\n")
+        spawn(memory=memory).run("Go.")
+        assert ("Another user's horse" in "".join(rig.received())) == memory
+
+
+class TestClaudeAgentAcp(AgentTests, EditAndQuestionTests, OwnMemoryTests):
     rig_class = ClaudeAcpRig
+    own_folder = ".claude"
 
     def test_retries_and_empty_or_cut_answers_are_notices(self, rig, spawn):
         session = spawn()
@@ -115,8 +129,9 @@ class TestCodexAcp(AgentTests, EditAndQuestionTests):
         assert session.run("Go.").text == "ok"
 
 
-class TestQwenCode(AgentTests):
+class TestQwenCode(AgentTests, OwnMemoryTests):
     rig_class = QwenRig
+    own_folder = ".qwen"
 
     def test_its_late_commands_are_listed_and_the_mode_is_not_saved(self, rig, spawn):
         commands = spawn().wait("provider_started")["commands"]

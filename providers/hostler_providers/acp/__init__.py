@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from hostler import protocol as p
@@ -24,6 +25,7 @@ from hostler.sdk import (
 
 from .config import AcpConfig
 from .conversation import AcpConversation
+from .dialects import without_own_memory
 from .offer import CAPABILITIES
 from .transcripts import Library
 
@@ -65,6 +67,8 @@ class Acp(Provider[AcpConfig]):
     async def open(self, launch: Launch[AcpConfig], host: Host) -> AsyncIterator[Conversation]:
         config = launch.config
         argv = [*self._command(config, launch.env), *launch.custom_args]
+        if not launch.context.memory:
+            launch = replace(launch, env={**launch.env, **without_own_memory(launch)})
         choices = {"mode": config.mode, "model": launch.model, "effort": launch.effort}
         async with AcpConversation.open(argv, launch, host, choices) as conversation:
             conversation.watch_silence(config.silence_seconds)

@@ -123,6 +123,11 @@ class Dialect:
     """Escapes a value of an MCP server, for an agent that would expand the variables in it a second time."""
 
 
+def without_own_memory(launch: Launch[Any]) -> dict[str, str]:
+    """Variables that keep an agent's own memory from other sessions. It has not given its name yet, so it gets all."""
+    return {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "QWEN_CODE_MEMORY_BASE_DIR": str(launch.scratch / "qwen-memory")}
+
+
 UNKNOWN = Dialect(commands_wait=1)  # It may never list its commands.
 
 DIALECTS = {
