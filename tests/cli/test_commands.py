@@ -124,7 +124,7 @@ def test_serve_starts_without_the_other_commands(user):
     loaded = set(re.findall(r"\| +(\S+)$", user.run("serve").stderr, re.MULTILINE))
     assert "hostler.faces.serve" in loaded
     assert {name for name in loaded if name.startswith("hostler.cli")} <= {
-        f"hostler.cli{part}" for part in ("", ".errors", ".options", ".serve")
+        f"hostler.cli{part}" for part in ("", ".early_server", ".errors", ".options", ".serve")
     }
     assert "prompt_toolkit" not in loaded
 
