@@ -21,7 +21,7 @@ CI_TARGETS := test-packaging
 .PHONY: help run check test test-latest test-oldest test-packaging lint format generate-docs venv clis constraints
 
 help:
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-20s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: .venv/.installed ## Chat with the mock, or with PROVIDER=claude, codex, gemini or opencode
 	@scripts/with-cli $(PROVIDER) $(BIN)/hostler run --provider $(PROVIDER) $(ARGS)
