@@ -89,6 +89,20 @@ def test_a_refused_spawn_makes_no_folder_agent(server, workspace):
     assert server.call("agent/list")["agents"] == []
 
 
+def test_two_servers_that_make_a_folders_agent_at_once_share_it(server, start_server, tmp_path):
+    servers = {"left": server, "right": start_server(server.env)}
+    for number in range(5):
+        (folder := tmp_path / str(number)).mkdir()
+        sent = [
+            (each, each.send("session/spawn", workspace=str(folder), override={"provider": provider}))
+            for provider, each in servers.items()
+        ]
+        sessions = [each.result(request)["session"] for each, request in sent]
+        assert [session["provider"] for session in sessions] == list(servers)
+        assert {session["agent_id"] for session in sessions} == {find(server, workspace=folder)["agent_id"]}
+    assert len(server.call("agent/list")["agents"]) == len(list((server.home / "agents").iterdir())) == 5
+
+
 def test_the_session_that_makes_a_folder_agent_follows_it(server, workspace):
     session = server.spawn(workspace=str(workspace), override={"provider": "left"})
     server.call("config/update", agent_id=session.agent_id, patch={"provider": "mock"})

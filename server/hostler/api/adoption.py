@@ -1,5 +1,6 @@
 """Taking over conversations that were begun elsewhere, with their earlier turns."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +26,9 @@ class AdoptionApi:
         self._specs = specs
         self._supervisor = supervisor
 
-    async def adopt(self, spec: LaunchSpec, draft: SessionRecord, params: p.SessionSpawnParams) -> SessionRecord:
+    async def adopt(
+        self, spec: LaunchSpec, draft: SessionRecord, params: p.SessionSpawnParams, store_agent: Callable[[], p.Agent]
+    ) -> SessionRecord:
         """Stores `draft` with the conversation `provider_session_id`, unless a session already has that."""
         provider, continuation = spec.provider, params.provider_session_id or ""
         if not provider.capabilities.resume:
@@ -37,9 +40,7 @@ class AdoptionApi:
         continuation = transcript.id if transcript else continuation
         learn_config(spec.agent.config)
         async with self._store.transaction():
-            agent = (
-                self._agents.read(draft.agent_id) if params.config is None else self._agents.for_spawn(params.config)
-            )
+            agent = store_agent()
             draft = replace(draft, agent_id=agent.agent_id)
             if holder := self._store.histories.holder(provider.name, continuation):
                 return self._adopted_again(self._store.sessions.get(holder), draft)

@@ -1,7 +1,10 @@
 """Spawning and forking sessions."""
 
 import shlex
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import trio
@@ -20,6 +23,10 @@ from hostler.store import SessionRecord, Store
 from .adoption import AdoptionApi
 from .feeds import Feeds
 from .session_settings import SettingsChecker
+
+
+class _FolderTakenError(Exception):
+    """Another spawn, perhaps in another server, has made the folder's own agent since this one looked."""
 
 
 class NewSessionsApi:
@@ -42,39 +49,38 @@ class NewSessionsApi:
         self._adoption = adoption
         self._worktrees = worktrees
         self._feeds = feeds
-        self._first_in_folder = trio.Lock()
-        """Held by a spawn that makes a folder's own agent. Two at once, on two providers, would make two."""
 
     async def spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
         if params.workspace is not None and params.agent_id is None and params.config is None:
-            async with self._first_in_folder:
-                params = await self._agents.spawn_in_folder(params.workspace, params)
-                if params.config is not None:
-                    return await self._spawn(params)
+            with suppress(_FolderTakenError):
+                return await self._spawn(await self._agents.spawn_in_folder(params.workspace, params), in_folder=True)
+            params = await self._agents.spawn_in_folder(params.workspace, params)
         return await self._spawn(params)
 
-    async def _spawn(self, params: p.SessionSpawnParams) -> p.SessionResult:
+    async def _spawn(self, params: p.SessionSpawnParams, *, in_folder: bool = False) -> p.SessionResult:
+        """With `in_folder`, an agent that the spawn makes must become its folder's own."""
         parent = None if params.parent_session_id is None else self._store.sessions.get(params.parent_session_id)
         agent = self._agent_for(params, parent)
         spec = self._specs.make(agent, await self._draft(params, agent, parent))
         await spec.check()
+        store_agent = partial(self._stored, agent, params, in_folder=in_folder)
         if params.provider_session_id:
-            return await self._begin(await self._adoption.adopt(spec, _placed(spec), params))
+            return await self._begin(await self._adoption.adopt(spec, _placed(spec), params, store_agent))
         if params.worktree:
-            return await self._begin(await self._add_with_worktree(params, spec, parent))
+            return await self._begin(await self._add_with_worktree(spec, parent, store_agent))
         async with self._store.transaction():
             if parent and spec.session.worktree:
                 self._store.sessions.get(parent.session_id)  # Its worktree may have gone with it during the check.
-            agent = self._stored(agent, params)
+            agent = store_agent()
             session = self._store.sessions.add(replace(_placed(spec), agent_id=agent.agent_id))
             self._agents.make_folder(agent.agent_id)
         return await self._begin(session)
 
     async def _add_with_worktree(
-        self, params: p.SessionSpawnParams, spec: LaunchSpec, parent: SessionRecord | None
+        self, spec: LaunchSpec, parent: SessionRecord | None, store_agent: Callable[[], p.Agent]
     ) -> SessionRecord:
         async with self._store.transaction():  # The set-up command runs as the agent, so that comes first.
-            agent = self._stored(spec.agent, params)
+            agent = store_agent()
             self._agents.make_folder(agent.agent_id)
         async with reserved(self._store, replace(spec.session, agent_id=agent.agent_id)) as draft:
             source = parent if draft.worktree else None
@@ -85,9 +91,14 @@ class NewSessionsApi:
                 self._store.record(session, None, *notices)
         return session
 
-    def _stored(self, agent: p.Agent, params: p.SessionSpawnParams) -> p.Agent:
+    def _stored(self, agent: p.Agent, params: p.SessionSpawnParams, *, in_folder: bool) -> p.Agent:
         """Needs a transaction. An agent may have been deleted since it was read."""
-        return self._agents.read(agent.agent_id) if params.config is None else self._agents.for_spawn(params.config)
+        if params.config is None:
+            return self._agents.read(agent.agent_id)
+        agent = self._agents.for_spawn(params.config)
+        if in_folder and not agent.is_folder_agent:
+            raise _FolderTakenError
+        return agent
 
     async def fork(self, params: p.SessionForkParams) -> p.SessionResult:
         source = await self._supervisor.current(params.session_id)
