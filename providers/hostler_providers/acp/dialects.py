@@ -89,13 +89,7 @@ class CopilotTranslator(Translator):
         self._total = total
         if total != before and not self._tools:
             self._failure = None  # The turn's only model call succeeded, so the words were the model's own.
-        if total.input_tokens < before.input_tokens:
-            return total
-        return p.Usage(
-            input_tokens=total.input_tokens - before.input_tokens,
-            cached_input_tokens=max(0, total.cached_input_tokens - before.cached_input_tokens),
-            output_tokens=max(0, total.output_tokens - before.output_tokens),
-        )
+        return total if total.input_tokens < before.input_tokens else total.less_tokens_of(before)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,7 @@ class Meters:
     def during(self, message_id: str, tokens: Tokens) -> Iterator[p.Usage]:
         """One call of the model, which may be seen several times. The stream does not give its cost."""
         seen = self._by_message.get(message_id, p.Usage())
-        new = _less(_usage(tokens), seen)
+        new = _usage(tokens).less_tokens_of(seen)
         if new.input_tokens or new.output_tokens:
             self._by_message[message_id] = seen.plus(new)
             self._ahead = self._ahead.plus(new)
@@ -46,7 +46,7 @@ class Meters:
             used = {name: _growth(self.totals.get(name), total) for name, total in result.model_usage.items()}
         self.totals = result.model_usage or self.totals
         counted = reduce(p.Usage.plus, map(_priced, used.values()), p.Usage())
-        rest, self._ahead = _less(counted, self._ahead), _less(self._ahead, counted)
+        rest, self._ahead = counted.less_tokens_of(self._ahead), self._ahead.less_tokens_of(counted)
         rest.cost_usd = rest.cost_usd and max(0, rest.cost_usd - self._cost_ahead)
         self._cost_ahead = 0
         self._by_message.clear()
@@ -80,16 +80,6 @@ def _growth(before: ModelUsage | None, after: ModelUsage) -> ModelUsage:
         output_tokens=max(0, after.output_tokens - before.output_tokens),
         costUSD=max(0, after.cost_usd - before.cost_usd),
         cost_basis=after.cost_basis,
-    )
-
-
-def _less(usage: p.Usage, reported: p.Usage) -> p.Usage:
-    """Takes away tokens. The cost stays."""
-    return p.Usage(
-        input_tokens=max(0, usage.input_tokens - reported.input_tokens),
-        cached_input_tokens=max(0, usage.cached_input_tokens - reported.cached_input_tokens),
-        output_tokens=max(0, usage.output_tokens - reported.output_tokens),
-        cost_usd=usage.cost_usd,
     )
 
 

@@ -1,7 +1,7 @@
 """An ACP conversation that also knows Gemini's background commands and its chat log."""
 
 import re
-from functools import cached_property
+from functools import cached_property, reduce
 
 import trio
 from hostler import protocol as p
@@ -73,7 +73,8 @@ class GeminiConversation(AcpConversation):
                     self._tasks.start_soon(self._keep_alive_for, int(found[1]))
                 report = await self._chat_log.with_result(report)
             case p.Usage():
-                report = _remainder(report, self._reported)
+                # The prompt's answer has the whole turn's tokens, and those of calls that led to a tool are reported.
+                report = reduce(p.Usage.less_tokens_of, self._reported, report)
         self._host.emit(report)
 
     async def _answer(self, ask: Ask) -> Answer:
@@ -94,12 +95,3 @@ class GeminiConversation(AcpConversation):
             await trio.sleep(1)
         self._background_commands -= 1
         self._host.emit(KeepAlive(self._background_commands > 0))
-
-
-def _remainder(total: p.Usage, reported: list[p.Usage]) -> p.Usage:
-    """The prompt's answer has the whole turn's tokens, and those of calls that led to a tool are reported already."""
-    return p.Usage(
-        input_tokens=max(0, total.input_tokens - sum(each.input_tokens for each in reported)),
-        cached_input_tokens=max(0, total.cached_input_tokens - sum(each.cached_input_tokens for each in reported)),
-        output_tokens=max(0, total.output_tokens - sum(each.output_tokens for each in reported)),
-    )

@@ -77,6 +77,15 @@ class Usage(Model):
             cost_usd=sum(costs) if costs else None,
         )
 
+    def less_tokens_of(self, other: "Usage") -> "Usage":
+        """No count goes below zero, and the cost stays."""
+        return Usage(
+            input_tokens=max(0, self.input_tokens - other.input_tokens),
+            cached_input_tokens=max(0, self.cached_input_tokens - other.cached_input_tokens),
+            output_tokens=max(0, self.output_tokens - other.output_tokens),
+            cost_usd=self.cost_usd,
+        )
+
 
 FailureKind = TypeAliasType(
     "FailureKind",
