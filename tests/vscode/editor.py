@@ -55,10 +55,14 @@ class Editor:
         eventually(self._answers, "code-server")
 
     def configure(self, settings):
-        """Replaces the user's settings. Those of machine scope are read from a file of their own."""
+        """Replaces the user's settings. Those of machine scope are read from a file of their own.
+
+        A value of None leaves that setting at its default.
+        """
+        chosen = {name: value for name, value in (QUIET | settings).items() if value is not None}
         for scope in "User", "Machine":
             (self._data / scope).mkdir(exist_ok=True)
-            (self._data / scope / "settings.json").write_text(json.dumps(QUIET | settings))
+            (self._data / scope / "settings.json").write_text(json.dumps(chosen))
 
     def processes(self):
         return self._process.children(recursive=True)

@@ -161,6 +161,19 @@ def test_a_review_lists_binary_files(open_window, puppet, workspace):
     window.look("binary")
 
 
+def test_an_unknown_command_is_sent_only_the_second_time(open_window, puppet):
+    session = puppet("Unknown")
+    window = open_window()
+    chat = window.open_chat("Unknown")
+    chat.composer.fill("/frobnicate it")
+    chat.composer.press("Enter")
+    expect(chat.button("Send Anyway")).to_be_visible()
+    assert messages(session) == []
+    chat.composer.press("Enter")
+    expect(chat.finished).to_have_count(1)
+    assert messages(session) == [[{"type": "text", "text": "/frobnicate it"}]]
+
+
 def test_a_programs_own_words_are_folded(open_window, puppet):
     def complain(agent):
         agent.emit(p.Notice(code="mcp_failed", message="The MCP server docs did not start.", detail="rmcp::Error<404>"))

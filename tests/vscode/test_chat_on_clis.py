@@ -9,11 +9,13 @@ from playwright.sync_api import expect
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
 from tests.support.rigs.opencode import OpenCodeRig
+from tests.vscode.editor import QUIET
 
 pytestmark = [pytest.mark.vscode, pytest.mark.slow]
 
 LIGHT, NARROW = {"workbench.colorTheme": "Light Modern"}, {"hostler.chatLocation": "sideBar"}
-SETTINGS = {"claude": NARROW, "codex": LIGHT | NARROW, "opencode": LIGHT}
+ALL_DEFAULTS = dict.fromkeys(QUIET)
+SETTINGS = {"claude": ALL_DEFAULTS, "codex": LIGHT | NARROW, "opencode": LIGHT}
 SKILL = "---\nname: release\ndescription: Cut a release\n---\nTag it with a horseshoe.\n"
 
 
@@ -33,7 +35,12 @@ def test_a_job_from_the_first_prompt_to_the_next_session(rig, open_window, serve
     session.call("session/rename", title="Job")
     session.call("session/stop")
     window = open_window(SETTINGS[rig.provider])
-    window.command("hostler: Open Session…")
+    if SETTINGS[rig.provider] is ALL_DEFAULTS:
+        window.dialog.get_by_role("button", name=re.compile("^Yes, I trust")).click()
+        expect(window.dialog).to_have_count(0)
+    window.page.keyboard.press("F1")  # By default the title bar has another search box than `Window.command` clicks.
+    window.picker.locator("input[type=text]").fill(">hostler: Open Session…")
+    window.pick("hostler: Open Session…")
     window.pick("Job")
     chat = window.chat()
 
