@@ -6,12 +6,14 @@ import subprocess
 
 import pytest
 import trio
+from hostler import sdk
 from hostler.testing import Hold, Text
 
-from tests.cli.terminal import CTRL_C, CTRL_D, CTRL_O, CTRL_T, DOWN, ESC, SHIFT_TAB, UP, Terminal
-from tests.support.puppet import play, plug_in
+from tests.cli.terminal import CTRL_C, CTRL_D, CTRL_O, CTRL_T, DOWN, ESC, SHIFT_TAB, UP, Terminal, pasted
+from tests.support.puppet import ask_to_run, play, plug_in, stall
 from tests.support.rigs.claude import ClaudeRig
 from tests.support.rigs.codex import CodexRig
+from tests.support.rigs.gemini import GeminiRig
 from tests.support.rigs.opencode import OpenCodeRig
 
 PNG = base64.b64decode(
@@ -25,7 +27,7 @@ def inputs(server, session):
 
 
 @pytest.mark.parametrize(
-    "rig_class", [ClaudeRig, *(pytest.param(one, marks=pytest.mark.slow) for one in (CodexRig, OpenCodeRig))]
+    "rig_class", [ClaudeRig, *(pytest.param(one, marks=pytest.mark.slow) for one in (CodexRig, OpenCodeRig, GeminiRig))]
 )
 def test_a_real_cli_is_steered_and_takes_the_choices_of_the_keys(user, workspace, rig_class):
     rig = user.rig(rig_class)
@@ -34,7 +36,7 @@ def test_a_real_cli_is_steered_and_takes_the_choices_of_the_keys(user, workspace
     chat.awaits()
     chat.press(SHIFT_TAB + CTRL_T)
     chat.offers("mode ask")
-    chat.offers("effort low")
+    chat.sees("has no efforts") if rig_class is GeminiRig else chat.offers("effort low")
 
     rig.script([Text("**Half** of", hold := Hold(), " it.")], [Text("Tabs, then.")])
     chat.enter("begin")
@@ -168,17 +170,90 @@ def test_one_prompt_on_a_terminal_is_rendered_and_asks(user, mock_agent):
     assert asking.exit_code() == 0 and asking.text.endswith("allowed")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("command", ["{} run -p mock | cat", "TERM=dumb {} run -p mock"])
-def test_without_the_terminal_to_itself_a_chat_takes_a_line_at_a_time(user, command):
-    chat = Terminal(["sh", "-c", command.format(user.program)], user.env, user.workspace)
+@pytest.mark.parametrize("command", ["{} | cat >log", pytest.param("TERM=dumb {}", marks=pytest.mark.slow)])
+def test_without_the_terminal_to_itself_a_chat_takes_a_line_at_a_time(user, workspace, tmp_path, command):
+    async def answer(agent):
+        agent.say(f"got {agent.prompt.text}.")
+        if agent.prompt.text == "ask":
+            await agent.wait_for_file("typed")
+            agent.say((await agent.host.ask(sdk.Ask("command", "Run?"))).decision)
+        elif agent.prompt.text == "stall":
+            await trio.sleep_forever()
+
+    user.env |= plug_in(tmp_path / "plug-ins")
+    user.run("agent", "create", "-p", "left", f"provider_config.script={play(answer)}")
+    (log := workspace / "log").touch()
+    shell = ["bash", "-o", "pipefail", "-c", command.format(f"{user.program} run")]
+    chat = Terminal(shell, user.env, user.workspace)
     user.cleanup.callback(chat.close)
-    chat.sees(">")
-    chat.press("**plain**\r")
-    chat.sees("echo: **plain**")
-    chat.sees(">", times=2)
-    chat.press(CTRL_D)
-    assert chat.exit_code() == 0
+
+    def answers(text):
+        chat.wait(lambda: text in log.read_text() + chat.text, repr(text))
+
+    chat.enter("ask")
+    answers("got ask.")
+    chat.press("y\r**plain**\r")  # Typed ahead, these are prompts and no answer.
+    (workspace / "typed").touch()
+    chat.enter("n", at="[n]o:")
+    chat.sees("Denied.")
+    answers("got y.")
+    answers("got **plain**.")
+    chat.enter("stall")
+    answers("got stall.")
+    chat.press(CTRL_C)
+    chat.sees("Interrupted.")
+    chat.awaits()
+    chat.press(UP)
+    chat.awaits("> stall")
+    chat.press(CTRL_C + CTRL_D)
+    assert chat.exit_code() == 0 and "Go on with: hostler run --resume" in chat.text
+
+
+def test_a_prompt_right_after_esc_still_asks_and_a_draft_outlasts_the_session(user, server, workspace, tmp_path):
+    async def answer(agent):
+        if agent.prompt.text == "stall":
+            await stall(agent)
+        await ask_to_run(agent)
+
+    async def take_a_while(agent):
+        await agent.wait_for_file("queued")
+
+    user.env |= plug_in(tmp_path / "plug-ins")
+    options = f"provider_config.script={play(answer)}", f"provider_config.interrupting={play(take_a_while)}"
+    user.run("agent", "create", "-p", "left", *options)
+    (workspace / "private.txt").touch()
+    chat = user.terminal("run")
+    chat.enter("stall")
+    chat.sees("stalled")
+    chat.press(ESC)
+    chat.sees("Interrupting")
+    chat.press(pasted("See @private.txt\n" * 20) + "\r")
+    chat.sees("See @private.txt")
+    (workspace / "queued").touch()
+    chat.enter("y", at="[n]o:")
+    chat.sees("Allowed.")
+    (session,) = server.call("session/list")["sessions"]
+    assert [part["type"] for part in inputs(server, session)[-1]] == ["text"]  # A hidden @ attaches nothing.
+
+    chat.awaits()
+    chat.press("half a thought")
+    chat.awaits("> half a thought")
+    server.call("session/delete", session_id=session["session_id"])
+    assert chat.exit_code() == 1 and "Not sent: half a thought" in chat.text
+
+
+@pytest.mark.slow
+def test_a_mention_attaches_a_file_of_another_server(user, server, workspace):
+    (workspace / "a.py").touch()
+    chat = user.terminal("run", "-p", "mock", "--server", f"{user.program} serve")
+    chat.say("Is @a.py, a @property?")
+    chat.enter("Add @types/node")
+    chat.sees("Press Enter again")
+    chat.enter("", at="> Add @types/node")
+    chat.sees("echo: Add @types/node")
+    chat.leave()
+    first, second = inputs(server, *server.call("session/list")["sessions"])
+    assert (first[1:], second[1:]) == ([{"type": "file", "path": "a.py"}], [])
 
 
 @pytest.mark.slow

@@ -6,10 +6,15 @@ import pytest
 from hostler import protocol as p
 from hostler.cli.attachments import mention, mentioned
 from hostler.cli.choices import Option
+from hostler.cli.tui.drawing import menu_rows
 from hostler.cli.tui.editor import Editor
 from hostler.cli.tui.files import list_files
-from hostler.cli.tui.menu import completions
+from hostler.cli.tui.menu import Menu, completions
 from hostler.cli.tui.messages import Frame, Line, Question, Reply
+
+
+def line(text):
+    return Line(text, text)
 
 
 class Typist:
@@ -37,12 +42,12 @@ def test_keys_answer_an_approval_only_after_a_pause_with_nothing_typed():
     typist.type("y", after=0.3)  # Too soon to have read it.
     typist.type("\r", after=60)  # The line was begun as a message.
     typist.type("y\r", after=0.9)  # The user types on.
-    assert typist.actions == [Line("y"), Line("y")]
+    assert typist.actions == [line("y"), line("y")]
 
     typist.type("y\r", after=1.1)
     typist.is_asked("2")
     typist.type("y\r", after=0.1)  # One answer too many.
-    assert typist.actions[2:] == [Reply(first, "y"), Line("y")]
+    assert typist.actions[2:] == [Reply(first, "y"), line("y")]
 
 
 def test_half_an_answer_does_not_carry_over_to_the_next_approval():
@@ -60,7 +65,7 @@ def test_what_was_not_sent_goes_ahead_of_the_draft():
     typist.type("thr", after=0)
     typist.editor.show(Frame(returned=["one", "two"]))
     typist.type("ee\r", after=0)
-    assert typist.actions == [Line("one\ntwo\nthree")]
+    assert typist.actions == [line("one\ntwo\nthree")]
 
 
 def test_a_long_paste_is_a_label_until_it_is_sent():
@@ -70,7 +75,7 @@ def test_a_long_paste_is_a_label_until_it_is_sent():
     typist.editor.backspace()
     assert typist.editor.draft.text == "[paste 1: 20 lines]"
     typist.type("why?\r", after=0)
-    assert typist.actions == [Line("[paste 1: 20 lines]\n" * 20 + "why?")]
+    assert typist.actions == [Line("[paste 1: 20 lines]\n" * 20 + "why?", "[paste 1: 20 lines]why?")]
 
 
 @pytest.mark.parametrize(
@@ -89,6 +94,11 @@ def test_a_long_paste_is_a_label_until_it_is_sent():
 def test_what_completes(typed, expected):
     menu = completions(typed, [Option("/model"), Option("/mode")], ["domain.py", "src/main.py", "my notes.md"])
     assert [option.label for option in menu.options] == expected
+
+
+def test_a_list_cuts_wide_characters_to_the_window_and_keeps_a_files_name():
+    rows = menu_rows(Menu([Option("馬" * 12 + "/a.py")], typed="@"), 20)
+    assert "".join(text for _, text in rows).rstrip() == "▸ …馬馬馬馬馬/a.py"
 
 
 def test_a_mention_attaches_only_a_file_and_follows_no_link_to_an_image(workspace, tmp_path):

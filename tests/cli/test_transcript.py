@@ -30,6 +30,15 @@ def test_control_codes_are_spelt_out(text, expected):
     assert visible(text) == expected
 
 
+def test_a_very_long_line_is_cut_in_a_finished_edit_and_whole_in_an_approval(capsys):
+    changes = [p.FileChange(path="a.min.js", kind="add", diff=f"@@ -0,0 +1 @@\n+{'x' * 50_000}\n")]
+    done = p.ToolCompleted(item_id="a", status="completed", changes=changes)
+    assert f"\n  +{'x' * 999}…\n" in shown(capsys, command("a"), done).err
+    request = p.ApprovalRequested(approval_id="1", kind="edit", title="Edit?", changes=changes)
+    Transcript(in_chat=True).show_request(request)
+    assert "x" * 50_000 in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("step", [1, 7, 10**6])
 @pytest.mark.parametrize("lines", [3, 8, 9, 500])
 def test_long_output_keeps_its_head_and_tail_however_it_is_cut(capsys, step, lines):

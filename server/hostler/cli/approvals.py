@@ -10,6 +10,9 @@ from hostler.client import Client
 from .control import format_rule
 from .screen import screen
 
+QUIET_SECONDS = 1.0
+"""A question takes the keyboard only this long after the last key."""
+
 
 class Asker(Protocol):
     async def answer(self, label: str, text: str = "") -> str:

@@ -4,6 +4,7 @@ import argparse
 import base64
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from hostler import protocol as p
@@ -46,9 +47,8 @@ def mention(path: str) -> str:
 def mentioned(text: str, folder: Path) -> list[p.Input]:
     """A word after `@` that is not a file's name stays only text, as in `@property`."""
     attachments: dict[str, p.Input] = {}
-    for found in _MENTION.finditer(text):
-        bare = found["bare"]
-        for name in (bare, bare.rstrip(".,;:!?)")) if bare else (found["quoted"].replace('""', '"'),):
+    for readings in _mentions(text):
+        for name in readings:
             name = os.path.expanduser(name) if name.startswith("~/") else name  # noqa: PTH111
             path = Path(os.path.normpath(folder.resolve() / name))
             if name not in attachments and _is_file(path):
@@ -57,6 +57,19 @@ def mentioned(text: str, folder: Path) -> list[p.Input]:
                 attachments[name] = _image(path) if is_image else p.FileInput(path=name)
                 break
     return list(attachments.values())
+
+
+def mentioned_on_server(text: str) -> list[p.Input]:
+    """We cannot look at the server's files, so this takes each word that looks like a path."""
+    names = dict.fromkeys(readings[-1] for readings in _mentions(text))
+    return [p.FileInput(path=name) for name in names if re.search(r"[./\\ ]", name)]
+
+
+def _mentions(text: str) -> Iterator[list[str]]:
+    """What each may name: a bare word comes with and without the punctuation after it."""
+    for found in _MENTION.finditer(text):
+        bare = found["bare"]
+        yield [bare, bare.rstrip(".,;:!?)")] if bare else [found["quoted"].replace('""', '"')]
 
 
 def _is_file(path: Path) -> bool:

@@ -27,6 +27,7 @@ from .screen import is_terminal, screen
 from .transcript import Transcript, show_failure
 
 _LONG_SECONDS = 10
+_RECAP_TURNS = 3
 
 
 @dataclass
@@ -58,7 +59,7 @@ class Chat(ABC):
         self._own_turn: str | None = None
         self._open_turns: set[str] = set()
         self._pending: dict[str, p.ApprovalRequested] = {}
-        self._interrupt_sent = False
+        self._interrupted_turns: set[str] = set()
         self._user_acted_at = trio.current_time()
         self._transcript = Transcript(
             in_chat=not self.is_scripted,
@@ -83,6 +84,11 @@ class Chat(ABC):
     def _busy(self) -> bool: ...
 
     @property
+    def _interrupt_sent(self) -> bool:
+        """A turn that was queued after the interrupt is not affected by it."""
+        return bool(self._interrupted_turns & self._open_turns)
+
+    @property
     def exit_code(self) -> int:
         if self._failed:
             return 1
@@ -103,14 +109,20 @@ class Chat(ABC):
 
     async def recap(self, client: Client) -> None:
         """Catches up with a session that has a past."""
-        self._recap(await recent_events(client, self.session_id))
+        events = await recent_events(client, self.session_id)
+        prompts = [entry.seq for entry in events if isinstance(entry.event, p.UserMessage)]
+        first = min(prompts[-_RECAP_TURNS:], default=0)
+        for entry in events:
+            if entry.seq >= first and not (self.is_scripted or self._options.as_json):
+                self._show(entry)
+            self._track(entry)
 
     async def end_own_work(self, client: Client, *, stop_session: bool) -> None:
         """Does for a detached session what the end of our server does for any other, unless the user chose to leave."""
         if self._left or not (self._detached or self.switch):
             return
         if self._own_turn in self._open_turns:
-            self._interrupt_sent = True
+            self._interrupted_turns.add(self._own_turn)
             await client.turn_interrupt(session_id=self.session_id, turn_id=self._own_turn)
         if stop_session and self._open_turns <= {self._own_turn}:
             await client.session_stop(session_id=self.session_id)
@@ -119,9 +131,9 @@ class Chat(ABC):
         """Prints what there is of an answer that the chat does not see the end of."""
         self._transcript.end()
 
-    def _recap(self, events: Sequence[p.SessionEvent]) -> None:
-        for entry in events:
-            self._track(entry)
+    def unsent_text(self) -> list[str]:
+        """What the user typed and the session never got, once the chat has ended."""
+        return []
 
     @contextmanager
     def _showing_refusals(self) -> Iterator[None]:
@@ -172,7 +184,6 @@ class Chat(ABC):
                     event.status != "completed" if self.is_scripted else event.status == "failed"
                 )
                 if not self._busy and (counts or not self.is_scripted):
-                    self._interrupt_sent = False
                     self._ring_if_long()
 
     def _ring_if_long(self) -> None:

@@ -184,6 +184,4 @@ def greet(args: argparse.Namespace, session: p.Session, agent: p.Agent) -> None:
     place = f"a worktree of {folder}" if session.worktree else folder
     screen.say(("bold", name_of(agent)), f" on {choice}{fallbacks}{mode}", ("dim", f" in {place}"))
     if has_editor():
-        screen.say(
-            ("dim", "/ for commands, @ for files. Shift+Tab: mode. Ctrl-O: model. Ctrl-T: effort. /help has more.")
-        )
+        screen.say(("dim", "/help · @ file · Shift+Tab mode · Ctrl-O model · Ctrl-T effort"))

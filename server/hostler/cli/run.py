@@ -18,7 +18,6 @@ from .chat import Chat, ChatOptions
 from .choices import list_options
 from .connection import add_json, add_server, command_line, connected, reconnecting
 from .control import add_control, read_schema
-from .errors import CtrlC
 from .lookup import SHORT_ID
 from .opening import add_place, greet, open_session
 from .screen import can_ask, has_editor, screen
@@ -72,27 +71,21 @@ async def main(args: argparse.Namespace) -> int:
         session = await open_session(client, args, on_terminal=script is None)
         is_new = args.resume is None
         chat: Chat
-        if script or not has_editor():
-            chat = ScriptChat(session, options, script or _typed_line, is_new=is_new)
-        else:
-            from .tui.chat import TerminalChat  # Slow to import, and a script never needs it.
+        if script:
+            chat = ScriptChat(session, options, script, is_new=is_new)
+        elif has_editor():
+            from .tui.chat import TerminalChat  # Both are slow to import, and a script needs neither.
 
             chat = TerminalChat(session, options, is_new=is_new)
+        else:
+            from .line_chat import LineChat
+
+            chat = LineChat(session, options, is_new=is_new)
         if not is_new:
             await chat.recap(client)
         return chat
 
     return await converse(args, begin, keeps_running=args.detach)
-
-
-async def _typed_line() -> str | None:
-    from .keyboard import Keyboard
-
-    with suppress(EOFError, CtrlC):
-        while not (text := await Keyboard().answer("> ")):
-            pass
-        return text
-    return None
 
 
 async def _start_and_exit(args: argparse.Namespace, prompt: str, options: ChatOptions) -> int:
@@ -150,7 +143,12 @@ async def converse(args: argparse.Namespace, begin: Callable[[Client], Awaitable
     def way_back() -> str | None:
         return _way_back(args, chat) if chat else None
 
-    return await reconnecting(args, work, way_back, lambda: chat.turns_ended if chat else 0)
+    try:
+        return await reconnecting(args, work, way_back, lambda: chat.turns_ended if chat else 0)
+    finally:
+        with suppress(OSError):  # The terminal may be gone.
+            for text in chat.unsent_text() if chat else ():
+                screen.say(("yellow", "! Not sent: "), text)
 
 
 def _is_prompt(value: str, *, alone: bool) -> bool:

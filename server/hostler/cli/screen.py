@@ -139,6 +139,7 @@ class Screen:
         if to := self._mid_line:
             self._mid_line = None
             self._write(to, "\n")
+            self._is_after_gap = False
 
     def status(self, *lines: str, preview: Sequence[str] = ()) -> None:
         """Shows lines on a terminal until something else is written. Those of `preview` are as for `rendered`."""

@@ -2,7 +2,8 @@
 
 import sys
 from collections import deque
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 from uuid import uuid4
 
 import trio
@@ -20,6 +21,9 @@ from .progress import next_event
 from .screen import can_ask, is_terminal, one_line, screen
 from .signals import INTERRUPTED
 from .stdin import Script
+
+if TYPE_CHECKING:
+    from .keyboard import Keyboard
 
 
 async def start_turn(client: Client, session_id: str, input: list[p.Input], options: ChatOptions, key: str) -> str:
@@ -64,6 +68,12 @@ class ScriptChat(Chat):
     def _busy(self) -> bool:
         return self._own_turn in self._open_turns
 
+    @cached_property
+    def _keyboard(self) -> "Keyboard":
+        from .keyboard import Keyboard  # Slow to import, and a pipe never needs it.
+
+        return Keyboard()
+
     def moved_to(self, switch: slash.Switch) -> Self:
         chat = type(self)(switch.session, self._options, self._script, is_new=switch.is_new)
         chat._failed, chat._refused_unasked = self._failed, self._refused_unasked
@@ -72,7 +82,7 @@ class ScriptChat(Chat):
     async def run(self, client: Client) -> None:
         self._client = client
         self._held.clear()
-        self._interrupt_sent = False
+        self._interrupted_turns.clear()
         resumed = await client.session_resume(session_id=self.session_id, after_seq=self._seq)
         if self._interrupted:  # The connection was lost, perhaps with the interrupt.
             await self.interrupt()
@@ -86,9 +96,9 @@ class ScriptChat(Chat):
                 await self._send()
             self._unsent = None
             await self._follow()
-            if self._interrupted or self._left or self.switch:
+            if self._left or self.switch:
                 return
-            text = await self._script()
+            text = await self._next_prompt()
             if text is None or text.strip().lower() in slash.EXITS:
                 return
             self._unsent, self._user_acted_at = (text, str(uuid4())), trio.current_time()
@@ -96,9 +106,12 @@ class ScriptChat(Chat):
     async def interrupt(self) -> bool:
         if self._interrupt_sent or not self._busy:
             return False
-        self._interrupt_sent = self._interrupted = True
+        self._interrupted, self._interrupted_turns = True, {self._own_turn or ""}
         await self._client.turn_interrupt(session_id=self.session_id, turn_id=self._own_turn)
         return True
+
+    async def _next_prompt(self) -> str | None:
+        return None if self._interrupted else await self._script()
 
     async def _send(self) -> None:
         if not self._unsent:
@@ -120,14 +133,15 @@ class ScriptChat(Chat):
                 await self._answer(next(iter(self._pending.values())))
                 continue
             async with trio.open_nursery() as tasks:
-                tasks.start_soon(self._show_progress)
+                tasks.start_soon(self._while_waiting)
                 await self._take_next()
                 while self._busy and (not self._pending or self._interrupt_sent):
                     await self._take_next()
                 tasks.cancel_scope.cancel()
         screen.end_line()
 
-    async def _show_progress(self) -> None:
+    async def _while_waiting(self) -> None:
+        """Shows the turn's progress."""
         if not is_terminal(sys.stdout):
             return
         began = now = trio.current_time()
@@ -147,7 +161,6 @@ class ScriptChat(Chat):
 
     async def _ask(self, request: p.ApprovalRequested) -> approvals.Answer | None:
         """None if it needs no answer any more."""
-        from .keyboard import Keyboard  # Slow to import, and a pipe never needs it.
 
         def settles(entry: p.SessionEvent) -> bool:
             return isinstance(entry.event, p.ApprovalResolved) and entry.event.approval_id == request.approval_id
@@ -163,7 +176,7 @@ class ScriptChat(Chat):
         async with trio.open_nursery() as tasks:
             tasks.start_soon(hold_events)
             try:
-                answer = await approvals.ask(Keyboard(), request)
+                answer = await approvals.ask(self._keyboard, request)
             except CtrlC:
                 stops = True
             except EOFError:  # A closed terminal reads the same as Ctrl-D, and must not end a detached turn.

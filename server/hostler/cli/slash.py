@@ -37,6 +37,7 @@ SWITCHES = ("/new", "/resume")
 """These leave the session for another."""
 
 _USAGES = {usage.split()[0]: usage for usage in HELP}
+NAMES = list(_USAGES)
 
 
 class Switch(NamedTuple):

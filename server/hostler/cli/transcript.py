@@ -11,7 +11,7 @@ from hostler import protocol as p
 from hostler.text import summary_of
 
 from .control import format_rule
-from .screen import Span, Style, columns, count, is_terminal, one_line, path_line, screen
+from .screen import Style, columns, count, is_terminal, one_line, path_line, screen
 
 if TYPE_CHECKING:
     from .markdown_stream import MarkdownStream
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _OUTPUT_LINES = 8
 _DIFF_LINES = 40
 _PROMPT_LINES = 12
+_LINE_CHARACTERS = 1000
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[mK]")
 _STEP_MARKS = {"completed": "[x]", "in_progress": "[>]"}
 _DIFF_STYLES: dict[str, Style] = {"+": "green", "-": "red", "@": "cyan"}
@@ -34,7 +35,7 @@ def local_time(time: str) -> str:
     return datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
-def diff_lines(change: p.FileChange) -> Iterator[Span]:
+def diff_lines(change: p.FileChange) -> Iterator[tuple[Style, str]]:
     in_hunk = False
     for line in change.diff.removesuffix("\n").split("\n"):
         in_hunk = in_hunk or line.startswith("@@")
@@ -60,8 +61,8 @@ def show_changes(changes: Sequence[p.FileChange], most: int | None = None, folde
         lines = list(diff_lines(change))
         hunks = next((number for number, line in enumerate(lines) if line[1].startswith("@@")), 0)
         screen.say("  ", ("bold", path_line(relative(change.path, folder))), ("dim", f" ({change.kind})"))
-        for line in lines[hunks:][:most]:
-            screen.say("  ", line)
+        for style, line in lines[hunks:][:most]:
+            screen.say("  ", (style, _shortened(line, _LINE_CHARACTERS) if most else line))
         if most and (rest := len(lines) - hunks - most) > 0:
             screen.say(("dim", f"  … {count(rest, 'more line')}"))
 
@@ -138,7 +139,7 @@ class Transcript:
                 cause = f"the rule {format_rule(event.rule)}" if event.rule else f"the mode {event.mode}"
                 screen.say(("yellow", f"  Refused by {cause}: "), one_line(event.command or event.title))
             case p.FileMade():
-                screen.say(("cyan", "• "), ("bold", "File "), event.path)
+                screen.say(("cyan", "• "), ("bold", "File "), path_line(event.path))
             case p.Notice():
                 show_notice(event.message, event.detail)
             case p.TurnCompleted():
@@ -188,7 +189,7 @@ class Transcript:
         if len(lines) > _PROMPT_LINES:
             lines[_PROMPT_LINES - 4 : -3] = [f"… {count(len(lines) - _PROMPT_LINES + 1, 'more line')}"]
         for line in lines:
-            screen.say(("cyan", "> "), ("bold", line if len(line) <= 1000 else line[:1000] + "…"))
+            screen.say(("cyan", "> "), ("bold", _shortened(line, _LINE_CHARACTERS)))
 
     def _text(
         self, event: p.MessageDelta | p.ReasoningDelta | p.MessageCompleted | p.ReasoningCompleted, text: str
@@ -261,6 +262,10 @@ class Transcript:
                 yield f"${usage.cost_usd:.3f}"
 
 
+def _shortened(line: str, most: int) -> str:
+    return line if len(line) <= most else line[:most] + "…"
+
+
 def _width() -> int:
     return max(20, columns() - 1)
 
@@ -300,5 +305,4 @@ class _Output:
         return [*lines, *map(self._tidy, self._last)]
 
     def _tidy(self, line: str) -> str:
-        line = plain(line)
-        return line if len(line) <= self._WIDTH else line[: self._WIDTH] + "…"
+        return _shortened(plain(line), self._WIDTH)

@@ -1,6 +1,6 @@
 """A session in a terminal, where the user can type at any time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
@@ -13,7 +13,7 @@ from hostler.client import Client, Disconnected
 from hostler.text import summary_of, text_of
 
 from .. import approvals, slash
-from ..attachments import mentioned
+from ..attachments import mentioned, mentioned_on_server
 from ..chat import Chat, ChatOptions
 from ..choices import Choices
 from ..errors import Failure
@@ -26,7 +26,6 @@ from .surroundings import Surroundings
 from .view import ApprovalAsker, View
 from .waiting import Waiting
 
-_RECAP_TURNS = 3
 _NOTES = 5
 
 
@@ -51,12 +50,12 @@ class TerminalChat(Chat):
         self._view = view or View()
         self._around = Surroundings(self.session_id, self._folder, self._view.redraw)
         self._waiting = Waiting()
-        self._typed: set[str] = set()
-        """The prompts that were sent from here."""
-        self._unsent: tuple[str, str] | None = None
+        self._drafts: dict[str, str] = {}
+        """Of the prompts that were sent from here, by their text."""
+        self._unsent: tuple[Line, str] | None = None
         """A prompt with its idempotency key, until the server has confirmed it."""
         self._warned_of: str | None = None
-        """What the user must do a second time for it to count: a key, or a line with an unknown command."""
+        """What the user must do a second time for it to count: a key, or a line with an unknown command or file."""
         self._busy_since = trio.current_time()
         self._took_event = trio.Event()
 
@@ -74,11 +73,14 @@ class TerminalChat(Chat):
     def keyboard_taken(self) -> AbstractContextManager[object]:
         return self._view.display.raw_mode()
 
+    def unsent_text(self) -> list[str]:
+        return [*([self._unsent[0].text] if self._unsent else []), *self._view.unsent_text()]
+
     async def run(self, client: Client) -> None:
         if self.switch:
             return
         self._client = client
-        self._interrupt_sent = False
+        self._interrupted_turns.clear()
         resumed = await client.session_resume(session_id=self.session_id, after_seq=self._seq)
         self._pending = {request.approval_id: request for request in resumed.pending_approvals}
         with self._showing_refusals():
@@ -102,21 +104,13 @@ class TerminalChat(Chat):
     async def interrupt(self) -> bool:
         if self._interrupt_sent or not self._busy or self._only_watches:
             return False
-        self._interrupt_sent = True
+        self._interrupted_turns = {self._own_turn or ""} if self._is_visitor else set(self._open_turns)
         await self._client.turn_interrupt(
             session_id=self.session_id, turn_id=self._own_turn if self._is_visitor else None
         )
         return True
 
     # What the session does
-
-    def _recap(self, events: Sequence[p.SessionEvent]) -> None:
-        prompts = [entry.seq for entry in events if isinstance(entry.event, p.UserMessage)]
-        first = min(prompts[-_RECAP_TURNS:], default=0)
-        for entry in events:
-            if entry.seq >= first and not self._options.as_json:
-                self._show(entry)
-            self._track(entry)
 
     async def _follow_events(self) -> None:
         async for news in self._client.notifications:
@@ -148,8 +142,8 @@ class TerminalChat(Chat):
     def _offer_again(self, message: p.UserMessage) -> None:
         self._transcript.unfinished()
         text = text_of(message.input)
-        if text in self._typed:
-            self._view.put_back(text)
+        if text in self._drafts:
+            self._view.put_back(self._drafts[text])
             screen.say(("yellow", "! Not sent, and back in the editor: "), one_line(text))
         else:
             screen.say(("yellow", "! Not sent: "), one_line(summary_of(message.input)))
@@ -211,7 +205,7 @@ class TerminalChat(Chat):
         async for order in self._view.orders:
             if isinstance(order, Line):
                 try:
-                    await self._carry_out(order.text, str(uuid4()))
+                    await self._carry_out(order, str(uuid4()))
                 finally:
                     self._view.lines_done += 1
             else:
@@ -225,20 +219,20 @@ class TerminalChat(Chat):
                 self._leave()
                 return
 
-    async def _carry_out(self, text: str, key: str) -> None:
-        name = slash.name_of(text)
+    async def _carry_out(self, line: Line, key: str) -> None:
+        name = slash.name_of(line.text)
         if name in slash.EXITS:
             self._left = self._busy
             self._leave()
             return
         self._failed = self._refused_unasked = False  # As in a shell, the last thing typed decides.
-        insists, self._warned_of = text == self._warned_of, None
+        insists, self._warned_of = line.text == self._warned_of, None
         self._user_acted_at = trio.current_time()
         with self._showing_refusals():
             if slash.is_own(name):
-                await self._run_own_command(name, text)
+                await self._run_own_command(name, line.text)
             else:
-                await self._send(text, key, check_command=not insists)
+                await self._send(line, key, insists=insists)
             await self._catch_up((await self._client.session_read(session_id=self.session_id)).session.last_seq)
             await self._around.read(self._client)
 
@@ -251,38 +245,44 @@ class TerminalChat(Chat):
             screen.gap()
             slash.show_help(keys.HELP)
 
-    async def _send(self, text: str, key: str, *, check_command: bool) -> None:
+    async def _send(self, line: Line, key: str, *, insists: bool) -> None:
         """Whatever keeps a prompt from the session, its text goes back to the editor."""
         is_again, self._unsent = self._unsent is not None, None
-        self._typed.add(text)
+        self._drafts[line.text] = line.draft
+        # Only what the user could see attaches a file. A long paste may be a stranger's text.
+        unchecked = [] if self._folder or insists else mentioned_on_server(line.draft)
         try:
-            with self._input_of(text, mentioned(text, self._folder) if self._folder else ()) as input:
+            with self._input_of(line.text, mentioned(line.draft, self._folder) if self._folder else unchecked) as input:
                 if self._busy and not is_again and self._options.output_schema is None:
                     steer = await self._client.turn_steer(
-                        session_id=self.session_id, input=input, check_command=check_command
+                        session_id=self.session_id, input=input, check_command=not insists
                     )
                     self._own_turn = self._own_turn if steer.steered else steer.turn_id
                 else:
-                    self._unsent = text, key
+                    self._unsent = line, key
                     turn = await self._client.turn_start(
                         session_id=self.session_id,
                         input=input,
                         idempotency_key=key,
                         output_schema=self._options.output_schema,
-                        check_command=check_command,
+                        check_command=not insists,
                     )
                     self._unsent, self._own_turn = None, turn.turn_id
         except (Disconnected, trio.Cancelled):
             if not self._unsent:  # A steer has no key, so only the user may send it again.
-                self._view.put_back(text)
+                self._view.put_back(line.draft)
             raise
         except Exception as error:
             self._unsent = None
-            self._view.put_back(text)
-            if not (isinstance(error, p.HostlerError) and error.data.type == "unknown_command"):
+            self._view.put_back(line.draft)
+            if isinstance(error, p.HostlerError) and error.data.type == "unknown_command":
+                problem = slash.unknown_command(error)
+            elif isinstance(error, p.HostlerError) and error.data.type == "not_found" and unchecked:
+                problem = error.message
+            else:
                 raise
-            self._warned_of = text
-            screen.say(("yellow", f"! {slash.unknown_command(error)} Press Enter again to send it as text."))
+            self._warned_of = line.text
+            screen.say(("yellow", f"! {problem} Press Enter again to send it as text."))
 
     # What is shown around the editor
 

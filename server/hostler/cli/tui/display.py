@@ -23,7 +23,7 @@ from prompt_toolkit.layout import (
 )
 from prompt_toolkit.output import ColorDepth
 
-from ..app_thread import run_app, terminal_output
+from ..app_thread import encodable, run_app, terminal_output
 from ..screen import Span
 from .drawing import menu_rows, rows, status_rows
 from .editor import Editor
@@ -81,6 +81,10 @@ class Display:
         """After `run`: writes what it had not."""
         self._app.output.write_raw(self._apply_frames())
         self._app.output.flush()
+
+    def draft(self) -> str:
+        """After `run`."""
+        return encodable(self._editor.with_pastes(self._editor.draft.text))
 
     def _after_key(self) -> None:
         self._editor.note_key()

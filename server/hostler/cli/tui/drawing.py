@@ -1,6 +1,7 @@
 """The rows around the editor, as prompt_toolkit's formatted text."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.utils import get_cwidth
@@ -53,10 +54,14 @@ def menu_rows(menu: Menu, width: int) -> StyleAndTextTuples:
 
 
 def _cut(text: str, room: int, *, keep_end: bool = False) -> str:
-    if len(text) <= max(room, 1):
+    """To `room` columns, as it will be shown. A wide character takes two."""
+    room = max(room, 1)
+    text = visible(path_line(text[-2 * room :] if keep_end else text[: 2 * room]))
+    if get_cwidth(text) <= room:
         return text
-    kept = max(room - 1, 1)
-    return "…" + text[-kept:] if keep_end else text[:kept] + "…"
+    widths = accumulate(map(get_cwidth, text[::-1] if keep_end else text))
+    kept = sum(width < room for width in widths)
+    return "…" + text[len(text) - kept :] if keep_end else text[:kept] + "…"
 
 
 def _style(name: str) -> str:

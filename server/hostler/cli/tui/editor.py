@@ -11,14 +11,14 @@ from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 
 from ..app_thread import encodable
+from ..approvals import QUIET_SECONDS
 from ..choices import Option
 from ..screen import count
 from .menu import Menu, completions, filtered, mention_at
 from .messages import Action, Frame, Line, Picker, Question, Reply
 
-# A question takes the keyboard only after this long on the screen, and this long after the last key.
+# A question takes the keyboard only after this long on the screen.
 _SHOWN_SECONDS = 0.4
-_QUIET_SECONDS = 1.0
 _SHORT_PASTE_LINES = 10
 _SHORT_PASTE_CHARACTERS = 2000
 _PASTE_LABEL = re.compile(r"\[paste \d+: [\d,]+ lines?\]")
@@ -40,7 +40,7 @@ class Editor:
         self._answering: str | None = None
         """The approval that has the keyboard. It keeps it from one of its questions to the next."""
         self._question_due = 0.0
-        self._last_key = -_QUIET_SECONDS
+        self._last_key = -QUIET_SECONDS
         self._picker_menu = Menu()
         self._completions: Menu | None = None
         self._is_in_mention = False
@@ -85,7 +85,7 @@ class Editor:
 
     def let_question_in(self) -> None:
         """Never while the user types, or has typed and not sent: those keys are not meant as its answer."""
-        if self._clock() >= self._last_key + _QUIET_SECONDS and not (self.draft.text or self.picker):
+        if self._clock() >= self._last_key + QUIET_SECONDS and not (self.draft.text or self.picker):
             self.go_to_question()
 
     def go_to_question(self) -> None:
@@ -113,7 +113,8 @@ class Editor:
             self.draft.newline(copy_margin=False)
         elif self.draft.text.strip():
             self._lines_sent += 1
-            self.act(Line(encodable(self._with_pastes(self.draft.text)).rstrip()))
+            draft = encodable(self.draft.text).rstrip()
+            self.act(Line(self.with_pastes(draft).rstrip(), draft))
             self.draft.reset(append_to_history=True)
             self._completions = None
 
@@ -123,7 +124,7 @@ class Editor:
         lines = len(text.splitlines())
         if self.buffer is self.draft and (lines > _SHORT_PASTE_LINES or len(text) > _SHORT_PASTE_CHARACTERS):
             label = f"[paste {len(self._pastes) + 1}: {count(lines, 'line')}]"
-            self._pastes[label], text = text, label
+            self._pastes[label], text = encodable(text), label
         self.buffer.insert_text(text)
 
     def backspace(self) -> None:
@@ -132,7 +133,7 @@ class Editor:
         self.draft.delete_before_cursor(next((len(label) for label in self._pastes if before.endswith(label)), 1))
 
     def edit_elsewhere(self) -> None:
-        self.draft.text = self._with_pastes(self.draft.text)
+        self.draft.text = self.with_pastes(self.draft.text)
         self.draft.open_in_editor()
 
     def complete(self) -> None:
@@ -161,7 +162,7 @@ class Editor:
             self.draft.insert_text(self.picker.options[chosen].label)
         self.picker = None
 
-    def _with_pastes(self, text: str) -> str:
+    def with_pastes(self, text: str) -> str:
         return _PASTE_LABEL.sub(lambda label: self._pastes.get(label[0], label[0]), text)
 
     def _open(self, picker: Picker | None) -> None:

@@ -48,6 +48,8 @@ class Frame:
 @dataclass(frozen=True)
 class Line:
     text: str
+    draft: str
+    """As the user saw it, with a label for each long paste."""
 
 
 @dataclass(frozen=True)

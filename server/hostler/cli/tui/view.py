@@ -52,6 +52,12 @@ class View:
         self._returned.append(text)
         self.redraw()
 
+    def unsent_text(self) -> list[str]:
+        """After `shown`: the lines that still waited for their turn, and the draft."""
+        orders = [self.orders.receive_nowait() for _ in range(self.orders.statistics().current_buffer_used)]
+        texts = [*(order.text for order in orders if isinstance(order, Line)), self.display.draft()]
+        return [text for text in texts if text.strip()]
+
     async def answer(self, approval_id: str, label: str, text: str) -> str:
         self._question = Question(label, text, approval_id)
         try:
