@@ -209,7 +209,7 @@ def test_without_the_terminal_to_itself_a_chat_takes_a_line_at_a_time(user, work
     assert chat.exit_code() == 0 and "Go on with: hostler run --resume" in chat.text
 
 
-def test_a_prompt_right_after_esc_still_asks_and_a_draft_outlasts_the_session(user, server, workspace, tmp_path):
+def test_a_refused_file_a_prompt_right_after_esc_and_a_deleted_session(user, server, workspace, tmp_path):
     async def answer(agent):
         if agent.prompt.text == "stall":
             await stall(agent)
@@ -222,8 +222,11 @@ def test_a_prompt_right_after_esc_still_asks_and_a_draft_outlasts_the_session(us
     options = f"provider_config.script={play(answer)}", f"provider_config.interrupting={play(take_a_while)}"
     user.run("agent", "create", "-p", "left", *options)
     (workspace / "private.txt").touch()
-    chat = user.terminal("run")
+    (workspace / "latin.txt").write_bytes(b"caf\xe9")
+    chat = user.terminal("run", "--file", "latin.txt")
     chat.enter("stall")
+    chat.sees("no longer attached")
+    chat.enter("", at="> stall")
     chat.sees("stalled")
     chat.press(ESC)
     chat.sees("Interrupting")

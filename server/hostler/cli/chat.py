@@ -28,6 +28,7 @@ from .transcript import Transcript, show_failure
 
 _LONG_SECONDS = 10
 _RECAP_TURNS = 3
+_BAD_INPUT = ("not_found", "unsupported", "too_large")
 
 
 @dataclass
@@ -152,13 +153,19 @@ class Chat(ABC):
 
     @contextmanager
     def _input_of(self, text: str, mentioned: Sequence[p.Input] = ()) -> Iterator[list[p.Input]]:
-        """The attachments from the command line are used up if the block succeeds."""
+        """The attachments from the command line are used up, unless the block fails for another cause."""
         input: list[p.Input] = [p.TextInput(text=text)]
         if is_host_command(input):
             yield input
-        else:
+            return
+        try:
             yield [*input, *mentioned, *self._options.attachments]
-            self._options.attachments = []
+        except p.HostlerError as error:
+            if error.data.type in _BAD_INPUT and self._options.attachments and not self.is_scripted:
+                self._options.attachments = []  # Or every later prompt would be refused too.
+                screen.say(("yellow", "! What --file and --image named is no longer attached."))
+            raise
+        self._options.attachments = []
 
     def _track(self, entry: p.SessionEvent) -> None:
         self._seq = entry.seq

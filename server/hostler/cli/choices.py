@@ -65,7 +65,9 @@ class Choices:
             session = (await self._client.session_read(session_id=self._session_id)).session
             models = (await self._client.provider_models(provider=session.provider, agent_id=session.agent_id)).models
             options = {DEFAULT: "The agent's model, or else the CLI's"}
-            options |= {model.id: model.name or "" for model in models if model.id != DEFAULT}
+            options |= {
+                one.id: one.name if one.name and one.name != one.id else "" for one in models if one.id != DEFAULT
+            }
             options.setdefault(session.model or DEFAULT, "")
             name = await self._ask("Model", [Option(*pair) for pair in options.items()], session.model)
         if name:
