@@ -8,10 +8,16 @@ from hostler.sdk import Launch, Prompt, ProviderError
 
 from .config import CodexConfig
 from .connection import Connection
-from .frames import Json
 from .replies import Skill, SkillsReply
 
 REVIEW = p.SlashCommand(name="review", description="Review the uncommitted changes, or what you describe")
+# Codex's `review/start` runs a subagent that never asks for approval and reports no usage, so it is not used.
+_HOW_TO_REVIEW = (
+    "The user asks for a code review: of what they name, or else of the staged, unstaged and untracked changes. "
+    "Change no file. Look for faults that the author would want to fix, and check each against the code around it. "
+    "Report them most serious first, each with its file and line and the case in which it goes wrong. "
+    "If you find none, say so."
+)
 
 
 async def list_skills(codex: Connection, launch: Launch[CodexConfig]) -> dict[str, Skill]:
@@ -32,13 +38,15 @@ def commands_of(skills: Mapping[str, Skill]) -> list[p.SlashCommand]:
     return listed if REVIEW.name in skills else [REVIEW, *listed]
 
 
-def review_target(prompt: Prompt) -> Json:
-    instructions = "\n\n".join(filter(None, (prompt.preamble, prompt.arguments)))
-    return {"type": "custom", "instructions": instructions} if instructions else {"type": "uncommittedChanges"}
+def texts_of(prompt: Prompt, skills: Mapping[str, Skill]) -> list[str]:
+    texts = [prompt.preamble, prompt.text]
+    if prompt.command == REVIEW.name and REVIEW.name not in skills:
+        texts = [prompt.preamble, _HOW_TO_REVIEW, f"Review: {prompt.arguments or 'the uncommitted changes'}"]
+    return list(filter(None, texts))
 
 
 def input_of(prompt: Prompt, skills: Mapping[str, Skill]) -> list[dict[str, str]]:
-    items = [{"type": "text", "text": text} for text in (prompt.preamble, prompt.text) if text]
+    items = [{"type": "text", "text": text} for text in texts_of(prompt, skills)]
     items += ({"type": "image", "url": f"data:{each.media_type};base64,{each.data}"} for each in prompt.images)
     if skill := skills.get(prompt.command or ""):
         items.append({"type": "skill", "name": skill.name, "path": skill.path})

@@ -24,7 +24,7 @@ from hostler.sdk import (
 )
 
 from . import items, tools
-from .commands import REVIEW, commands_of, input_of, list_skills, review_target
+from .commands import commands_of, input_of, list_skills, texts_of
 from .config import CodexConfig
 from .connection import Connection
 from .frames import Json
@@ -54,7 +54,7 @@ class _Turn:
     error: ProviderError | None = None
     questions: list[trio.CancelScope] = field(default_factory=list)
     unread: list[Prompt] = field(default_factory=list)
-    """The prompt is here too, so that a steer with the same words is not taken for it."""
+    """The prompt and the steers that Codex has not yet put into the conversation."""
 
 
 class CodexConversation(Conversation):
@@ -88,9 +88,6 @@ class CodexConversation(Conversation):
 
     async def run(self, prompt: Prompt) -> None:
         await self.mcp_start.wait()
-        if self._is_review(prompt):
-            await self._run_turn(_Turn(), "review/start", target=review_target(prompt))
-            return
         params: Json = {"input": input_of(prompt, self._skills)}
         # Other servers than OpenAI's may hold tool calls to the schema too.
         has_endpoint = self._launch.api and not self._launch.api.implied
@@ -107,9 +104,6 @@ class CodexConversation(Conversation):
         finally:
             self._translator.is_compacting = False
 
-    def _is_review(self, prompt: Prompt) -> bool:
-        return prompt.command == REVIEW.name and REVIEW.name not in self._skills
-
     async def _run_turn(self, turn: _Turn, method: str, **params: object) -> None:
         self._turn = turn
         try:
@@ -120,7 +114,7 @@ class CodexConversation(Conversation):
         await self._finish(turn)
 
     async def steer(self, prompt: Prompt) -> bool:
-        if (turn := self._turn) and not self._is_review(prompt):
+        if turn := self._turn:
             await turn.began.wait()
             turn.unread.append(prompt)
             with suppress(ProviderError):
@@ -192,7 +186,7 @@ class CodexConversation(Conversation):
 
     def _mark_read(self, turn: _Turn, texts: list[str]) -> None:
         for index, prompt in enumerate(turn.unread):
-            if texts == [text for text in (prompt.preamble, prompt.text) if text]:
+            if texts == texts_of(prompt, self._skills):
                 self._host.emit(Delivered(turn.unread.pop(index)))
                 return
 

@@ -19,10 +19,6 @@ class UserMessage(BaseItem):
     content: Lenient[list[UserInput]] = Field(default_factory=list)
 
 
-class ReviewMode(BaseItem):
-    type: Literal["enteredReviewMode", "exitedReviewMode"]
-
-
 class PassingQuestion(Frame):
     title: str
     options: list[str] | None = None
@@ -152,5 +148,5 @@ Tool: TypeAlias = (
     | Sleep
 )
 Item: TypeAlias = Annotated[
-    UserMessage | ReviewMode | AgentMessage | Reasoning | ContextCompaction | Tool, Field(discriminator="type")
+    UserMessage | AgentMessage | Reasoning | ContextCompaction | Tool, Field(discriminator="type")
 ]
