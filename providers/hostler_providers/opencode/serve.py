@@ -151,6 +151,7 @@ class ServedConversation(Conversation):
         self._running = True
         try:
             await self._send(prompt, _message_id())
+            self._host.emit(Delivered(prompt))
             await self._wait_for_end()
         except ProviderError:
             if not turn.busy:
@@ -314,7 +315,7 @@ class ServedConversation(Conversation):
     async def _send_command(self, command: Command, prompt: Prompt) -> None:
         for ask in shell_requests(command, prompt) if self._launch.must_ask else ():
             if (await self._host.ask(ask)).decision != "allow":
-                raise ProviderError("other", f"/{command.name} did not run, because `{ask.command}` was not allowed.")
+                raise ProviderError("other", f"/{command.name} did not run, since this was not allowed: {ask.title}")
         if prompt.preamble:  # Among the arguments, its `@path` and !`command` would be acted on.
             parts = [{"type": "text", "text": prompt.preamble}]
             await self._post("message", self._message(_message_id(), parts) | {"noReply": True})
