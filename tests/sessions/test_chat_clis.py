@@ -88,6 +88,11 @@ def test_a_steer_that_a_hook_blocks_is_not_delivered(open_on, cli, user_home):
     delivered = turn.finish("allow").one("steer_resolved", seq=seq)["delivered"]
     assert (delivered, "steer-blocked" in "".join(rig.received())) == (False, False), turn
 
+    queued = session.turn(session.steer("steer-blocked, as a turn of its own")["turn_id"]).finish(status=None)
+    assert not queued.one("steer_resolved")["delivered"], queued
+    session.run("Go on.")
+    assert "steer-blocked" not in "".join(rig.received())
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
@@ -122,40 +127,37 @@ def test_mode_model_and_effort_change_and_go_back(open_on, cli, other, workspace
     assert observe() == before
 
 
-def test_codex_runs_a_skill_of_the_workspace_and_a_review(open_on, workspace):
+def test_codex_runs_a_skill_of_the_workspace_and_a_review_within_the_permissions(open_on, workspace):
     write(workspace / ".agents/skills/deploy/SKILL.md", SKILL)
-    session, rig = open_on(CodexRig)
+    session, rig = open_on(CodexRig, permissions={"mode": "read_only"})
     session.start("/deploy staging", check_command=True).finish()
     assert "deploy-steps" in rig.received()[-1]
     assert commands_of(session).items() >= {"deploy": "skill", "review": "provider"}.items()
 
-    rig.script([Text("It is sound.")])
+    rig.script([rig.write_file(workspace / "by-review", "x")], [Text("It is sound.")])
     turn = session.run("/review the parser")
-    assert "It is sound." in turn.text, turn
-    assert not turn.of("provider_event") + turn.of("notice"), turn
-    assert "the parser" in rig.received()[-1]
-    assert "/review" not in rig.received()[-1]
-    hold = rig.will_stall()
-    turn = session.start("/review")
-    hold.wait_until_reached()
-    session.call("turn/interrupt")
-    turn.finish(status="interrupted")
-    assert session.run("Thanks.").text == "ok"
-    assert len(session.of("provider_started")) == 1
+    assert (turn.text, turn.one("permission_decided")["decision"]) == ("It is sound.", "deny"), turn
+    assert not (workspace / "by-review").exists()
+    assert turn.end["usage"]["output_tokens"]
+    assert "Review: the parser" in rig.received()[-1]
 
 
 @pytest.mark.slow
 def test_opencode_runs_its_commands_within_the_permissions(open_on, workspace):
     write(workspace / ".opencode/skills/deploy/SKILL.md", SKILL)
     commands = {
-        "ship": {"template": "Ship $ARGUMENTS now. !`touch shipped; echo shell-output`", "description": "Ships"}
+        "ship": {"template": "Ship $ARGUMENTS now. !`touch shipped; echo shell-output`", "description": "Ships"},
+        "join": {"template": "Join !$1`touch joined`"},
     }
     session, rig = open_on(OpenCodeRig, lambda rig: rig.configure(command=commands), permissions={"mode": "ask"})
     assert commands_of(session).items() >= {"deploy": "skill", "ship": "provider", "init": "provider"}.items()
     session.run("/deploy staging")
     assert "deploy-steps" in rig.received()[-1]
     assert "was not allowed" in session.run("/ship it", "deny", "failed").end["error"]["message"]
-    assert not [name for name in ("by-skill", "shipped") if (workspace / name).exists()]
+    assert session.run("/join", "deny", "failed").one("approval_requested")["command"] == "touch joined"
+    assert not [name for name in ("by-skill", "shipped", "joined") if (workspace / name).exists()]
+    session.run("/join", "allow")
+    assert (workspace / "joined").exists()
 
     attached = {"type": "file", "path": "a.txt", "text": "attached-text !`touch by-file`"}
     assert session.run([{"type": "text", "text": "/ship parcel"}, attached], "allow").text == "ok"

@@ -97,6 +97,46 @@ def test_a_crash_resolves_the_steers_that_wait(server, left):
     assert receipts(turn.finish(status="interrupted")) == {heard: True, lost: False}
 
 
+async def begin_in_silence(agent):
+    if agent.prompt.text == "silent":
+        agent.emit(p.Notice(code="waiting", message=""))
+        await agent.wait_for_file("go")
+    elif agent.prompt.text == "blocked":
+        agent.emit(p.Notice(code="prompt_blocked", message="No."))
+    elif agent.prompt.text == "refused":
+        fail(agent, "auth")
+
+
+def test_a_steer_that_is_a_prompt_waits_for_a_sign_of_the_model(server, left, workspace):
+    session = server.spawn(left(script=play(begin_in_silence)))
+    steer = session.steer("silent")
+    turn = session.turn(steer["turn_id"])
+    turn.wait("notice", code="waiting")
+    assert not receipts(turn)
+    (workspace / "go").touch()
+    assert receipts(turn.finish()) == {steer["seq"]: True}
+
+    for text, status in (("blocked", "completed"), ("refused", "failed")):
+        steer = session.steer(text)
+        assert receipts(session.turn(steer["turn_id"]).finish(status=status)) == {steer["seq"]: False}
+    assert "refused" not in given(session.run("next"))["preamble"]
+
+
+def refuse_late_steers(agent):
+    agent.capabilities = p.Capabilities(resume=True, steering=True)
+
+
+def test_a_late_steer_whose_provider_fails_goes_to_the_fallback_once(server, left, workspace):
+    config = left(opening=play(refuse_late_steers), script=play(begin_in_silence))
+    session = server.spawn(config | {"fallbacks": [{"provider": "right"}]})
+    turn = session.start("silent")
+    turn.wait("notice", code="waiting")
+    seq = session.steer("refused")["seq"]
+    (workspace / "go").touch()
+    assert receipts(turn.finish()) == {seq: True}
+    assert [event["text"].count("refused") for event in turn.of("message_completed")] == [0, 0, 1]
+
+
 def test_a_steer_that_is_queued_gets_its_receipt_too(session):
     session.start(play(stall)).wait("message_completed")
     cancelled = session.steer("never")

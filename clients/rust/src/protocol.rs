@@ -2906,7 +2906,7 @@ impl StdioMcpServer {
 pub struct SteerResolved {
     /// Of that `user_message`.
     pub seq: i64,
-    /// The model was given it. If not, the model never will be, so offer to send it again.
+    /// The model was given it. If not, hostler will not give it later, so offer to send it again.
     pub delivered: bool,
 }
 

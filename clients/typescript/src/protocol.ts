@@ -1273,7 +1273,7 @@ export interface SteerResolved {
   type: "steer_resolved";
   /** Of that `user_message`. */
   seq: number;
-  /** The model was given it. If not, the model never will be, so offer to send it again. */
+  /** The model was given it. If not, hostler will not give it later, so offer to send it again. */
   delivered: boolean;
 }
 

@@ -122,8 +122,7 @@ class ClaudeConversation(Conversation):
     def _send(self, prompt: Prompt, *, joins: bool) -> None:
         message_id = str(uuid.uuid4())
         self._turns.sent(message_id)
-        if joins:
-            self._steers.add(message_id, prompt)
+        self._steers.add(message_id, prompt, joins=joins)
         if prompt.command and (name := self.skill_names.get(prompt.command)):
             prompt = replace(prompt, text=f"/{name} {prompt.arguments}".strip())
         self._child.send(user_message(prompt, message_id, joins=joins))

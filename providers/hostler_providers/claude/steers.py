@@ -9,16 +9,17 @@ from .disk import config_dir
 
 
 class UnreadSteers:
-    """Each has a mark on disk, which outlasts a crash."""
+    """One that joins a turn has a mark on disk, which outlasts a crash."""
 
     def __init__(self, launch: Launch[ClaudeConfig]) -> None:
         self._launch = launch
         self._marks = launch.scratch / "claude-unread-steers"
         self._prompts: dict[str, Prompt] = {}
 
-    def add(self, message_id: str, prompt: Prompt) -> None:
-        self._marks.mkdir(exist_ok=True)
-        (self._marks / message_id).touch()
+    def add(self, message_id: str, prompt: Prompt, *, joins: bool) -> None:
+        if joins:
+            self._marks.mkdir(exist_ok=True)
+            (self._marks / message_id).touch()
         self._prompts[message_id] = prompt
 
     def pop(self, message_id: str) -> Prompt | None:
@@ -27,7 +28,8 @@ class UnreadSteers:
 
     def clear(self) -> None:
         for mark in list(self._marks.glob("*")):
-            self.pop(mark.name)
+            mark.unlink(missing_ok=True)
+        self._prompts.clear()
 
     def check_transcript(self) -> None:
         """When hostler dies, Claude can take a steer in before it is ended. The user is told that it was not sent."""

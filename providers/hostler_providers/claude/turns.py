@@ -60,9 +60,8 @@ class Turns:
         self._held: list[Output] = []
 
     def sent(self, uuid: str) -> None:
-        if self.active:
-            self._steers.add(uuid)
-        else:
+        self._steers.add(uuid)  # The prompt may be a steer too, one that came too late to join a turn.
+        if not self.active:
             self._open()
             self.waiting_prompt = uuid
         self._unanswered.add(uuid)

@@ -17,6 +17,7 @@ from .items import Items
 from .journal_writer import JournalWriter
 from .live_provider import LiveProvider
 from .provider_slot import ProviderSlot
+from .steers import Steer
 from .turn import Attempt, Turn
 
 
@@ -48,17 +49,12 @@ class Prompter:
                 attempt.correction = None
             elif attempt.has_prompt:
                 steer = turn.steers.waiting[0]
-                prompt = self._prompt_of(steer.input, turn)
-                self._journal.add(turn.id, turn.steers.resolve(steer, delivered=True))
-                self.start_work(turn, attempt, prompt)
+                self.start_work(turn, attempt, self._prompt_of(steer.input, turn), steer)
             elif (instructions := compact_instructions(turn.input)) is not None:
                 await self._start_compaction(turn, attempt, instructions)
             else:
                 prompt = typed_answers.asking_for(turn.output_schema, self._prompt_of(turn.input_so_far, turn))
-                self.start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt))
-                if turn.steer_seq:
-                    self._journal.add(turn.id, p.SteerResolved(seq=turn.steer_seq, delivered=True))
-                    turn.steer_seq = None
+                self.start_work(turn, attempt, await self._first_prompt(turn, attempt, prompt), turn.steers.opening)
         except p.HostlerError as refusal:
             if refusal.data.type == "storage":
                 raise
@@ -96,13 +92,18 @@ class Prompter:
         attempt.has_prompt = True
         return prompt
 
-    def start_work(self, turn: Turn, attempt: Attempt, prompt: sdk.Prompt | None) -> None:
+    def start_work(self, turn: Turn, attempt: Attempt, prompt: sdk.Prompt | None, steer: Steer | None = None) -> None:
+        """`steer` is the one that `prompt` holds, if any."""
         attempt.is_busy = True
         turn.steers.withdraw_offers()
+        turn.steers.as_prompt = steer
         attempt.retries.answering()
         self._items.last_message = ""
         if prompt:
-            self._live.start_prompt(replace(prompt, output_schema=turn.output_schema))
+            prompt = replace(prompt, output_schema=turn.output_schema)
+            if steer:
+                steer.offer = prompt
+            self._live.start_prompt(prompt)
         else:
             self._live.start_unprompted_work()
         self.offer_steers(turn)
@@ -120,3 +121,19 @@ class Prompter:
     def resolve_steer(self, turn: Turn, prompt: sdk.Prompt, *, delivered: bool) -> None:
         if steer := turn.steers.offered_as(prompt):
             self._journal.add(turn.id, turn.steers.resolve(steer, delivered=delivered))
+
+    def resolve_prompt(self, turn: Turn, *, delivered: bool) -> None:
+        """If the prompt of the provider's present work is a steer that still waits."""
+        if steer := turn.steers.as_prompt:
+            self._journal.add(turn.id, turn.steers.resolve(steer, delivered=delivered))
+
+    def model_answers(self, turn: Turn, attempt: Attempt) -> None:
+        attempt.retries.answering()
+        self.resolve_prompt(turn, delivered=True)
+
+    def work_ended(self, turn: Turn) -> None:
+        """After an interrupt the request may have been under way, and the next handoff repeats the prompt."""
+        if turn.failure:
+            turn.steers.as_prompt = None  # It waits on, for a fallback or the turn's end.
+        else:
+            self.resolve_prompt(turn, delivered=True)

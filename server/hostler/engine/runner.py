@@ -24,7 +24,7 @@ from hostler.text import is_clear, is_host_command
 from . import compaction, fallbacks, typed_answers
 from .approvals import Approvals
 from .commands import new_turn_id
-from .items import ItemEvent, Items
+from .items import Items
 from .journal_writer import JournalWriter
 from .limits import LimitWatch
 from .live_provider import LiveProvider
@@ -44,12 +44,12 @@ from .messages import (
 from .past_turns import PastTurns, sources_of
 from .prompter import Prompter
 from .provider_slot import ProviderSlot
+from .reports import Reports
 from .reverts import Reverts
 from .snapshots import Snapshots
 from .states import HALTING, NEEDS_PROVIDER, Move, State, next_state
-from .steers import Steer
+from .steers import Steer, Steers
 from .tool_calls import ToolCalls
-from .truncate import cut_payload
 from .turn import Attempt, Turn
 from .turn_records import TurnRecords
 from .turn_snapshots import TurnSnapshots
@@ -95,6 +95,7 @@ class Runner:
         self._records = TurnRecords(store, session, self._journal)
         self._provider = ProviderSlot(store, session, launcher, self._journal, self._record, self.send)
         self._prompter = Prompter(store, session, self._provider, self._journal, self._items)
+        self._reports = Reports(self._provider, self._prompter, self._journal, self._items)
         self._state = State.IDLE
         self._turn: Turn | None = None
         self._status: p.SessionStatus = "stopped"
@@ -334,8 +335,8 @@ class Runner:
             limits = limits_of(self._agents.read(session.agent_id).config, session)
             return Turn(new_turn_id(), [], self._live.spec, LimitWatch(limits))
         spec, prompt = self._current_spec(), self._store.event(self._session, queued.first_seq, p.UserMessage)
-        steer_seq = queued.first_seq if prompt.steer else None
-        return Turn(queued.turn_id, prompt.input, spec, LimitWatch(spec.limits), prompt.output_schema, steer_seq)
+        steers = Steers(Steer(queued.first_seq, prompt.input) if prompt.steer else None)
+        return Turn(queued.turn_id, prompt.input, spec, LimitWatch(spec.limits), prompt.output_schema, steers)
 
     def _is_still_due(self, turn: Turn) -> bool:
         """During the snapshot the provider may have begun work, which goes first, or the user may have acted."""
@@ -520,7 +521,7 @@ class Runner:
         turn = self._turn
         match message:
             case p.MessageDelta() | p.ToolOutput() | p.ReasoningDelta():
-                self._on_output(message)
+                self._reports.take_item_event(turn, message)
                 return
             case Wake():
                 if self._store.mailbox.has_commands(self._session.key):
@@ -547,19 +548,17 @@ class Runner:
             case Withdrawn(request):
                 self._approvals.withdraw(request)
                 self._tool_calls.withdraw(request)
-            case sdk.Delivered(prompt):
-                if turn:
-                    self._prompter.resolve_steer(turn, prompt, delivered=True)
             case SteerAnswered(prompt, delivered):
                 assert turn
                 self._prompter.resolve_steer(turn, prompt, delivered=delivered)
             case WorkDone(failure):
                 assert turn and turn.attempt
                 turn.attempt.is_busy, turn.failure = False, turn.failure or failure
+                self._prompter.work_ended(turn)
             case ProviderEnded(failure):
                 await self._on_provider_end(failure)
             case _:
-                self._on_report(message)
+                self._reports.take(turn, message)
                 return
         self._last_active = trio.current_time()
 
@@ -612,7 +611,7 @@ class Runner:
         turn, ask = self._turn if self._turn and self._turn.attempt else None, request.ask
         item_id = ask.item_id and self._items.public_id(ask.item_id)
         if turn and turn.attempt:
-            turn.attempt.retries.answering()
+            self._prompter.model_answers(turn, turn.attempt)
             if item_id:
                 turn.limits.count_tool_call(item_id)
             self._check_limits(turn)
@@ -652,40 +651,6 @@ class Runner:
             self._record(
                 p.Notice(code="provider_failed", message=error.message, detail=error.detail or error.stderr_tail)
             )
-
-    def _on_report(self, report: sdk.Report) -> None:
-        turn = self._turn
-        if isinstance(report, p.ProviderEvent):
-            self._record(report.model_copy(update={"payload": cut_payload(report.payload)}))
-        elif isinstance(report, p.LimitsUpdated):
-            self._provider.limits_updated(report)
-        elif isinstance(report, p.Notice | p.FileMade):
-            self._record(report)
-        elif isinstance(report, ItemEvent):
-            self._on_output(report)
-        elif turn is None or turn.attempt is None:
-            return
-        elif isinstance(report, sdk.Retry):
-            self._record(p.Notice(code="retrying", message=report.message))
-            turn.attempt.retries.retrying(report, trio.current_time())
-        elif isinstance(report, sdk.Checkpoint):
-            turn.attempt.checkpoint = report.mark
-        elif isinstance(report, p.Usage):
-            turn.usage = report.plus(turn.usage)
-        elif isinstance(report, p.PlanUpdated):
-            turn.attempt.retries.answering()
-            self._record(report)
-        elif isinstance(report, sdk.Progress):
-            turn.attempt.retries.answering()
-
-    def _on_output(self, event: ItemEvent) -> None:
-        if self._turn and self._turn.attempt:
-            self._turn.attempt.retries.answering()
-            self._items.take(self._turn.id, event)
-            if isinstance(event, p.ToolStarted):
-                self._turn.limits.count_tool_call(self._items.public_id(event.item_id))
-        elif isinstance(event, p.ToolOutput):
-            self._items.take_output(event)
 
     def _record(self, event: p.Event) -> None:
         self._journal.add(self._turn.id if self._turn else None, event)

@@ -39,12 +39,10 @@ class Turn:
     spec: LaunchSpec
     limits: LimitWatch
     output_schema: dict[str, Any] | None = None
-    steer_seq: int | None = None
-    """The turn's prompt is a steer that had to be queued, and that no provider has been given yet."""
+    steers: Steers = field(default_factory=Steers)
     corrections: int = 0
     output: Any = None
     attempt: Attempt | None = None
-    steers: Steers = field(default_factory=Steers)
     has_late_mode: bool = False
     """The user has been told that a new mode holds in full only from the next turn."""
     is_interrupted: bool = False

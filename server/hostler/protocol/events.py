@@ -60,7 +60,7 @@ class SteerResolved(Model):
     seq: int
     """Of that `user_message`."""
     delivered: bool
-    """The model was given it. If not, the model never will be, so offer to send it again."""
+    """The model was given it. If not, hostler will not give it later, so offer to send it again."""
 
 
 class TurnStarted(Model):

@@ -64,10 +64,10 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Delivered:
-    """With `reports_delivery`: a message that was steered in is now part of what the model is given."""
+    """A message is now part of what the model is given. A steer needs it with `reports_delivery`."""
 
     prompt: Prompt
-    """The very object that `steer` got."""
+    """The very object that `steer` or `run` got."""
 
 
 @dataclass(frozen=True)
