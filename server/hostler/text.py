@@ -17,6 +17,11 @@ def summary_of(input: Sequence[p.Input]) -> str:
     return "\n".join(filter(None, [text_of(input), *files, *images]))
 
 
+def session_label(title: str | None) -> str:
+    """How a message to a person begins that is about the session with this title."""
+    return f"The session “{title}”" if title else "An untitled session"
+
+
 def is_clear(input: Sequence[p.Input]) -> bool:
     return len(input) == 1 and text_of(input).strip() == "/clear"
 

@@ -272,12 +272,13 @@ def test_a_migration_waits_for_an_older_workers_turn_and_lets_no_other_begin(sta
     running, queued = session.start(play(wait_for, "go")), session.start(play(say_process))
     running.wait("message_completed")
     worker = worker_of(session)
+    session.call("session/rename", title="Fix it")
     old.stop()
 
     new = start_server(newer := customised(tmp_path, NEWER_RELEASE))
     old.env |= newer  # For the checks at its close.
     message = new.error("session/list")["message"]
-    assert "waits for the detached turns" in message and f"{session.id} is working in process {worker.pid}" in message
+    assert "waits for the detached turns" in message and f"“Fix it” is working in process {worker.pid}" in message
     eventually(lambda: message in new.log, "the log to say so")
 
     (workspace / "go").touch()
@@ -296,10 +297,10 @@ def test_older_workers_go_on_when_the_newer_server_gives_up(start_server, left, 
     running, queued = working.start(play(wait_for, "go")), working.start("queued")
     running.wait("message_completed")
     new = start_server(customised(tmp_path, NEWER_RELEASE))
-    assert f"{asking.id} waits for an answer in process {worker_of(asking).pid}" in new.error("agent/list")["message"]
+    assert f"” waits for an answer in process {worker_of(asking).pid}" in new.error("agent/list")["message"]
     (workspace / "go").touch()
     running.finish()
-    assert working.id not in new.error("agent/list")["message"] and not queued.of("turn_started")
+    assert "is working" not in new.error("agent/list")["message"] and not queued.of("turn_started")
     new.stop()
     queued.finish()
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypedDict, Unpack
 from uuid import uuid4
 
 from hostler import protocol as p
+from hostler.text import session_label
 
 from .database import Database
 from .revisions import Revisions
@@ -67,8 +68,7 @@ class SessionRecord:
 
     @property
     def label(self) -> str:
-        """How a message to a person begins that is about this session."""
-        return f"The session “{self.title}”" if self.title else "An untitled session"
+        return session_label(self.title)
 
     @property
     def required_tools(self) -> list[p.ClientTool]:

@@ -12,13 +12,14 @@ import trio
 
 from hostler.platform.locks import FileLock
 from hostler.protocol import HostlerError
+from hostler.text import session_label
 
 from .worker_files import WorkerFiles
 
 log = logging.getLogger(__name__)
 
 IN_A_TURN = """
-    SELECT session_id, status FROM sessions
+    SELECT session_id, title, status FROM sessions
     WHERE status = 'waiting' OR status != 'stopped' AND key IN (SELECT session FROM turns WHERE state = 'running')
 """
 
@@ -37,8 +38,8 @@ class Upgrade:
     def reason_to_wait(self, in_a_turn: list[sqlite3.Row]) -> str | None:
         """For the newer release, with the rows of `IN_A_TURN`."""
         turns = [
-            f"Session {session_id} {'waits for an answer' if status == 'waiting' else 'is working'} in process {pid}."
-            for session_id, status in in_a_turn
+            f"{session_label(title)} {'waits for an answer' if status == 'waiting' else 'is working'} in process {pid}."
+            for session_id, title, status in in_a_turn
             if (pid := WorkerFiles(self._home, session_id).process_id())
         ]
         if not turns:
