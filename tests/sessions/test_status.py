@@ -98,6 +98,16 @@ def test_commands_are_listed_checked_and_run(server, left):
     assert "Sort the imports." in told["preamble"]
 
 
+def test_the_prompt_history_is_newest_first_without_repeats_or_keys(server, left, workspace):
+    key = "sk-" + "a1B2" * 8
+    older, newer = server.spawn(left()), server.spawn(left() | {"env": {"MY_API_KEY": key}})
+    for session, texts in ((older, ["one", "two"]), (newer, ["three", f"use {key}", "one", "x" * 20_001])):
+        for text in texts:
+            session.run(text)
+    assert server.call("session/prompts", workspace=str(workspace))["prompts"] == ["one", "three", "two"]
+    assert server.call("session/prompts", workspace=str(workspace.parent))["prompts"] == []
+
+
 def test_errors_name_a_session_by_its_title_and_keep_ids_in_their_data(server, session):
     session.call("session/rename", title="Fix the parser")
     turn = session.start(play(stall))

@@ -1,7 +1,7 @@
 """Finding sessions: listing and searching them, and summing what they used."""
 
 import re
-from collections import deque
+from itertools import islice
 
 import trio
 
@@ -16,7 +16,6 @@ from hostler.text import text_of
 
 _PROMPTS = 200
 _PROMPT_CHARS = 20_000
-_RECENT_EVENTS = 100_000
 _POSITION = re.compile(r"(?P<number>[0-9]{1,18})")
 _TIME_AND_KEY = re.compile(rf"(?P<time>[0-9TZ:.-]{{24}})/{_POSITION.pattern}")
 
@@ -38,13 +37,12 @@ class SessionListsApi:
         workspaces = await self._same_folders(params.workspace)
         for session in store.sessions.last_used(_PROMPTS, None, workspaces=workspaces):
             learn_config(self._agents.read(session.agent_id).config)
-            last = store.mailbox.last_seq(session.key)
-            entries = store.mailbox.entries(session.key, last - _RECENT_EVENTS, last, ["user_message"])
-            texts = deque(map(self._harmless_text, entries), maxlen=_PROMPTS)
-            found |= dict.fromkeys(filter(None, reversed(texts)))
+            for prompt in islice(store.mailbox.newest_prompts(session.key), _PROMPTS):
+                if text := self._harmless_text(prompt):
+                    found[text] = None
+                await trio.lowlevel.checkpoint()  # A prompt may hold megabytes of images.
             if len(found) >= _PROMPTS:
                 break
-            await trio.lowlevel.checkpoint()
         return p.SessionPromptsResult(prompts=[*found][:_PROMPTS])
 
     def _harmless_text(self, prompt: Entry) -> str:

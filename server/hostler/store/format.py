@@ -231,6 +231,7 @@ MIGRATIONS = [
     ALTER TABLE turns ADD COLUMN is_apply INTEGER NOT NULL DEFAULT 0;
 
     ALTER TABLE sessions ADD COLUMN added_rules TEXT;
+    CREATE INDEX prompts ON events (position) WHERE type = 'user_message';
     CREATE TABLE waiting_steers (
         session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
         seq INTEGER NOT NULL,

@@ -71,6 +71,9 @@ class Mailbox(Protocol):
     def entries(self, session: int, first: int, last: int, types: Collection[str] = ()) -> Iterator[Entry]:
         """Those from `first` to `last`; with `types`, only of those types."""
 
+    def newest_prompts(self, session: int) -> Iterator[Entry]:
+        """Its `user_message` entries, newest first, in a time that does not depend on the other entries."""
+
     def next_append(self, session: int) -> trio.Event:
         """Get the event before reading, or a change in between is missed. Wake-ups may be spurious."""
 

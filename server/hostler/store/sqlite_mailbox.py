@@ -88,6 +88,17 @@ class SqliteMailbox:
                 return
             first = batch[-1].seq + 1
 
+    def newest_prompts(self, session: int) -> Iterator[Entry]:
+        sql = f"""
+            SELECT {_COLUMNS} FROM events INDEXED BY prompts
+            WHERE type = 'user_message' AND position BETWEEN ? AND ? ORDER BY position DESC LIMIT 1
+        """
+        last = MAX_SEQ
+        while rows := self._database.read(sql, _position(session, 0), _position(session, last)):
+            entry = Entry(*rows[0])
+            yield entry
+            last = entry.seq - 1
+
     def next_append(self, session: int) -> trio.Event:
         return self._notifier.next_change(f"journal/{session}")
 

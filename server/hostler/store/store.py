@@ -99,9 +99,16 @@ class Store:
 
     def delivered_events_of(self, session: SessionRecord, turn: TurnRecord, *types: str) -> Iterator[p.Event]:
         """Without the steers that were not delivered. The user may send those again, so no model may learn of them."""
-        resolved = (entry.event_as(p.SteerResolved) for entry in self._entries_of(session, turn, "steer_resolved"))
-        undelivered = {event.seq for event in resolved if not event.delivered}
-        return (entry.event for entry in self._entries_of(session, turn, *types) if entry.seq not in undelivered)
+        undelivered = None
+        for entry in self._entries_of(session, turn, *types):
+            event = entry.event
+            if undelivered is None and event.type == "user_message" and event.steer:
+                receipts = self._entries_of(session, turn, "steer_resolved")
+                undelivered = {
+                    one.seq for one in (each.event_as(p.SteerResolved) for each in receipts) if not one.delivered
+                }
+            if entry.seq not in (undelivered or ()):
+                yield event
 
     def _entries_of(self, session: SessionRecord, turn: TurnRecord, *types: str) -> Iterator[Entry]:
         spans = [(turn.first_seq, turn.end_seq or MAX_SEQ)]
