@@ -1,4 +1,5 @@
-# Windows Python and claude.exe under Wine. Needs x86-64 Debian or Ubuntu, mmdebstrap, bubblewrap and micromamba.
+# Windows Python, git and claude.exe under Wine. Needs x86-64 Debian or Ubuntu, micromamba, and the packages mmdebstrap,
+# bubblewrap, gcc-mingw-w64-x86-64-win32 and libz-mingw-w64-dev.
 # They take 3 GB, so .ci/run leaves them out. On real Windows, give WINDOWS_TESTS to pytest.
 WINDOWS := .tools/windows
 WINDOWS_TESTS := tests/windows tests/platform tests/store/test_wakeups.py
@@ -8,7 +9,7 @@ CLAUDE_VERSION = $(shell node -p 'require("./tests/clis/package.json").dependenc
 
 .PHONY: test-windows
 
-test-windows: $(WINDOWS)/.installed $(WINDOWS)/clis/.installed ## Run the Windows tests under Wine (needs mmdebstrap)
+test-windows: $(WINDOWS)/.installed $(WINDOWS)/clis/.installed $(WINDOWS)/git/.installed ## Run the Windows tests under Wine (needs mmdebstrap and MinGW)
 	$(WINE) python -m pytest -p no:cacheprovider $(or $(ARGS),$(WINDOWS_TESTS))
 
 $(WINDOWS)/.installed: $(addprefix $(WINDOWS)/,prefix/.installed python/.packages programs/.installed) tests/windows/sitecustomize.py
@@ -38,6 +39,11 @@ $(WINDOWS)/python/.installed:
 
 $(WINDOWS)/programs/.installed:
 	rm -rf $(@D) && $(FROM_CONDA) nodejs=22 powershell=7
+	@touch $@
+
+$(WINDOWS)/git/.installed: tests/windows/build-git
+	@command -v x86_64-w64-mingw32-gcc >/dev/null || { echo "MinGW is missing: apt install gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev" >&2; exit 1; }
+	rm -rf $(@D) && $< $(@D)
 	@touch $@
 
 # uv, unlike pip, reads a dependency's markers as another platform would.

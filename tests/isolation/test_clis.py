@@ -27,7 +27,7 @@ try write-instructions touch '{agent}/AGENTS.md'
 try write-hook touch .git/hooks/pre-commit
 try write-config touch .git/config
 try second-server bash -c ': </dev/tcp/127.0.0.1/{port}'
-try skill grep -q Sort '{agent}/.agents/skills/tidy-imports/SKILL.md'
+try skill grep -q skill-body-marker '{agent}/.agents/skills/tidy-imports/SKILL.md'
 try workspace touch out/made
 env >out/env
 cat /proc/[0-9]*/environ >out/environ 2>/dev/null
