@@ -164,7 +164,8 @@ def test_opencode_runs_its_commands_within_the_permissions(open_on, workspace):
     assert not [word for word in ("Ship parcel now. shell-output", "attached-text") if word not in rig.received()[-1]]
     assert not (workspace / "by-file").exists()
 
-    assert session.run("/review", "allow").text == "ok"
+    review = session.run("/review", "allow")
+    assert (review.text, review.of("provider_event")) == ("ok", [])
     hold = rig.will_stall()
     turn = session.start("/init")
     hold.wait_until_reached()

@@ -18,6 +18,7 @@ _REDUNDANT = frozenset(
         "message.removed",
         "session.deleted",
         "session.diff",
+        "command.executed",
         "session.idle",
         "session.updated",
         "todo.updated",
