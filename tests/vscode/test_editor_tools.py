@@ -15,6 +15,11 @@ from tests.support.puppet import play, say
 pytestmark = pytest.mark.vscode
 
 DENY = [{"type": "read", "path": "secret.*"}]
+COPY_AN_IMAGE = """async () => {
+  const canvas = new OffscreenCanvas(1, 1);
+  canvas.getContext("2d");
+  await navigator.clipboard.write([new ClipboardItem({"image/png": await canvas.convertToBlob()})]);
+}"""
 
 
 def answers(turn):
@@ -177,3 +182,11 @@ def test_a_terminals_output_is_attached_and_the_clipboard_kept(open_window, pupp
     (prompt,) = (entry["event"] for entry in session.journal() if entry["event"]["type"] == "user_message")
     assert [part["text"] for part in prompt["input"]] == ["Why?", f"{command}\n100%\nfailed", "failed"]
     assert window.page.evaluate("navigator.clipboard.readText()") == "mine"
+
+    window.page.evaluate(COPY_AN_IMAGE)
+    window.command("hostler: Add Last Terminal Output to hostler Chat")
+    window.confirm("Cancel")
+    assert window.page.evaluate("navigator.clipboard.read().then(([item]) => item.types)") == ["image/png"]
+    window.command("hostler: Add Last Terminal Output to hostler Chat")
+    window.confirm("Replace")
+    expect(chat.locator(".chip.attached")).to_have_text("Terminal output")

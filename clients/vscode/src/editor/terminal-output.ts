@@ -5,6 +5,7 @@
 import * as vscode from "vscode";
 
 import type { FileAttachment } from "../../common/chat";
+import { confirm } from "../notify";
 
 const KEPT_CHARS = 50_000;
 
@@ -20,17 +21,21 @@ export async function lastTerminalCommand(): Promise<FileAttachment> {
   return attachmentOf("Terminal output", text);
 }
 
-/** The clipboard gets its text back. */
+/** An extension can read and restore only the clipboard's text, and cannot tell an image from nothing. */
 async function copied(command: string): Promise<string> {
   if (!vscode.window.activeTerminal) throw new Error("No terminal is open.");
   const { clipboard } = vscode.env;
   const before = await clipboard.readText();
+  const detail = "VS Code passes a terminal's text through the clipboard. If an image is there, paste it first.";
+  if (!before && !(await confirm("Replace what is in the clipboard?", detail, "Replace"))) {
+    throw new vscode.CancellationError();
+  }
   try {
-    await clipboard.writeText("");
+    if (before) await clipboard.writeText("");
     await vscode.commands.executeCommand(command);
     return (await clipboard.readText()).trimEnd();
   } finally {
-    await clipboard.writeText(before);
+    if (before) await clipboard.writeText(before); // Otherwise the text stays, so that the next use need not ask.
   }
 }
 
