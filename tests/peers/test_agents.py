@@ -8,6 +8,7 @@ from hostler.testing.contract.stage import write
 from hostler.testing.fixtures import ProviderTest
 from hostler.testing.mcp_server import mcp_server_config
 
+from tests.sessions.test_editor_tools import OPTIONAL
 from tests.support.rigs.peers import ClaudeAcpRig, CodexAcpRig, CopilotRig, QwenRig
 
 pytestmark = pytest.mark.peers
@@ -21,6 +22,11 @@ def error_after(rig, session, error):
 
 
 class AgentTests(ProviderTest):
+    def test_optional_tools_bring_no_notice(self, rig, server, workspace):
+        session = server.spawn(rig.config() | {"workspace": str(workspace)}, tools=OPTIONAL)
+        session.run("Hello.")
+        assert not session.of("notice", code="setting_ignored") + session.of("notice", code="mcp_failed")
+
     def test_by_default_the_user_approves_and_failures_are_true(self, rig, spawn, workspace):
         session = spawn(provider_config={"mode": None})
         rig.script([rig.run_command("touch denied")])

@@ -63,7 +63,7 @@ def title(value):
         *((touch("edit", path), REST) for path in (".git/config", "src/.GIT/x", ".claude/settings.json", "rules.json")),
         (touch("edit"), REST),
         (Ask("mcp", "Call?", server="docs", tool="lookup"), REST),
-        (Ask("mcp", "Call?", server=p.APP_SERVER, tool="lookup"), FREE),
+        (Ask("mcp", "Call?", server=p.APP_SERVER, tool="lookup"), REST),
         (Ask("search", "Search the web?", web=True), REST),
         (Ask("other", "Something new?"), REST),
         (Ask("command", "Run?"), REST),

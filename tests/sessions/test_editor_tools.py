@@ -3,6 +3,9 @@
 import json
 import subprocess
 
+from hostler import sdk
+from hostler.testing.contract.stage import write
+
 from tests.sessions.test_app_tools import TOOLS
 from tests.support import worker
 from tests.support.puppet import play
@@ -23,6 +26,33 @@ def test_optional_tools_give_way_to_an_agents_server_and_to_another_apps_tools(s
 
     own = server.spawn(left() | {"mcp_servers": {"app": {"type": "stdio", "command": "own"}}}, tools=OPTIONAL)
     assert json.loads(own.run(play(name_servers)).text) == {"app": True}
+
+
+def test_optional_tools_come_and_go_with_no_restart(server, left):
+    session = server.spawn(left(), tools=OPTIONAL)
+    for tools in OPTIONAL, None, OPTIONAL:
+        session.call("session/update", patch={"tools": tools})
+        session.run(play(name_servers))
+    assert len(session.of("provider_started")) == 1
+
+
+async def ask_about_app(agent):
+    agent.say((await agent.host.ask(sdk.Ask("mcp", "Call?", server="app", tool="look"))).decision)
+
+
+def test_only_the_apps_own_server_needs_no_approval(server, left):
+    assert server.spawn(left(), tools=OPTIONAL).run(play(ask_about_app)).text == "allow"
+    own = left() | {"mcp_servers": {"app": {"type": "stdio", "command": "own"}}}
+    session = server.spawn(own, tools=OPTIONAL, permissions={"mode": "ask"})
+    assert session.run(play(ask_about_app), "deny").text == "deny"
+
+
+def test_a_provider_that_does_not_know_its_cli_goes_by_the_settings_of_the_others(server, left, workspace):
+    write(workspace / ".claude/settings.json", json.dumps({"permissions": {"deny": ["Read(./a.py)"]}}))
+    write(workspace / ".geminiignore", "b.py")
+    (workspace / "alias.py").symlink_to("a.py")
+    files = server.spawn(left()).call("session/readable", paths=["a.py", "alias.py", "b.py", "c.py"])["files"]
+    assert [file["name"] for file in files] == ["c.py"]
 
 
 def test_a_provider_that_takes_no_tools_goes_without_optional_ones(start_server, left, tmp_path):

@@ -251,7 +251,7 @@ class AcpConversation(Conversation):
             request.tool_call, f"permission-{request_id}", self._existing_text
         )
         self._host.emit(*reports)
-        if not self._launch.must_ask and (reply := requests.unasked_reply(request, tool, self._launch.context)):
+        if not self._launch.must_ask and (reply := requests.unasked_reply(request, tool, self._launch)):
             self._peer.respond(request_id, reply)
         else:
             self._ask(request_id, requests.permission(request, ask, tool), requests.PERMISSION_CANCELLED)

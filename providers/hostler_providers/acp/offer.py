@@ -79,9 +79,9 @@ def session_params(hello: Hello, launch: Launch[Any], dialect: Dialect) -> tuple
             servers.append({"name": name, "command": literal(server.command), "args": args, "env": pairs(server.env)})
         elif isinstance(server, p.HttpMcpServer) and has(hello.http_mcp):
             servers.append({"type": "http", "name": name, "url": literal(server.url), "headers": pairs(server.headers)})
-        else:
+        elif not (name == p.APP_SERVER and launch.app_tools == "optional"):
             notices.append(ignored(f"The MCP server {name} is left out: this agent takes none of type {server.type}."))
-        if server.timeout_seconds and name != p.APP_SERVER:
+        if server.timeout_seconds and not (name == p.APP_SERVER and launch.app_tools):
             message = f"timeout_seconds of the MCP server {name} is ignored: ACP cannot carry it."
             notices.append(ignored(f"{message} To change the limit, define the server in the agent's own settings."))
     params: Json = {"cwd": str(launch.workspace), "mcpServers": servers}

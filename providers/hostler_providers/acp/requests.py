@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from hostler import protocol as p
-from hostler.sdk import Answer, Ask, Context, all_inside, form_questions, form_result
+from hostler.sdk import Answer, Ask, Launch, all_inside, form_questions, form_result
 
 from .frames import FormRequest, Json, PermissionRequest, QwenQuestion
 from .tools import Tool
@@ -23,9 +24,10 @@ class Request:
     reply: Callable[[Answer], Json]
 
 
-def unasked_reply(request: PermissionRequest, tool: Tool, context: Context) -> Json | None:
+def unasked_reply(request: PermissionRequest, tool: Tool, launch: Launch[Any]) -> Json | None:
     """The agent may call the app's tools, change its memory, and read that, its skills and its include directories."""
-    if tool.server == p.APP_SERVER:
+    context = launch.context
+    if tool.server == p.APP_SERVER and launch.app_tools:
         return _option(request, "allow_once")
     if tool.acp_kind in ("read", "search"):
         skills = [skill.folder for skill in context.skills]

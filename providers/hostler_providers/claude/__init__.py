@@ -12,10 +12,12 @@ from hostler.sdk import (
     Adoption,
     Cli,
     Conversation,
+    GuardQuery,
     Host,
     InstructionSpec,
     Launch,
     Provider,
+    ReadGuard,
     Sandbox,
     TakeEvent,
     Terminal,
@@ -29,7 +31,7 @@ from hostler.sdk import (
     take_all,
 )
 
-from . import account, disk, transcripts
+from . import account, disk, own_settings, transcripts
 from .config import ClaudeConfig
 from .conversation import ClaudeConversation
 from .launch import headless, interactive, without_resume
@@ -101,6 +103,12 @@ class Claude(Provider[ClaudeConfig]):
         self, query: TranscriptQuery[ClaudeConfig], id: str, after: float | None, take: TakeEvent
     ) -> None:
         await take_all(transcripts.events(query, id, after), take)
+
+    def read_guard(self, query: GuardQuery[ClaudeConfig]) -> ReadGuard:
+        return own_settings.read_guard(query)
+
+    def takes_optional_tools(self, launch: Launch[ClaudeConfig]) -> bool:
+        return own_settings.takes_optional_tools(launch)
 
     def sandbox(self, config: ClaudeConfig, model: str | None) -> Sandbox:
         return sandbox(config)

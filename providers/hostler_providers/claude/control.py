@@ -76,6 +76,8 @@ class InitializeReply(Frame):
 
 class Permissions(CamelFrame):
     default_mode: Text = ""
+    deny: Rows[str] = ()
+    ask: Rows[str] = ()
 
 
 class SandboxSettings(CamelFrame):

@@ -70,7 +70,7 @@ class Gate:
                 return _ALLOW
         if launch.must_ask:
             return _ALLOW if call.is_bookkeeping else None
-        return _ALLOW if call.server == p.APP_SERVER and p.APP_SERVER in launch.mcp_servers else None
+        return _ALLOW if call.server == p.APP_SERVER and launch.app_tools else None
 
     async def _ask(self, call: Call, request: Request, cwd: str) -> Answer:
         launch, change = self._launch, None

@@ -62,7 +62,7 @@ def headless(launch: Launch[ClaudeConfig], custom: Custom) -> Command:
     if launch.must_ask and not _never_asks(launch, custom):
         # The hook alone would miss a call that another hook rewrites, and a command that a skill runs as it loads.
         settings = _merged(settings, {"permissions": {"ask": ["*"]}, "sandbox": {"autoAllowBashIfSandboxed": False}})
-    if p.APP_SERVER in launch.mcp_servers:
+    if launch.app_tools:
         settings = _merged(settings, {"permissions": {"allow": [f"mcp__{p.APP_SERVER}"]}})
     env = {**_ENV_DEFAULTS, **launch.env}
     if launch.api:
@@ -104,7 +104,7 @@ def settings_path(launch: Launch[ClaudeConfig]) -> Path:
 
 def mcp_servers(launch: Launch[ClaudeConfig], escape: Callable[[str], str] = str) -> Json:
     servers = {name: _mcp_server(server, escape) for name, server in launch.mcp_servers.items()}
-    if p.APP_SERVER in servers:
+    if launch.app_tools:
         servers[p.APP_SERVER]["alwaysLoad"] = True  # Else the model has to find its tools with ToolSearch.
     return servers
 

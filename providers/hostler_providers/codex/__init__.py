@@ -10,11 +10,13 @@ from hostler.sdk import (
     Adoption,
     Cli,
     Conversation,
+    GuardQuery,
     Host,
     InstructionSpec,
     Launch,
     Provider,
     ProviderError,
+    ReadGuard,
     Sandbox,
     TakeEvent,
     Terminal,
@@ -25,7 +27,7 @@ from hostler.sdk import (
     take_all,
 )
 
-from . import account, transcripts
+from . import account, own_settings, transcripts
 from .arguments import read_arguments, without_resume
 from .config import CodexConfig
 from .launch import UserConfig, problems, terminal
@@ -96,6 +98,12 @@ class Codex(Provider[CodexConfig]):
         self, query: TranscriptQuery[CodexConfig], id: str, after: float | None, take: TakeEvent
     ) -> None:
         await take_all(transcripts.events(query, id, after), take)
+
+    def read_guard(self, query: GuardQuery[CodexConfig]) -> ReadGuard:
+        return own_settings.read_guard(query)
+
+    def takes_optional_tools(self, launch: Launch[CodexConfig]) -> bool:
+        return own_settings.takes_optional_tools(launch)
 
     def sandbox(self, config: CodexConfig, model: str | None) -> Sandbox:
         return sandbox(partial(self.cli_path, config))

@@ -73,9 +73,10 @@ def cannot_ask(reason: str) -> ProviderError:
     return ProviderError("other", f"Codex cannot keep to the agent's permissions: {reason}.")
 
 
-def app_server_settings(servers: Settings) -> Settings:
-    """The app's tools need no approval, and are there for the first prompt."""
-    if p.APP_SERVER not in servers:
+def app_server_settings(app_tools: str | None) -> Settings:
+    """The app's tools need no approval, and are there for the first prompt. Optional ones never fail a start."""
+    if not app_tools:
         return {}
-    settings = {"default_tools_approval_mode": "approve", "required": True, "omit_tools_from": ["deferred"]}
+    required = app_tools == "required"
+    settings = {"default_tools_approval_mode": "approve", "required": required, "omit_tools_from": ["deferred"]}
     return {"mcp_servers": {p.APP_SERVER: settings}}

@@ -110,7 +110,7 @@ def thread_params(launch: Launch[CodexConfig], arguments: Arguments, user: UserC
     if launch.must_ask:
         _refuse_a_closed_sandbox(launch, arguments, user)
         config = merged(config, asking_settings(merged(user.settings, config)))
-    config = merged(config, app_server_settings(dict(launch.mcp_servers)))
+    config = merged(config, app_server_settings(launch.app_tools))
 
     effective = merged(user.settings, config)
     instructions = (effective.get("developer_instructions"), launch.context.document)

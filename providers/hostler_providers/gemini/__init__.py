@@ -12,11 +12,13 @@ from hostler.sdk import (
     CamelFrame,
     Cli,
     Conversation,
+    GuardQuery,
     Host,
     InstructionSpec,
     Launch,
     Provider,
     ProviderError,
+    ReadGuard,
     Sandbox,
     Starting,
     TakeEvent,
@@ -31,7 +33,7 @@ from pydantic import OnErrorOmit, TypeAdapter
 
 from hostler_providers.acp.frames import Text
 
-from . import restrictions
+from . import own_settings, restrictions
 from .config import GeminiConfig
 from .conversation import GeminiConversation
 from .launch import acp_argv, environment, escape_imports, notices, terminal
@@ -95,6 +97,12 @@ class Gemini(Provider[GeminiConfig]):
             return []
         message = "Gemini takes one approval mode, and provider_config has set it. Remove one of them."
         return [p.Problem(path="/custom_args", message=message)]
+
+    def read_guard(self, query: GuardQuery[GeminiConfig]) -> ReadGuard:
+        return own_settings.read_guard(query)
+
+    def takes_optional_tools(self, launch: Launch[GeminiConfig]) -> bool:
+        return own_settings.takes_optional_tools(launch)
 
     def sandbox(self, config: GeminiConfig, model: str | None) -> Sandbox:
         return sandbox(config)

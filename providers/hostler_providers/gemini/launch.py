@@ -57,7 +57,7 @@ def _approvals(launch: Launch[GeminiConfig], settings: Settings) -> tuple[str | 
 def _allowed_servers(launch: Launch[GeminiConfig], settings: Settings) -> list[str]:
     """The flag replaces both of the settings' lists. The app's tools must be on any list that is in force."""
     named = launch.config.allowed_mcp_server_names or []
-    if p.APP_SERVER not in launch.mcp_servers:
+    if not launch.app_tools:
         return named
     if named or values_of(launch.custom_args, "--allowed-mcp-server-names"):
         return [*named, p.APP_SERVER]

@@ -35,7 +35,7 @@ def mcp_servers(launch: Launch[GeminiConfig]) -> dict[str, p.McpServer]:
 def mcp_notices(launch: Launch[GeminiConfig]) -> Iterator[p.Notice]:
     allowed = launch.config.allowed_mcp_server_names
     for name, server in launch.mcp_servers.items():
-        if allowed and name not in (*allowed, p.APP_SERVER):
+        if allowed and name not in allowed and not (launch.app_tools and name == p.APP_SERVER):
             yield ignored(f"The MCP server {name} is left out: allowed_mcp_server_names does not name it.")
         elif isinstance(server, p.StdioMcpServer):
             for variable in filter(_WITHHELD.fullmatch, server.env or ()):

@@ -59,6 +59,7 @@ class SettingsFile(CamelFrame):
     excluded_mcp_servers: Rows[str] = at("mcp", "excluded", default=())
     allowed_tools: Lenient[tuple[str, ...] | None] = at("tools", "allowed")
     core_tools: Lenient[tuple[str, ...] | None] = at("tools", "core")
+    ignore_files: Rows[str] = at("context", "fileFiltering", "customIgnoreFilePaths", default=())
     policy_paths: Rows[str] = ()
     admin_policy_paths: Rows[str] = ()
 
@@ -88,6 +89,7 @@ class Settings:
     excluded_mcp_servers: tuple[str, ...] = ()
     allowed_tools: tuple[str, ...] = ()
     core_tools: tuple[str, ...] | None = None
+    ignore_files: tuple[str, ...] = ()
     policy_paths: tuple[str, ...] = ()
     admin_policy_paths: tuple[str, ...] = ()
 
@@ -126,6 +128,7 @@ def read_settings(env: Mapping[str, str], workspace: Path | None = None, read: R
         excluded_mcp_servers=tuple(name for file in files.values() for name in file.excluded_mcp_servers),
         allowed_tools=strongest(lambda file: file.allowed_tools) or (),
         core_tools=strongest(lambda file: file.core_tools),
+        ignore_files=tuple(path for file in files.values() for path in file.ignore_files),
         policy_paths=tuple(path for file in files.values() for path in file.policy_paths),
         admin_policy_paths=tuple(path for file in files.values() for path in file.admin_policy_paths),
     )

@@ -11,10 +11,12 @@ from hostler import protocol as p
 from hostler.sdk import (
     Cli,
     Conversation,
+    GuardQuery,
     Host,
     Launch,
     Provider,
     ProviderError,
+    ReadGuard,
     Sandbox,
     TakeEvent,
     Terminal,
@@ -28,6 +30,7 @@ from hostler.sdk import (
     without_flags,
 )
 
+from . import own_settings
 from .config import OpenCodeConfig
 from .launch import Setup, over_inline, parse_custom_args, prepare, without_resume_flags
 from .npm_wait import NO_NPM
@@ -104,6 +107,12 @@ class OpenCode(Provider[OpenCodeConfig]):
 
     def clone_args(self, custom_args: Sequence[str]) -> list[str]:
         return without_flags(without_resume_flags(custom_args), valued=("--port",))
+
+    def read_guard(self, query: GuardQuery[OpenCodeConfig]) -> ReadGuard:
+        return own_settings.read_guard(query)
+
+    def takes_optional_tools(self, launch: Launch[OpenCodeConfig]) -> bool:
+        return own_settings.takes_optional_tools(launch)
 
     def sandbox(self, config: OpenCodeConfig, model: str | None) -> Sandbox:
         return sandbox(model)

@@ -126,7 +126,7 @@ def prepare(launch: Launch[OpenCodeConfig], executable: str, user: UserConfig) -
         ignored.append("port has no effect with the run transport.")
 
     mcp_servers = list({**setting(user.settings, "mcp", default={}), **launch.mcp_servers})
-    asked_servers = [name for name in mcp_servers if not (name == p.APP_SERVER and name in launch.mcp_servers)]
+    asked_servers = [name for name in mcp_servers if not (name == p.APP_SERVER and launch.app_tools)]
     asking = [] if auto or launch.must_ask else asking_rules(asked_servers, user.rule_names)
     settings = permission_settings(asking, user.rule_names, context, user.worktree)
     settings["instructions"] = [str(file) for file in (context.document_path, *context.instruction_files)]

@@ -62,15 +62,15 @@ def is_denied(request: PermissionAsked, agent_rules: Sequence[Rule], asking: Seq
     rules = [
         rule
         for rule in reversed(agent_rules)
-        if rule.permission not in asking and _matches(request.permission, rule.permission)
+        if rule.permission not in asking and matches(request.permission, rule.permission)
     ]
     return any(
-        next((rule.action for rule in rules if _matches(pattern, rule.pattern)), None) == "deny"
+        next((rule.action for rule in rules if matches(pattern, rule.pattern)), None) == "deny"
         for pattern in request.patterns
     )
 
 
-def _matches(text: str, wildcard: str) -> bool:
+def matches(text: str, wildcard: str) -> bool:
     """`*` and `?` as in a shell. `git *` also matches `git`."""
     wildcard = wildcard.replace("[", "[[]")
     return fnmatchcase(text, wildcard) or (wildcard.endswith(" *") and fnmatchcase(text, wildcard[:-2]))

@@ -23,6 +23,8 @@ class UserConfig:
     """Their files and `inline`, merged. OpenCode reads the files itself."""
     inline: Json = field(default_factory=dict)
     """Their OPENCODE_CONFIG_CONTENT."""
+    overrides: tuple[Json, ...] = ()
+    """The managed files, and their OPENCODE_PERMISSION as a config."""
     worktree: Path = Path("/")
     """What the paths in an `edit` rule are relative to."""
     rule_names: frozenset[str] = frozenset()
@@ -68,6 +70,7 @@ def read_user_config(
     return UserConfig(
         settings=settings,
         inline=inline,
+        overrides=(*managed, {"permission": permission}),
         worktree=worktree,
         rule_names=frozenset(
             [*permission, *setting(settings, "permission", default={}), *setting(settings, "tools", default={})]

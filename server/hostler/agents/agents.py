@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -223,6 +223,10 @@ class Agents:
                 choice.provider.executable(choice.config, environment(config))
                 titles[name] = choice.provider.title
         return titles
+
+    def providers(self) -> Iterator[Provider[Any]]:
+        """Each is loaded when it is reached. One that fails to load is left out."""
+        return filter(None, map(self._provider, self._registry.names))
 
     def _with_default(self, raw: Any) -> Any:
         """Fills in the saved default provider where a config names none."""

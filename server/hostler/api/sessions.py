@@ -160,7 +160,8 @@ class SessionsApi:
 
     async def readable(self, params: p.SessionReadableParams) -> p.SessionReadableResult:
         spec = self._specs.current(self._store.sessions.get(params.session_id))
-        return p.SessionReadableResult(files=await trio.to_thread.run_sync(readable_files, spec, params.paths))
+        files = await trio.to_thread.run_sync(readable_files, spec, self._agents.providers(), params.paths)
+        return p.SessionReadableResult(files=files)
 
     async def rename(self, params: p.SessionRenameParams) -> p.SessionResult:
         session = self._store.sessions.get(params.session_id)

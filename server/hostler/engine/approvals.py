@@ -35,9 +35,6 @@ class Approvals:
     def ask(self, request: Request, spec: LaunchSpec, turn_id: str | None, item_id: str | None) -> None:
         """The session's permissions answer first, then an earlier `allow_session`, and else the user."""
         ask = request.ask
-        if ask.kind == "mcp" and ask.server == p.APP_SERVER and spec.tools:
-            request.reply(Answer("allow"))  # The rules are applied when the call itself comes.
-            return
         if answer := self.decide(ask, spec, turn_id, item_id):
             request.reply(answer)
             return

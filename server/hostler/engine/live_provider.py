@@ -59,6 +59,7 @@ class LiveProvider:
         self._sandbox: Hashable = None
         """Sessions share an isolated runtime only if they would have the same sandbox and gateway."""
         self._shared_keys: list[Hashable] = []
+        self._has_app_tools = False
 
     @property
     def is_closing(self) -> bool:
@@ -94,6 +95,7 @@ class LiveProvider:
             sdk.background() as watchers,
         ):
             launch = prepared.launch
+            self._has_app_tools = bool(launch.app_tools)
             self._send(Launched(prepared))
             await self._rotate_transcript(launch, session)
             if launch.isolated:
@@ -223,6 +225,9 @@ class LiveProvider:
                 self._send(report)
 
     async def ask(self, ask: sdk.Ask) -> sdk.Answer:
+        if ask.kind == "mcp" and ask.server == p.APP_SERVER and self._has_app_tools:
+            await trio.lowlevel.checkpoint()
+            return sdk.Answer("allow")  # The rules are applied when the call itself comes.
         await self._send_and_wait(request := Request(ask))
         return request.answer
 

@@ -57,10 +57,13 @@ class Launcher:
             if reached := gateway.api if gateway else api:
                 env |= proxy_exception(reached.base_url, env)
             launch, notices = await self._launch(spec, folders, history, env, api)
-            if spec.tools and call_tool:
+            if call_tool and await _gets_tools(spec, launch):
                 tools = AppToolServer(spec.tools, self._schemas, call_tool)
                 server = await stack.enter_async_context(tools.listening(launch.scratch))
-                launch = replace(launch, mcp_servers={**launch.mcp_servers, p.APP_SERVER: server})
+                servers = {**launch.mcp_servers, p.APP_SERVER: server}
+                launch = replace(
+                    launch, mcp_servers=servers, app_tools="required" if spec.required_tools else "optional"
+                )
             if spec.isolation:
                 launch = confine(
                     launch,
@@ -126,6 +129,12 @@ class Launcher:
             if given and not honoured:
                 notices.append(p.Notice(code="setting_ignored", message=f"{provider.title} does not take {setting}."))
         return launch, notices
+
+
+async def _gets_tools(spec: LaunchSpec, launch: Launch[Any]) -> bool:
+    if spec.required_tools or not spec.tools:
+        return bool(spec.tools)
+    return await trio.to_thread.run_sync(spec.provider.takes_optional_tools, launch)
 
 
 def _spawn(

@@ -29,7 +29,9 @@ class LaunchSpec:
     must_ask: bool
     """The CLI has to ask before each action. The permissions themselves can change while it runs."""
     has_cost_limit: bool
-    tools: list[p.ClientTool]
+    required_tools: list[p.ClientTool]
+    tools: list[p.ClientTool] = field(compare=False)
+    """Optional ones come and go with an editor's window, which is not worth a restart."""
     limits: p.TurnLimits | None = field(compare=False)
     agent: p.Agent = field(compare=False)
     session: SessionRecord = field(compare=False)
@@ -133,6 +135,7 @@ class LaunchSpecs:
             own_git=own_git,
             must_ask=mode is not None and (mode != "full" or bool(deny) or choice.provider.capabilities.permissions),
             has_cost_limit=bool(limits and limits.cost_usd),
+            required_tools=session.required_tools,
             tools=(session.tools or []) if takes_tools else session.required_tools,
             limits=limits,
             agent=agent,

@@ -78,8 +78,7 @@ def _parts(ask: Ask, places: Places) -> Iterator[Action]:
         default = folders if ask.kind == "search" else {None}
         yield from (FileAccess("read", path, "all" if ask.kind == "search" else "itself") for path in paths or default)
     elif ask.kind == "mcp" or not ask.web:
-        is_mcp = ask.kind == "mcp"
-        yield ToolUse(ask.server, ask.tool, is_mcp, deny_only=is_mcp and ask.server == p.APP_SERVER)
+        yield ToolUse(ask.server, ask.tool, is_mcp=ask.kind == "mcp")
         for path in paths:
             yield from (FileAccess("read", path, deny_only=True), FileAccess("edit", path, deny_only=True))
 

@@ -36,6 +36,7 @@ from .open_requests import OpenRequests
 from .open_texts import OpenTexts, TextKind
 from .process import Child, Spawn, output_of, spawn
 from .provider import Adoption, Cli, Exchange, Provider
+from .read_guard import GuardQuery, ReadGuard, guard_of
 from .registry import Registry
 from .sandbox import Login, PublicApi, Sandbox, Token
 from .transcript_files import entries_of, page_of_files
@@ -63,6 +64,7 @@ __all__ = [
     "Exchange",
     "Fork",
     "Frame",
+    "GuardQuery",
     "Host",
     "InstructionSpec",
     "JsonLines",
@@ -82,6 +84,7 @@ __all__ = [
     "Provider",
     "ProviderError",
     "PublicApi",
+    "ReadGuard",
     "Registry",
     "Report",
     "Retry",
@@ -107,6 +110,7 @@ __all__ = [
     "file_change",
     "form_questions",
     "form_result",
+    "guard_of",
     "home_in",
     "ignored",
     "is_repository",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, Generic, TypeVar
+from typing import BinaryIO, Generic, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from hostler.protocol import Effort, McpServer
@@ -126,6 +126,8 @@ class Launch(Generic[C]):
     custom_args: tuple[str, ...] = ()
     api: Api | None = None
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict, repr=False)
+    app_tools: Literal["required", "optional"] | None = None
+    """Set if `app` in `mcp_servers` has the app's tools, which need no approval. Optional ones may be left out."""
     resume: str | None = None
     """The continuation to go on with."""
     fork: Fork | None = None

@@ -17,6 +17,7 @@ from .conversation import Conversation, Host
 from .errors import ProviderError
 from .launch import InstructionSpec, Launch, Terminal
 from .process import output_of
+from .read_guard import GuardQuery, ReadGuard
 from .sandbox import Sandbox
 from .transcripts import TakeEvent, Transcript, TranscriptPage, TranscriptQuery
 
@@ -126,6 +127,14 @@ class Provider(ABC, Generic[C]):
         It gives nothing if the CLI keeps no times, or if the conversation is gone.
         """
         raise NotImplementedError
+
+    def read_guard(self, query: GuardQuery[C]) -> ReadGuard | None:
+        """What the CLI's own settings keep from its model. With None, those of all other providers stand in. Blocks."""
+        return None
+
+    def takes_optional_tools(self, launch: Launch[C]) -> bool:
+        """False if the MCP server `app` would displace one in the CLI's own settings, or they forbid it. Blocks."""
+        return True
 
     def sandbox(self, config: C, model: str | None) -> Sandbox:
         """What the CLI needs under isolation. Raises ProviderError for a config that cannot be isolated."""

@@ -89,7 +89,10 @@ async function diagnostics({ files }: ToolContext, { path }: { path?: string }):
       const what = file.withheld ? "a problem, whose message is withheld" : describeDiagnostic(diagnostic);
       return `${file.name}:${positionOf(diagnostic.range.start)}: ${what}`;
     });
-  return listOf(lines, "The editor shows no problems. It may not have checked files that are not open.");
+  return listOf(
+    lines,
+    "The editor shows no problems in the files that you may read. It may not have checked those that are not open.",
+  );
 }
 
 async function openFiles({ files, lastEditor }: ToolContext): Promise<string> {
