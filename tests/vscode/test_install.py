@@ -181,7 +181,20 @@ def test_one_install_and_an_upgrade_beside_a_running_turn(open_window, editor, c
     eventually(codex.received, "the turn to reach the model")
     (constraints,) = user_home.glob("extensions/hostler.hostler-*/bundled/constraints.txt")
     constraints.write_text(constraints.read_text() + "# The next release.\n")
-    window.reload()
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        use_index(user_home, refusing)
+        window.reload()
+    assert [each.cmdline()[0] for each in editor.servers()] == [str(old / "bin/python")]
+    window.notifications.get_by_role("button", name="Show Why").click()
+    card = window.view("text=Set up hostler").get_by_role("region", name="Server")
+    expect(card.get_by_role("alert")).to_contain_text("Check the network")
+    window.look("upgrade-failed")
+
+    use_wheelhouse(user_home)
+    card.get_by_role("button", name="Try Again").click()
+    expect(card).to_contain_text("Installed by the extension")
+    window.tab("Take your time").click()
     (new,) = environments() - {old}
     assert [each.cmdline()[0] for each in editor.servers()] == [str(new / "bin/python")]
     hold.release()

@@ -12,7 +12,7 @@ export interface ProviderRow extends Omit<p.ProviderInfo, "config_schema"> {
 
 export interface SetupState {
   connection: ConnectionState;
-  server?: { command: string; version: string; home: string; remote: boolean; own: boolean };
+  server?: { command: string; version: string; home: string; remote: boolean; own: boolean; upgradeProblem?: string };
   /** Where the extension installs its own server. */
   installFolder: string;
   trusted: boolean;

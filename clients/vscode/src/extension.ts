@@ -10,7 +10,7 @@ import { Catalog } from "./server/catalog";
 import { SETTING } from "./server/command";
 import { Installer } from "./server/installer";
 import { Server } from "./server/server";
-import { alertOnWaiting } from "./sidebar/alerts";
+import { alertOnFailedUpgrade, alertOnWaiting } from "./sidebar/alerts";
 import { tellNewsOnReturn } from "./sidebar/news";
 import { createStatusBar } from "./sidebar/status-bar";
 import { Sidebar } from "./sidebar/tree";
@@ -35,6 +35,7 @@ export function activate(context: vscode.ExtensionContext): void {
     offerQuickFix(),
     createStatusBar(services),
     alertOnWaiting(services, chats),
+    alertOnFailedUpgrade(services),
     tellNewsOnReturn(services, chats),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration(SETTING) && server.restart()),
   );

@@ -60,6 +60,7 @@ export class SetupPage {
         home: info.home,
         remote: server.remote,
         own: server.isOwn,
+        upgradeProblem: server.upgradeProblem,
       },
       installFolder: server.installer.folder,
       providers: catalog.providers?.map(rowOf),

@@ -17,6 +17,10 @@ export class Environment {
     this.#users = join(folder, "users");
   }
 
+  get serveCommand(): string[] {
+    return [this.python, "-P", "-m", "hostler", "serve"];
+  }
+
   get isComplete(): boolean {
     return existsSync(this.#complete);
   }

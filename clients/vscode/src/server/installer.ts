@@ -36,17 +36,25 @@ export class Installer {
 
   /** The environment that has this release, if there is one that works. An upgrade of Python can break it. */
   async find(signal: AbortSignal): Promise<Environment | undefined> {
-    for (const environment of this.#ofThisRelease().filter((each) => each.isComplete)) {
+    const environment = await this.#firstThatWorks(this.#ofThisRelease(), signal);
+    environment?.use();
+    return environment;
+  }
+
+  /** The one of any release that was installed last, which serves until this release can be installed. */
+  findLatest(signal: AbortSignal): Promise<Environment | undefined> {
+    const newestFirst = this.#all().sort((a, b) => a.ageMs - b.ageMs);
+    return this.#firstThatWorks(newestFirst, signal);
+  }
+
+  async #firstThatWorks(environments: Environment[], signal: AbortSignal): Promise<Environment | undefined> {
+    for (const environment of environments.filter((each) => each.isComplete)) {
       const check = run([environment.python, "-I", "-c", "import hostler"], signal);
-      if (
-        await check.then(
-          () => environment.isComplete,
-          () => false,
-        )
-      ) {
-        environment.use();
-        return environment;
-      }
+      const works = await check.then(
+        () => true,
+        () => false,
+      );
+      if (works && environment.isComplete) return environment;
     }
     signal.throwIfAborted();
     return undefined;

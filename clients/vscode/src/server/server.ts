@@ -47,10 +47,13 @@ export class Server extends Methods implements vscode.Disposable {
   remote = false;
   /** The extension installed it. */
   isOwn = false;
+  /** Why its own server is still that of an earlier release. */
+  upgradeProblem?: string;
   /** The client that runs, or that is replacing a server which ended. */
   client?: Client;
   #starting: Promise<void> = Promise.resolve();
   #attempt?: AbortController;
+  #installing?: AbortController;
   readonly #stateChanged = new vscode.EventEmitter<void>();
   readonly #agentChanged = new vscode.EventEmitter<p.AgentChanged>();
   readonly #sessionChanged = new vscode.EventEmitter<p.SessionChanged>();
@@ -74,9 +77,7 @@ export class Server extends Methods implements vscode.Disposable {
   }
 
   cancelInstall(): void {
-    if (this.state.type !== "starting" || !this.state.installStep) return;
-    this.#attempt?.abort();
-    this.#enter(NOT_INSTALLED);
+    this.#installing?.abort();
   }
 
   async ready(): Promise<Client> {
@@ -107,6 +108,7 @@ export class Server extends Methods implements vscode.Disposable {
 
   async #start(install: boolean, signal: AbortSignal): Promise<void> {
     this.#enter({ type: "starting" });
+    this.upgradeProblem = undefined;
     await this.#close();
     try {
       const chosen = usersCommand();
@@ -135,18 +137,23 @@ export class Server extends Methods implements vscode.Disposable {
   /** Installs the extension's own server if it must and may. Where there is none, the state says why. */
   async #ownCommand(install: boolean, signal: AbortSignal): Promise<string[] | undefined> {
     const { installer } = this;
-    const report = (installStep: string) => !signal.aborted && this.#enter({ type: "starting", installStep });
+    const { signal: cancelled } = (this.#installing = new AbortController());
+    const stop = AbortSignal.any([signal, cancelled]);
+    const report = (installStep: string) => !stop.aborted && this.#enter({ type: "starting", installStep });
     if (!install && !installer.wasInstalled) {
       this.#enter(NOT_INSTALLED);
       return undefined;
     }
     try {
-      const { python } = (await installer.find(signal)) ?? (await installer.install(report, signal));
+      const environment = (await installer.find(signal)) ?? (await installer.install(report, stop));
       void installer.removeUnused();
-      return [python, "-P", "-m", "hostler", "serve"];
+      return environment.serveCommand;
     } catch (error) {
-      if (!signal.aborted) this.#enter({ type: "missing", message: messageOf(error), installFailed: true });
-      return undefined;
+      const message = cancelled.aborted ? "It was cancelled." : messageOf(error);
+      const earlier = await installer.findLatest(signal);
+      if (earlier) this.upgradeProblem = message;
+      else this.#enter(cancelled.aborted ? NOT_INSTALLED : { type: "missing", message, installFailed: true });
+      return earlier?.serveCommand;
     }
   }
 

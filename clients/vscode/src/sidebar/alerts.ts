@@ -9,6 +9,16 @@ import { outcomeOf } from "./news";
 
 const LONG_TURN_MS = 30_000;
 
+export function alertOnFailedUpgrade({ server }: Services): vscode.Disposable {
+  return server.onState(async () => {
+    if (server.state.type !== "ready" || !server.upgradeProblem) return;
+    const message = "hostler could not upgrade its server, so the earlier one runs.";
+    if (await vscode.window.showWarningMessage(message, "Show Why")) {
+      await vscode.commands.executeCommand("hostler.showSetup");
+    }
+  });
+}
+
 /** Says so when a chat that is open, but out of sight, begins to wait for an answer or ends a long turn. */
 export function alertOnWaiting({ server }: Services, chats: Chats): vscode.Disposable {
   const turns = new Map<string, { since: number; status: p.SessionStatus }>();

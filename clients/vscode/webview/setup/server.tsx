@@ -34,6 +34,14 @@ function Running({ server }: { server: NonNullable<SetupState["server"]> }) {
       hostler <span class="muted">{server.version}</span>
     </>
   );
+  if (server.upgradeProblem) {
+    return (
+      <Card icon="warning" tone="warning" title={title} action={["Try Again", "restartServer"]}>
+        <p>The new server could not be installed, so the earlier one runs. Some features may not work with it.</p>
+        <Reason message={server.upgradeProblem} />
+      </Card>
+    );
+  }
   return (
     <Card icon="pass-filled" tone="success" title={title}>
       {server.own && <p class="muted">Installed by the extension, and upgraded with it.</p>}
@@ -64,14 +72,22 @@ function Offer({ folder }: { folder: string }) {
 }
 
 function InstallFailed({ message }: { message: string }) {
-  const [summary = "", ...output] = message.split("\n");
   return (
     <Card icon="error" tone="error" title="The install failed" action={["Try Again", "installServer"]}>
+      <Reason message={message} />
+    </Card>
+  );
+}
+
+function Reason({ message }: { message: string }) {
+  const [summary = "", ...output] = message.split("\n");
+  return (
+    <>
       <p role="alert">
         <Prose text={summary} />
       </p>
       {output.length > 0 && <pre class="reason">{output.join("\n")}</pre>}
-    </Card>
+    </>
   );
 }
 
