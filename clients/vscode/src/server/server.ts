@@ -21,6 +21,7 @@ const SAFE_WITHOUT_TRUST = new Set<keyof p.MethodTable>([
   "session/diff",
   "session/file",
   "session/list",
+  "session/prompts",
   "session/read",
   "session/search",
   "session/status",
