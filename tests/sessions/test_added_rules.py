@@ -49,6 +49,15 @@ def test_with_no_permissions_a_rule_answers_and_the_cli_keeps_its_own_settings(s
     assert permissions_of(session) is None
 
 
+def test_with_no_mode_a_rule_does_not_cover_a_read_that_is_joined_to_its_command(session, workspace):
+    (workspace / "site").mkdir()
+    always_allow(session, "make test", "session")
+    assert session.run(play(ask_to_run, "cd site && make test | tail -5")).text == "allow"
+    turn, request = asking(session, "make test; cat .env")
+    assert request["suggested_rules"] == [MAKE, {"type": "read", "path": ".env"}]
+    turn.finish("deny")
+
+
 def test_a_sessions_rule_neither_hides_nor_copies_its_agents(server, left):
     session = server.spawn(left() | {"permissions": {"mode": "ask", "allow": [GIT]}})
     always_allow(session, "make test", "session")

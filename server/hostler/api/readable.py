@@ -35,7 +35,8 @@ def readable_files(spec: LaunchSpec, providers: Iterable[Provider[Any]], paths: 
         named = places.workspace / given.relative_to(spec.workspace) if given.is_relative_to(spec.workspace) else given
         if any(guard(file) for guard in guards for file in {named, Path(real)}):
             continue
-        if in_force is None or permissions.decide(in_force, Ask("read", "", paths=[path]), places).decision == "allow":
+        read = Ask("read", "", paths=[path])
+        if not (in_force and in_force.mode) or permissions.decide(in_force, read, places).decision == "allow":
             names[path] = Path(os.path.relpath(real, places.workspace)).as_posix()
     found = set(names.values())
     withheld = _ignored(places.workspace, found) | set(filter(_DOTENV.search, found))

@@ -95,7 +95,7 @@ class Approvals:
     def allow_covered(self, spec: LaunchSpec) -> None:
         """Needs a transaction. Answers each waiting request that the rules now cover, whatever the mode."""
         in_force = self._permissions() or p.Permissions()
-        rules = p.Permissions(allow=in_force.allow, deny=in_force.deny)
+        rules = p.Permissions(mode="ask" if in_force.mode else None, allow=in_force.allow, deny=in_force.deny)
         # A request that another window has just answered still waits here for that answer's command.
         for approval in self._store.approvals.pending(self._session):
             if pending := self.pending.get(approval.approval_id):
@@ -115,7 +115,8 @@ class Approvals:
 
     def _suggestion(self, ask: Ask, spec: LaunchSpec) -> list[p.Rule] | None:
         """None if a `deny` rule would have the user asked again all the same."""
-        rules, in_force = permissions.suggest(ask, _places(spec)), self._permissions() or p.Permissions()
+        in_force = self._permissions() or p.Permissions()
+        rules = permissions.suggest(ask, _places(spec), "ask" if in_force.mode else None)
         with_rules = p.Permissions(mode="ask", allow=rules, deny=in_force.deny)
         return rules if rules and permissions.decide(with_rules, ask, _places(spec)).decision == "allow" else None
 

@@ -1,5 +1,6 @@
 """The answer to one request: each of its parts meets the deny rules, then the allow rules, then the mode."""
 
+import os
 import re
 import shlex
 import sys
@@ -37,13 +38,13 @@ def decide(permissions: p.Permissions, ask: Ask, places: Places) -> Verdict:
     return min(verdicts, key=lambda each: (("deny", "ask", "allow").index(each.decision), each.rule is None))
 
 
-def suggest(ask: Ask, places: Places) -> list[p.Rule]:
-    """The allow rules that would let this request run in the `ask` mode. Empty if no rules can."""
+def suggest(ask: Ask, places: Places, mode: p.Mode | None = "ask") -> list[p.Rule]:
+    """The allow rules that would let this request run in that mode. Empty if no rules can."""
     if ask.kind in ("question", "plan"):
         return []
     rules: list[p.Rule] = []
     for action in _actions(ask, places):
-        if _without_deny_rules(p.Permissions(mode="ask", allow=rules), action, places).decision != "allow":
+        if _without_deny_rules(p.Permissions(mode=mode, allow=rules), action, places).decision != "allow":
             rule = _rule_for(action, places)
             if rule is None or not allows(rule, action, places):
                 return []
@@ -117,6 +118,10 @@ def _without_deny_rules(permissions: p.Permissions, action: Action, places: Plac
 def _is_free(access: FileAccess, mode: p.Mode | None, places: Places) -> bool:
     if not (access.path and (real := real_path(access.path))):
         return False
+    if mode is None:
+        # The CLI's own settings may ask about any file, so only a command's folder needs no rule.
+        is_folder = os.path.isdir(real)  # noqa: PTH112 (`Path.is_dir` can raise)
+        return is_folder and (access.type, access.depth) == ("read", "itself") and places.is_readable(real)
     if access.type == "read":
         return places.is_readable(real)
     is_editable = mode == "edit" and places.is_editable(real) and not places.names_a_setting(access.path)
