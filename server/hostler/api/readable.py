@@ -24,7 +24,9 @@ _DOTENV = re.compile(r"\.env(\.[^/]*)?$", re.IGNORECASE)
 def readable_files(spec: LaunchSpec, providers: Iterable[Provider[Any]], paths: list[str]) -> list[p.ReadableFile]:
     """Blocks. A sandbox has all of the workspace and a worktree none of it, so neither needs a rule of its own."""
     places = permissions.places_of(spec.home, spec.agent, spec.session, spec.provider)
-    in_force = permissions_of(spec.agent.config, spec.session)
+    in_force = permissions_of(spec.agent.config, spec.session) or p.Permissions()
+    # With no mode the CLI's own settings decide, and the guards stand for those.
+    rules = p.Permissions(mode=in_force.mode or "full", allow=in_force.allow, deny=in_force.deny)
     guards = _guards(spec, providers, places.workspace)
     names: dict[str, str] = {}
     for path in paths:
@@ -35,8 +37,7 @@ def readable_files(spec: LaunchSpec, providers: Iterable[Provider[Any]], paths: 
         named = places.workspace / given.relative_to(spec.workspace) if given.is_relative_to(spec.workspace) else given
         if any(guard(file) for guard in guards for file in {named, Path(real)}):
             continue
-        read = Ask("read", "", paths=[path])
-        if not (in_force and in_force.mode) or permissions.decide(in_force, read, places).decision == "allow":
+        if permissions.decide(rules, Ask("read", "", paths=[path]), places).decision == "allow":
             names[path] = Path(os.path.relpath(real, places.workspace)).as_posix()
     found = set(names.values())
     withheld = _ignored(places.workspace, found) | set(filter(_DOTENV.search, found))
