@@ -3,7 +3,7 @@
 import fcntl
 import os
 import re
-import select
+import selectors
 import struct
 import subprocess
 import termios
@@ -141,7 +141,10 @@ class Terminal:
         os.close(self._theirs)
 
     def _read(self, seconds):
-        if not select.select([self._ours], [], [], seconds)[0]:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._ours, selectors.EVENT_READ)
+            ready = selector.select(seconds)
+        if not ready:
             return False
         data = os.read(self._ours, 65536)
         self.raw += data

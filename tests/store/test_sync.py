@@ -4,7 +4,6 @@ import os
 import sqlite3
 import threading
 from contextlib import closing
-from pathlib import Path
 
 import trio.testing
 from hostler import protocol as p
@@ -22,7 +21,9 @@ async def test_changes_are_synced_within_a_second_and_at_the_end_but_not_while_i
 
     synced = []
     monkeypatch.setattr(trio.to_thread, "run_sync", inline)
-    monkeypatch.setattr(os, "fsync", lambda file: synced.append((Path(file.name).name, trio.current_time())))
+    monkeypatch.setattr(
+        os, "fsync", lambda descriptor: synced.append((os.fstat(descriptor).st_ino, trio.current_time()))
+    )
     store = Store(tmp_path)
     async with background() as tasks:
         tasks.start_soon(store.database.keep_synced)
@@ -31,8 +32,9 @@ async def test_changes_are_synced_within_a_second_and_at_the_end_but_not_while_i
             async with store.transaction():
                 store.revisions.add("agent", "changed")
         await trio.testing.wait_all_tasks_blocked()
+    log = (tmp_path / "hostler.db-wal").stat().st_ino
     store.close()
-    assert synced == [("hostler.db-wal", moment) for moment in (1.5, 11.5, 20.5)]
+    assert synced == [(log, moment) for moment in (1.5, 11.5, 20.5)]
 
 
 async def test_a_prompt_is_answered_after_its_sync_and_starts_before_that(tmp_path, workspace, monkeypatch):
