@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 
 import pytest
 from hostler.agents import Agents
@@ -20,7 +21,8 @@ def home(tmp_path):
 
 @pytest.fixture
 def store(home):
-    return Store(home)
+    with closing(Store(home)) as store:
+        yield store
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -57,6 +58,22 @@ async def test_an_escaped_command_ends_when_the_provider_exits(way, tmp_path):
         child.send("exit")
         assert await child.wait() == 7
         expect_gone([escaped])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no reaper")
+async def test_a_server_with_over_1024_open_files_still_owns_its_provider(tmp_path):
+    resource = pytest.importorskip("resource")
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with ExitStack() as files:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
+        files.callback(resource.setrlimit, resource.RLIMIT_NOFILE, (soft, hard))
+        for _ in range(1024):
+            files.callback(os.close, os.open(os.devnull, os.O_RDONLY))
+        async with python(ESCAPING + "sys.exit(7)", cwd=tmp_path) as child:
+            escaped = psutil.Process(int(await child.receive_line()))
+            child.send("exit")
+            assert await child.wait() == 7
+            expect_gone([escaped])
 
 
 def test_an_escaped_command_ends_when_the_owner_is_killed(way):

@@ -24,7 +24,6 @@ def main(control: socket.socket) -> int:
     # An inherited descriptor of a folder outside the sandbox would let the command escape.
     os.closerange(3, control.fileno())
     os.closerange(control.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
-    control.set_inheritable(False)
     with control.makefile("rb") as reader:
         argv, env, gateway_port = marshal.load(reader)
     # Sent even with no gateway. hostler waits for it before any request, which the buffered reader above could consume.
@@ -64,4 +63,5 @@ def main(control: socket.socket) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(socket.socket(fileno=int(sys.argv[1]))))
+    # A copy is not inherited by the command, and has a low number: select() takes none above 1023.
+    sys.exit(main(socket.socket(fileno=os.dup(int(sys.argv[1])))))

@@ -115,8 +115,10 @@ def _signal(pid: int, number: int) -> bool:
 
 def main(argv: list[str]) -> int:
     tree = _Tracked(argv.pop(0).partition("=")[2]) if argv[0].startswith("--psutil=") else _Adopted()
-    lifeline = int(argv.pop(0))
-    os.set_inheritable(lifeline, False)
+    # A copy is not inherited by the command, and has a low number: select() takes none above 1023.
+    inherited = int(argv.pop(0))
+    lifeline = os.dup(inherited)
+    os.close(inherited)
     signals, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)

@@ -1,7 +1,7 @@
 """A forward proxy on loopback, as `HTTP_PROXY` and `HTTPS_PROXY` name one."""
 
 import contextlib
-import select
+import selectors
 import socket
 import threading
 from functools import partial
@@ -54,11 +54,16 @@ class _Relay(BaseRequestHandler):
         if method == b"CONNECT":
             client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
             received = received.partition(b"\r\n\r\n")[2]
-        with socket.create_connection(("127.0.0.1", self.proxy.model.port)) as model:
+        with (
+            socket.create_connection(("127.0.0.1", self.proxy.model.port)) as model,
+            selectors.DefaultSelector() as selector,
+        ):
             model.sendall(received)
-            peers = {client: model, model: client}
+            selector.register(client, selectors.EVENT_READ, (client, model))
+            selector.register(model, selectors.EVENT_READ, (model, client))
             while True:
-                for source in select.select(list(peers), [], [])[0]:
+                for key, _ in selector.select():
+                    source, destination = key.data
                     if not (data := source.recv(65536)):
                         return
-                    peers[source].sendall(data)
+                    destination.sendall(data)
