@@ -28,6 +28,7 @@ def codex(host):
     rig.close()
 
 
+@pytest.mark.slow
 def test_over_ssh_files_travel_in_the_protocol_and_a_drop_loses_nothing(host, codex, open_window, workspace):
     (workspace / "local.txt").write_text("only here\n")
     window = open_window({"hostler.serverCommand": host.command})

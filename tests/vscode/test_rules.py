@@ -22,6 +22,7 @@ async def propose_a_plan(agent):
     agent.say((await agent.host.ask(sdk.Ask("plan", "Go ahead?", detail="1. Do it"))).decision)
 
 
+@pytest.mark.slow
 def test_a_session_with_its_own_effort_follows_the_folders_agent(codex, open_window, server, workspace):
     def sessions():
         return server.call("session/list")["sessions"]

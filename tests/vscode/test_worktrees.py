@@ -50,6 +50,7 @@ async def race(agent, go_on):
     agent.say("See [the file](greet.py).")
 
 
+@pytest.mark.slow
 def test_a_comparison_outlasts_the_window_and_its_best_result_is_applied(open_window, server, greet, tmp_path):
     def row(title):
         return page.get_by_role("row").filter(has=page.get_by_role("rowheader", name=title))

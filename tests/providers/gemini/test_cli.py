@@ -99,6 +99,7 @@ class TestGemini(ProviderTest):
         rig.script([HttpError(404, "models/nope is not found")])
         assert "models/nope is not found" in session.run("Go.", status="failed").end["error"]["message"]
 
+    @pytest.mark.slow
     def test_what_is_said_in_its_terminal_is_known_afterwards_also_to_an_import(self, rig, server, spawn, workspace):
         server.env["TEST_KEY"] = "endpoint-key"
         server.restart()
@@ -134,6 +135,7 @@ class TestGemini(ProviderTest):
         imported.run("And now?")
         assert "medlar" in rig.received()[-1]
 
+    @pytest.mark.slow
     def test_a_background_command_outlasts_the_idle_limit(self, rig, server, spawn, workspace):
         server.env["HOSTLER_IDLE_SECONDS"] = "1"
         server.restart()

@@ -260,6 +260,7 @@ class TestServe(BothTransports):
         assert [word for word in ("fetlock", "echo once", "withers") if word in handoff] == ["echo once", "withers"]
         assert "fetlock" in rig.received()[-1]
 
+    @pytest.mark.slow
     def test_a_session_moves_between_transports_and_each_asks_afresh_after_no_work(self, rig, server, spawn):
         session = spawn(provider_config={"transport": "run"})
         session.run("The word is fetlock.")
