@@ -4,6 +4,7 @@ import json
 import socket
 from contextlib import closing
 
+import pytest
 from hostler.sdk import PastPrompt
 from hostler.testing import HttpError, Session, Text, ToolCall, eventually
 from hostler.testing.contract.stage import write
