@@ -4,6 +4,7 @@ import os
 import random
 import resource
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -74,6 +75,16 @@ def launched_by(*launcher):
     return type("Launched", (Server,), {"launcher": launcher})
 
 
+@contextmanager
+def paused(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
 class Disk:
     """A small tmpfs for the home, which only processes in its mount namespace see."""
 
@@ -82,11 +93,13 @@ class Disk:
         self.server_class = launched_by("nsenter", f"--target={pid}", "--preserve-credentials", "--mount", *flags)
 
     @contextmanager
-    def full(self):
-        with suppress(OSError), (self.root / "filler").open("wb", buffering=0) as filler:
-            while True:
-                filler.write(bytes(MIB))
-        assert shutil.disk_usage(self.root).free < MIB
+    def full(self, server):
+        """The server is paused meanwhile, or the filler could also take the reserve that a full disk makes it free."""
+        with paused(server.process):
+            with suppress(OSError), (self.root / "filler").open("wb", buffering=0) as filler:
+                while True:
+                    filler.write(bytes(MIB))
+            assert shutil.disk_usage(self.root).free < MIB
         try:
             yield
         finally:
@@ -113,7 +126,7 @@ def on_disk(disk, user_home, puppets):
 
 
 def test_a_disk_that_is_full_from_the_start(disk, on_disk, left):
-    with disk.full():
+    with disk.full(on_disk):
         for method in ("session/spawn", "agent/create"):
             says(on_disk.error(method, config=left), "space")
     assert on_disk.call("agent/list")["agents"] == on_disk.call("session/list")["sessions"] == []
@@ -123,7 +136,7 @@ def test_a_disk_that_is_full_from_the_start(disk, on_disk, left):
 def test_on_a_full_disk_each_prompt_is_refused_or_ends(disk, on_disk, left):
     session = on_disk.spawn(left)
     before = given(session.run("before"))
-    with disk.full():
+    with disk.full(on_disk):
         while not (error := refused(on_disk, "turn/start", session_id=session.id, input=text("x" * 5000))):
             eventually(lambda: len(session.of("user_message")) > 1 and not open_turns(session.entries), "its end")
         says(error, "space")
@@ -135,7 +148,7 @@ def test_a_disk_that_fills_in_a_turn_ends_it_at_once_and_says_why(disk, on_disk,
     session = on_disk.spawn(left)
     for _ in range(2):
         turns = in_a_turn(session)
-        with disk.full():
+        with disk.full(on_disk):
             both_fail(turns, "Free some disk space")
             assert session.call("session/read")["session"]["status"] == "stopped"
             says(session.error("turn/start", input=text("refused")), "Free some disk space")
@@ -145,7 +158,7 @@ def test_a_disk_that_fills_in_a_turn_ends_it_at_once_and_says_why(disk, on_disk,
 def test_a_session_can_be_deleted_from_a_full_disk(disk, on_disk, left):
     session = on_disk.spawn(left)
     turns = in_a_turn(session)
-    with disk.full():
+    with disk.full(on_disk):
         both_fail(turns, "space")
         session.call("session/delete")
         assert on_disk.call("session/list")["sessions"] == []
