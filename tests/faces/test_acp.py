@@ -78,7 +78,17 @@ def test_a_turn_shows_everything_and_a_load_replays_it(with_agent, start_acp, wo
     assert {update["toolCallId"]: update for update in later.updates("tool_call_update")} == ends
     assert later.sent("session/request_permission") == []
     commands = later.wait(lambda: later.updates("available_commands_update"))
-    assert [command["name"] for command in commands[0]["availableCommands"]] == ["clear"]
+    assert [command["name"] for command in commands[0]["availableCommands"]] == ["clear", "compact"]
+
+
+def test_the_agents_skills_are_offered_as_commands(start_acp, server, workspace):
+    skill = server.home / "common/.agents/skills/tidy/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("---\nname: tidy\ndescription: Tidy the imports.\n---\nRun ruff.\n")
+    client = start_acp("--provider", "mock")
+    client.new(workspace)
+    offered = client.wait(lambda: client.updates("available_commands_update"))[0]["availableCommands"]
+    assert offered[-1] == {"name": "tidy", "description": "Tidy the imports."}
 
 
 def test_a_conversation_goes_on_over_serve_and_back(start_acp, server, workspace):

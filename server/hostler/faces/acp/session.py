@@ -42,8 +42,10 @@ class OpenSession:
         self._in_order = trio.StrictFIFOLock()
         """Prompts, cancels and changes of options take effect in the order received."""
         self._prompts: list[_Prompt] = []
-        self._commands: list[p.SlashCommand] | None = None
+        self._listing_commands = trio.StrictFIFOLock()
+        """An older list must not overtake a newer one."""
         self._sent_options: list[Json] = []
+        self._known_title = session.title
         self._open = True
 
     async def first_options(self) -> Json:
@@ -68,9 +70,7 @@ class OpenSession:
             page = p.EventsReadResult.model_validate_json(serialized.text, context=p.AS_CLIENT)
             for entry in page.events:
                 seq = entry.seq
-                if entry.event.type == "provider_started":
-                    self._commands = entry.event.commands
-                elif not _is_users_switch(entry):
+                if not _is_users_switch(entry):
                     # Without a replay the translator must still learn which messages and tools are open.
                     for update in self._translator.updates(entry):
                         if replay:
@@ -80,12 +80,18 @@ class OpenSession:
 
     async def send_present_state(self) -> None:
         """The slash commands, the open approvals, and models that were listed late."""
-        self._send(commands_update(self._commands))
+        await self._send_commands()
         with suppress(p.HostlerError):
             for request in (await self._editor.read(self.id)).pending_approvals:
                 self._ask(request)
         await self._picker.complete.wait()
         self._send_changed_options()
+
+    async def _send_commands(self) -> None:
+        async with self._listing_commands:
+            with suppress(p.HostlerError):
+                listed = await self._api.turns.commands(p.SessionParams(session_id=self.id))
+                self._send(commands_update(listed.commands))
 
     async def prompt(self, input: list[p.Input]) -> p.TurnCompleted:
         prompt = _Prompt()
@@ -93,8 +99,9 @@ class OpenSession:
         try:
             async with self._in_order:
                 prompt.turn_id = await self._editor.start_turn(self.id, input)
-            if self._session.title is None:
-                self._send({"sessionUpdate": "session_info_update", "title": self._reread().title})
+            if self._known_title is None:
+                self._known_title = self._reread().title
+                self._send({"sessionUpdate": "session_info_update", "title": self._known_title})
             await prompt.ended.wait()
         except trio.Cancelled:  # By `$/cancel_request`.
             if prompt.turn_id:
@@ -146,7 +153,7 @@ class OpenSession:
             self._show(entry)
         match event := entry.event:
             case p.ProviderStarted():
-                self._commands = event.commands
+                self._editor.connection.tasks.start_soon(self._send_commands)
             case p.ApprovalRequested():
                 self._ask(event)
             case p.Notice(code="provider_switched"):

@@ -9,7 +9,6 @@ from ..editor import Json, Steers, quoted, with_detail
 from . import content
 
 _KINDS = {"command": "execute", "edit": "edit", "read": "read", "search": "search", "subagent": "think"}
-_CLEAR = p.SlashCommand(name="clear", description="Begin again with an empty context")
 # Each update replaces a tool's whole content, so sending all the output so far would take quadratic time.
 _LIVE_OUTPUT_CHARS = 4096
 
@@ -76,8 +75,6 @@ class Translator:
                 self._last_chunk = None
                 for id in [id for id, turn_id in self._unstarted.items() if turn_id == entry.turn_id]:
                     yield self._close_unstarted(id, "completed" if event.status == "completed" else "failed")
-            case p.ProviderStarted():
-                yield commands_update(event.commands)
 
     def tool_call(self, request: p.ApprovalRequested) -> Json:
         """What an approval is about."""
@@ -129,9 +126,8 @@ class Translator:
         return _tool_update(id, status=status)
 
 
-def commands_update(commands: list[p.SlashCommand] | None) -> Json:
-    named = {command.name: command.description or "" for command in [*(commands or ()), _CLEAR]}
-    available = [{"name": name, "description": description} for name, description in named.items()]
+def commands_update(commands: list[p.SessionCommand]) -> Json:
+    available = [{"name": command.name, "description": command.description or ""} for command in commands]
     return {"sessionUpdate": "available_commands_update", "availableCommands": available}
 
 
