@@ -111,7 +111,7 @@ def _without_deny_rules(permissions: p.Permissions, action: Action, places: Plac
     if isinstance(action, Unknown):
         reason += f" This command does not count as one: {action.reason}."
     elif isinstance(action, Run):
-        reason += " Among commands, those are plain uses of cat, ls, find, grep, rg and `sed -n`, with no wildcard."
+        reason += " Commands count only in bash: plain cat, ls, find, grep, rg and `sed -n`, with no wildcard."
     return Verdict("deny", reason=reason)
 
 
