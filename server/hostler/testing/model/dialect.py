@@ -28,8 +28,6 @@ class Request:
     headers: dict[str, str]
     """The names are in lower case."""
     raw: bytes
-    aborted: bool = False
-    """The client hung up before the reply ended."""
 
     @cached_property
     def body(self) -> Any:

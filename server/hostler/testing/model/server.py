@@ -114,9 +114,6 @@ class _Handler(BaseHTTPRequestHandler):
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.connection.close()
             self.close_connection = True
-        except ConnectionError:
-            request.aborted = True
-            raise
 
     do_GET = do_HEAD = do_POST
 
