@@ -88,6 +88,24 @@ async def test_typed_functions_are_tools(open_client, workspace):
     assert json.loads(result.text)[4]["content"] == [{"type": "image", "mimeType": "image/png", "data": "aGk="}]
 
 
+async def test_the_model_neither_sees_nor_replaces_what_partial_binds(open_client, workspace):
+    def order(customer: str, due: date, log: threading.Event):
+        return f"{customer}, {due.year}"
+
+    async def search(customer: str, **filters: str):
+        return f"{customer}, {filters}"
+
+    tools = [partial(order, customer="alice", log=threading.Event()), partial(search, customer="alice")]
+    async with open_client() as client:
+        session = await client.spawn(provider="left", workspace=workspace, tools=tools)
+        assert [list(tool.input_schema["properties"]) for tool in session.info.tools] == [["due"], []]
+        due = {"due": "2030-05-01"}
+        calls = [("order", due), ("search", {"customer": "bob", "size": "M"}), ("order", due | {"customer": "bob"})]
+        *answered, (is_refused, _) = texts(await session.run(play(call_tools, *calls)))
+    assert answered == [(False, "alice, 2030"), (False, "alice, {'size': 'M'}")]
+    assert is_refused
+
+
 async def test_a_function_that_cannot_be_a_tool_is_refused_before_anything_runs(open_client, workspace):
     def total(*numbers: int):
         return sum(numbers)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, wraps
 from typing import Any, cast
 
 import anyio
@@ -39,7 +39,7 @@ class Tool:
     def __init__(self, function: Callable[..., Any]) -> None:
         plain = function.func if isinstance(function, partial) else function
         self._function = function
-        self._adapter = TypeAdapter[Any](cast(Any, function))
+        self._adapter = TypeAdapter[Any](cast(Any, _without_bound_keywords(function)))
         schema = self._adapter.json_schema()
         if schema.get("type") != "object":
             raise TypeError(f"The parameters of the tool {plain.__name__} must have names: no *args, and no `/`.")
@@ -56,6 +56,21 @@ class Tool:
         if parts and all(isinstance(part, p.TextInput | p.ImageInput) for part in parts):
             return parts
         return value if isinstance(value, str) else to_json(value).decode()
+
+
+def _without_bound_keywords(function: Callable[..., Any]) -> Callable[..., Any]:
+    """To Python, a keyword that `partial` binds is only a default. The model must neither see it nor replace it."""
+    if not isinstance(function, partial):
+        return function
+
+    @wraps(function.func)
+    def unbound(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **(kwargs | function.keywords))
+
+    signature = inspect.signature(function)
+    free = [parameter for name, parameter in signature.parameters.items() if name not in function.keywords]
+    cast(Any, unbound).__signature__ = signature.replace(parameters=free)
+    return unbound
 
 
 async def answer_of(on_approval: OnApproval, request: p.ApprovalRequested, run_sync: RunSync) -> Answer:
