@@ -105,6 +105,9 @@ async def test_approvals(open_client, workspace, caplog):
         assert await outcome(lambda request: Answer("deny", "Not today."), play(ask_why)) == "deny: Not today."
         assert await outcome(lambda request: 1 / 0) == await outcome(lambda request: "yes") == "deny"
         assert "ZeroDivisionError" in caplog.text and "not 'yes'" in caplog.text
+        assert await outcome(lambda request: Answer("yes")) == "deny"
+        assert await outcome(lambda request: Answer("allow", answers={"colour": ["Bay"]})) == "deny"
+        assert "There is no question colour" in caplog.text
         assert (await outcome(None, play(ask_why))).startswith("deny: Nobody can be asked.")
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -86,6 +87,16 @@ async def test_typed_functions_are_tools(open_client, workspace):
         (False, "Hello, é"),
     ]
     assert json.loads(result.text)[4]["content"] == [{"type": "image", "mimeType": "image/png", "data": "aGk="}]
+
+
+async def test_an_error_that_is_too_large_to_send_still_ends_the_call(open_client, workspace):
+    def fetch():
+        raise OSError("x" * p.MAX_MESSAGE_BYTES)
+
+    async with open_client() as client:
+        session = await client.spawn(provider="left", workspace=workspace, tools=[fetch])
+        result = await session.run(play(call_tools, ("fetch", {})))
+    assert texts(result) == [(True, f"The request is larger than the limit of {p.MAX_MESSAGE_BYTES} bytes.")]
 
 
 async def test_the_model_neither_sees_nor_replaces_what_partial_binds(open_client, workspace):
@@ -190,6 +201,26 @@ def test_run_calls_tools_in_the_callers_thread_even_inside_an_event_loop(user_en
     assert texts(asyncio.run(notebook_cell())) == [(False, threading.current_thread().name)]
     with pytest.raises(p.HostlerError, match="Unknown provider: lefty"):
         hostler.run("hi", provider="lefty", workspace=workspace)
+
+
+def test_under_run_a_tool_that_finds_no_next_item_fails_like_any_other(user_env, workspace):
+    def first_order():
+        return next(iter([]))
+
+    result = hostler.run(
+        play(call_tools, ("first_order", {})), provider="left", workspace=workspace, tools=[first_order]
+    )
+    [(is_error, text)] = texts(result)
+    assert is_error and "StopIteration" in text
+
+
+def test_a_failed_turn_can_cross_to_another_process(user_env, workspace):
+    with pytest.raises(TurnFailed) as failed:
+        hostler.run(
+            "go", provider="mock", provider_config={"type": "mock", "scenario": "rate_limit"}, workspace=workspace
+        )
+    copy = pickle.loads(pickle.dumps(failed.value))
+    assert (copy.kind, str(copy), copy.result) == ("rate_limit", "The mock's quota is used up.", failed.value.result)
 
 
 def test_ctrl_c_in_run_interrupts_the_turn_and_ends_the_server(user_env, server, workspace):

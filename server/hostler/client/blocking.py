@@ -14,6 +14,9 @@ from .session import Prompt, Result
 
 T = TypeVar("T")
 
+_Outcome = tuple[Any, Exception | None]
+"""An error travels as a value, because an asyncio future that is given a StopIteration never ends."""
+
 
 @overload
 def run(prompt: Prompt, *, output: type[T], **options: Any) -> Result[T]: ...
@@ -36,12 +39,15 @@ def run(
     The event loop runs in another thread, so this also works in a notebook. Tools that are not async run in the
     caller's thread, one at a time, so they may use what belongs to it, such as an SQLite connection.
     """
-    calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+    calls: SimpleQueue[tuple[Callable[[], Any], Future[_Outcome]] | None] = SimpleQueue()
 
     async def in_callers_thread(function: Callable[[], Any]) -> Any:
-        outcome: Future[Any] = Future()
+        outcome: Future[_Outcome] = Future()
         calls.put((function, outcome))
-        return await asyncio.wrap_future(outcome)
+        value, error = await asyncio.wrap_future(outcome)
+        if error is not None:
+            raise error
+        return value
 
     async def run_turn() -> Result[Any]:
         async with connect(command, home=home, run_sync=in_callers_thread) as client:
@@ -56,9 +62,9 @@ def run(
         return turn.result()
 
 
-def _settle(function: Callable[[], Any], outcome: Future[Any]) -> None:
+def _settle(function: Callable[[], Any], outcome: Future[_Outcome]) -> None:
     if outcome.set_running_or_notify_cancel():
         try:
-            outcome.set_result(function())
+            outcome.set_result((function(), None))
         except Exception as error:
-            outcome.set_exception(error)
+            outcome.set_result((None, error))

@@ -165,15 +165,15 @@ class Follower:
 
     async def _run_tool(self, request: p.ToolRequested) -> None:
         respond = partial(self._server.tool_respond, session_id=self._id, call_id=request.call_id)
+        output = failure = None
         try:
             output = await self._tools[request.name].call(request.input, self._run_sync)
         except Exception as error:
             log.warning("The tool %s failed.", request.name, exc_info=True)
-            await respond(error=f"{type(error).__name__}: {error}")
-            return
+            failure = f"{type(error).__name__}: {error}"
         try:
-            await respond(output=output)
-        except (p.HostlerError, RpcError) as refusal:  # Such as an output that is too large. The call is still open.
+            await respond(output=output, error=failure)
+        except (p.HostlerError, RpcError) as refusal:  # Such as a text that is too large. The call is still open.
             await respond(error=refusal.message)
 
     async def _answer(self, request: p.ApprovalRequested, turn_id: str | None) -> None:
@@ -182,12 +182,18 @@ class Follower:
                 if turn_id not in self._own_turns:
                     return
             log.warning("Denied, since there is no on_approval and no permission covers it: %s", request.title)
-            answer = _NOBODY_TO_ASK
-        else:
-            try:
-                answer = await answer_of(self._on_approval, request, self._run_sync)
-            except Exception:
-                log.exception("on_approval failed, so this is denied: %s", request.title)
-                answer = Answer("deny")
+            await self._respond(request, _NOBODY_TO_ASK)
+            return
+        try:
+            await self._respond(request, await answer_of(self._on_approval, request, self._run_sync))
+        except Exception:  # An answer that the server refuses leaves the approval open too.
+            log.exception("on_approval failed, so this is denied: %s", request.title)
+            await self._respond(request, Answer("deny"))
+
+    async def _respond(self, request: p.ApprovalRequested, answer: Answer) -> None:
         params = p.ApprovalRespondParams(session_id=self._id, approval_id=request.approval_id, **vars(answer))
-        await self._call_until_answered(p.Methods.approval_respond, params)
+        try:
+            await self._call_until_answered(p.Methods.approval_respond, params)
+        except p.HostlerError as error:
+            if error.data.type != "already_resolved":
+                raise

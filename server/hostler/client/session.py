@@ -43,6 +43,10 @@ class TurnFailed(Exception):
         self.result = result
         """What the turn had done by then."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A process pool hangs or breaks on an exception that it cannot unpickle."""
+        return type(self), (self.result, self.error)
+
 
 class Session:
     """Made by `Client.spawn` and `Client.resume`. As a context manager it closes itself."""
