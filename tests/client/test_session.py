@@ -111,6 +111,20 @@ async def test_approvals(open_client, workspace, caplog):
         assert (await outcome(None, play(ask_why))).startswith("deny: Nobody can be asked.")
 
 
+async def test_an_answer_can_add_the_suggested_rules(open_client, workspace):
+    asked = []
+
+    def always(request):
+        asked.append(request.command)
+        return Answer("allow", add_rules="session")
+
+    async with open_client() as client:
+        session = await client.spawn(provider="left", workspace=workspace, on_approval=always)
+        for command in "touch a", "touch a b":
+            assert (await session.run(play(ask_to_run, command))).text == "allow"
+    assert asked == ["touch a"]
+
+
 @on_both_loops
 async def test_another_windows_approval_is_left_to_it_unless_there_is_a_handler(open_client, mock_config):
     async with open_client() as window, open_client() as client:

@@ -2,14 +2,15 @@
 
 import argparse
 import json
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePath
 from typing import Any, cast
 
 from hostler import protocol as p
 from hostler.client import Client
 
-from .connection import add_json, add_server, connected, server_path
+from .connection import Action, add_json, add_server, server_path, with_client
 from .errors import Failure
 from .lookup import SHORT_ID, all_sessions, find_agent, name_of
 from .screen import can_ask, confirm, count, screen
@@ -31,13 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(action=lambda _: parser.print_help())
     actions = parser.add_subparsers(title="commands", metavar="COMMAND")
 
-    def add(
-        name: str, action: Callable[[Client, Args], Awaitable[None]], summary: str, *aliases: str
-    ) -> argparse.ArgumentParser:
-        async def main(args: Args) -> None:
-            async with connected(args) as client:
-                await action(client, args)
-
+    def add(name: str, action: Action, summary: str, *aliases: str) -> argparse.ArgumentParser:
         command = actions.add_parser(name, aliases=aliases, help=summary, description=f"{summary}.")
         if action not in (_list, _create):
             command.add_argument("agent", metavar="AGENT", help="a name, an id or its start, or . for this folder's")
@@ -51,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
                 command.add_argument(*flags, dest=field, metavar=metavar, help=f"the same as {field}={metavar}")
         add_json(command)
         add_server(command)
-        command.set_defaults(action=main, parser=command)
+        command.set_defaults(action=partial(with_client, action), parser=command)
         return command
 
     add("list", _list, "List the agents")

@@ -1,11 +1,10 @@
 """Puts an agent's approvals and questions to the user."""
 
 import re
-from dataclasses import dataclass
 from typing import Protocol
 
 from hostler import protocol as p
-from hostler.client import Client
+from hostler.client import Answer, Client
 
 from .control import format_rule
 from .screen import screen
@@ -17,14 +16,6 @@ QUIET_SECONDS = 1.0
 class Asker(Protocol):
     async def answer(self, label: str, text: str = "") -> str:
         """A line that the user types, beginning with `text`. Keys that were pressed earlier are no part of it."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    decision: p.Decision
-    message: str | None = None
-    answers: dict[str, list[str]] | None = None
-    add_rules: p.RuleScope | None = None
 
 
 async def ask(asker: Asker, request: p.ApprovalRequested) -> Answer:

@@ -16,11 +16,12 @@ from typing import Any, Self
 import trio
 
 from hostler import protocol as p
-from hostler.client import Client, RpcError
+from hostler.client import Client
 from hostler.text import is_host_command
 
 from . import slash
 from .choices import Choose
+from .connection import REFUSALS
 from .errors import Failure
 from .progress import recent_events
 from .screen import is_terminal, screen
@@ -140,7 +141,7 @@ class Chat(ABC):
     def _showing_refusals(self) -> Iterator[None]:
         try:
             yield
-        except (Failure, p.HostlerError, RpcError) as error:
+        except (Failure, *REFUSALS) as error:
             self._failed = True
             screen.say(("red", "hostler: "), str(error))
 

@@ -24,6 +24,9 @@ from .options import absolute, add_home, home_of
 from .screen import screen
 
 T = TypeVar("T")
+Action = Callable[[Client, argparse.Namespace], Awaitable[None]]
+
+REFUSALS = (p.HostlerError, RpcError)
 
 _RECONNECT_PAUSES = (0, 1, 2, 4, 8, 15)
 _STEADY_SECONDS = 60
@@ -94,6 +97,11 @@ async def connected(args: argparse.Namespace, *, watch: bool = False) -> AsyncIt
             case UnicodeEncodeError():
                 raise Failure("An argument or the current folder's name is not UTF-8.") from None
         raise cause from None
+
+
+async def with_client(action: Action, args: argparse.Namespace) -> None:
+    async with connected(args) as client:
+        await action(client, args)
 
 
 async def reconnecting(

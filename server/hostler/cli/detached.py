@@ -7,9 +7,9 @@ from hostler import protocol as p
 from hostler.client import Client
 
 from .chat import Chat, ChatOptions
-from .connection import add_json, add_server, command_line, connected, reconnecting, server_path
+from .connection import add_json, add_server, command_line, connected, reconnecting
 from .errors import Failure
-from .lookup import SHORT_ID, find_session, last_session
+from .lookup import SHORT_ID, named_or_last_session
 from .opening import greet
 from .progress import Progress, Turn, next_event
 from .run import converse
@@ -44,7 +44,7 @@ async def _attach(args: argparse.Namespace) -> int:
     async def begin(client: Client) -> Chat:
         from .tui.chat import TerminalChat  # Slow to import, and `wait` never needs it.
 
-        session = await _session(client, args, args.session)
+        session = await named_or_last_session(client, args, args.session)
         greet(args, session, (await client.config_read(agent_id=session.agent_id)).agent)
         chat = TerminalChat(session, ChatOptions(args.json, bool(args.server)), is_new=False, is_visitor=True)
         await chat.recap(client)
@@ -89,7 +89,7 @@ async def _last_turn(args: argparse.Namespace, on_event: Callable[[p.SessionEven
 
     async def follow(client: Client) -> tuple[p.Session, Turn]:
         nonlocal progress
-        session = await _session(client, args, progress.session_id if progress else args.session)
+        session = await named_or_last_session(client, args, progress.session_id if progress else args.session)
         following = progress = progress or Progress(session.session_id)
         announced: set[str] = set()
 
@@ -116,15 +116,9 @@ async def _last_turn(args: argparse.Namespace, on_event: Callable[[p.SessionEven
 async def _stop(args: argparse.Namespace) -> None:
     async with connected(args) as client:
         # A mistyped id stops none of them.
-        sessions = [await _session(client, args, wanted) for wanted in args.words or [None]]
+        sessions = [await named_or_last_session(client, args, wanted) for wanted in args.words or [None]]
         for session in sessions:
             await client.session_stop(session_id=session.session_id)
             outcome = "was not running" if session.status == "stopped" else "is stopped"
             title = f": {one_line(session.title, 50)}" if session.title else "."
             screen.say(f"Session {session.session_id[:SHORT_ID]} {outcome}{title}")
-
-
-async def _session(client: Client, args: argparse.Namespace, wanted: str | None) -> p.Session:
-    if wanted is None:
-        return await last_session(client, workspace=server_path(args, "."))
-    return await find_session(client, wanted)

@@ -10,7 +10,7 @@ from .connection import server_path
 from .errors import Failure
 
 SHORT_ID = 8
-_SHORTEST_ID = 4
+SHORTEST_ID = 4
 
 
 def name_of(agent: p.Agent) -> str:
@@ -69,7 +69,7 @@ async def find_session(client: Client, wanted: str, hint: str = "") -> p.Session
     """By its id or the start of that."""
     start = wanted.strip().lower()
     found = [one async for one in all_sessions(client) if one.session_id.startswith(start)]
-    if not found or len(start) < _SHORTEST_ID:
+    if not found or len(start) < SHORTEST_ID:
         raise Failure(f"There is no session {wanted!r}. `hostler sessions` lists them.{hint}")
     if len(found) > 1:
         raise Failure(f"{wanted!r} fits {len(found)} sessions: {', '.join(one.session_id for one in found)}")
@@ -82,3 +82,9 @@ async def last_session(client: Client, *, agent_id: str | None = None, workspace
     if not found:
         raise Failure(f"{'That agent' if agent_id else workspace} has no session yet. `hostler run` begins one.")
     return max(found, key=lambda session: (session.title is not None, used_at(session)))
+
+
+async def named_or_last_session(client: Client, args: argparse.Namespace, wanted: str | None) -> p.Session:
+    if wanted is None:
+        return await last_session(client, workspace=server_path(args, "."))
+    return await find_session(client, wanted)

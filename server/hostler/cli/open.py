@@ -10,9 +10,9 @@ from hostler import protocol as p
 from hostler.platform.environment import normal_name, normal_names
 from hostler.platform.programs import hand_over
 
-from .connection import add_json, connected, server_path
+from .connection import add_json, connected
 from .errors import Failure
-from .lookup import find_session, last_session
+from .lookup import named_or_last_session
 from .options import add_home
 from .screen import can_ask, screen
 
@@ -42,8 +42,5 @@ def main(args: argparse.Namespace) -> None:
 
 async def _launch(args: argparse.Namespace) -> p.SessionLaunchResult:
     async with connected(args) as client:
-        if args.session is None:
-            session = await last_session(client, workspace=server_path(args, "."))
-        else:
-            session = await find_session(client, args.session)
+        session = await named_or_last_session(client, args, args.session)
         return await client.session_launch(session_id=session.session_id)

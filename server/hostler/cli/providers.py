@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import trio
 
 from hostler import protocol as p
-from hostler.client import Client, RpcError
+from hostler.client import Client
 
+from .connection import REFUSALS
 from .errors import Failure
 from .screen import Span, screen
 
@@ -35,7 +36,7 @@ async def kept_conversations(
                 so_far += len(page.sessions)
                 if not (cursor := page.next_cursor) or (most and so_far >= most):
                     return
-        except (p.HostlerError, RpcError) as error:
+        except REFUSALS as error:
             screen.say(("yellow", f"! Cannot list the conversations of {info.title}: {error.message}"))
 
     providers = await list_providers(client, agent_id)

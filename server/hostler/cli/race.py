@@ -14,16 +14,16 @@ from hostler import protocol as p
 from hostler.client import Client
 
 from . import approvals
-from .connection import add_json, add_server, command_line, reconnecting
+from .connection import REFUSALS, add_json, add_server, command_line, reconnecting
 from .control import add_control
 from .errors import CtrlC, Failure
 from .lookup import SHORT_ID, find_session
 from .opening import add_place, place_of, spawn
 from .race_choice import choose
 from .race_table import board, show_table, summary
-from .racer import REFUSALS, Check, Racer
+from .racer import Check, Racer
 from .screen import SPINNER, can_ask, is_terminal, screen
-from .signals import INTERRUPTED, until_signal
+from .signals import INTERRUPTED, LEAVE_SECONDS, until_signal
 from .stdin import detach_stdin, one_prompt
 from .transcript import Transcript, show_notice
 from .worktrees import show_set_up
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from .keyboard import Keyboard
 
 _FRAME_SECONDS = 0.2
-_LEAVE_SECONDS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -96,7 +95,7 @@ class Race:
         self._client = client
         signalled = self._signalled = self._signalled or await until_signal(self._run_to_end, self._interrupt)
         if signalled and not (self._args.detach or self._args.resume):
-            with trio.move_on_after(_LEAVE_SECONDS):  # Detached turns would outlive our server.
+            with trio.move_on_after(LEAVE_SECONDS):  # Detached turns would outlive our server.
                 await self._interrupt_turns()
         if (way_back := self.way_back()) and not self._is_settled:
             screen.say(("dim", f"Each keeps its worktree. Come back with: {way_back}"))

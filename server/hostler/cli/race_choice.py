@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from hostler import protocol as p
 from hostler.client import Client
 
+from .connection import REFUSALS
 from .progress import recent_events
 from .race_table import show_table
-from .racer import REFUSALS, Racer
+from .racer import Racer
 from .screen import count, screen
 from .transcript import Transcript, plain, show_diff
 from .worktrees import show_applied, why_not_applied

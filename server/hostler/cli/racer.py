@@ -9,12 +9,11 @@ from typing import Any
 import trio
 
 from hostler import protocol as p
-from hostler.client import Client, RpcError
+from hostler.client import Client
 
+from .connection import REFUSALS
 from .progress import Progress
 from .screen import one_line
-
-REFUSALS = (p.HostlerError, RpcError)
 
 
 @dataclass

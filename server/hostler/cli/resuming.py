@@ -8,12 +8,11 @@ from hostler.client import Client
 
 from .choices import Choose, Option
 from .errors import Failure
-from .lookup import SHORT_ID, all_sessions, find_session, last_session, name_of, used_at
+from .lookup import SHORT_ID, SHORTEST_ID, all_sessions, find_session, last_session, name_of, used_at
 from .providers import kept_conversations
 from .screen import ask, fitted, one_line, screen
 from .transcript import local_time
 
-_SHORTEST_ID = 4
 _PICKER_ROWS = 15
 
 
@@ -65,7 +64,7 @@ async def _last(client: Client, agent: p.Agent | None, workspace: str) -> p.Sess
 async def _by_id(client: Client, wanted: str, agent: p.Agent | None, workspace: str) -> p.Session | Kept:
     start = wanted.strip().lower()
     is_ours = any([session.session_id.startswith(start) async for session in all_sessions(client)])
-    if not is_ours and len(start) >= _SHORTEST_ID:
+    if not is_ours and len(start) >= SHORTEST_ID:
         # This folder's list is short, and nearly always has it.
         for folder in workspace, None:
             kept = await kept_conversations(client, workspace=folder, agent_id=agent.agent_id if agent else None)

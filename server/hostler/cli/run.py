@@ -22,11 +22,9 @@ from .lookup import SHORT_ID
 from .opening import add_place, greet, open_session
 from .screen import can_ask, has_editor, screen
 from .script_chat import ScriptChat, start_turn
-from .signals import until_signal
+from .signals import LEAVE_SECONDS, until_signal
 from .stdin import detach_stdin, one_prompt, script_of
 from .worktrees import show_next_steps
-
-_LEAVE_SECONDS = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -161,7 +159,7 @@ def _is_prompt(value: str, *, alone: bool) -> bool:
 
 async def _release(client: Client, chat: Chat, keeps_running: bool, stops: bool) -> None:
     if not keeps_running:
-        with trio.move_on_after(_LEAVE_SECONDS):
+        with trio.move_on_after(LEAVE_SECONDS):
             await chat.end_own_work(client, stop_session=stops)
 
 

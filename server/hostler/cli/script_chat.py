@@ -9,7 +9,7 @@ from uuid import uuid4
 import trio
 
 from hostler import protocol as p
-from hostler.client import Client
+from hostler.client import Answer, Client
 from hostler.text import text_of
 
 from . import approvals, slash
@@ -159,7 +159,7 @@ class ScriptChat(Chat):
             self._refused_unasked |= not can_ask()
         del self._pending[request.approval_id]
 
-    async def _ask(self, request: p.ApprovalRequested) -> approvals.Answer | None:
+    async def _ask(self, request: p.ApprovalRequested) -> Answer | None:
         """None if it needs no answer any more."""
 
         def settles(entry: p.SessionEvent) -> bool:
@@ -184,7 +184,7 @@ class ScriptChat(Chat):
             tasks.cancel_scope.cancel()
         self._user_acted_at = trio.current_time()
         if stops and not self._left and not await self.interrupt():
-            return approvals.Answer("deny")
+            return Answer("deny")
         return answer
 
     async def _take_next(self) -> None:

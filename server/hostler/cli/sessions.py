@@ -1,7 +1,7 @@
 """`hostler sessions`: its arguments, the list, the search and renaming."""
 
 import argparse
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 
@@ -9,7 +9,7 @@ from hostler import protocol as p
 from hostler.client import Client
 
 from .ages import past_time
-from .connection import add_json, add_server, connected
+from .connection import Action, add_json, add_server, with_client
 from .errors import Failure
 from .lookup import SHORT_ID, find_filters, find_session, name_of, sessions_by_use, used_at
 from .providers import kept_conversations
@@ -19,7 +19,6 @@ from .session_text import export, show
 from .transcript import local_time
 
 Args = argparse.Namespace
-Action = Callable[[Client, Args], Awaitable[None]]
 
 _MATCHES_SHOWN = 3
 _MOST_MATCHES = 1000
@@ -30,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="also the conversations that were begun in the CLIs")
     add_json(parser)
     add_server(parser)
-    parser.set_defaults(action=partial(_connect_and_run, _list))
+    parser.set_defaults(action=partial(with_client, _list))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def add(name: str, action: Action, summary: str) -> argparse.ArgumentParser:
@@ -38,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         command = commands.add_parser(name, help=summary, description=f"{summary}.", argument_default=argparse.SUPPRESS)
         add_json(command)
         add_server(command)
-        command.set_defaults(action=partial(_connect_and_run, action), parser=command)
+        command.set_defaults(action=partial(with_client, action), parser=command)
         if action in (show, export, _rename):
             command.add_argument("session", metavar="SESSION", help="an id, or its start")
         if action in (_search, prune):
@@ -71,11 +70,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _add_filters(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-a", "--agent", metavar="NAME", help="only this agent's")
     parser.add_argument("-C", "--workspace", metavar="DIR", help="only those in this folder")
-
-
-async def _connect_and_run(action: Action, args: Args) -> None:
-    async with connected(args) as client:
-        await action(client, args)
 
 
 async def _list(client: Client, args: Args) -> None:

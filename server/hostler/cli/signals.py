@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Callable
 import trio
 
 INTERRUPTED = 128 + signal.SIGINT
+LEAVE_SECONDS = 10
+"""How long a command that is leaving waits for its turns to be interrupted."""
 
 
 async def until_signal(work: Callable[[], Awaitable[None]], interrupt: Callable[[], Awaitable[bool]]) -> int | None:

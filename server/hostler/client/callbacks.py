@@ -18,11 +18,13 @@ RunSync = Callable[[Callable[[], Any]], Awaitable[Any]]
 
 @dataclass(frozen=True)
 class Answer:
-    """For an approval that needs more than a decision: a reason for a denial, or answers by question id."""
+    """For an approval that needs more than a decision: a reason for a denial, answers by question id, or rules."""
 
     decision: p.Decision
     message: str | None = None
     answers: dict[str, list[str]] | None = None
+    add_rules: p.RuleScope | None = None
+    """With `allow`: adds the request's `suggested_rules` to the session or to its agent."""
 
 
 Decided = Answer | p.Decision | bool
