@@ -41,9 +41,14 @@ def test_a_rule_is_read_and_shown_alike(text, rule):
         (["--deny", "web:example.com"], "is not a rule"),
         (["--output-schema", "missing.json"], "cannot read missing.json"),
         (["--output-schema", "{"], "is not JSON"),
+        (["--max-cost-usd", "nan"], "--max-cost-usd: Input should be a finite number"),
+        (["--max-seconds", "0"], "--max-seconds: Input should be greater than 0"),
+        (["--max-tokens", "1.5"], "--max-tokens: Input should be a valid integer"),
+        (["--max-tool-calls", "-1"], "--max-tool-calls: Input should be greater than or equal to 0"),
+        (["--effort", "huge"], "--effort: invalid choice"),
     ],
 )
-def test_a_bad_rule_or_schema_is_named(argv, message, capsys):
+def test_a_bad_value_is_named(argv, message, capsys):
     with pytest.raises(SystemExit, match="2"):
         parse(["run", *argv])
     assert message in capsys.readouterr().err
@@ -51,9 +56,10 @@ def test_a_bad_rule_or_schema_is_named(argv, message, capsys):
 
 def test_modes_and_rules_decide_and_a_later_run_lifts_no_ban(user, server, mock_agent):
     agent = mock_agent(scenario="approval")
-    asked = user.run("run", "--mode", "ask", "go", code=3)
-    suggested = shlex.split(re.search(r"this would allow it: (.*)", asked.stderr)[1])
-    assert user.run("run", "--mode", "ask", *suggested, "go").stdout == "allowed\n"
+    for mode in [], ["--mode", "ask"]:
+        asked = user.run("run", *mode, "go", code=3)
+        suggested = shlex.split(re.search(r"This would allow it: (.*)", asked.stderr)[1])
+        assert user.run("run", *mode, *suggested, "go").stdout == "allowed\n"
     assert "Refused by the mode read_only: touch mock.txt" in user.run("run", "--mode", "read_only", "go").stderr
 
     user.run("run", "--mode", "full", "--deny", "command:touch", "go")

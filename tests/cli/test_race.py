@@ -194,7 +194,13 @@ def test_codex_races_claude(user, server, workspace):
 
 @pytest.mark.parametrize(
     ("args", "message"),
-    [(["-p", "mock", "go"], "two or more"), (["--resume", "abcd", "-p", "mock"], "--resume starts nothing")],
+    [
+        (["-p", "mock", "go"], "two or more"),
+        (["--resume", "abcd", "-p", "mock"], "--resume starts nothing"),
+        (["--resume", "abcd", "--max-cost-usd", "1"], "--resume starts nothing"),
+        (["--resume", "abcd", "--effort", "low"], "--resume starts nothing"),
+        (["--resume", "abcd", "--check", "true", "--max-seconds", "-1"], "greater than 0"),
+    ],
 )
 def test_bad_arguments(user, args, message):
     assert message in user.run("race", *args, code=2).stderr

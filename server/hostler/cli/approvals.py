@@ -53,7 +53,7 @@ def refuse_unasked(request: p.ApprovalRequested) -> Answer:
     screen.say(("yellow", "  There is no terminal to ask on, so this is denied."))
     if rules := request.suggested_rules:
         flags = " ".join(f"--allow {format_rule(rule)}" for rule in rules)
-        screen.say(("dim", f"  With a --mode, this would allow it: {flags}"))
+        screen.say(("dim", f"  This would allow it: {flags}"))
     return Answer("deny", message="Nobody is at a terminal to answer this.")
 
 

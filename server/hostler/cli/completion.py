@@ -67,7 +67,9 @@ def _values(action: argparse.Action, args: argparse.Namespace) -> Words:
 
         return dict.fromkeys(sorted(entry_points(group="hostler.providers").names), "")
     if action.dest == "effort":
-        return dict.fromkeys(["low", "medium", "high", "xhigh", "max"], "")
+        from .control import EFFORTS
+
+        return dict.fromkeys(EFFORTS, "")
     if action.metavar == "SESSION" or action.dest == "resume":
         return _from_server(args, _sessions)
     if action.metavar == "AGENT" or action.dest == "agent":

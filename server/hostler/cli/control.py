@@ -1,30 +1,36 @@
-"""The options of `hostler run` that say what a session may do: permissions, limits and a typed answer."""
+"""The options of `hostler run` and `hostler race` for effort, permissions, limits and a typed answer."""
 
 import argparse
 import json
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from pydantic import ValidationError
 
 from hostler import protocol as p
 
 Json = dict[str, Any]
+
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
 
 _RULE_FORMS = "command:PREFIX, read:GLOB, edit:GLOB, tool:SERVER/NAME or web"
 _MAX_SCHEMA_BYTES = 1 << 20
 
 
 def add_control(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--effort", choices=EFFORTS, help="how hard the model thinks (default: the agent's)")
     add = parser.add_argument_group(
         "what the agent may do", f"The session keeps these. A RULE is {_RULE_FORMS}."
     ).add_argument
     add("--mode", choices=["read_only", "ask", "edit", "full"], help="what runs without asking (default: the agent's)")
     add("--allow", action="append", type=parse_rule, metavar="RULE", help="run this without asking. Repeatable")
     add("--deny", action="append", type=parse_rule, metavar="RULE", help="always refuse this. Repeatable")
-    add("--max-seconds", type=float, metavar="N", help="fail a turn that works for longer")
-    add("--max-tool-calls", type=int, metavar="N", help="fail a turn that calls more tools")
-    add("--max-tokens", type=int, metavar="N", help="fail a turn that uses more tokens")
-    add("--max-cost-usd", type=float, metavar="N", help="fail a turn that costs more")
+    add("--max-seconds", type=partial(_limit, "seconds"), metavar="N", help="fail a turn that works for longer")
+    add("--max-tool-calls", type=partial(_limit, "tool_calls"), metavar="N", help="fail a turn that calls more tools")
+    add("--max-tokens", type=partial(_limit, "tokens"), metavar="N", help="fail a turn that uses more tokens")
+    add("--max-cost-usd", type=partial(_limit, "cost_usd"), metavar="N", help="fail a turn that costs more")
 
 
 def settings_of(args: argparse.Namespace) -> Json:
@@ -38,6 +44,14 @@ def settings_of(args: argparse.Namespace) -> Json:
 
 def _given(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _limit(field: str, text: str) -> Any:
+    """Checked here, because JSON has no `nan` or `inf`: the server would get null, which is no limit."""
+    try:
+        return getattr(p.TurnLimits.model_validate({field: text}, strict=False), field)
+    except ValidationError as error:
+        raise argparse.ArgumentTypeError(error.errors()[0]["msg"]) from None
 
 
 def parse_rule(text: str) -> Json:

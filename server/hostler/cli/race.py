@@ -15,7 +15,7 @@ from hostler.client import Client
 
 from . import approvals
 from .connection import REFUSALS, add_json, add_server, command_line, reconnecting
-from .control import add_control
+from .control import add_control, settings_of
 from .errors import CtrlC, Failure
 from .lookup import SHORT_ID, find_session
 from .opening import add_place, place_of, spawn
@@ -39,7 +39,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("words", nargs="*", metavar="PROMPT", help="the task, with any piped text after it")
     add("-p", "--provider", action="append", type=_racer, metavar="P[:MODEL]", help="one that runs. Give two or more")
     add("--check", metavar="COMMAND", help="run this with sh in each worktree when its turn has completed")
-    add("--effort", metavar="LEVEL", help="how hard the models think: low, medium, high, xhigh or max")
     add("-d", "--detach", action="store_true", help="start them and exit. It prints the command to come back with")
     add("-r", "--resume", nargs="+", metavar="ID", help="come back to the race between these sessions")
     add("--no-stdin", action="store_true", help="do not read stdin")
@@ -58,8 +57,10 @@ def _racer(text: str) -> Racer:
 
 
 async def main(args: argparse.Namespace) -> int:
-    if args.resume and (args.words or args.provider or args.detach or args.mode or args.allow or args.deny):
-        args.parser.error("--resume starts nothing, so it takes no prompt, provider, permissions or --detach")
+    settings = settings_of(args)
+    has_settings = settings.pop("limits", {}).keys() - {"seconds"} or settings
+    if args.resume and (args.words or args.provider or args.detach or has_settings):
+        args.parser.error("--resume starts nothing, so only --check and its --max-seconds can change the race")
     if not args.resume and len(args.provider or ()) < 2:
         args.parser.error("a race needs two or more providers, as in: -p codex -p claude")
     if args.check is not None and not args.check.strip():

@@ -32,7 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("words", nargs="*", metavar="PROMPT", help="run this and exit, with any piped text after it (default: chat)")
     add("-p", "--provider", metavar="P", help="`hostler doctor` lists them; mock needs no account")
     add("-m", "--model", metavar="M", help="the provider's model")
-    add("--effort", metavar="LEVEL", help="how hard the model thinks: low, medium, high, xhigh or max")
     add("-r", "--resume", nargs="?", const="", metavar="ID", help="go on with a session, or a CLI's conversation")
     add("-d", "--detach", action="store_true", help="let turns outlive this command. With a prompt, exit at once")
     add("-w", "--worktree", action="store_true", help="work in a checkout of its own: see `hostler diff` and `apply`")
