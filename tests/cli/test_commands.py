@@ -3,10 +3,12 @@
 import json
 import re
 import subprocess
+from functools import reduce
 from pathlib import Path
 
 import pytest
 from hostler import __version__
+from hostler import protocol as p
 from hostler.cli import COMMANDS, parse
 from hostler.cli.errors import Failure
 from hostler.cli.settings import patch_of
@@ -85,6 +87,27 @@ def test_an_agent_is_named_by_a_word_a_flag_a_setting_or_its_folder(user, tmp_pa
 )
 def test_settings(settings, patch):
     assert patch_of(settings) == patch
+
+
+def test_each_text_field_of_a_config_takes_its_value_as_typed():
+    schema = p.AgentConfig.model_json_schema()
+
+    def text_keys(node, steps):
+        if "$ref" in node:
+            yield from text_keys(schema["$defs"][node["$ref"].rpartition("/")[2]], steps)
+        for choice in [*node.get("anyOf", ()), *node.get("oneOf", ())]:
+            yield from text_keys(choice, steps)
+        for name, field in node.get("properties", {}).items():
+            yield from text_keys(field, [*steps, name])
+        if isinstance(values := node.get("additionalProperties"), dict):
+            yield from text_keys(values, [*steps, "any"])
+        if node.get("type") == "string" and not node.keys() & {"enum", "const"}:
+            yield steps
+
+    keys, value = list(text_keys(schema, [])), "[ -d node_modules ] || npm ci"
+    assert ["worktree", "setup"] in keys
+    for steps in keys:
+        assert reduce(dict.get, steps, patch_of([f"{'.'.join(steps)}={value}"])) == value
 
 
 @pytest.mark.parametrize("settings", [["effort"], ["=1"], ["env..A=1"], ["skills=[a]"], ["env=null", "env.A=1"]])

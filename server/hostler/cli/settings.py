@@ -8,7 +8,10 @@ from typing import Any
 from .errors import Failure
 
 # The values of these keys are always text, even `8080` or `true`.
-_TEXT_KEYS = re.compile(r"name|model|agent_class|custom_args|workspace|(mcp_servers\.[^.]+\.)?(env|headers)\..+")
+_TEXT_KEYS = re.compile(
+    r"name|provider|model|agent_class|custom_args|workspace|worktree\.setup|(env|endpoint)\..+"
+    r"|mcp_servers\.[^.]+\.(command|url|(env|headers)\..+)"
+)
 
 
 def patch_of(settings: Sequence[str]) -> dict[str, Any]:
