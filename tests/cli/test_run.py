@@ -106,6 +106,14 @@ def test_with_lines_each_line_of_a_pipe_is_a_turn(user, server):
     assert "/undo" in done.stderr
 
 
+@pytest.mark.parametrize("detach", [[], ["--detach"]])
+def test_a_run_that_starts_no_turn_leaves_no_session(user, server, workspace, detach):
+    (workspace / "latin-1.txt").write_bytes(b"caf\xe9")
+    assert "/undo" in user.run("run", "-p", "mock", *detach, "/help").stdout
+    assert "UTF-8" in user.fails("run", *detach, "--file", "latin-1.txt", "Read it")
+    assert server.call("session/list")["sessions"] == []
+
+
 def test_a_program_can_await_each_answer_and_end_the_chat_by_signal(user):
     process = user.start("run", "--lines", "-p", "mock")
     for word in b"one\n", b"two\n":

@@ -15,7 +15,6 @@ from hostler.client import Client
 from . import slash
 from .attachments import add_attachments, attachments_of
 from .chat import Chat, ChatOptions
-from .choices import list_options
 from .connection import add_json, add_server, command_line, connected, reconnecting
 from .control import add_control, read_schema
 from .lookup import SHORT_ID
@@ -23,7 +22,7 @@ from .opening import add_place, greet, open_session
 from .screen import can_ask, has_editor, screen
 from .script_chat import ScriptChat, start_turn
 from .signals import LEAVE_SECONDS, until_signal
-from .stdin import detach_stdin, one_prompt, script_of
+from .stdin import Script, detach_stdin, once, one_prompt, script_of
 from .worktrees import show_next_steps
 
 
@@ -60,9 +59,14 @@ async def main(args: argparse.Namespace) -> int:
             args.parser.error("--no-stdin needs the whole prompt as an argument")
         detach_stdin()
     options = ChatOptions(args.json, bool(args.server), args.output_schema, attachments_of(args))
+    script: Script | None
     if args.detach and (args.words or not can_ask()):
-        return await _start_and_exit(args, one_prompt(args.words), options)
-    script = script_of(args.words, lines=args.lines)
+        prompt = one_prompt(args.words)
+        if not slash.is_own(slash.name_of(prompt)):
+            return await _start_and_exit(args, prompt, options)
+        script = once(prompt)  # A chat's command begins no turn, so there is nothing to leave running.
+    else:
+        script = script_of(args.words, lines=args.lines)
 
     async def begin(client: Client) -> Chat:
         session = await open_session(client, args, on_terminal=script is None)
@@ -88,10 +92,13 @@ async def main(args: argparse.Namespace) -> int:
 async def _start_and_exit(args: argparse.Namespace, prompt: str, options: ChatOptions) -> int:
     async with connected(args) as client:
         session = await open_session(client, args, on_terminal=False)
-        if await slash.run_command(client, session.session_id, prompt, list_options):
-            return 0
         input = [p.TextInput(text=prompt), *options.attachments]
-        turn_id = await start_turn(client, session.session_id, input, options, str(uuid4()))
+        try:
+            turn_id = await start_turn(client, session.session_id, input, options, str(uuid4()))
+        except p.HostlerError:
+            if args.resume is None:
+                await _delete_if_never_prompted(client, session)
+            raise
     if args.json:
         screen.json({"session_id": session.session_id, "turn_id": turn_id}, indent=None)
     else:
@@ -164,10 +171,8 @@ async def _release(client: Client, chat: Chat, keeps_running: bool, stops: bool)
 
 async def _leave(client: Client, args: argparse.Namespace, chat: Chat) -> None:
     session = (await client.session_read(session_id=chat.session_id)).session
-    if chat.is_new and session.title is None and not (chat.is_scripted and args.words):  # It never had a prompt.
-        with suppress(p.HostlerError):  # It stays if the user has worked in its worktree, or has just prompted it.
-            await client.session_delete(session_id=session.session_id, if_used_at=session.used_at)
-            return
+    if chat.is_new and await _delete_if_never_prompted(client, session):
+        return
     if chat.goes_on:
         _show_it_goes_on(args, session.session_id)
     elif chat.switch and not chat.is_scripted:
@@ -177,6 +182,14 @@ async def _leave(client: Client, args: argparse.Namespace, chat: Chat) -> None:
         screen.say(("dim", f"Go on with: {_way_back(args, chat)}"))
     if not (chat.goes_on or chat.only_ran_commands):
         show_next_steps(args, session)
+
+
+async def _delete_if_never_prompted(client: Client, session: p.Session) -> bool:
+    if session.title is None:
+        with suppress(p.HostlerError):  # It stays if the user has worked in its worktree, or has just prompted it.
+            await client.session_delete(session_id=session.session_id, if_used_at=session.used_at)
+            return True
+    return False
 
 
 def _way_back(args: argparse.Namespace, chat: Chat) -> str:

@@ -32,12 +32,16 @@ def script_of(words: Sequence[str], *, lines: bool) -> Script | None:
         return None
     if not words and (lines or is_console(sys.stdin)):
         return _Lines().next
-    prompts = iter([one_prompt(words)])
+    return once(one_prompt(words))
 
-    async def once() -> str | None:
+
+def once(prompt: str) -> Script:
+    prompts = iter([prompt])
+
+    async def script() -> str | None:
         return next(prompts, None)
 
-    return once
+    return script
 
 
 def one_prompt(words: Sequence[str]) -> str:
