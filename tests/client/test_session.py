@@ -9,6 +9,7 @@ from hostler import sdk
 from hostler.client import Answer, TurnFailed
 
 from tests.client.support import kill_server, on_both_loops
+from tests.support.detached import end_workers
 from tests.support.puppet import ask_to_run, fail, play, say, stall
 
 
@@ -140,6 +141,25 @@ async def test_another_windows_approval_is_left_to_it_unless_there_is_a_handler(
             if entry.event.type == "message_completed":
                 break
         assert entry.event.text == "allowed"
+
+
+async def test_closing_spares_a_session_that_another_window_has_detached(open_client, workspace, user_home, request):
+    async def wait(agent):
+        agent.say("waiting")
+        await agent.wait_for_file("go")
+
+    request.addfinalizer(lambda: end_workers(user_home / ".hostler"))
+    async with open_client() as window, open_client() as client:
+        async with await client.spawn(provider="left", workspace=workspace) as session:
+            await window.session_update(session_id=session.id, patch={"detached": True})
+            async for event in session.stream(play(wait)):
+                if event.type == "message_completed":
+                    break
+        (workspace / "go").touch()
+        async for entry in (await window.resume(session.id)).events():
+            if entry.event.type == "turn_completed":
+                break
+    assert entry.event.status == "completed"
 
 
 @on_both_loops

@@ -98,7 +98,8 @@ class Session:
     async def close(self) -> None:
         """Stops following the session, and stops it unless it is detached. `Client.resume` opens it again."""
         if not self._follower.end_reason:
-            if not self.info.detached:
+            # `info` does not show that another window has detached the session since.
+            if not (await self._server.session_read(session_id=self.id)).session.detached:
                 await self._server.session_stop(session_id=self.id)
             await self._server.events_unsubscribe(session_id=self.id)
 
