@@ -43,6 +43,10 @@ class TurnFailed(Exception):
         self.result = result
         """What the turn had done by then."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A process pool hangs or breaks on an exception that it cannot unpickle."""
+        return type(self), (self.result, self.error)
+
 
 class Session:
     """Made by `Client.spawn` and `Client.resume`. As a context manager it closes itself."""
@@ -94,7 +98,8 @@ class Session:
     async def close(self) -> None:
         """Stops following the session, and stops it unless it is detached. `Client.resume` opens it again."""
         if not self._follower.end_reason:
-            if not self.info.detached:
+            # `info` does not show that another window has detached the session since.
+            if not (await self._server.session_read(session_id=self.id)).session.detached:
                 await self._server.session_stop(session_id=self.id)
             await self._server.events_unsubscribe(session_id=self.id)
 
