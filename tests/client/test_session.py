@@ -112,6 +112,16 @@ async def test_approvals(open_client, workspace, caplog):
         assert (await outcome(None, play(ask_why))).startswith("deny: Nobody can be asked.")
 
 
+async def test_a_limit_that_is_no_number_is_refused_and_removes_none(open_client, workspace):
+    async with open_client() as client:
+        with pytest.raises(ValueError, match="Out of range float"):
+            await client.spawn(provider="left", workspace=workspace, limits={"seconds": float("nan")})
+        session = await client.spawn(provider="left", workspace=workspace, limits={"seconds": 60})
+        with pytest.raises(ValueError, match="Out of range float"):
+            await client.session_update(session_id=session.id, patch={"limits": {"seconds": float("nan")}})
+        assert (await client.session_read(session_id=session.id)).session.limits.seconds == 60
+
+
 async def test_an_answer_can_add_the_suggested_rules(open_client, workspace):
     asked = []
 

@@ -17,7 +17,7 @@ import hostler
 import psutil
 import pytest
 from hostler import protocol as p
-from hostler.client import TurnFailed
+from hostler.client import RpcError, TurnFailed
 from hostler.testing import clean_env
 from hostler.testing.processes import expect_gone
 from pydantic import BaseModel, Field, field_validator
@@ -221,6 +221,12 @@ def test_a_failed_turn_can_cross_to_another_process(user_env, workspace):
         )
     copy = pickle.loads(pickle.dumps(failed.value))
     assert (copy.kind, str(copy), copy.result) == ("rate_limit", "The mock's quota is used up.", failed.value.result)
+
+
+@pytest.mark.parametrize("error", [p.HostlerError("conflict", "No.", paths=["a"]), RpcError(-32602, "No.", {"a": 1})])
+def test_a_refusal_can_cross_to_another_process(error):
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy), vars(copy)) == (type(error), "No.", vars(error))
 
 
 def test_ctrl_c_in_run_interrupts_the_turn_and_ends_the_server(user_env, server, workspace):

@@ -47,7 +47,7 @@ def _given(**fields: Any) -> Json:
 
 
 def _limit(field: str, text: str) -> Any:
-    """Checked here, because JSON has no `nan` or `inf`: the server would get null, which is no limit."""
+    """Checked here, because JSON cannot carry `nan` or `inf` to the server."""
     try:
         return getattr(p.TurnLimits.model_validate({field: text}, strict=False), field)
     except ValidationError as error:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import anyio
 from anyio.abc import Process
+from pydantic_core import to_jsonable_python
 
 from hostler import protocol as p
 from hostler.platform.environment import for_child
@@ -78,7 +79,9 @@ class Connection(p.Methods):
         if self.end_reason:
             raise self.end_reason
         request_id = next(self._ids)
-        self._post({"id": request_id, "method": method.name, "params": params.to_wire()})
+        # Unlike `to_wire`, this leaves NaN for the encoder to refuse. As null it would remove a limit.
+        fields = to_jsonable_python(params.model_dump(exclude_none=True, warnings=False))
+        self._post({"id": request_id, "method": method.name, "params": fields})
         self._replies[request_id] = Inbox()
         try:
             reply = await anext(self._replies[request_id])

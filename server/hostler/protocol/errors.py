@@ -84,6 +84,10 @@ class HostlerError(Exception):
         self.message = message
         self.data = type if isinstance(type, ErrorData) else ErrorData(type=type, **details)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A process pool hangs or breaks on an exception that it cannot unpickle."""
+        return type(self), (self.data, self.message)
+
     @classmethod
     def invalid_config(cls, problems: Sequence[Problem]) -> "HostlerError":
         return cls("invalid_config", f"Invalid config. {describe(problems)}", problems=list(problems))

@@ -19,6 +19,9 @@ class RpcError(Exception):
         self.message = message
         self.data = data
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.code, self.message, self.data)
+
     @classmethod
     def from_wire(cls, error: Any) -> "RpcError":
         error = error if isinstance(error, dict) else {"message": error}
