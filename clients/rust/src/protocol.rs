@@ -1445,7 +1445,7 @@ impl MessageDelta {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "mock")]
 pub struct MockConfig {
-    /// `echo` (the default) repeats the prompt, `approval` asks once, `rate_limit` fails, `tour` shows every event.
+    /// `echo` (the default) repeats the prompt, `approval` asks once, `rate_limit` fails, `tour` shows most events.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scenario: Option<MockConfigScenario>,
     /// The pause before each delta.

@@ -655,7 +655,7 @@ export interface MessageDelta {
 
 export interface MockConfig {
   type: "mock";
-  /** `echo` (the default) repeats the prompt, `approval` asks once, `rate_limit` fails, `tour` shows every event. */
+  /** `echo` (the default) repeats the prompt, `approval` asks once, `rate_limit` fails, `tour` shows most events. */
   scenario?: MockConfigScenario;
   /** The pause before each delta. */
   delay_ms?: number;

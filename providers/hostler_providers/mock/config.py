@@ -19,7 +19,7 @@ class MockConfig(Config):
     scenario: Annotated[
         Literal["echo", "approval", "rate_limit", "tour"] | None, Legacy(spellings=_WARDIAN_SCENARIOS)
     ] = None
-    """`echo` (the default) repeats the prompt, `approval` asks once, `rate_limit` fails, `tour` shows every event."""
+    """`echo` (the default) repeats the prompt, `approval` asks once, `rate_limit` fails, `tour` shows most events."""
     delay_ms: Annotated[int | None, Field(ge=0, le=3_600_000), Legacy()] = None
     """The pause before each delta."""
     tool_calls: list[MockToolCall] | None = None

@@ -1,4 +1,4 @@
-"""One of each event that a turn can produce. It leaves the workspace alone."""
+"""A turn with most kinds of event. It leaves the workspace alone."""
 
 import struct
 import time

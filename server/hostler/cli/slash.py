@@ -91,7 +91,7 @@ async def run_command(client: Client, session_id: str, text: str, choose: Choose
                 if error.data.type != "not_found":
                     raise
                 # Having nothing to show or undo is no failure.
-                screen.say("This session has no changes that are still in place." if name == "/diff" else error.message)
+                screen.say(error.message)
         case [name, *_] if is_own(name):
             raise Failure(f"Usage: {_USAGES[name]}")
         case _:
