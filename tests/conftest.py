@@ -22,8 +22,10 @@ settings.load_profile("hostler")
 
 
 def pytest_configure(config):
-    # A shell's background job ignores SIGINT, and the programs that tests press Ctrl-C in would inherit that.
+    # A background job ignores SIGINT, and nohup ignores SIGHUP. The programs that tests signal would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
     use_a_clean_temporary_folder()
 
 
