@@ -17,8 +17,8 @@ import { resume, startTurn, steer } from "../server/sessions";
 import type { Services } from "../services";
 import { draftOf, inputOf } from "./attachments";
 import type { Drafts } from "./drafts";
-import { readBackTo, readEarlier } from "./feed";
 import type { FileSearch } from "./file-search";
+import { readBackTo, readEarlier } from "./history";
 import { slashCommands } from "./slash";
 
 /** What all chats share. */

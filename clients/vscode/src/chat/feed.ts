@@ -2,12 +2,10 @@ import { ConnectionError } from "hostler-client";
 import type * as p from "hostler-client/protocol";
 
 import { messageOf } from "../../common/bridge";
-import type { ChatPush, History } from "../../common/chat";
+import type { ChatPush } from "../../common/chat";
 import type { Server } from "../server/server";
+import { readLatest } from "./history";
 
-const PAGE_EVENTS = 200;
-const LONG_TURN_EVENTS = 800;
-const MAX_PAGE_EVENTS = 10_000;
 const BATCH_MS = 16;
 
 /** Sends a page the end of a session's journal, then all that follows it: each event once, whichever server runs. */
@@ -63,49 +61,4 @@ export class Feed {
   #flush(): void {
     if (this.#batch.length) this.push({ type: "events", events: this.#batch.splice(0) });
   }
-}
-
-export async function readEarlier(server: Server, session_id: string, before_seq?: number, limit = PAGE_EVENTS) {
-  const { events, has_more } = await server.eventsRead({ session_id, before_seq, limit, deltas: false });
-  return { events, hasEarlier: has_more } satisfies History;
-}
-
-/** Reads on until it has `untilSeq`, and some of what led up to it. */
-export async function readBackTo(server: Server, session_id: string, beforeSeq: number, untilSeq: number) {
-  const pages: History[] = [];
-  for (let first = beforeSeq; first > untilSeq;) {
-    const page = await readEarlier(
-      server,
-      session_id,
-      first,
-      Math.min(first - untilSeq + PAGE_EVENTS, MAX_PAGE_EVENTS),
-    );
-    pages.unshift(page);
-    first = page.hasEarlier ? (page.events[0]?.seq ?? 0) : 0;
-  }
-  return { events: pages.flatMap(({ events }) => events), hasEarlier: pages[0]?.hasEarlier ?? true } satisfies History;
-}
-
-/** The newest page of events, and earlier ones until `isEnough`. */
-async function readLatest(server: Server, session_id: string): Promise<History> {
-  const [{ pending_approvals }, latest] = await Promise.all([
-    server.sessionRead({ session_id }),
-    readEarlier(server, session_id),
-  ]);
-  let history = latest;
-  while (history.hasEarlier && !isEnough(history.events, pending_approvals)) {
-    const earlier = await readEarlier(server, session_id, history.events[0]?.seq, history.events.length);
-    history = { events: earlier.events.concat(history.events), hasEarlier: earlier.hasEarlier };
-  }
-  return history;
-}
-
-/** Whether `events` has each unfinished item whole, each open approval, and the prompt of a last turn that is short. */
-function isEnough(events: p.SessionEvent[], pending: p.ApprovalRequested[]): boolean {
-  const holds = ({ approval_id }: p.ApprovalRequested) =>
-    events.some(({ event }) => event.type === "approval_requested" && event.approval_id === approval_id);
-  const lastTurn = events.findLast(({ event }) => event.type === "turn_started")?.turn_id;
-  const hasPrompt = events.some(({ event, turn_id }) => event.type === "user_message" && turn_id === lastTurn);
-  const beginsInItem = /_(delta|output)$/.test(events[0]?.event.type ?? "");
-  return !beginsInItem && pending.every(holds) && (hasPrompt || events.length >= LONG_TURN_EVENTS);
 }

@@ -5,11 +5,10 @@ import { messageOf } from "../../common/bridge";
 import { isReady } from "../../common/providers";
 import { inert } from "../notify";
 import type { Services } from "../services";
+import { checkMark, separator } from "./picker-items";
 
 type Item = vscode.QuickPickItem & { model?: string; provider?: p.ProviderInfo };
 
-const mark = (current: boolean) => new vscode.ThemeIcon(current ? "check" : "blank");
-const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
 const rank = (provider: p.ProviderInfo) => (isReady(provider) ? 0 : provider.problem ? 2 : 1);
 
 /**
@@ -68,11 +67,11 @@ export class ModelPicker {
     this.#loading.abort();
     const { signal } = (this.#loading = new AbortController());
     const isPresent = provider === this.status.provider;
-    const standard: Item = { label: "Default", iconPath: mark(isPresent && !this.status.model) };
+    const standard: Item = { label: "Default", iconPath: checkMark(isPresent && !this.status.model) };
     const itemOf = ({ id, name = id }: p.ModelInfo): Item => ({
       label: inert(name),
       description: name === id ? undefined : inert(id),
-      iconPath: mark(isPresent && id === this.status.model),
+      iconPath: checkMark(isPresent && id === this.status.model),
       model: id,
     });
     const placeholder = `Choose a model, or type its name${isPresent ? "" : `. ${title} is told what was said so far.`}`;
@@ -101,12 +100,12 @@ export class ModelPicker {
       ...this.#providers.map((provider) => ({
         label: provider.title,
         description: provider.problem ? "not set up" : provider.auth?.source,
-        iconPath: mark(provider.name === this.#provider),
+        iconPath: checkMark(provider.name === this.#provider),
         provider,
       })),
       separator("models"),
       ...this.#models,
-      ...(isNew ? [{ label: `Use “${inert(model)}”`, iconPath: mark(false), model }] : []),
+      ...(isNew ? [{ label: `Use “${inert(model)}”`, iconPath: checkMark(false), model }] : []),
     ];
     const present = this.#models.filter((item) => item.model === this.status.model);
     if (!model) picker.activeItems = present.length ? present : this.#models.slice(0, 1);

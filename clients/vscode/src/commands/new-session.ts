@@ -11,12 +11,11 @@ import { unlessMissing } from "../server/catalog";
 import { type Server, UntrustedError } from "../server/server";
 import { spawn } from "../server/sessions";
 import type { Services } from "../services";
+import { separator } from "./picker-items";
 import { pickWithProviders } from "./provider-picker";
 import type { Target } from "./targets";
 
 type Item = vscode.QuickPickItem & Target & { command?: string };
-
-const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
 export async function newSession(
   services: Services,

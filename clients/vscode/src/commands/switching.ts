@@ -6,12 +6,11 @@ import { capitalized } from "../../common/format";
 import { lookOfMode, modesOnOffer } from "../../common/permissions";
 import type { Services } from "../services";
 import { ModelPicker } from "./model-picker";
+import { checkMark } from "./picker-items";
 
 /** When the palette closes, VS Code gives the focus back to a web view late, which would close the next picker. */
 const AFTER_THE_PALETTE = { ignoreFocusOut: true };
 const DEFAULT = "default";
-
-const mark = (current: boolean) => new vscode.ThemeIcon(current ? "check" : "blank");
 
 export async function pickModel(services: Services, session: p.Session, options = AFTER_THE_PALETTE): Promise<void> {
   const status = await statusOf(services, session);
@@ -26,7 +25,7 @@ export async function pickEffort(services: Services, session: p.Session, options
   const status = await statusOf(services, session);
   const items = effortsOf(status).map((effort) => ({
     label: capitalized(effort ?? DEFAULT),
-    iconPath: mark(effort === status.effort),
+    iconPath: checkMark(effort === status.effort),
     effort,
   }));
   const picked = await vscode.window.showQuickPick(items, { ...options, placeHolder: "How hard the model thinks" });
@@ -37,7 +36,7 @@ export async function pickMode(services: Services, session: p.Session, options =
   const status = await statusOf(services, session);
   const items = modesOf(status).map((mode) => {
     const { label, description } = lookOfMode(mode);
-    return { label, description, iconPath: mark(mode === status.mode), mode };
+    return { label, description, iconPath: checkMark(mode === status.mode), mode };
   });
   const picked = await vscode.window.showQuickPick(items, { ...options, placeHolder: "What runs without asking" });
   if (picked) await updateMode(services, session, picked.mode);

@@ -9,7 +9,7 @@ import { vscode } from "../common/bridge";
 import { Banner, Button } from "../common/controls";
 import { host, onPush } from "./host";
 import { ChangedElsewhere, Failure, Unplaced } from "./notices";
-import { BoardContext, useValidation } from "./problems";
+import { useValidation, ValidationContext } from "./problems";
 import { Sheet } from "./sheet";
 
 const LINKS = [
@@ -52,7 +52,7 @@ export function Form({ setup }: { setup: FormSetup }) {
   }
 
   return (
-    <BoardContext.Provider value={{ problems, fields }}>
+    <ValidationContext.Provider value={{ problems, fields }}>
       <form ref={form} onSubmit={(event) => void save(event)}>
         <div class="sheet">
           <h1>{isNew ? "New Agent" : ((draft.base.name as string | undefined) ?? "Edit Agent")}</h1>
@@ -98,6 +98,6 @@ export function Form({ setup }: { setup: FormSetup }) {
           </div>
         </footer>
       </form>
-    </BoardContext.Provider>
+    </ValidationContext.Provider>
   );
 }

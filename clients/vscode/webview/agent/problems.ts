@@ -8,13 +8,13 @@ import { valueAt } from "./schema";
 
 const VALIDATE_AFTER_MS = 300;
 
-export interface Board {
+interface Validation {
   problems: p.Problem[];
   /** The paths that have a field on the page, each with its number of fields. */
   fields: Map<string, number>;
 }
 
-export const BoardContext = createContext<Board>({ problems: [], fields: new Map() });
+export const ValidationContext = createContext<Validation>({ problems: [], fields: new Map() });
 
 /** The server's problems with the values. That a field is still empty is a problem only once a save was refused. */
 export function useValidation(values: Values): [problems: p.Problem[], refuse: (problems: p.Problem[]) => void] {
@@ -47,7 +47,7 @@ function isUnder(path: string, parent: string): boolean {
 
 /** The problems for which this is the nearest field. At "" they are those with no field. */
 export function useProblems(path: string): p.Problem[] {
-  const { problems, fields } = useContext(BoardContext);
+  const { problems, fields } = useContext(ValidationContext);
   useLayoutEffect(() => {
     fields.set(path, (fields.get(path) ?? 0) + 1);
     return () => void fields.set(path, (fields.get(path) ?? 1) - 1);
@@ -58,5 +58,5 @@ export function useProblems(path: string): p.Problem[] {
 }
 
 export function useHasProblems(paths: string[]): boolean {
-  return useContext(BoardContext).problems.some((problem) => paths.some((path) => isUnder(problem.path, path)));
+  return useContext(ValidationContext).problems.some((problem) => paths.some((path) => isUnder(problem.path, path)));
 }

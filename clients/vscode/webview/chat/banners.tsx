@@ -1,19 +1,15 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 
-import { messageOf } from "../../common/bridge";
 import type { ChatState } from "../../common/chat";
-import { Banner, Button, IconButton } from "../common/controls";
+import { FailureBanner, RestrictedBanner, useFailure } from "../common/banners";
+import { Banner, Button } from "../common/controls";
 import { sent } from "./composer/draft";
 import { host, onPush } from "./host";
 
 /** Shows a lost connection, Restricted Mode, or the last action that failed. */
 export function Banners({ state: { connection, trusted } }: { state: ChatState }) {
-  const [failure, setFailure] = useState<string>();
+  const [failure, setFailure] = useFailure();
   useLayoutEffect(() => {
-    addEventListener("unhandledrejection", (event) => {
-      event.preventDefault();
-      setFailure(messageOf(event.reason));
-    });
     sent.addEventListener("sent", () => setFailure(undefined));
     return onPush((push) => {
       if (push.type === "failure") setFailure(push.message);
@@ -31,18 +27,8 @@ export function Banners({ state: { connection, trusted } }: { state: ChatState }
           </Button>
         </Banner>
       )}
-      {!trusted && (
-        <Banner kind="warning" text="No agent starts in Restricted Mode.">
-          <Button kind="link" onClick={() => host.run("manageTrust")}>
-            Manage Trust
-          </Button>
-        </Banner>
-      )}
-      {failure && (
-        <Banner kind="error" text={failure}>
-          <IconButton icon="close" label="Dismiss" onClick={() => setFailure(undefined)} />
-        </Banner>
-      )}
+      {!trusted && <RestrictedBanner manageTrust={() => host.run("manageTrust")} />}
+      {failure && <FailureBanner text={failure} dismiss={() => setFailure(undefined)} />}
     </>
   );
 }

@@ -1,9 +1,9 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-import { messageOf } from "../../common/bridge";
 import { type ComparisonState, type Diffs, isBusy } from "../../common/compare";
 import { plural } from "../../common/format";
-import { Banner, Button, Icon, IconButton } from "../common/controls";
+import { FailureBanner, useFailure } from "../common/banners";
+import { Button, Icon } from "../common/controls";
 import { mount } from "../common/mount";
 import { TaskForm } from "./form";
 import { host, onPush } from "./host";
@@ -15,12 +15,8 @@ import "./compare.css";
 function Compare() {
   const [state, setState] = useState<{ comparison?: ComparisonState }>();
   const [diffs, setDiffs] = useState<Diffs>({});
-  const [failure, setFailure] = useState<string>();
+  const [failure, setFailure] = useFailure();
   useLayoutEffect(() => {
-    addEventListener("unhandledrejection", (event) => {
-      event.preventDefault();
-      setFailure(messageOf(event.reason));
-    });
     void host.open();
     return onPush((push) => (push.type === "state" ? setState(push) : setDiffs(push.diffs)));
   }, []);
@@ -30,11 +26,7 @@ function Compare() {
   return (
     <main class={`sheet ${state?.comparison ? "wide" : ""}`} onClick={onClick}>
       <h1>Compare Providers</h1>
-      {failure && (
-        <Banner kind="error" text={failure}>
-          <IconButton icon="close" label="Dismiss" onClick={() => setFailure(undefined)} />
-        </Banner>
-      )}
+      {failure && <FailureBanner text={failure} dismiss={() => setFailure(undefined)} />}
       {state && (state.comparison ? <Results comparison={state.comparison} diffs={diffs} /> : <TaskForm />)}
     </main>
   );

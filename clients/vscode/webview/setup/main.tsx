@@ -2,6 +2,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 
 import { messageOf } from "../../common/bridge";
 import type { SetupState } from "../../common/setup";
+import { RestrictedBanner } from "../common/banners";
 import { Banner, Button, Icon } from "../common/controls";
 import { mount } from "../common/mount";
 import { host, onPush } from "./host";
@@ -32,13 +33,7 @@ function Setup() {
     <main class="sheet">
       <h1>Set up hostler</h1>
       <p class="muted">One server runs your coding agents, with the CLIs and logins that you already have.</p>
-      {!state.trusted && (
-        <Banner kind="warning" text="No agent starts in Restricted Mode.">
-          <Button kind="link" onClick={() => host.run("manageTrust")}>
-            Manage Trust
-          </Button>
-        </Banner>
-      )}
+      {!state.trusted && <RestrictedBanner manageTrust={() => host.run("manageTrust")} />}
       <h2>Server</h2>
       <ServerCard state={state} />
       {state.connection.type === "ready" && (
