@@ -100,14 +100,24 @@ def test_a_double_click_acts_once(open_window, server, puppet):
     assert len(messages(session)) == 3
 
 
-def test_a_queued_message_waits_for_the_choice_after_a_reload(open_window, puppet, server):
+def test_a_queued_message_waits_for_the_choice_after_a_reload(open_window, puppet, workspace):
+    async def work_on(agent):
+        """What is queued meanwhile lies many pages before the journal's end."""
+        agent.say("started")
+        await agent.wait_for_file("go on")
+        for n in range(2000):
+            agent.emit(p.MessageCompleted(item_id=str(n), text=f"Step {n}"))
+        await stall(agent)
+
     session = puppet("Queued")
     window = open_window({"hostler.detachSessions": False})
     chat = window.open_chat("Queued")
-    chat.send(play(stall))
-    expect(chat.messages).to_have_text("stalled")
+    chat.send(play(work_on))
+    expect(chat.messages).to_have_text("started")
     chat.send("Delete everything", "Alt+Enter")
     expect(chat.locator(".turn-queued")).to_be_visible()
+    (workspace / "go on").touch()
+    expect(chat.messages.last).to_have_text("stalled")
     with window.away():
         pass
 

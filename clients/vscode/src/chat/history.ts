@@ -43,12 +43,27 @@ export async function readLatest(server: Server, session_id: string): Promise<Hi
   return history;
 }
 
-/** Whether `events` has each unfinished item whole, each open approval, and the prompt of a last turn that is short. */
+/** Whether `events` has each unfinished item whole, each open approval, and each message that is still queued. */
 function isEnough(events: p.SessionEvent[], pending: p.ApprovalRequested[]): boolean {
   const holds = ({ approval_id }: p.ApprovalRequested) =>
     events.some(({ event }) => event.type === "approval_requested" && event.approval_id === approval_id);
-  const lastTurn = events.findLast(({ event }) => event.type === "turn_started")?.turn_id;
-  const hasPrompt = events.some(({ event, turn_id }) => event.type === "user_message" && turn_id === lastTurn);
   const beginsInItem = /_(delta|output)$/.test(events[0]?.event.type ?? "");
-  return !beginsInItem && pending.every(holds) && (hasPrompt || events.length >= LONG_TURN_EVENTS);
+  if (beginsInItem || !pending.every(holds)) return false;
+  return hasStartedPrompt(events) || (events.length >= LONG_TURN_EVENTS && lastTurnRanToItsEnd(events));
+}
+
+/** Turns start in order, so each message that is still queued comes after the prompt of a turn that has started. */
+function hasStartedPrompt(events: p.SessionEvent[]): boolean {
+  const prompted = new Set<string | undefined>();
+  for (const { event, turn_id } of events) {
+    if (event.type === "user_message") prompted.add(turn_id);
+    else if (event.type === "turn_started" && prompted.has(turn_id)) return true;
+  }
+  return false;
+}
+
+/** A queued message would have started after such a turn, so a long one need not be read back to its prompt. */
+function lastTurnRanToItsEnd(events: p.SessionEvent[]): boolean {
+  const last = events.findLast(({ event }) => event.type === "turn_started" || event.type === "turn_completed")?.event;
+  return last?.type === "turn_completed" && last.status === "completed";
 }
