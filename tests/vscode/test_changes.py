@@ -102,6 +102,26 @@ def test_a_conflict_changes_nothing_and_rewind_takes_later_turns_back(open_windo
     assert [path.read_text() for path in workspace.iterdir()] == ["old\n"]
 
 
+@pytest.mark.slow
+def test_a_turn_that_ends_while_the_dialog_is_open_is_not_reverted(open_window, puppet, workspace):
+    def confirm_after_another_turn(button, named, new):
+        expect(window.dialog).to_contain_text(named)
+        session.run(play(write, {new: "new"}))
+        window.confirm(button)
+        expect(chat.frame.get_by_role("alert")).to_contain_text("nothing was reverted")
+        chat.button("Dismiss").click()
+
+    session = puppet("Meanwhile")
+    session.run(play(write, {"a.txt": "new"}))
+    window = open_window()
+    chat = window.open_chat("Meanwhile")
+    chat.button("Rewind").click()
+    confirm_after_another_turn("Rewind and Revert Files", "a.txt", "b.txt")
+    chat.send("/undo")
+    confirm_after_another_turn("Revert", "b.txt", "c.txt")
+    assert sorted(path.name for path in workspace.iterdir()) == ["a.txt", "b.txt", "c.txt"]
+
+
 def test_the_users_saves_stay_and_single_files_are_reverted_and_redone(open_window, puppet, workspace):
     def git(*args):
         subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", *args], cwd=workspace, check=True)
