@@ -196,3 +196,23 @@ def test_a_programs_own_words_are_folded(open_window, puppet):
     chat.button("Details").click()
     expect(note).to_contain_text("rmcp::Error<404>")
     window.look("details")
+
+
+def test_an_approval_shows_all_that_it_allows(open_window, puppet):
+    async def ask(agent):
+        await agent.host.ask(sdk.Ask("mcp", "db.query", server="db", tool="query", input={"sql": "DROP TABLE <b>"}))
+        await agent.host.ask(sdk.Ask("command", f"Run {disguised}", command=disguised))
+        change = p.FileChange(path=f"{disguised}.sh", kind="add", diff=f"@@ -0,0 +1 @@\n+{disguised}\n")
+        await agent.host.ask(sdk.Ask("edit", "Edit", changes=[change]))
+
+    disguised, spelled = "echo \u202e# ;\rrm x", r"echo \u202e# ;\u000drm x"
+    puppet("Hidden").start(play(ask))
+    window = open_window()
+    chat = window.open_chat("Hidden")
+    approval = chat.locator(".approval")
+    expect(approval).to_contain_text('"sql": "DROP TABLE <b>"')
+    window.look("tool-input")
+    for parts in (".approval-title", ".code-block"), (".file-label", ".diff-added"):
+        chat.button("Deny").click()
+        for part in parts:
+            expect(approval.locator(part)).to_contain_text(spelled)

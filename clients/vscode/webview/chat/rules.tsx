@@ -1,6 +1,7 @@
 import type * as p from "hostler-client/protocol";
 
 import { partsOfRule } from "../../common/permissions";
+import { visible } from "../common/words";
 
 /** Says what permission rules cover. */
 export function Rules({ rules }: { rules: p.Rule[] }) {
@@ -11,7 +12,7 @@ export function Rules({ rules }: { rules: p.Rule[] }) {
           {index > 0 && ", "}
           {words}
           {literal !== undefined && " "}
-          {literal !== undefined && <code>{literal}</code>}
+          {literal !== undefined && <code>{visible(literal)}</code>}
         </>
       ))}
     </>

@@ -8,7 +8,7 @@ import { countLines, linesOf } from "../../common/diff";
 import { baseName, extensionOf, plural } from "../../common/format";
 import { Button, Icon } from "./controls";
 import { highlighted } from "./highlight";
-import { shortened } from "./words";
+import { shortened, visible } from "./words";
 
 const FIRST_LINES = 200;
 const SIGNS = { added: "+", removed: "-", context: " ", gap: "⋯" };
@@ -25,7 +25,7 @@ export function FileLabel({ path, kind = "" }: { path: string; kind?: string }) 
     <>
       <Icon name={icon} label={label} tone={`kind-${kind}`} />
       <span class="file-label ellipsis" title={path}>
-        {name} <span class="muted folder">{shortened(path).slice(0, -name.length - 1)}</span>
+        {visible(name)} <span class="muted folder">{visible(shortened(path).slice(0, -name.length - 1))}</span>
       </span>
     </>
   );
@@ -64,7 +64,7 @@ export function DiffBox({ change, children }: { change: p.FileChange; children?:
           </code>
         </pre>
       ) : (
-        change.diff && <pre class="output">{change.diff}</pre>
+        change.diff && <pre class="output">{visible(change.diff)}</pre>
       )}
       {!whole && lines.length > FIRST_LINES && (
         <Button kind="link" onClick={() => setWhole(true)}>

@@ -2,6 +2,8 @@ import type * as p from "hostler-client/protocol";
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
+/** Control codes but tab and line ends, and the marks that reorder text. */
+const HIDDEN = /\r(?!\n|$)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 export function tokens(count: number): string {
   return COMPACT.format(count).replace("K", "k");
@@ -14,6 +16,11 @@ export function dollars(amount: number): string {
 
 export function withoutTerminalCodes(output: string): string {
   return output.replace(TERMINAL_CODES, "").trimEnd();
+}
+
+/** Spells hidden characters out, since they could disguise a command or an edit that the user is about to allow. */
+export function visible(text: string): string {
+  return text.replace(HIDDEN, (hidden) => `\\u${hidden.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 export function duration(milliseconds: number): string {

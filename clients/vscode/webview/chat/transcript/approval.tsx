@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { Answer } from "../../../common/chat";
 import { lookOfMode } from "../../../common/permissions";
 import { Button, Fold, Icon, Prose } from "../../common/controls";
-import { shortened } from "../../common/words";
+import { shortened, visible } from "../../common/words";
 import { focusComposer, MODIFIER } from "../composer/focus";
 import { host } from "../host";
 import { CodeBlock, Markdown } from "../markdown/markdown";
@@ -37,23 +37,18 @@ export function Refusal({ refusal: { rule, mode, command, title } }: { refusal: 
         ) : (
           `in the mode ${lookOfMode(mode).label}`
         )}
-        : {command ?? shortened(title)}
+        : {visible(command ?? shortened(title))}
       </span>
     </div>
   );
 }
 
 function titleOf({ title, kind }: p.ApprovalRequested): string {
-  return kind === "command" ? title : shortened(title);
+  return visible(kind === "command" ? title : shortened(title));
 }
 
-function Subject({
-  request: { command, detail, changes },
-  pending,
-}: {
-  request: p.ApprovalRequested;
-  pending: boolean;
-}) {
+function Subject({ request, pending }: { request: p.ApprovalRequested; pending: boolean }) {
+  const { command, detail, changes } = request;
   return (
     <>
       {detail && <Markdown text={detail} />}
@@ -61,7 +56,23 @@ function Subject({
       {changes?.map((change) => (
         <Diff change={change} proposed={pending} />
       ))}
+      <ToolInput request={request} />
     </>
+  );
+}
+
+/** A title may only name the tool. The input begins folded where a detail or the paths already say more. */
+function ToolInput({
+  request: { kind, input = {}, command, changes, detail, paths },
+}: {
+  request: p.ApprovalRequested;
+}) {
+  const isShownAlready = kind === "plan" || kind === "question" || command !== undefined || Boolean(changes?.length);
+  if (isShownAlready || Object.keys(input).length === 0) return null;
+  return (
+    <Fold class="step" summary={<span>Input</span>} open={!detail && !paths?.length}>
+      {() => <CodeBlock code={JSON.stringify(input, null, 2)} language="json" />}
+    </Fold>
   );
 }
 
@@ -97,7 +108,7 @@ function Pending({ request }: { request: p.ApprovalRequested }) {
         <Icon name={asks ? "question" : "shield"} tone="warning" />
         {/* Backticks in a title may be marks only where the command stands below, to the letter. */}
         <span>
-          {request.command ? <Prose text={title === request.command ? "Run this command?" : title} /> : title}
+          {request.command ? <Prose text={request.title === request.command ? "Run this command?" : title} /> : title}
         </span>
       </div>
       <Subject request={request} pending />
@@ -214,7 +225,7 @@ function Resolved({ request, resolution }: { request: p.ApprovalRequested; resol
             <div>
               {text} <strong>{answers?.[id]?.join(", ")}</strong>
             </div>
-          )) ?? <div class="wrapped">{request.title}</div>}
+          )) ?? <div class="wrapped">{visible(request.title)}</div>}
           <Subject request={request} pending={false} />
           {add_rules && (
             <div class="wrapped">

@@ -1,6 +1,6 @@
 import { Fold, Icon } from "../../common/controls";
 import { highlighted } from "../../common/highlight";
-import { shortened, withoutTerminalCodes } from "../../common/words";
+import { shortened, visible, withoutTerminalCodes } from "../../common/words";
 import type { ToolBlock } from "../model/blocks";
 import { Diff } from "./diff";
 
@@ -22,7 +22,7 @@ export function ToolCard({ tool }: { tool: ToolBlock }) {
     <>
       <Icon name={ICONS[start.kind] ?? "tools"} />
       <span class={`ellipsis ${isCommand ? "mono" : ""}`} title={start.title}>
-        {isCommand ? start.title : shortened(start.title)}
+        {visible(isCommand ? start.title : shortened(start.title))}
       </span>
       <Outcome tool={tool} />
     </>
@@ -30,7 +30,7 @@ export function ToolCard({ tool }: { tool: ToolBlock }) {
   const open = isShortUnseenEdit(tool) || (output !== "" && (!end || end.status === "failed"));
   return (
     <Fold class={`step tool ${start.parent_item_id ? "nested" : ""}`} summary={summary} open={open}>
-      {() => <Details tool={tool} />}
+      {() => <ToolBody tool={tool} />}
     </Fold>
   );
 }
@@ -48,7 +48,7 @@ function Outcome({ tool: { end, waiting } }: { tool: ToolBlock }) {
   return <span class="tag error">{end.exit_code ? `exit ${end.exit_code}` : "failed"}</span>;
 }
 
-function Details({ tool: { start, end, output } }: { tool: ToolBlock }) {
+function ToolBody({ tool: { start, end, output } }: { tool: ToolBlock }) {
   if (end?.changes?.length) return end.changes.map((change) => <Diff change={change} proposed={false} />);
   const command = start.kind === "command" && start.input?.command;
   const input = typeof command === "string" ? command : start.input && JSON.stringify(start.input, null, 2);
