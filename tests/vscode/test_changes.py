@@ -54,8 +54,7 @@ def test_an_edit_by_codex_is_approved_shown_and_reverted(codex, open_window, wor
     expect(chat.locator(".changes")).to_contain_text("1 file reverted")
     assert greet.read_text() == BEFORE
 
-    window.tab("Fix the greeting").click()  # Of a click inside a web view, VS Code hears only later.
-    expect(chat.composer).to_be_focused()
+    window.focus_chat("Fix the greeting")  # Of a click inside a web view, VS Code hears only later.
     window.command("hostler: Open in Terminal")
     window.expect_codex_to_show("Fixed it.")
 
@@ -162,8 +161,7 @@ def test_the_users_saves_stay_and_single_files_are_reverted_and_redone(open_wind
     window.page.keyboard.press("Enter")
     expect(window.tab("renamed.md")).to_be_visible()
     # Nothing shows that a report has arrived, but a later request on the same connection is answered after it.
-    window.tab("Side by side").click()
-    expect(chat.composer).to_be_focused()
+    window.focus_chat("Side by side")
     window.command("hostler: Rename Session…")
     window.type_in_picker("Reported", "title")
     expect(window.tab("Reported")).to_be_visible()

@@ -203,7 +203,7 @@ def test_one_install_and_an_upgrade_beside_a_running_turn(open_window, editor, c
     expect(chat.finished).to_have_count(1)
     assert (old / "complete").exists()
 
-    window.tab("Take your time").click()
+    window.focus_chat("Take your time")
     window.command("hostler: Open in Terminal")  # This stops the session, and so its worker.
     window.expect_codex_to_show("Outlived the upgrade.")
     eventually(

@@ -72,6 +72,6 @@ def test_over_ssh_files_travel_in_the_protocol_and_a_drop_loses_nothing(host, co
     window.open_chat("Go far")
     window.chat(having=".changed-file").button("Show the changes to far.txt").click()
     expect(after).to_contain_text("made over there")
-    window.tab("Go far").click()
+    window.focus_chat("Go far")
     window.command("hostler: Open in Terminal")
     window.expect_codex_to_show("Said over there.")

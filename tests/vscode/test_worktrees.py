@@ -123,7 +123,7 @@ def test_a_comparison_outlasts_the_window_and_its_best_result_is_applied(open_wi
     expect(chat.locator(".worktree")).to_contain_text(f"Worktree: 2 files+2 {MINUS}1not applied")
     chat.frame.get_by_role("link", name="the file").click()
     expect(window.page.locator(".monaco-editor.focused .view-lines")).to_contain_text("Hello")
-    window.tab("Left: ").click()
+    window.focus_chat("Left: ")
     window.command("hostler: Delete Session…")
     window.confirm("Delete")
     expect(window.dialog).to_contain_text(re.compile(r"not applied.*greet.py\s*notes.md", re.S))

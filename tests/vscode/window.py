@@ -73,6 +73,12 @@ class Window:
         self.tab(name).click()
         expect(self.page.locator(f'.monaco-editor.focused[data-uri$="{name}"]')).to_be_visible()
 
+    def focus_chat(self, title):
+        """VS Code gives a web view the focus some time after the click, which would close a palette opened meanwhile."""
+        self.tab(title).click()
+        expect(self.tab(title)).to_have_attribute("aria-selected", "true")
+        expect(self.chat().composer).to_be_focused()
+
     def show_sidebar(self):
         self.page.locator(".activitybar").get_by_role("tab", name="hostler").click()
         expect(self.sidebar).to_contain_text("hostler")
