@@ -3,10 +3,12 @@
 import re
 
 import pytest
+from hostler import protocol as p
+from hostler import sdk
 from hostler.testing import eventually
 from playwright.sync_api import expect
 
-from tests.support.puppet import play, say
+from tests.support.puppet import play, say, write
 from tests.vscode.window import Chat
 
 pytestmark = [pytest.mark.vscode, pytest.mark.slow]
@@ -71,3 +73,27 @@ def test_a_chat_moves_between_a_tab_and_either_side_bar_with_its_draft(open_wind
     chat = in_side_bar()
     expect(chat.composer).to_have_value("")
     expect(chat.locator(".chip.attached")).to_have_text("notes.txt")
+
+
+def test_an_edit_and_the_changes_card_fit_in_the_side_bar(open_window, puppet):
+    async def edit(agent):
+        agent.emit(p.PlanUpdated(steps=[p.PlanStep(text=f"Step {n}", status="pending") for n in range(5)]))
+        change = p.FileChange(path="a.txt", kind="add", diff=f"@@ -0,0 +1 @@\n+{'word ' * 20}\n")
+        await agent.host.ask(sdk.Ask("edit", "Edit a.txt", changes=[change]))
+        write(agent, {"a.txt": "a", "b.txt": "b"})
+
+    def is_cut_off(selector):
+        return chat.locator(selector).evaluate_all("all => all.some(each => each.scrollWidth > each.clientWidth)")
+
+    puppet("Narrow").start(play(edit))
+    window = open_window({"hostler.chatLocation": "sideBar"})
+    window.command("hostler: Open Session…")
+    window.pick("Narrow")
+    chat = window.chat(having=".approval")
+    expect(chat.button("Plan: 0 of 5 done")).to_have_attribute("aria-expanded", "false")
+    assert not is_cut_off(".diff > pre")
+    chat.button("Allow").click()
+    chat.button("Show the changes to a.txt").hover()
+    chat.button("Revert a.txt").click()
+    expect(chat.button("Redo")).to_be_visible()
+    assert not is_cut_off(".changes .box-head, .changes .box-head > *")

@@ -53,7 +53,7 @@ function Chat() {
     <main class={`chat ${state.inSideBar ? "in-side-bar" : ""}`} onKeyDown={onKeyDown}>
       <TranscriptView state={state} />
       <div class="dock column">
-        {plan && plan.length > 0 && <Plan steps={plan} live />}
+        {plan && plan.length > 0 && <Plan steps={plan} live inSideBar={state.inSideBar} />}
         {worktree && loaded && <Worktree folder={worktree} settledSeq={transcript.settledSeq} busy={busy} />}
         {showsStatus && <StatusCard state={state} close={() => setShowsStatus(false)} />}
         <Banners state={state} />

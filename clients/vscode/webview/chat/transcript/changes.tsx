@@ -27,33 +27,34 @@ export function Changes({ turn: { key: turnId, reverted, isApply }, paths }: { t
   return (
     <div ref={card} class="changes box" role="group" aria-label="Changed files">
       <div class="box-head">
-        <span class="ellipsis">{heading(files.length, reverted, isApply ? "applied" : "changed")}</span>
-        <span class="spacer" />
-        {files.some((file) => !file.withheld) && (
-          <Button
-            kind="quiet"
-            icon="diff-multiple"
-            title="Open all in the diff editor"
-            onClick={() => host.review(turnId)}
-          >
-            Review
-          </Button>
-        )}
-        {reverted !== "all" && (
-          <Button
-            kind="quiet"
-            icon="discard"
-            title={isApply ? "Undo this apply" : "Undo this turn's changes"}
-            onClick={() => host.revert(turnId)}
-          >
-            Revert
-          </Button>
-        )}
-        {someReverted && (
-          <Button kind="quiet" icon="redo" title="Apply the reverted changes again" onClick={() => host.redo(turnId)}>
-            Redo
-          </Button>
-        )}
+        <span class="changes-heading">{heading(files.length, reverted, isApply ? "applied" : "changed")}</span>
+        <div class="changes-actions">
+          {files.some((file) => !file.withheld) && (
+            <Button
+              kind="quiet"
+              icon="diff-multiple"
+              title="Open all in the diff editor"
+              onClick={() => host.review(turnId)}
+            >
+              Review
+            </Button>
+          )}
+          {reverted !== "all" && (
+            <Button
+              kind="quiet"
+              icon="discard"
+              title={isApply ? "Undo this apply" : "Undo this turn's changes"}
+              onClick={() => host.revert(turnId)}
+            >
+              Revert
+            </Button>
+          )}
+          {someReverted && (
+            <Button kind="quiet" icon="redo" title="Apply the reverted changes again" onClick={() => host.redo(turnId)}>
+              Redo
+            </Button>
+          )}
+        </div>
       </div>
       {(showsAll ? files : files.slice(0, FIRST_FILES)).map((file) => (
         <FileRow

@@ -8,7 +8,14 @@ const LOOKS: Partial<Record<string, { name: string; label: string; tone: string 
   in_progress: { name: "record", label: "In progress", tone: "info" },
 };
 
-export function Plan({ steps, live }: { steps: p.PlanStep[]; live: boolean }) {
+interface Props {
+  steps: p.PlanStep[];
+  live: boolean;
+  /** A side bar is too short for both an open plan and an approval. */
+  inSideBar?: boolean;
+}
+
+export function Plan({ steps, live, inSideBar }: Props) {
   const done = steps.filter((step) => step.status === "completed").length;
   const summary = (
     <>
@@ -19,7 +26,11 @@ export function Plan({ steps, live }: { steps: p.PlanStep[]; live: boolean }) {
     </>
   );
   return (
-    <Fold class={`step plan ${live ? "live" : ""}`} summary={summary} open={live && steps.length <= OPEN_UP_TO}>
+    <Fold
+      class={`step plan ${live ? "live" : ""}`}
+      summary={summary}
+      open={live && !inSideBar && steps.length <= OPEN_UP_TO}
+    >
       {() => (
         <ol aria-label="Plan">
           {steps.map(({ text, status }) => (
