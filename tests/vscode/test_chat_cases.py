@@ -134,6 +134,27 @@ def test_a_queued_message_waits_for_the_choice_after_a_reload(open_window, puppe
     assert sum(entry["event"]["type"] == "turn_started" for entry in session.journal()) == 2
 
 
+def test_send_again_does_not_run_a_queued_message(open_window, server, mock_config):
+    session = server.spawn(mock_config(scenario="approval"))
+    session.call("session/rename", title="Dropped")
+    session.call("session/stop")
+    window = open_window({"hostler.detachSessions": False})
+    chat = window.open_chat("Dropped")
+    chat.send("First")
+    expect(chat.button("Allow")).to_be_visible()
+    chat.send("A steer")
+    chat.send("Delete everything", "Alt+Enter")
+    expect(chat.prompts).to_have_count(3)
+    with window.away():
+        pass
+
+    chat = window.chat()
+    expect(chat.button("Resume")).to_be_visible()
+    chat.button("Send Again").click()
+    expect(chat.frame.get_by_role("alert")).to_contain_text("Resume or cancel it first")
+    assert len(messages(session)) == 3
+
+
 def test_the_model_list_stays_and_keeps_the_keyboard(open_window, puppet):
     puppet("Models")
     window = open_window()

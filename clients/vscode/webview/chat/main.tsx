@@ -11,7 +11,9 @@ import { Composer } from "./composer/composer";
 import { sent } from "./composer/draft";
 import { focusComposer } from "./composer/focus";
 import { StatusLine } from "./composer/status-line";
+import { HeldContext } from "./held";
 import { host, onPush } from "./host";
+import { waitsForResume } from "./model/blocks";
 import { useJournal } from "./model/journal";
 import { StatusCard } from "./status-card";
 import { Plan } from "./transcript/plan";
@@ -26,6 +28,7 @@ function Chat() {
   const [draft, setDraft] = useState<Draft>();
   const [showsStatus, setShowsStatus] = useState(false);
   const busy = transcript.turns.some((turn) => turn.state !== "done");
+  const isHeld = transcript.turns.some((turn) => waitsForResume(turn, state.session));
   const worktree = state.session?.worktree;
   const plan = transcript.running?.plan;
 
@@ -50,18 +53,20 @@ function Chat() {
   }
 
   return (
-    <main class={`chat ${state.inSideBar ? "in-side-bar" : ""}`} onKeyDown={onKeyDown}>
-      <TranscriptView state={state} />
-      <div class="dock column">
-        {plan && plan.length > 0 && <Plan steps={plan} live inSideBar={state.inSideBar} />}
-        {worktree && loaded && <Worktree folder={worktree} settledSeq={transcript.settledSeq} busy={busy} />}
-        {showsStatus && <StatusCard state={state} close={() => setShowsStatus(false)} />}
-        <Banners state={state} />
-        {draft && <Composer state={state} initial={draft} busy={busy} showStatus={() => setShowsStatus(true)} />}
-        <StatusLine status={state.status} />
-      </div>
-      <Announcer transcript={transcript} />
-    </main>
+    <HeldContext.Provider value={isHeld}>
+      <main class={`chat ${state.inSideBar ? "in-side-bar" : ""}`} onKeyDown={onKeyDown}>
+        <TranscriptView state={state} />
+        <div class="dock column">
+          {plan && plan.length > 0 && <Plan steps={plan} live inSideBar={state.inSideBar} />}
+          {worktree && loaded && <Worktree folder={worktree} settledSeq={transcript.settledSeq} busy={busy} />}
+          {showsStatus && <StatusCard state={state} close={() => setShowsStatus(false)} />}
+          <Banners state={state} />
+          {draft && <Composer state={state} initial={draft} busy={busy} showStatus={() => setShowsStatus(true)} />}
+          <StatusLine status={state.status} />
+        </div>
+        <Announcer transcript={transcript} />
+      </main>
+    </HeldContext.Provider>
   );
 }
 

@@ -1,10 +1,10 @@
 import "./composer.css";
 
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { ChatState, Draft } from "../../../common/chat";
+import { HeldContext } from "../held";
 import { host } from "../host";
-import { waitsForResume } from "../model/blocks";
 import { journal } from "../model/journal";
 import { Chips } from "./chips";
 import { Completions, LIST_ID, optionId, type Suggestion, useCompletion } from "./completion";
@@ -29,10 +29,10 @@ export function Composer({ state, initial, busy, showStatus }: Props) {
   const completing = completion.items.length > 0;
   const isEmpty = !draft.text.trim() && draft.attachments.length === 0;
   const steers = (journal.transcript.started?.capabilities ?? state.capabilities)?.steering;
-  const isHeld = journal.transcript.turns.some((turn) => waitsForResume(turn, state.session));
+  const isHeld = useContext(HeldContext);
   const warm = useWarming(state, journal.loaded && !isHeld);
   const recall = useRecall(draft);
-  const sending = useSending(draft, { isHeld, showStatus });
+  const sending = useSending(draft, showStatus);
   const send = (queue = false) => sending.send(busy && !queue);
 
   useLayoutEffect(() => {

@@ -3,18 +3,14 @@ import { useState } from "preact/hooks";
 import type { UnknownCommand } from "../../../common/chat";
 import { chatCommandOf } from "../../../common/slash";
 import { Banner, Button } from "../../common/controls";
+import { useRefuseIfHeld } from "../held";
 import { host } from "../host";
 import type { DraftBox } from "./draft";
 import { focusComposer } from "./focus";
 
-interface Options {
-  /** A message that was queued before the session stopped would run with the next one. */
-  isHeld: boolean;
-  showStatus: () => void;
-}
-
 /** Runs the draft as one of the chat's commands, or sends it. An unknown `/word` is sent only the second time. */
-export function useSending(draft: DraftBox, { isHeld, showStatus }: Options) {
+export function useSending(draft: DraftBox, showStatus: () => void) {
+  const refuseIfHeld = useRefuseIfHeld();
   const [refused, setRefused] = useState<UnknownCommand & { text: string }>();
   const unknown = refused?.text === draft.text ? refused : undefined;
 
@@ -24,7 +20,7 @@ export function useSending(draft: DraftBox, { isHeld, showStatus }: Options) {
       const { name, word } = command;
       return draft.spendText(() => (name === "status" ? showStatus() : host.runSlash(name, word)));
     }
-    if (isHeld) throw new Error("A queued message is waiting above. Resume or cancel it first.");
+    refuseIfHeld();
     await draft.submit(async (message) => {
       const refusal = await host.send(message, { steer, checkCommand: !unknown });
       setRefused(refusal && { ...refusal, text: message.text });

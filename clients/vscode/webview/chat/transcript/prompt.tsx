@@ -3,6 +3,7 @@ import type * as p from "hostler-client/protocol";
 import { baseName, textOf, withRange } from "../../../common/format";
 import { Button, Icon } from "../../common/controls";
 import { focusComposer } from "../composer/focus";
+import { useRefuseIfHeld } from "../held";
 import { host } from "../host";
 import type { PromptBlock } from "../model/blocks";
 
@@ -39,6 +40,12 @@ function Attached({ part }: { part: p.ImageInput | p.FileInput }) {
 }
 
 function Delivery({ prompt: { undelivered, input } }: { prompt: PromptBlock }) {
+  const refuseIfHeld = useRefuseIfHeld();
+  async function sendAgain(): Promise<void> {
+    focusComposer();
+    refuseIfHeld();
+    await host.sendAgain(input);
+  }
   if (!undelivered) return null;
   if (undelivered === "waiting") {
     return (
@@ -53,7 +60,7 @@ function Delivery({ prompt: { undelivered, input } }: { prompt: PromptBlock }) {
       <Icon name="warning" tone="warning" />
       <span>{undelivered === "resent" ? "Not sent. Sent again below" : "Not sent"}</span>
       {undelivered === "dropped" && (
-        <Button kind="link" onClick={() => (focusComposer(), host.sendAgain(input))}>
+        <Button kind="link" onClick={sendAgain}>
           Send Again
         </Button>
       )}
