@@ -74,7 +74,7 @@ class Window:
         expect(self.page.locator(f'.monaco-editor.focused[data-uri$="{name}"]')).to_be_visible()
 
     def focus_chat(self, title):
-        """VS Code gives a web view the focus some time after the click, which would close a palette opened meanwhile."""
+        """VS Code gives a web view the focus some time after the click, which closes a palette opened meanwhile."""
         self.tab(title).click()
         expect(self.tab(title)).to_have_attribute("aria-selected", "true")
         expect(self.chat().composer).to_be_focused()
