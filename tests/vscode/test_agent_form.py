@@ -173,7 +173,8 @@ def test_a_new_agent_with_every_shared_field(open_window, server, stored, worksp
     form.toggle("Environment")
     form.add("Hidden variables").get_by_role("textbox").fill("TOKEN")
     form.paste(field("Name", form.add("Variables")), "QUERY=a=b\nEMPTY=\nQUERY=again")
-    expect(form.problems).to_have_text("This name is used twice.")
+    # Earlier problems stay until typing pauses. A list waits for them to go, where a single text would fail at once.
+    expect(form.problems).to_have_text(["This name is used twice."])
     form.toggle("Environment")
     form.button("Create Agent").click()
     expect(field("Name", form.group("Variables 3"))).to_be_focused()
