@@ -54,8 +54,7 @@ def test_an_edit_by_codex_is_approved_shown_and_reverted(codex, open_window, wor
     expect(chat.locator(".changes")).to_contain_text("1 file reverted")
     assert greet.read_text() == BEFORE
 
-    window.tab("Fix the greeting").click()  # Of a click inside a web view, VS Code hears only later.
-    expect(chat.composer).to_be_focused()
+    window.focus_chat("Fix the greeting")  # Of a click inside a web view, VS Code hears only later.
     window.command("hostler: Open in Terminal")
     window.expect_codex_to_show("Fixed it.")
 
@@ -102,6 +101,26 @@ def test_a_conflict_changes_nothing_and_rewind_takes_later_turns_back(open_windo
     assert [path.read_text() for path in workspace.iterdir()] == ["old\n"]
 
 
+@pytest.mark.slow
+def test_a_turn_that_ends_while_the_dialog_is_open_is_not_reverted(open_window, puppet, workspace):
+    def confirm_after_another_turn(button, named, new):
+        expect(window.dialog).to_contain_text(named)
+        session.run(play(write, {new: "new"}))
+        window.confirm(button)
+        expect(chat.frame.get_by_role("alert")).to_contain_text("nothing was reverted")
+        chat.button("Dismiss").click()
+
+    session = puppet("Meanwhile")
+    session.run(play(write, {"a.txt": "new"}))
+    window = open_window()
+    chat = window.open_chat("Meanwhile")
+    chat.button("Rewind").click()
+    confirm_after_another_turn("Rewind and Revert Files", "a.txt", "b.txt")
+    chat.send("/undo")
+    confirm_after_another_turn("Revert", "b.txt", "c.txt")
+    assert sorted(path.name for path in workspace.iterdir()) == ["a.txt", "b.txt", "c.txt"]
+
+
 def test_the_users_saves_stay_and_single_files_are_reverted_and_redone(open_window, puppet, workspace):
     def git(*args):
         subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", *args], cwd=workspace, check=True)
@@ -142,8 +161,7 @@ def test_the_users_saves_stay_and_single_files_are_reverted_and_redone(open_wind
     window.page.keyboard.press("Enter")
     expect(window.tab("renamed.md")).to_be_visible()
     # Nothing shows that a report has arrived, but a later request on the same connection is answered after it.
-    window.tab("Side by side").click()
-    expect(chat.composer).to_be_focused()
+    window.focus_chat("Side by side")
     window.command("hostler: Rename Session…")
     window.type_in_picker("Reported", "title")
     expect(window.tab("Reported")).to_be_visible()

@@ -100,14 +100,24 @@ def test_a_double_click_acts_once(open_window, server, puppet):
     assert len(messages(session)) == 3
 
 
-def test_a_queued_message_waits_for_the_choice_after_a_reload(open_window, puppet, server):
+def test_a_queued_message_waits_for_the_choice_after_a_reload(open_window, puppet, workspace):
+    async def work_on(agent):
+        """What is queued meanwhile lies many pages before the journal's end."""
+        agent.say("started")
+        await agent.wait_for_file("go on")
+        for n in range(2000):
+            agent.emit(p.MessageCompleted(item_id=str(n), text=f"Step {n}"))
+        await stall(agent)
+
     session = puppet("Queued")
     window = open_window({"hostler.detachSessions": False})
     chat = window.open_chat("Queued")
-    chat.send(play(stall))
-    expect(chat.messages).to_have_text("stalled")
+    chat.send(play(work_on))
+    expect(chat.messages).to_have_text("started")
     chat.send("Delete everything", "Alt+Enter")
     expect(chat.locator(".turn-queued")).to_be_visible()
+    (workspace / "go on").touch()
+    expect(chat.messages.last).to_have_text("stalled")
     with window.away():
         pass
 
@@ -122,6 +132,27 @@ def test_a_queued_message_waits_for_the_choice_after_a_reload(open_window, puppe
     chat.composer.press("Enter")
     expect(chat.messages.last).to_contain_text("No, wait")
     assert sum(entry["event"]["type"] == "turn_started" for entry in session.journal()) == 2
+
+
+def test_send_again_does_not_run_a_queued_message(open_window, server, mock_config):
+    session = server.spawn(mock_config(scenario="approval"))
+    session.call("session/rename", title="Dropped")
+    session.call("session/stop")
+    window = open_window({"hostler.detachSessions": False})
+    chat = window.open_chat("Dropped")
+    chat.send("First")
+    expect(chat.button("Allow")).to_be_visible()
+    chat.send("A steer")
+    chat.send("Delete everything", "Alt+Enter")
+    expect(chat.prompts).to_have_count(3)
+    with window.away():
+        pass
+
+    chat = window.chat()
+    expect(chat.button("Resume")).to_be_visible()
+    chat.button("Send Again").click()
+    expect(chat.frame.get_by_role("alert")).to_contain_text("Resume or cancel it first")
+    assert len(messages(session)) == 3
 
 
 def test_the_model_list_stays_and_keeps_the_keyboard(open_window, puppet):
@@ -186,3 +217,23 @@ def test_a_programs_own_words_are_folded(open_window, puppet):
     chat.button("Details").click()
     expect(note).to_contain_text("rmcp::Error<404>")
     window.look("details")
+
+
+def test_an_approval_shows_all_that_it_allows(open_window, puppet):
+    async def ask(agent):
+        await agent.host.ask(sdk.Ask("mcp", "db.query", server="db", tool="query", input={"sql": "DROP TABLE <b>"}))
+        await agent.host.ask(sdk.Ask("command", f"Run {disguised}", command=disguised))
+        change = p.FileChange(path=f"{disguised}.sh", kind="add", diff=f"@@ -0,0 +1 @@\n+{disguised}\n")
+        await agent.host.ask(sdk.Ask("edit", "Edit", changes=[change]))
+
+    disguised, spelled = "echo \u202e# ;\rrm x", r"echo \u202e# ;\u000drm x"
+    puppet("Hidden").start(play(ask))
+    window = open_window()
+    chat = window.open_chat("Hidden")
+    approval = chat.locator(".approval")
+    expect(approval).to_contain_text('"sql": "DROP TABLE <b>"')
+    window.look("tool-input")
+    for parts in (".approval-title", ".code-block"), (".file-label", ".diff-added"):
+        chat.button("Deny").click()
+        for part in parts:
+            expect(approval.locator(part)).to_contain_text(spelled)
