@@ -1,5 +1,6 @@
 """Input and output as plain text, for titles, handoffs and editors."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -15,6 +16,13 @@ def summary_of(input: Sequence[p.Input]) -> str:
     files = [f"[attached: {part.path}]" for part in input if isinstance(part, p.FileInput)]
     images = ["[attached: an image]" for part in input if isinstance(part, p.ImageInput)]
     return "\n".join(filter(None, [text_of(input), *files, *images]))
+
+
+def tool_input_of(request: p.ApprovalRequested) -> str | None:
+    """The input as JSON, if nothing else says what the call would do. Its title may only name the tool."""
+    if request.kind not in ("mcp", "subagent", "other") or request.command or request.changes or request.detail:
+        return None
+    return json.dumps(request.input, ensure_ascii=False, indent=2) if request.input else None
 
 
 def session_label(title: str | None) -> str:

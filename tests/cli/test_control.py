@@ -10,7 +10,7 @@ from hostler.cli import parse
 from hostler.cli.control import format_rule, parse_rule
 from pydantic import TypeAdapter
 
-from tests.support.puppet import play, plug_in, say
+from tests.support.puppet import ask_to_send_mail, play, plug_in, say
 
 REPORT = {"type": "object", "properties": {"late": {"type": "boolean"}}, "required": ["late"]}
 
@@ -83,3 +83,9 @@ def test_stdout_has_only_the_typed_answer(user, workspace, tmp_path):
     done = user.run("run", "-p", "left", "--output-schema", "report.json", play(say, '```json\n{"late": true}\n```'))
     assert done.stdout == '{"late": true}\n'
     assert "(invalid_output)" in user.fails("run", "--output-schema", json.dumps(REPORT), play(say, "Prose"))
+
+
+def test_an_approval_shows_a_tools_input(user, tmp_path):
+    user.env |= plug_in(tmp_path / "plug-in")
+    done = user.run("run", "-p", "left", play(ask_to_send_mail), code=3)
+    assert '? mail: send\n  {\n    "to": "Zoë"\n  }\n' in done.stderr

@@ -14,7 +14,7 @@ from hostler.testing.steps import Text
 
 from tests.faces.acp_client import AcpClient, check_shape, text_of
 from tests.support.docs import examples
-from tests.support.puppet import fail, play, plug_in, stall
+from tests.support.puppet import ask_to_send_mail, fail, play, plug_in, stall
 
 CONVERSATION = ("user_message_chunk", "agent_message_chunk", "agent_thought_chunk")
 
@@ -165,6 +165,14 @@ def test_permissions(with_agent, server, workspace):
     client.decision = "Allow for this session"
     assert [client.ask(session_id, "go") for _ in range(2)] == ["allowed", "allowed"]
     assert len(client.sent("session/request_permission")) == 6
+
+
+def test_an_approval_shows_a_tools_input(on_puppet, workspace):
+    client = on_puppet()
+    client.ask(client.new(workspace), play(ask_to_send_mail))
+    [permission] = client.sent("session/request_permission")
+    [shown] = permission["toolCall"]["content"]
+    assert shown["content"]["text"] == '```\n{\n  "to": "Zoë"\n}\n```'
 
 
 def test_cancelling_a_prompts_request_ends_that_turn_alone(on_puppet, server, workspace):

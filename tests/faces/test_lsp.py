@@ -12,7 +12,7 @@ from hostler.testing.processes import expect_gone
 from hostler.testing.steps import Text
 
 from tests.faces.lsp_client import CAPABLE, span
-from tests.support.puppet import play, plug_in, write
+from tests.support.puppet import ask_to_send_mail, play, plug_in, write
 
 START = span(0, 0, 0, 0)
 
@@ -213,6 +213,11 @@ def test_each_folder_keeps_its_session(start_lsp, server, workspace, tmp_path):
 
     elsewhere.call("session/delete")
     assert session_of(client, workspace) not in (first, elsewhere.id)
+
+
+def test_an_approval_shows_a_tools_input(on_puppet):
+    on_puppet.command("ask", play(ask_to_send_mail))
+    assert on_puppet.choose("Deny")["message"] == 'mail: send\n{\n  "to": "Zoë"\n}'
 
 
 def test_a_prompt_behind_another_windows_approval_asks_for_it(on_mock, server, mock_config):

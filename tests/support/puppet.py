@@ -69,6 +69,11 @@ async def ask_to_run(agent, command=None):
     agent.say(answer.decision)
 
 
+async def ask_to_send_mail(agent):
+    """Asks as Claude Code and OpenCode do about an MCP call: the title only names the tool."""
+    await agent.host.ask(sdk.Ask("mcp", "mail: send", server="mail", tool="send", input={"to": "Zoë"}))
+
+
 async def ask_in_mid_message(agent):
     agent.emit(p.MessageDelta(item_id="m", text="half"))
     await agent.host.ask(sdk.Ask("command", "Run?"))

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, TextIO
 
 from hostler import protocol as p
-from hostler.text import summary_of
+from hostler.text import summary_of, tool_input_of
 
 from .control import format_rule
 from .screen import Style, columns, count, is_terminal, one_line, path_line, screen
@@ -154,8 +154,8 @@ class Transcript:
         if request.detail and request.kind == "plan":
             self._write(request.approval_id, sys.stderr, request.detail)
             self.end()
-        elif request.detail:
-            screen.say("  ", request.detail.replace("\n", "\n  "))
+        elif detail := request.detail or tool_input_of(request):
+            screen.say("  ", detail.replace("\n", "\n  "))
         show_changes(request.changes or (), folder=self._folder)
         self._approved_changes = request.changes
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hostler import protocol as p
+from hostler.api import tool_input_of
 
 from ..editor import Json, Steers, quoted, with_detail
 from . import content
@@ -78,7 +79,7 @@ class Translator:
 
     def tool_call(self, request: p.ApprovalRequested) -> Json:
         """What an approval is about."""
-        shown = content.markdown(request.detail) + content.verbatim(request.command)
+        shown = content.markdown(request.detail) + content.verbatim(request.command or tool_input_of(request))
         return {
             "toolCallId": request.item_id or request.approval_id,
             "title": request.title,

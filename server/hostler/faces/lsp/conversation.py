@@ -6,6 +6,7 @@ from functools import partial
 from lsprotocol.types import MessageType
 
 from hostler import protocol as p
+from hostler.api import tool_input_of
 
 from ..editor import Editor, Json, Option, Steers, answer_by_choosing, quoted, with_detail
 from .window import Progress, Window, one_line
@@ -121,7 +122,8 @@ class Conversation:
             self.show(name, "\n\n".join(paragraphs))
 
     async def _choose(self, request: p.ApprovalRequested, title: str, options: list[Option]) -> Option | None:
-        parts = [title, request.command if request.command and request.command not in title else None, request.detail]
+        command = request.command if request.command and request.command not in title else None
+        parts = [title, command, request.detail, tool_input_of(request)]
         for change in request.changes or ():
             lines = change.diff.removesuffix("\n").split("\n")
             if (more := len(lines) - _SHOWN_DIFF_LINES) > 0:
