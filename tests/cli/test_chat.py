@@ -24,7 +24,7 @@ def test_a_new_user_picks_a_provider_chats_and_comes_back(user):
     assert chat.say("hello wörld").startswith("echo: hello wörld\n")
     assert "/undo" in chat.say("/help")
     assert "Unknown provider: codx" in chat.say("/provider codx")
-    assert "No turn of this session has changes" in chat.say("/undo")
+    assert "has no changes" in chat.say("/undo")
     assert "new conversation" in chat.say("/clear")
     chat.press(pasted("pasted\rlines") + "\nand\x1b\rmore\\\rof them\r")
     chat.sees("echo: pasted\nlines\nand\nmore\nof them")

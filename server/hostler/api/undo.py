@@ -98,7 +98,7 @@ class UndoApi:
         for snapshot in reversed(self._store.snapshots.of_session(session)):
             if snapshot.ended_at is not None and snapshot.state != "unchanged" and not snapshot.reverted:
                 return snapshot.turn_id
-        raise p.HostlerError("not_found", "No turn of this session has changes that are still in place.")
+        raise p.HostlerError("not_found", "This session has no changes that are still in place.")
 
     def _turns(self, session: SessionRecord, turn_id: str, *, later: bool | None = False) -> list[TurnSnapshot]:
         """The snapshots of that turn, and perhaps of the `later` ones, oldest first. Not every turn has one."""
