@@ -7,6 +7,7 @@ import pytest
 import trio
 from hostler import protocol as p
 from hostler import sdk
+from hostler.testing import eventually
 
 from tests.support.puppet import emit, given, play, say, stall
 
@@ -134,7 +135,8 @@ def test_a_handshake_has_a_deadline_and_quotes_stderr(start_server, left):
     server = start_server({"HOSTLER_HANDSHAKE_SECONDS": "2"})
     error = server.spawn(left(opening=play(hang))).run("hi", status="failed").end["error"]
     assert "handshake" in error["message"] and error["stderr_tail"] == "stuck"
-    assert server.descendants() == []
+    # The turn's own helper process may still be exiting.
+    eventually(lambda: not server.descendants(), "the provider's processes to end")
 
 
 def test_a_provider_that_cannot_be_interrupted_is_replaced(server, left):
