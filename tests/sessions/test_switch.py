@@ -160,6 +160,15 @@ def test_a_handoff_that_was_declined_can_be_had_until_the_provider_has_a_turn(se
     assert "User: apple" in given(session.run("banana"))["preamble"]
 
 
+def test_warming_for_one_switch_never_takes_back_the_next(session):
+    session.run("apple")
+    for _ in range(50):
+        session.call("session/switch", override=RIGHT)
+        session.call("session/switch")
+    assert session.run("banana").one("turn_started")["provider"] == "left"
+    assert [notice["code"] for notice in session.of("notice")] == ["provider_switched"] * 100
+
+
 def test_a_switch_during_a_turn_outlasts_that_turns_fallback(server, left):
     session = server.spawn(left(script=play(ask_and_fail, "rate_limit")) | {"fallbacks": [RIGHT]})
     turn = session.start("one")

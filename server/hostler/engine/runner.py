@@ -400,9 +400,10 @@ class Runner:
             self._record(p.Notice(code="provider_failed", message=error.message))
             return
         await self._add_past_turns(spec)
-        if self._should_stop or self._should_warm:
-            return
         async with self._journal.transaction():
+            self._apply_commands()  # After another switch, recording `spec` would take that switch back.
+            if self._should_stop or self._should_warm:
+                return
             self._records.record_provider(spec, None)
         await self._start_provider(spec)
         self._tasks.start_soon(self._snapshots.warm, spec)
