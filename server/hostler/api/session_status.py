@@ -8,8 +8,6 @@ from hostler.agents.overrides import active_fallback
 from hostler.agents.session_settings import MODES, permissions_of
 from hostler.store import SessionRecord, Store
 
-_EFFORTS: tuple[p.Effort, ...] = ("low", "medium", "high", "xhigh", "max")
-
 
 def status_of(store: Store, agents: Agents, session: SessionRecord) -> p.SessionStatusResult:
     config = agents.read(session.agent_id).config
@@ -20,7 +18,7 @@ def status_of(store: Store, agents: Agents, session: SessionRecord) -> p.Session
     capabilities = (report.started and report.started.capabilities) or provider.capabilities
     # What the CLI said of another model does not hold for this one.
     started = report.started if report.chosen_model == choice.model else None
-    efforts = _EFFORTS if started is None or started.efforts is None else started.efforts
+    efforts = p.EFFORTS if started is None or started.efforts is None else started.efforts
     now = p.timestamp(time.time())
     return p.SessionStatusResult(
         provider=provider.name,
@@ -28,7 +26,7 @@ def status_of(store: Store, agents: Agents, session: SessionRecord) -> p.Session
         is_fallback=fallback is not None,
         model=choice.model or (started.model if started else None),
         effort=choice.effort if capabilities.effort else None,
-        efforts=[effort for effort in _EFFORTS if capabilities.effort and effort in efforts],
+        efforts=[effort for effort in p.EFFORTS if capabilities.effort and effort in efforts],
         mode=permissions.mode if permissions else None,
         modes=list(MODES) if capabilities.permissions else [],
         default_mode=config.permissions.mode if config.permissions else None,

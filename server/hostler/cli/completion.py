@@ -67,7 +67,7 @@ def _values(action: argparse.Action, args: argparse.Namespace) -> Words:
 
         return dict.fromkeys(sorted(entry_points(group="hostler.providers").names), "")
     if action.dest == "effort":
-        from .control import EFFORTS
+        from hostler.protocol import EFFORTS
 
         return dict.fromkeys(EFFORTS, "")
     if action.metavar == "SESSION" or action.dest == "resume":

@@ -13,14 +13,12 @@ from hostler import protocol as p
 
 Json = dict[str, Any]
 
-EFFORTS = ("low", "medium", "high", "xhigh", "max")
-
 _RULE_FORMS = "command:PREFIX, read:GLOB, edit:GLOB, tool:SERVER/NAME or web"
 _MAX_SCHEMA_BYTES = 1 << 20
 
 
 def add_control(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--effort", choices=EFFORTS, help="how hard the model thinks (default: the agent's)")
+    parser.add_argument("--effort", choices=p.EFFORTS, help="how hard the model thinks (default: the agent's)")
     add = parser.add_argument_group(
         "what the agent may do", f"The session keeps these. A RULE is {_RULE_FORMS}."
     ).add_argument

@@ -51,6 +51,7 @@ from .base import (
     timestamp,
 )
 from .config import (
+    EFFORTS,
     AgentConfig,
     BubblewrapIsolation,
     Effort,
@@ -192,6 +193,7 @@ from .worktrees import (
 __all__ = [
     "APP_SERVER",
     "AS_CLIENT",
+    "EFFORTS",
     "ERROR_CODES",
     "MAX_MESSAGE_BYTES",
     "MAX_NESTING",

@@ -9,6 +9,7 @@ from .base import OPEN, TAGGED, Model
 from .permissions import Permissions
 
 Effort = TypeAliasType("Effort", Annotated[Literal["low", "medium", "high", "xhigh", "max"], OPEN])
+EFFORTS: tuple[Effort, ...] = ("low", "medium", "high", "xhigh", "max")
 
 # Each provider owns its variant: the server validates it through the registry, and the schema lists those built in.
 ProviderConfig = TypeAliasType("ProviderConfig", dict[str, Any])
